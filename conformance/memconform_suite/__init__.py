@@ -1,0 +1,1 @@
+"""The conformance suite. It never imports the reference: every case carries its own answer."""

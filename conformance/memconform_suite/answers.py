@@ -1,0 +1,137 @@
+"""The shape of every adapter answer. Checking one drops its extra keys, so rules never judge those."""
+
+from typing import Any, NotRequired, Required, TypedDict
+
+import msgspec
+
+from memconform_suite.failures import MalformedAnswer
+
+Scope = list[list[str]]
+
+
+class Record(TypedDict):
+    record_id: str
+    layer: str
+    text: str
+    scope: Scope
+    salience: float
+    origin: str
+
+
+class Exclusion(TypedDict):
+    id: Any
+    reason: str
+
+
+class Admission(TypedDict):
+    admitted: list[Record]
+    excluded: list[Exclusion]
+
+
+class RawBlock(TypedDict):
+    entries: int
+    turns: int
+    unparsed_lines: int
+
+
+class MissingRange(TypedDict):
+    start: int
+    end: int
+    cause: str
+
+
+class PreviewBlock(TypedDict, total=False):
+    preview_entries: Required[int]
+    missing_ranges: Required[list[MissingRange] | str]
+    capped: int | None
+    diverged: int | None
+    possibly_capped: int | None
+    possibly_trimmed: bool | None
+
+
+class Renumbered(TypedDict):
+    chunk_idx: int
+    turn: int
+
+
+class VectorsBlock(TypedDict, total=False):
+    vector_rows: Required[int]
+    renumbered: list[Renumbered] | str | None
+    orphans: int | None
+    turns_without_vector: int | None
+    preview_chars: int | None
+
+
+Classification = TypedDict(
+    "Classification",
+    {
+        "source": str,
+        "class": str,
+        "confidence": str,
+        "raw_sha256": str | None,
+        "preview_sha256": str | None,
+        "vectors_sha256": str | None,
+        "raw": NotRequired[RawBlock | None],
+        "preview": PreviewBlock | None,
+        "vectors": VectorsBlock | None,
+        "defects": NotRequired[list[Any] | None],
+    },
+)
+
+
+class RunOutcome(TypedDict):
+    outcome: str
+    observed: str
+
+
+class Certificate(TypedDict):
+    source: str
+    label: str
+    raw_sha256: str
+
+
+class ClassCounts(TypedDict):
+    full_raw: int
+    preview_only: int
+    vector_only: int
+    missing: int
+
+
+class Report(TypedDict):
+    revision: int
+    sources: list[Classification]
+    full_raw: list[str]
+    preview_only: list[str]
+    vector_only: list[str]
+    missing: list[str]
+    source_fidelity_classes: ClassCounts
+
+
+class Contribution(TypedDict):
+    stages: list[str]
+    grants: list[str]
+
+
+ANSWERS: dict[str, Any] = {
+    "admit": Admission,
+    "to_legacy": dict[str, Any],
+    "recall_legacy": list[Record],
+    "audit_source": Classification,
+    "run": dict[str, RunOutcome],
+    "certify": Certificate,
+    "report": Report,
+    "write": Any,
+    "recall": list[Record],
+    "flush": Any,
+    "discard": Any,
+    "delete": Any,
+    "contribute": Contribution,
+    "run_turn": list[str],
+}
+
+
+def checked_answer(method: str, answer: Any) -> Any:
+    try:
+        return msgspec.convert(answer, ANSWERS[method])
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise MalformedAnswer(f"the answer of {method}() has the wrong shape: {error}") from None

@@ -1,0 +1,132 @@
+"""The one interface through which rules reach an adapter, be it sync, async or another process."""
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+from memconform_suite.answers import checked_answer
+from memconform_suite.expect import Described
+from memconform_suite.failures import RuleFailure, WrongAnswer
+
+
+@dataclass(frozen=True)
+class Refusal:
+    error_class: str
+    detail: str
+
+
+@dataclass(frozen=True)
+class Reply:
+    """What one call gave: an answer or a refusal."""
+
+    answer: Any = None
+    refusal: Refusal | None = None
+    changed_arguments: bool = False
+
+
+@dataclass
+class Call:
+    """One line of an example's log. `reply` stays None if the call never returned, and for a reopening."""
+
+    method: str
+    arguments: tuple[Any, ...]
+    reply: Reply | None = None
+
+
+class Connection(Protocol):
+    """Carries calls to one adapter instance at a time. A crash, hang or exit raises a `RuleFailure`."""
+
+    methods: frozenset[str]  # known after the first `open`, as is `durable`
+    durable: bool
+    carries_nan: bool  # JSON lines cannot
+
+    def open(self, workdir: Path) -> None: ...
+    def call(self, method: str, arguments: tuple[Any, ...]) -> Reply: ...
+    def close(self) -> None: ...
+    def destroy(self) -> None: ...
+
+
+class Adapter:
+    """An adapter during one example. Answers are checked for shape, and every call is logged."""
+
+    def __init__(self, connection: Connection) -> None:
+        self._connection = connection
+        self._is_open = False
+        self.workdir = Path()
+        self.calls: list[Call] = []
+
+    @property
+    def durable(self) -> bool:
+        return self._connection.durable
+
+    @property
+    def carries_nan(self) -> bool:
+        return self._connection.carries_nan
+
+    def has(self, method: str) -> bool:
+        return method in self._connection.methods
+
+    def attempt(self, method: str, *arguments: Any) -> Any:
+        """The answer, or a `Refusal`."""
+        call = Call(method, arguments)
+        self.calls.append(call)
+        call.reply = self._connection.call(method, arguments)
+        return call.reply.refusal or checked_answer(method, call.reply.answer)
+
+    def call(self, method: str, *arguments: Any) -> Any:
+        """The answer. A refusal fails the rule."""
+        answer = self.attempt(method, *arguments)
+        if isinstance(answer, Refusal):
+            refused = Described(f"the refusal {answer.error_class}: {answer.detail}")
+            raise WrongAnswer(f"the result of {method}()", Described("an answer"), refused)
+        return answer
+
+    def expect_refusal(self, error_class: str, method: str, *arguments: Any) -> Refusal:
+        """An answer, or a refusal of another class, fails the rule."""
+        answer = self.attempt(method, *arguments)
+        if isinstance(answer, Refusal):
+            if answer.error_class == error_class:
+                return answer
+            answer = Described(f"the refusal {answer.error_class}: {answer.detail}")
+        raise WrongAnswer(f"the result of {method}()", Described(f"the refusal {error_class}"), answer)
+
+    def reopen(self) -> None:
+        """Close the instance and make another in the same folder."""
+        self.calls.append(Call("reopen", ()))
+        self._connection.close()
+        self._connection.open(self.workdir)
+
+    def start_over(self) -> None:
+        """Destroy the instance and make another in an empty folder."""
+        self.calls.append(Call("start_over", ()))
+        self._end()
+        self._begin()
+
+    @contextmanager
+    def example(self) -> Iterator[None]:
+        """Holds an instance in an empty folder, and removes both afterwards."""
+        try:
+            self._begin()
+            yield
+        except BaseException:
+            with suppress(RuleFailure):  # the first failure is the one to report
+                self._end()
+            raise
+        self._end()
+
+    def _begin(self) -> None:
+        self.workdir = Path(tempfile.mkdtemp(prefix="memconform-"))
+        self._is_open = True
+        self._connection.open(self.workdir)
+
+    def _end(self) -> None:
+        if self._is_open:
+            self._is_open = False
+            try:
+                self._connection.destroy()
+            finally:
+                shutil.rmtree(self.workdir, ignore_errors=True)

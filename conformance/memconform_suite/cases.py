@@ -1,0 +1,42 @@
+"""Cases as plain JSON, so that a counterexample outlives the Hypothesis release that found it."""
+
+import math
+from typing import Any
+
+import msgspec
+
+# JSON has no NaN or infinity, so each is written as {"$float": "nan"} and the like.
+_NON_FINITE = "$float"
+
+
+class Case(msgspec.Struct, frozen=True, omit_defaults=True):
+    """Base of every case, and of its parts. Saved cases must load later, so new fields need defaults."""
+
+
+def case_to_json(case: Any) -> Any:
+    return _encode(msgspec.to_builtins(case))
+
+
+def case_from_json(value: Any, case_type: Any) -> Any:
+    """Raises `msgspec.ValidationError` if the value is no case of that type."""
+    return msgspec.convert(_decode(value), case_type)
+
+
+def _encode(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return {_NON_FINITE: str(value)}
+    return value
+
+
+def _decode(value: Any) -> Any:
+    if isinstance(value, dict):
+        if len(value) == 1 and value.get(_NON_FINITE) in ("nan", "inf", "-inf"):
+            return float(value[_NON_FINITE])
+        return {key: _decode(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_decode(item) for item in value]
+    return value

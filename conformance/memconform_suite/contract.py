@@ -1,0 +1,33 @@
+"""The levels and families of the adapter contract."""
+
+from dataclasses import dataclass
+from typing import Final, Literal
+
+Level = Literal["core", "strict"]
+CORE: Final = "core"
+STRICT: Final = "strict"
+
+# Raised by one in each release that adds a rule; such a rule names it as `since`.
+RULESET: Final = 1
+
+
+@dataclass(frozen=True)
+class Family:
+    required: tuple[str, ...]
+    optional: tuple[str, ...] = ()
+
+
+FAMILIES: Final = {
+    "admission": Family(("admit",), ("to_legacy",)),
+    "bridge": Family(("recall_legacy",)),
+    "audit": Family(("audit_source", "run", "certify", "report")),
+    "store": Family(("write", "recall"), ("flush", "discard", "delete")),
+    "capability": Family(("contribute", "run_turn")),
+}
+
+METHODS: Final = tuple(name for family in FAMILIES.values() for name in family.required + family.optional)
+
+
+def applies_at(level: Level, checked: Level) -> bool:
+    """Whether something of `level` is part of a check at the level `checked`."""
+    return level == CORE or checked == STRICT

@@ -1,0 +1,1 @@
+"""Runs rules against an adapter."""

@@ -1,0 +1,1 @@
+"""Hypothesis strategies for cases whose answers are known by construction."""

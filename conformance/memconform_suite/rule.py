@@ -1,0 +1,78 @@
+"""Declaring a rule. One declaration feeds the runner, the pytest plugin, `explain`, replay and the docs."""
+
+import inspect
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, get_type_hints
+
+from memconform_suite.calling import Adapter
+from memconform_suite.contract import CORE, Level, applies_at
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+_CAUSE = "Usual cause:"
+
+Check = Callable[[Adapter, Any], None]
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """Cases from a strategy; `examples` is how many the default profile draws."""
+
+    strategy: "SearchStrategy[Any]"
+    examples: int = 100
+    level: Level = CORE
+
+
+@dataclass(frozen=True)
+class Enumerated:
+    """Cases that every run tries, smallest first: small finite sets, and boundaries too dear to draw."""
+
+    cases: Callable[[], Iterable[Any]]
+    level: Level = CORE
+
+
+@dataclass(frozen=True)
+class Rule:
+    id: str
+    level: Level
+    sources: tuple[Drawn | Enumerated, ...]
+    check: Check
+    needs: tuple[str, ...]
+    since: int
+
+    @property
+    def family(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def sentence(self) -> str:
+        return self._docstring().partition(_CAUSE)[0].strip()
+
+    @property
+    def usual_cause(self) -> str:
+        return self._docstring().partition(_CAUSE)[2].strip()
+
+    @property
+    def case_type(self) -> Any:
+        """The annotation of the check's second parameter; saved cases are read back as this type."""
+        _, case = inspect.signature(self.check).parameters
+        return get_type_hints(self.check)[case]
+
+    def sources_at(self, level: Level) -> list[Drawn | Enumerated]:
+        return [source for source in self.sources if applies_at(source.level, level)]
+
+    def _docstring(self) -> str:
+        return " ".join((self.check.__doc__ or "").split())
+
+
+def rule(
+    id: str, *, level: Level, cases: Sequence[Drawn | Enumerated], needs: Sequence[str] = (), since: int = 1
+) -> Callable[[Check], Rule]:
+    """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
+
+    `cases` are tried in order, and a core rule may have strict sources, which a core check leaves out.
+    `needs` names optional methods, or "durable"; an adapter without them skips the rule.
+    """
+    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since)

@@ -1,0 +1,61 @@
+"""The `memconform` command."""
+
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from memconform.cli.output import exit_codes
+
+__all__ = ["main"]
+
+# Command -> the module of this package whose `register(app)` adds it, in the order of `--help`.
+_MODULES = {
+    "check": "check",
+    "replay": "check",
+    "rules": "rules",
+    "explain": "rules",
+    "init": "init",
+    "admit": "admit",
+    "parity": "parity",
+    "gate": "gate",
+    "audit": "audit",
+    "snapshot": "snapshot",
+}
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"memconform {version('memconform')}")
+        raise typer.Exit
+
+
+def _root(
+    _version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Find what a migration of agent memory would lose, leak, reorder or falsely certify.
+
+    Exit codes: 0 all held; 1 something failed or was refused; 2 a wrong call, bad input or nothing checked.
+    """
+
+
+def build_app(command: str | None = None) -> typer.Typer:
+    """The application. Given a command's name, only that command's module is loaded."""
+    app = typer.Typer(
+        add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+    )
+    app.callback()(_root)
+    for module in [_MODULES[command]] if command in _MODULES else dict.fromkeys(_MODULES.values()):
+        import_module(f"{__name__}.{module}").register(app)
+    return app
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    with exit_codes():
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="memconform")

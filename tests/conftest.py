@@ -1,0 +1,44 @@
+import os
+
+import hypothesis
+import pytest
+
+from tests.support.programs import missing_reason
+
+# Set before any third-party import, and inherited by every process that a test starts.
+os.environ.update(
+    MEM0_TELEMETRY="False",
+    ANONYMIZED_TELEMETRY="False",
+    LANGSMITH_TRACING="false",
+    CLAUDE_HOOK_LOG_ENABLED="false",
+)
+
+hypothesis.settings.register_profile(
+    "quick", derandomize=True, database=None, deadline=None, max_examples=100
+)
+hypothesis.settings.register_profile("long", database=None, deadline=None, max_examples=5000)
+hypothesis.settings.load_profile("quick")
+
+
+def pytest_runtest_setup(item):
+    for marker in item.iter_markers("needs"):
+        for program in marker.args:
+            if reason := missing_reason(program):
+                pytest.skip(f"{item.name} {reason}")
+
+
+def _fail_if_skipped_in_ci(report):
+    if os.environ.get("CI") and report.skipped:
+        report.outcome = "failed"
+        report.longrepr = f"a skip is a failure in CI: {report.longrepr}"
+    return report
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_make_collect_report():
+    return _fail_if_skipped_in_ci((yield))
