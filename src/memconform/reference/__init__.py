@@ -1,9 +1,11 @@
 """The reference implementation behind the adapter contract: `memconform.reference:ReferenceAdapter`."""
 
 from memconform.reference.admission import AdmissionAdapter
+from memconform.reference.capability import CapabilityAdapter
+from memconform.reference.store import StoreAdapter
 
 __all__ = ["ReferenceAdapter"]
 
 
-class ReferenceAdapter(AdmissionAdapter):
+class ReferenceAdapter(AdmissionAdapter, StoreAdapter, CapabilityAdapter):
     """Every family, at the strict level."""

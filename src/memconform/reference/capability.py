@@ -1,0 +1,62 @@
+"""The `capability` family of the reference adapter: real turns, over a store of their own."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+from memconform.record import MemoryLayer, MemoryRecord
+from memconform.reference.base import FamilyAdapter
+from memconform.scope import MemoryScope
+
+if TYPE_CHECKING:
+    from memconform.capability import MemoryCapability
+
+_SCOPE = MemoryScope(tenant="acme", user="ann")
+
+
+class CapabilityAdapter(FamilyAdapter):
+    # The kernel is imported on use, as asyncio is slow to load and the other families do without it.
+
+    def contribute(self, parts: list[str]) -> dict[str, list[str]]:
+        with self._memory(parts) as memory:
+            contribution = memory.contribute()
+        return {
+            "stages": [stage.name for stage in contribution.stages],
+            "grants": sorted(contribution.effect_grants),
+        }
+
+    def run_turn(self, parts: list[str], grants: list[str]) -> list[str]:
+        from memconform.capability import Agent, GrantEffects
+
+        with self._memory(parts) as memory:
+            turn = Agent(str.upper, [GrantEffects(*grants), memory]).run("I take my tea black")
+        for error in turn.late_errors.values():
+            raise error
+        return turn.stages
+
+    @contextmanager
+    def _memory(self, parts: list[str]) -> Iterator["MemoryCapability"]:
+        from memconform.capability import (
+            MemoryCapability,
+            MergeDuplicates,
+            SqliteStore,
+            UnflushedWritesWarning,
+        )
+
+        with SqliteStore(self.workdir / "turns.sqlite", fsync=False) as store, warnings.catch_warnings():
+            warnings.simplefilter("ignore", UnflushedWritesWarning)  # the suite asks for that on purpose
+            available: dict[str, Any] = {
+                "hydrator": store,
+                "writer": store,
+                "records_from": lambda turn: [_record("asked", turn.request.prompt)],
+                "extractor": lambda turn: [_record("answered", turn.reply)],
+                "lifecycle": store,
+                "consolidation": MergeDuplicates(store),
+            }
+            given = {name: part if name in parts else None for name, part in available.items()}
+            yield MemoryCapability(scope=_SCOPE, **given)
+
+
+def _record(record_id: str, text: str) -> MemoryRecord:
+    return MemoryRecord(record_id, MemoryLayer.EPISODIC, text, _SCOPE)

@@ -1,0 +1,35 @@
+"""The `store` family of the reference adapter."""
+
+from functools import cached_property
+from typing import Any
+
+from memconform.record import MemoryRecord
+from memconform.reference.base import FamilyAdapter
+from memconform.scope import MemoryScope
+from memconform.store import SqliteStore
+
+
+class StoreAdapter(FamilyAdapter):
+    @cached_property
+    def _store(self) -> SqliteStore:
+        # The folder is scratch, so nothing in it has to outlast the machine.
+        return SqliteStore(self.workdir / "memory.sqlite", fsync=False)
+
+    def write(self, records: list[dict[str, Any]]) -> str:
+        return self._store.write(map(MemoryRecord.from_json, records))
+
+    def flush(self, batch: str) -> None:
+        self._store.flush(batch)
+
+    def discard(self, batch: str) -> None:
+        self._store.discard(batch)
+
+    def delete(self, scope: list[list[str]], record_ids: list[str]) -> None:
+        self._store.delete(MemoryScope(scope), record_ids)
+
+    def recall(self, scope: list[list[str]], cue: str, limit: int) -> list[dict[str, Any]]:
+        return [hit.record.to_json() for hit in self._store.recall(MemoryScope(scope), cue, limit)]
+
+    def close(self) -> None:
+        if store := vars(self).pop("_store", None):
+            store.close()

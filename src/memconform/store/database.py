@@ -1,0 +1,114 @@
+"""The store's file: its schema, and opening it without harming a file that is not ours."""
+
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from memconform.errors import InputError
+
+FORMAT = "memconform.store"
+VERSION = 1
+BUSY_SECONDS = 30
+
+_SCHEMA = (
+    "CREATE TABLE meta (format TEXT NOT NULL, version INTEGER NOT NULL)",
+    f"INSERT INTO meta VALUES ('{FORMAT}', {VERSION})",
+    """CREATE TABLE records (
+        id INTEGER PRIMARY KEY,
+        scope TEXT NOT NULL,
+        record_id TEXT NOT NULL,
+        layer TEXT NOT NULL,
+        text TEXT NOT NULL,
+        salience REAL NOT NULL,
+        origin TEXT NOT NULL,
+        text_digest BLOB NOT NULL,
+        UNIQUE (scope, record_id)
+    )""",
+    "CREATE INDEX records_by_text ON records (text_digest, scope)",
+    # A row's rowid is its record's id. Terms arrive split and folded, so the tokenizer only cuts at spaces.
+    "CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = 'ascii')",
+)
+
+
+class StoreError(InputError):
+    """The store's file cannot be used. The message names it and the cause."""
+
+
+@contextmanager
+def explained(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except (sqlite3.Error, OSError) as error:
+        raise StoreError(f"cannot use the store {path}: {error}") from error
+
+
+@contextmanager
+def transaction(connection: sqlite3.Connection, *, writing: bool) -> Iterator[None]:
+    try:
+        # A writer locks at once: SQLite does not wait for a reader that becomes a writer.
+        connection.execute("BEGIN IMMEDIATE" if writing else "BEGIN")
+        yield
+        connection.commit()
+    finally:
+        connection.rollback()  # also on Ctrl-C; after a commit there is nothing to undo
+
+
+def open_database(path: Path, *, fsync: bool) -> sqlite3.Connection:
+    """A connection to a sound store of this version, which is created if the file is absent or empty."""
+    with explained(path):
+        # An absolute path is never read as ":memory:" or as a URI.
+        connection = sqlite3.connect(
+            path.absolute(), timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
+        )
+        try:
+            connection.execute(f"PRAGMA synchronous = {'FULL' if fsync else 'OFF'}")
+            if not _created(connection, path):
+                with transaction(connection, writing=False):
+                    _check_version(connection, path)
+                    _check_pages(connection, path)
+        except BaseException:
+            connection.close()
+            raise
+    return connection
+
+
+def _created(connection: sqlite3.Connection, path: Path) -> bool:
+    # The read comes first, since it undoes a creation that a crash cut short.
+    if _tables(connection) or path.stat().st_size:
+        return False
+    with transaction(connection, writing=True):
+        if _tables(connection):  # another process was quicker
+            return False
+        for statement in _SCHEMA:
+            connection.execute(statement)
+    return True
+
+
+def _tables(connection: sqlite3.Connection) -> set[str]:
+    return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+    tables = _tables(connection)
+    columns = {name for (name,) in connection.execute("SELECT name FROM pragma_table_info('meta')")}
+    versions = []
+    if {"format", "version"} <= columns:
+        versions = connection.execute("SELECT version FROM meta WHERE format = ?", (FORMAT,)).fetchall()
+    if not versions:
+        raise StoreError(f"{path} is not a memconform store: it has no format version")
+    [version] = versions[0]
+    if isinstance(version, int) and version > VERSION:
+        raise StoreError(
+            f"{path} is from a newer release: it has version {version}, and this one reads {VERSION}. "
+            "Upgrade memconform."
+        )
+    if version != VERSION or not {"records", "search"} <= tables:
+        raise StoreError(f"the store {path} is damaged: its schema is not that of version {VERSION}")
+
+
+def _check_pages(connection: sqlite3.Connection, path: Path) -> None:
+    """Damage is found now, before a flush can write into it."""
+    [verdict] = connection.execute("PRAGMA quick_check(1)").fetchone()
+    if verdict != "ok":
+        raise StoreError(f"the store {path} is damaged: {verdict.splitlines()[-1]}")

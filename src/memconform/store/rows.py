@@ -1,0 +1,119 @@
+"""Records as table rows, and texts as search terms. Nothing here touches the database."""
+
+import re
+from collections.abc import Iterable, Sequence
+from hashlib import sha256
+from itertools import islice
+from typing import Any, NamedTuple
+
+from memconform.errors import MemoryContractError
+from memconform.record import MemoryLayer, MemoryRecord
+from memconform.scope import SEPARATOR, MemoryScope
+
+MAX_CHARS = 32_000_000
+MAX_CUE_WORDS = 256
+
+_WORD = re.compile(r"[^\W_]+")
+
+Column = str | bytes
+
+
+class Row(NamedTuple):
+    scope: Column
+    record_id: Column
+    layer: str
+    text: Column
+    salience: float
+    origin: Column
+    text_digest: bytes
+
+
+def row_of(record: MemoryRecord) -> Row:
+    """Raises `MemoryContractError` for a record that could not be read back as it was given."""
+    if not isinstance(record, MemoryRecord):
+        raise MemoryContractError(f"a store takes MemoryRecord values, not {type(record).__name__}")
+    if problem := _problem(record):
+        raise MemoryContractError(f"cannot store the record {record.record_id!r:.80}: {problem}")
+    return Row(
+        scope_key(record.scope_path),
+        to_column(record.record_id),
+        str(record.layer),
+        to_column(record.text),
+        float(record.salience),
+        to_column(record.origin),
+        digest(record.text),
+    )
+
+
+def _problem(record: MemoryRecord) -> str | None:
+    for name in ("record_id", "text", "origin"):
+        value = getattr(record, name)
+        if not isinstance(value, str):
+            return f"its {name} is not a string"
+        if len(value) > MAX_CHARS:
+            return f"its {name} is longer than {MAX_CHARS:,} characters"
+    if not isinstance(record.scope_path, MemoryScope):
+        return "its scope_path is not a MemoryScope"
+    if record.layer not in tuple(MemoryLayer):
+        return "its layer is unknown"
+    if not (isinstance(record.salience, int | float) and 0 <= record.salience <= 1):
+        return "its salience is not a number from 0 to 1"
+    return None
+
+
+def record_of(columns: Sequence[Any]) -> MemoryRecord:
+    """The record in the first six columns of a `Row`."""
+    scope, record_id, layer, text, salience, origin = map(_from_column, columns)
+    parts = scope.split(SEPARATOR)
+    scope_path = MemoryScope(zip(parts[::2], parts[1::2], strict=True))
+    return MemoryRecord(record_id, MemoryLayer(layer), text, scope_path, salience, origin)
+
+
+def scope_key(scope: MemoryScope) -> Column:
+    return to_column(SEPARATOR.join(part for level in scope for part in level))
+
+
+def to_column(text: str) -> Column:
+    """SQLite's text cannot be trusted with a NUL or half a surrogate pair, so those go in as bytes."""
+    if "\x00" not in text:
+        try:
+            text.encode()
+            return text
+        except UnicodeEncodeError:
+            pass
+    return _encoded(text)
+
+
+def _from_column(value: Any) -> Any:
+    return value.decode("utf-8", "surrogatepass") if isinstance(value, bytes) else value
+
+
+def _encoded(text: Column) -> bytes:
+    return text if isinstance(text, bytes) else text.encode("utf-8", "surrogatepass")
+
+
+def digest(text: Column) -> bytes:
+    return sha256(_encoded(text)).digest()[:8]
+
+
+def indexed_terms(row: Row) -> str:
+    """Each word behind a tag of its scope, so that a recall never reads the postings of other tenants."""
+    tag = _tag(row.scope)
+    return " ".join(tag + word for word in _words(_from_column(row.text)))
+
+
+def match_expression(scopes: Iterable[Column], cue: str) -> str:
+    """An FTS5 query for any word of the cue in any of the scopes; empty if the cue has no word.
+
+    A term is letters and digits in quotes, so nothing in a cue can act as query syntax.
+    """
+    words = list(islice(dict.fromkeys(_words(cue)), MAX_CUE_WORDS))
+    return " OR ".join(f'"{tag}{word}"' for tag in map(_tag, scopes) for word in words)
+
+
+def _tag(scope: Column) -> str:
+    return digest(scope)[:4].hex()  # two scopes may share one: recall still compares the scope itself
+
+
+def _words(text: str) -> list[str]:
+    return _WORD.findall(text.casefold())
