@@ -1,0 +1,96 @@
+"""`memconform admit`: what strict admission makes of a store's rows."""
+
+import json
+import sys
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import typer
+
+from memconform.cli.output import JsonOption, people_stream, write_report
+from memconform.cli.row_options import (
+    FormatOption,
+    IdFieldOption,
+    LevelsOption,
+    RowsArgument,
+    TextFieldOption,
+    row_mapping,
+)
+from memconform.errors import InputError
+from memconform_suite.plaintext import printable
+
+if TYPE_CHECKING:
+    from memconform.rows import RowReader
+    from memconform.rows.reconcile import Located
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(admit)
+
+
+def admit(
+    rows: RowsArgument,
+    format: FormatOption = None,
+    levels: LevelsOption = None,
+    id_field: IdFieldOption = None,
+    text_field: TextFieldOption = None,
+    json_file: JsonOption = None,
+) -> None:
+    """Turn legacy rows into records, and account for every row that is excluded."""
+    from memconform.rows import RowReader
+    from memconform.rows.reconcile import Located, admit_row, located
+
+    reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
+    admitted, records, excluded, disagreements = 0, [], [], []
+    for row in reader:
+        outcome = admit_row(row)
+        if isinstance(outcome, Located):
+            excluded.append(outcome)
+        else:
+            admitted += 1
+            if json_file is not None:
+                records.append(json.dumps(outcome.to_json()))
+        if row.disagreement:
+            disagreements.append(located(row, row.disagreement))
+    if not reader.counts:
+        raise InputError("the input holds no rows, so nothing was checked")
+
+    if json_file is not None:
+        lists = {
+            "admitted": records,
+            "excluded": (json.dumps(item._asdict()) for item in excluded),
+            "disagreements": (json.dumps(item._asdict()) for item in disagreements),
+            "warnings": map(json.dumps, reader.warnings),
+        }
+        write_report(json_file, _answer(reader.counts.total(), lists))
+    for line in _summary(reader, admitted, excluded, disagreements):
+        print(printable(line), file=people_stream(json_file))
+    for warning in reader.warnings:
+        print(f"warning: {printable(warning)}", file=sys.stderr)
+
+
+def _answer(read: int, lists: dict[str, Iterable[str]]) -> str:
+    """One item a line, so that a line number in `parity --after` points at a record."""
+    members = [f'"format": "memconform-admission", "version": 1, "read": {read}']
+    for name, items in lists.items():
+        body = ",\n  ".join(items)
+        members.append(f'"{name}": [\n  {body}\n ]' if body else f'"{name}": []')
+    return "{" + ",\n ".join(members) + "}\n"
+
+
+def _summary(
+    reader: "RowReader", admitted: int, excluded: list["Located"], disagreements: list["Located"]
+) -> list[str]:
+    from memconform.rows.reconcile import grouped_lines
+
+    lines = [f"{source}: {count:,} read as {format}" for (source, format), count in reader.counts.items()]
+    lines += [f"Mapping: {mapping}" for mapping in reader.mappings]
+    if excluded:
+        lines += ["", "Excluded:", *grouped_lines(excluded)]
+    if disagreements:
+        lines += ["", "The scope_path column disagrees, and decides:", *grouped_lines(disagreements)]
+    return [
+        *lines,
+        "",
+        f"{reader.counts.total():,} read = {admitted:,} admitted + {len(excluded):,} excluded",
+    ]

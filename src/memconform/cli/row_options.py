@@ -1,0 +1,47 @@
+"""The arguments that `admit` and `parity` share."""
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from memconform.rows import RowMapping
+
+RowsArgument = Annotated[
+    list[str],
+    typer.Argument(
+        metavar="ROWS...", help="Files of JSON, JSON lines or CSV (- is stdin), or a Postgres URL."
+    ),
+]
+FormatOption = Annotated[
+    str | None,
+    typer.Option(
+        "--format",
+        metavar="NAME",
+        help="entries, nodes, vectors, export, mem0, langgraph or records. Default: detected.",
+    ),
+]
+LevelsOption = Annotated[
+    str | None,
+    typer.Option(
+        "--levels",
+        metavar="LIST",
+        help="The scope's levels. mem0: user_id=tenant,agent_id=agent. LangGraph: tenant,user.",
+    ),
+]
+IdFieldOption = Annotated[
+    str | None, typer.Option("--id-field", metavar="FIELD", help="Where a mem0 or LangGraph row has its id.")
+]
+TextFieldOption = Annotated[
+    str | None,
+    typer.Option("--text-field", metavar="FIELD", help="Where it has its text, such as value.content."),
+]
+
+
+def row_mapping(
+    format: str | None, levels: str | None, id_field: str | None = None, text_field: str | None = None
+) -> "RowMapping":
+    from memconform.rows import RowMapping
+
+    named = () if levels is None else tuple(level.strip() for level in levels.split(","))
+    return RowMapping(format, named, id_field, text_field)

@@ -1,0 +1,113 @@
+"""A position in a stream of JSON text. It holds one row at a time, and knows its line."""
+
+import json
+import re
+from typing import Any, TextIO
+
+from memconform.errors import InputError
+from memconform.rows.limits import MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
+from memconform.rows.text import refuse_bad_bytes
+
+CHUNK_CHARS = 1 << 18
+INCOMPLETE: Any = object()
+
+# Joined files leave byte order marks between values.
+_SPACE = re.compile("[ \t\r\n\ufeff]*")
+# A token that the buffer's end cuts (`-Infinit`, `1e`, half an escape) is shorter than this.
+_LONGEST_CUT_TOKEN = 16
+_decode = json.JSONDecoder().raw_decode
+
+
+class JsonCursor:
+    def __init__(self, stream: TextIO, source: str) -> None:
+        self.source = source
+        self._stream = stream
+        self._buffer = ""
+        self._at = 0
+        self._at_end = False
+        self._line = 1
+        self._counted = 0  # how much of the buffer `_line` accounts for
+        self._dropped = 0
+
+    @property
+    def offset(self) -> int:
+        return self._dropped + self._at
+
+    @property
+    def line(self) -> int:
+        self._line += self._buffer.count("\n", self._counted, self._at)
+        self._counted = self._at
+        return self._line
+
+    def peek(self) -> str:
+        """The next character that is no space, or "" at the end."""
+        while True:
+            self._at = _SPACE.match(self._buffer, self._at).end()  # type: ignore[union-attr]
+            if self._at < len(self._buffer) or self._at_end:
+                return self._buffer[self._at : self._at + 1]
+            self._read_more()
+
+    def take(self, expected: str) -> str:
+        """Pass the next character, which must be one of those given."""
+        found = self.peek()
+        if not found or found not in expected:
+            wanted = " or ".join(map(repr, expected))
+            raise self.error(f"expected {wanted}" if found else "the file ends too early")
+        self._at += 1
+        return found
+
+    def value(self) -> Any:
+        self.peek()
+        while True:
+            value, end = self.look_ahead()
+            if value is not INCOMPLETE:
+                self.move_to(end)
+                return value
+            if len(self._buffer) - self._at > MAX_ROW_CHARS + _LONGEST_CUT_TOKEN:
+                raise too_long(self.source, self.line)
+            self._read_more()
+
+    def look_ahead(self) -> tuple[Any, int]:
+        """The next value and its end, without moving; `INCOMPLETE` if it goes on beyond the buffer."""
+        buffer, start = self._buffer, self._at
+        certain_until = len(buffer) if self._at_end else len(buffer) - _LONGEST_CUT_TOKEN
+        try:
+            value, end = _decode(buffer, start)
+        except json.JSONDecodeError as error:
+            if not self._at_end and (error.pos > certain_until or error.msg.startswith("Unterminated")):
+                return INCOMPLETE, start
+            raise self._syntax_error(error) from None
+        except RecursionError:
+            raise too_deep(self.source, self.line) from None
+        except ValueError:
+            raise self.error("a number has too many digits") from None
+        if end > certain_until:
+            return INCOMPLETE, start
+        if end - start > MAX_ROW_CHARS:
+            raise too_long(self.source, self.line)
+        if is_too_deep(value, buffer, start, end):
+            raise too_deep(self.source, self.line)
+        return value, end
+
+    def move_to(self, end: int) -> None:
+        self._at = end
+
+    def error(self, cause: str) -> InputError:
+        return bad_row(self.source, self.line, f"not JSON: {cause}")
+
+    def _syntax_error(self, error: json.JSONDecodeError) -> InputError:
+        later = self._buffer.count("\n", self._at, error.pos)
+        where = f" on line {self.line + later}" if later else ""
+        cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        if error.pos >= len(self._buffer.rstrip()):
+            return self.error("the file ends inside this row")
+        return self.error(f"{cause[0].lower()}{cause[1:]}{where}")
+
+    def _read_more(self) -> None:
+        """Doubles what is held, so that parsing a long row again after each read stays linear."""
+        line, held = self.line, self._buffer[self._at :]
+        room = MAX_ROW_CHARS + CHUNK_CHARS - len(held)
+        chunk = self._stream.read(min(max(CHUNK_CHARS, len(held)), room))
+        refuse_bad_bytes(chunk, self.source, line + held.count("\n"))
+        self._dropped += self._at
+        self._buffer, self._at, self._counted, self._at_end = held + chunk, 0, 0, not chunk

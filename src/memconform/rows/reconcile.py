@@ -1,0 +1,54 @@
+"""Admitting rows, and accounting for every one."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from memconform.admission import UNIDENTIFIED, admit_legacy_entries
+from memconform.compat import entry_field
+from memconform.record import MemoryRecord
+from memconform.rows.row import Row
+
+
+class Located(NamedTuple):
+    """Something to say about one row."""
+
+    id: str
+    reason: str
+    source: str
+    line: int
+
+
+def row_id(row: Row) -> str:
+    id = entry_field(row.entry, "id")
+    return UNIDENTIFIED if id in (None, "") else str(id)
+
+
+def located(row: Row, reason: str) -> Located:
+    return Located(row_id(row), reason, row.source, row.line)
+
+
+def admit_row(row: Row) -> MemoryRecord | Located:
+    """The row's record by the strict reference, or its exclusion."""
+    if row.flaw:
+        return located(row, row.flaw)
+    records, excluded = admit_legacy_entries([row.entry], strict=True)
+    return records[0] if records else located(row, excluded[0].reason)
+
+
+def by_reason(items: Iterable[Located]) -> dict[str, list[Located]]:
+    """Grouped, the commonest reason first."""
+    groups: dict[str, list[Located]] = {}
+    for item in items:
+        groups.setdefault(item.reason, []).append(item)
+    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+
+
+def grouped_lines(items: Iterable[Located], *, places: int = 5) -> list[str]:
+    """For people: each reason with its count, then the first places where it applies."""
+    lines = []
+    for reason, group in by_reason(items).items():
+        lines.append(f"{len(group):>7,}  {reason}")
+        lines += [f"{'':9}  {item.source}, line {item.line}: {item.id[:80]}" for item in group[:places]]
+        if len(group) > places:
+            lines.append(f"{'':9}  and {len(group) - places:,} more")
+    return lines

@@ -1,0 +1,36 @@
+"""One row, whatever it was read from."""
+
+from typing import Any, Final
+
+import msgspec
+
+Levels = tuple[tuple[str, str], ...]
+
+ENTRIES: Final = "entries"
+NODES: Final = "nodes"
+VECTORS: Final = "vectors"
+EXPORT: Final = "export"
+MEM0: Final = "mem0"
+LANGGRAPH: Final = "langgraph"
+RECORDS: Final = "records"
+FORMATS: Final = (ENTRIES, NODES, VECTORS, EXPORT, MEM0, LANGGRAPH, RECORDS)
+
+
+class Stored(msgspec.Struct, frozen=True, gc=False):
+    """The two values by which the legacy store decided who saw a row."""
+
+    tenant_id: Any
+    path: Any
+
+
+class Row(msgspec.Struct, frozen=True):
+    """A row translated into a legacy entry. Translation never judges: junk stays junk, for admission."""
+
+    source: str
+    line: int  # where the row starts; in a live table, its position by key
+    format: str
+    entry: Any
+    # Levels where the format spells a scope itself; None where the store served the row to nobody.
+    place: Stored | Levels | None
+    flaw: str | None = None  # why no entry can say what the row says; such a row is never admitted
+    disagreement: str | None = None  # between a table's scope_path column and its JSON copy
