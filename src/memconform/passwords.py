@@ -48,13 +48,14 @@ def _without(text: str, spans: list[tuple[int, int]]) -> str:
     return "".join(pieces) + text[position:]
 
 
-def check_password_is_delimited(url: str, server: str) -> None:
-    """Refuse a URL in which a driver would take part of the password for the host or the database.
+def check_password_is_delimited(url: str, server: str, delimiters: str) -> None:
+    """Refuse a URL in which a driver would take part of the password for the host, user or database.
 
-    It would then send that part to a name server, and quote it in its error.
+    It would then send that part to a name server, and quote it in its error. `delimiters` are the
+    characters at which this driver stops reading the credentials.
     """
     credentials, _, _ = url.partition("://")[2].rpartition("@")
-    if any(character in credentials for character in "@/?#"):
+    if _IN_QUERY.search(credentials) or any(character in credentials for character in delimiters):
         raise InputError(
             f"the {server} URL is ambiguous: in a user name, password or option, "
             "write @ as %40, / as %2F, ? as %3F and # as %23"

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 import socket
 import threading
 from collections.abc import Iterator, Sequence
@@ -22,6 +23,11 @@ __all__ = ["PostgresReader", "read_postgres"]
 PAGE_ROWS = 2000
 # Lets the server's own timeout come first, as its message says more.
 _GRACE_SECONDS = 1.0
+# libpq's own message quotes the text that it could not parse, which may be the password.
+_INVALID_URL = (
+    "the Postgres URL is not valid; write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
+    "with special characters percent-encoded"
+)
 
 
 class PostgresReader:
@@ -113,15 +119,13 @@ def read_postgres(url: str, timeout: float = 30.0) -> Iterator[PostgresReader]:
 def _name(url: str) -> str:
     if not url.strip():  # libpq would connect to its default server
         raise InputError("the Postgres URL is empty")
-    check_password_is_delimited(url, "Postgres")
+    check_password_is_delimited(url, "Postgres", delimiters="@/")
     try:
         settings = conninfo_to_dict(url)
     except (psycopg.Error, UnicodeError):
-        # libpq's own message quotes the text that it could not parse, which may be the password.
-        raise InputError(
-            "the Postgres URL is not valid; write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
-            "with special characters percent-encoded"
-        ) from None
+        raise InputError(_INVALID_URL) from None
+    if not re.fullmatch("[0-9,]*", str(settings.get("port", ""))):  # `user:secret` with no host after it
+        raise InputError(_INVALID_URL)
     place = ":".join(str(settings[key]) for key in ("host", "port") if key in settings)
     database = f"/{settings['dbname']}" if "dbname" in settings else ""
     return f"Postgres at {place}{database}" if place or database else "Postgres"
