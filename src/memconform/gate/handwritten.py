@@ -1,0 +1,63 @@
+"""Checking the files that people write by hand: the config and waivers."""
+
+import difflib
+import re
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from memconform.errors import InputError
+
+VERSION = 1
+
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(.*)`", re.DOTALL)
+
+
+class Section(msgspec.Struct, frozen=True, forbid_unknown_fields=True, kw_only=True):
+    """A misspelt key must never switch a check off."""
+
+
+Document = TypeVar("Document", bound=Section)
+
+
+def checked(path: Path, content: Any, format: str, shape: type[Document]) -> Document:
+    """The content as `shape`. Its `format` and `version` may be left out, meaning this one and 1."""
+    if not isinstance(content, dict):
+        raise InputError(f"{path}: expected a table of keys at the top")
+    fields = dict(content)
+    if fields.pop("format", format) != format:
+        raise InputError(f'{path}: format must be "{format}"')
+    version = fields.pop("version", VERSION)
+    if type(version) is not int or version < 1:
+        raise InputError(f"{path}: version must be a whole number, 1 or more")
+    if version > VERSION:
+        raise InputError(f"{path}: its version is newer than {VERSION}, which this release reads; upgrade")
+    try:
+        return msgspec.convert(fields, shape)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InputError(f"{path}: {_plainly(str(error), shape)}") from None
+
+
+def _plainly(message: str, shape: type[Section]) -> str:
+    cause, found, place = message.rpartition(" - at `$")
+    if not found:
+        cause, place = message, ""
+    place = re.sub(r"\[(\d+)\]", lambda index: f" #{int(index[1]) + 1}", place.strip(".`"))
+    if unknown := _UNKNOWN_KEY.fullmatch(cause):
+        others = _keys(msgspec.inspect.type_info(shape)) - {unknown[1]}
+        close = difflib.get_close_matches(unknown[1][:100], others, n=1)
+        cause = f"unknown key `{unknown[1]}`" + (f"; did you mean `{close[0]}`?" if close else "")
+    cause = cause.replace("Object missing required field", "missing key").replace(" | null", "")
+    return f"in {place}: {cause}" if place else cause
+
+
+def _keys(info: msgspec.inspect.Type) -> set[str]:
+    match info:
+        case msgspec.inspect.StructType(fields=fields):
+            return {key for field in fields for key in (field.encode_name, *_keys(field.type))}
+        case msgspec.inspect.UnionType(types=types):
+            return {key for member in types for key in _keys(member)}
+        case msgspec.inspect.VarTupleType(item_type=item):
+            return _keys(item)
+    return set()
