@@ -13,6 +13,8 @@ os.environ.update(
     CLAUDE_HOOK_LOG_ENABLED="false",
 )
 
+pytest_plugins = ["tests.support.servers"]
+
 hypothesis.settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=100
 )
