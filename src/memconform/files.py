@@ -3,6 +3,7 @@
 import codecs
 import json
 import os
+import re
 import stat
 import tomllib
 from collections.abc import Iterable
@@ -19,6 +20,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_LE, "utf-16"),
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
+_DRAFT_SUFFIX = ".tmp"
 
 
 def encoding_of(head: bytes) -> str:
@@ -60,25 +62,44 @@ def read_toml(path: Path) -> dict[str, Any]:
         raise InputError(f"{path}: TOML is nested too deeply") from None
 
 
-def write_atomically(path: Path, content: bytes | Iterable[bytes]) -> None:
-    """Replace the file so that a crash or a full disk leaves it wholly old or wholly new."""
+def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    """Replace the file so that a crash or a full disk leaves it wholly old or wholly new.
+
+    Unless `durable`, that holds for a crash of the process but not of the machine.
+    """
     target = path.resolve()  # through a link, so that the link survives
-    draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
+    draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}{_DRAFT_SUFFIX}")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
-        with draft.open("wb") as file:
+        with draft.open("xb") as file:
             with suppress(FileNotFoundError):
                 draft.chmod(stat.S_IMODE(target.stat().st_mode))
             file.writelines([content] if isinstance(content, bytes) else content)
-            file.flush()
-            os.fsync(file.fileno())
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
         draft.replace(target)
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:
         with suppress(OSError):
             draft.unlink()
-    sync_folder(target.parent)
+    if durable:
+        sync_folder(target.parent)
+
+
+def remove_drafts(path: Path) -> None:
+    """Remove what killed writers of this file left behind. Only for a caller that excludes other writers."""
+    target = path.resolve()
+    draft = re.compile(f"{re.escape(_draft_prefix(target))}[0-9a-f]{{12}}{re.escape(_DRAFT_SUFFIX)}")
+    with suppress(OSError):
+        for neighbour in target.parent.iterdir():
+            if draft.fullmatch(neighbour.name):
+                neighbour.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name}."
 
 
 def sync_folder(folder: Path) -> None:

@@ -1,11 +1,12 @@
 """The reference implementation behind the adapter contract: `memconform.reference:ReferenceAdapter`."""
 
 from memconform.reference.admission import AdmissionAdapter
+from memconform.reference.audit import AuditAdapter
 from memconform.reference.capability import CapabilityAdapter
 from memconform.reference.store import StoreAdapter
 
 __all__ = ["ReferenceAdapter"]
 
 
-class ReferenceAdapter(AdmissionAdapter, StoreAdapter, CapabilityAdapter):
+class ReferenceAdapter(AdmissionAdapter, AuditAdapter, StoreAdapter, CapabilityAdapter):
     """Every family, at the strict level."""

@@ -1,0 +1,132 @@
+"""What `audit run` and `audit scan` share: their options, and running with progress and a summary."""
+
+import sys
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memconform.cli.output import FAILED, STDOUT, people_stream, write_json
+from memconform.errors import InputError
+from memconform_suite.plaintext import printable
+
+if TYPE_CHECKING:
+    from memconform.source_audit.state_file import RunResult
+
+StateArgument = Annotated[Path, typer.Argument(metavar="STATE", help="The audit's record, a JSON file.")]
+JobsOption = Annotated[
+    int | None,
+    typer.Option(min=1, max=1024, metavar="N", help="Worker processes. Default: one for each core."),
+]
+SchedulerOption = Annotated[
+    str | None,
+    typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same files."),
+]
+EvidenceOption = Annotated[
+    Path | None,
+    typer.Option(metavar="DIR", help="Add a file to this folder with every source's hashes and result."),
+]
+PreviewCharsOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Where a preview row was cut. Default: the record's, or 500."),
+]
+PreviewEntriesOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="How many preview rows were kept. Default: the record's, or 500."),
+]
+VectorCharsOption = Annotated[
+    int | None,
+    typer.Option(min=1, metavar="N", help="Where a vector row was cut. Default: the record's, or 1000."),
+]
+
+
+def given_caps(
+    preview_chars: int | None, preview_entries: int | None, vector_chars: int | None
+) -> dict[str, int]:
+    caps = {"preview_chars": preview_chars, "preview_entries": preview_entries, "vector_chars": vector_chars}
+    return {name: cap for name, cap in caps.items() if cap is not None}
+
+
+@contextmanager
+def refusals_exit() -> Iterator[None]:
+    """Print a refusal as `error_class: detail`, and exit 1."""
+    from memconform.source_audit import Refused
+
+    try:
+        yield
+    except InputError:
+        raise
+    except Refused as refusal:
+        print(printable(str(refusal)), file=sys.stderr)
+        raise typer.Exit(FAILED) from None
+
+
+def check_json_spares(state: Path, json: str | None) -> None:
+    if json not in (None, STDOUT) and Path(str(json)).resolve() == state.resolve():
+        raise InputError(f"--json {json} would overwrite the audit's record")
+
+
+def run_and_show(
+    state: Path,
+    observations: Iterable[object],
+    revision: int | None,
+    *,
+    caps: Mapping[str, int],
+    jobs: int | None,
+    scheduler: str | None,
+    evidence: Path | None,
+    json: str | None,
+    total: int | None = None,
+    summary: bool = True,
+) -> "RunResult":
+    from memconform.cli.audit_text import run_lines
+    from memconform.source_audit.state_file import run_on_state
+    from memconform.source_audit.workers import open_executor
+
+    check_json_spares(state, json)
+    with refusals_exit(), open_executor(jobs, scheduler) as executor, _progress(total) as progress:
+        result = run_on_state(
+            state,
+            observations,
+            revision,
+            caps=caps,
+            executor=executor,
+            progress=progress,
+            evidence=evidence,
+            on_wait=lambda: print("waiting for another run on this record", file=sys.stderr),
+        )
+    if summary:
+        show(run_lines(result), json)
+    write_json(json, result.outcomes)
+    return result
+
+
+def show(lines: Iterable[str], json: str | None) -> None:
+    people_stream(json).writelines(f"{printable(line)}\n" for line in lines)
+
+
+@contextmanager
+def _progress(total: int | None) -> Iterator[Callable[[int], None] | None]:
+    """A bar on a terminal. It has no thread of its own, since workers are forked while it is shown."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from time import monotonic
+
+    from rich.console import Console
+    from rich.progress import MofNCompleteColumn, Progress
+
+    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
+        task, drawn = bar.add_task("auditing", total=total), monotonic()
+
+        def advance(sources: int) -> None:
+            nonlocal drawn
+            bar.advance(task, sources)
+            if monotonic() - drawn > 0.1:
+                bar.refresh()
+                drawn = monotonic()
+
+        yield advance

@@ -1,0 +1,151 @@
+"""Classifying one observation on its own, with no regard to what was seen before."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeAlias
+
+from memconform.source_audit.alignment import Alignment, Item, align
+from memconform.source_audit.digests import column_of, digests_in, pairs_in
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.observation import Observation
+from memconform.source_audit.ranges import missing_ranges
+from memconform.source_audit.rows import PreviewRow
+from memconform.source_audit.transcript import Transcript
+from memconform.source_audit.vectors import measure_vectors
+
+Classification: TypeAlias = dict[str, Any]
+
+# Raise this when the same material would be measured differently; held sources are then measured again.
+MEASURING_VERSION = 1
+
+FULL_RAW, PREVIEW_ONLY, VECTOR_ONLY, MISSING = CLASSES = (
+    "full_raw",
+    "preview_only",
+    "vector_only",
+    "missing",
+)
+LOSSLESS, LOSSY = "lossless", "lossy"
+_CONFIDENCE = {FULL_RAW: LOSSLESS, PREVIEW_ONLY: LOSSY, VECTOR_ONLY: "fragment", MISSING: "none"}
+
+DEFECTS = {
+    "unparsed_line": "a line of the raw cannot be parsed",
+    "unaligned_preview_row": "a preview row aligns with no entry",
+    "diverged_preview_row": "a preview row has another text than its entry",
+    "chunk_beyond_turns": "a vector row is numbered beyond the last turn",
+    "shorter_than_collected": "the raw is shorter than the file that the collector saw",
+    "lacks_known_entry": "the raw lacks an entry that another raw had",
+    "shorter_than_earlier_raw": "the raw is shorter than an earlier intact one",
+}
+
+
+def class_of(observation: Observation) -> str:
+    if observation.raw is not None:
+        return FULL_RAW
+    if observation.preview:
+        return PREVIEW_ONLY
+    return VECTOR_ONLY if observation.vectors else MISSING
+
+
+def classify(observation: Observation, transcript: Transcript | None, limits: LegacyLimits) -> Classification:
+    fidelity = class_of(observation)
+    heading = {
+        "source": observation.source,
+        "class": fidelity,
+        "confidence": _CONFIDENCE[fidelity],
+        "raw_sha256": None if transcript is None else transcript.sha256,
+        "preview_sha256": observation.preview_sha256,
+        "vectors_sha256": observation.vectors_sha256,
+    }
+    if transcript is None:
+        return heading | _estimated(observation, limits)
+    return _measured(heading, observation, transcript, limits)
+
+
+def with_defects(classification: Classification, defects: Iterable[str]) -> Classification:
+    found = {*defects, *classification.get("defects", ())}
+    if not found:
+        return classification
+    return classification | {"confidence": LOSSY, "defects": [code for code in DEFECTS if code in found]}
+
+
+def row_items(rows: Sequence[PreviewRow]) -> list[Item]:
+    return pairs_in(column_of([row.uuid for row in rows]), column_of([row.content for row in rows]))
+
+
+def highest_chunk_idx(observation: Observation) -> int:
+    return observation.vectors[-1].chunk_idx if observation.vectors else -1
+
+
+def preview_defects(rows: int, alignment: Alignment) -> list[str]:
+    defects = ["unaligned_preview_row"] if len(alignment.entries) < rows else []
+    return [*defects, "diverged_preview_row"] if alignment.diverged else defects
+
+
+def extent_defects(*, turns: int, size: int, chunk_idx: int, collected_bytes: int | None) -> list[str]:
+    """Signs that the legacy service once saw more of the session than this raw holds."""
+    defects = ["chunk_beyond_turns"] if chunk_idx >= turns else []
+    return [*defects, "shorter_than_collected"] if size < (collected_bytes or 0) else defects
+
+
+def _estimated(observation: Observation, limits: LegacyLimits) -> dict[str, Any]:
+    """Without the raw nothing can be measured, so every loss is only possible."""
+    rows = observation.preview
+    return {
+        "preview": {
+            "preview_entries": len(rows),
+            "possibly_capped": sum(len(row.content) >= limits.preview_chars for row in rows),
+            "possibly_trimmed": len(rows) >= limits.preview_entries,
+            "missing_ranges": "unknown",
+        },
+        "vectors": {"vector_rows": len(observation.vectors), "preview_chars": limits.vector_chars},
+    }
+
+
+def _measured(
+    heading: Classification, observation: Observation, transcript: Transcript, limits: LegacyLimits
+) -> Classification:
+    turns = len(transcript.turns)
+    defects = extent_defects(
+        turns=turns,
+        size=transcript.size,
+        chunk_idx=highest_chunk_idx(observation),
+        collected_bytes=observation.collected_bytes,
+    )
+    preview = None
+    if observation.preview:
+        preview, alignment = _measure_preview(observation.preview, transcript, limits)
+        defects += preview_defects(len(observation.preview), alignment)
+    classification = heading | {
+        "raw": {
+            "entries": len(transcript.entries),
+            "turns": turns,
+            "unparsed_lines": transcript.unparsed_lines,
+        },
+        "preview": preview,
+        "vectors": measure_vectors(observation.vectors, transcript.turns) if observation.vectors else None,
+    }
+    if transcript.first_unparsed:
+        line, reason = transcript.first_unparsed
+        classification["first_unparsed"] = {"line": line, "reason": reason}
+        defects.append("unparsed_line")
+    return with_defects(classification, defects)
+
+
+def _measure_preview(
+    rows: Sequence[PreviewRow], transcript: Transcript, limits: LegacyLimits
+) -> tuple[dict[str, Any], Alignment]:
+    entries, collected = transcript.entries, transcript.collected_entries
+    at_cap = len(rows) >= limits.preview_entries
+    read_by_collector = len(entries) if collected is None else collected
+    items = pairs_in(entries.uuids, entries.cut_texts)
+    alignment = align(row_items(rows), items, newest_of=read_by_collector if at_cap else None)
+    texts = digests_in(entries.texts)
+    capped = {at for at in alignment.entries if texts[at] != items[at][1]}.difference(alignment.diverged)
+    block = {
+        "preview_entries": len(rows),
+        "capped": len(capped),
+        "diverged": len(alignment.diverged),
+        "missing_ranges": missing_ranges(
+            alignment.entries, len(entries), at_cap=at_cap, collected_entries=collected
+        ),
+    }
+    return block, alignment

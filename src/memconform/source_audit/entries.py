@@ -1,0 +1,99 @@
+"""Which lines of a transcript the legacy parser would index, and with what text."""
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from msgspec import Struct
+
+UNNAMED_TOOL = "unknown"
+
+
+class Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    name: str = UNNAMED_TOOL
+
+
+class Message(Struct, gc=False):
+    content: str | list[Block] = ""
+
+
+class Line(Struct, gc=False):
+    """The fields of a line that decide whether it is an entry, in their usual types."""
+
+    type: str = ""
+    uuid: str = ""
+    timestamp: str = ""
+    summary: str = ""
+    message: Message | None = None
+
+
+class Entry(Struct, frozen=True, gc=False):
+    kind: str
+    uuid: str
+    timestamp: str
+    text: str
+    tools: Sequence[str] = ()
+
+
+def entries_of(lines: Iterable[Line]) -> list[Entry]:
+    entries = []
+    for line in lines:
+        kind, text, tools = line.type, "", []
+        content = "" if line.message is None else line.message.content
+        if kind == "assistant":
+            if isinstance(content, list):
+                texts = []
+                for block in content:
+                    if block.type == "tool_use":
+                        tools.append(block.name)
+                    elif block.type == "text" and block.text:
+                        texts.append(block.text)
+                text = "\n".join(texts)
+        elif kind == "user":
+            if isinstance(content, str):
+                text = content
+            elif content and content[0].type != "tool_result":
+                text = "\n".join([block.text for block in content if block.type == "text" and block.text])
+        elif kind == "summary":
+            text = line.summary
+        elif kind == "system" and isinstance(content, str):
+            text = content
+        if text or tools:
+            entries.append(Entry(kind, line.uuid, line.timestamp, text, tools))
+    return entries
+
+
+def line_from_json(value: object) -> Line:
+    """Any JSON value as a line. A field of an odd type counts as absent."""
+    if not isinstance(value, dict):
+        return Line()
+    kind, message = _string(value, "type"), value.get("message")
+    content = _content(kind, message.get("content")) if isinstance(message, dict) else ""
+    return Line(
+        kind, _string(value, "uuid"), _string(value, "timestamp"), _string(value, "summary"), Message(content)
+    )
+
+
+def _content(kind: str, content: object) -> str | list[Block]:
+    if not isinstance(content, list):
+        return content if isinstance(content, str) else ""
+    if kind == "user" and content and not isinstance(content[0], dict):
+        return _joined(content) if isinstance(content[0], str) else ""
+    return [
+        Block(_string(block, "type"), _string(block, "text"), _string(block, "name", UNNAMED_TOOL))
+        for block in content
+        if isinstance(block, dict)
+    ]
+
+
+def _joined(items: list[object]) -> str:
+    """Old clients wrote a prompt as a list of characters, or of words."""
+    strings = [item for item in items if isinstance(item, str)]
+    are_characters = all(len(string) <= 1 for string in strings[:20])
+    return ("" if are_characters else " ").join(strings)
+
+
+def _string(fields: dict[str, Any], name: str, default: str = "") -> str:
+    value = fields.get(name)
+    return value if isinstance(value, str) else default

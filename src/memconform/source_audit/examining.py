@@ -1,0 +1,69 @@
+"""The work on one source: read its raw, then decide. This is what runs in a worker."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from memconform.source_audit.classification import FULL_RAW, class_of
+from memconform.source_audit.held import Held, basis_of
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.observation import Observation, Submitted, check_claimed_hash, observed
+from memconform.source_audit.raw_file import blocks_of, sha256_of
+from memconform.source_audit.reruns import REPLAYED, decide
+from memconform.source_audit.transcript import Transcript, read_transcript
+
+
+class Finding(Struct, frozen=True, gc=False):
+    """What a run saw of one source, and what came of it."""
+
+    source: str
+    outcome: str
+    observed: str
+    raw_sha256: str | None
+    preview_sha256: str | None
+    vectors_sha256: str | None
+    collected_bytes: int | None
+    to_hold: Held | None
+
+
+def examine_all(batch: Sequence[tuple[Submitted, Held | None]], limits: LegacyLimits) -> list[Finding]:
+    return [examine(observed(item), held, limits) for item, held in batch]
+
+
+def examine(observation: Observation, held: Held | None, limits: LegacyLimits) -> Finding:
+    if held is not None and _is_unchanged(observation, held, limits):
+        outcome, to_hold, raw_sha256 = REPLAYED, None, held.classification["raw_sha256"]
+    else:
+        transcript = transcript_of(observation, limits)
+        outcome, to_hold = decide(held, observation, transcript, limits)
+        raw_sha256 = None if transcript is None else transcript.sha256
+    return Finding(
+        observation.source,
+        outcome,
+        class_of(observation),
+        raw_sha256,
+        observation.preview_sha256,
+        observation.vectors_sha256,
+        observation.collected_bytes,
+        to_hold,
+    )
+
+
+def transcript_of(observation: Observation, limits: LegacyLimits) -> Transcript | None:
+    if observation.raw is None:
+        return None
+    blocks = blocks_of(observation.raw, observation.source)
+    transcript = read_transcript(blocks, limits, observation.collected_bytes)
+    check_claimed_hash(observation, transcript.sha256)
+    return transcript
+
+
+def _is_unchanged(observation: Observation, held: Held, limits: LegacyLimits) -> bool:
+    """Spares a rerun the parsing, but never the hashing: a modification time proves nothing."""
+    if observation.raw is None or held.classification["class"] != FULL_RAW:
+        return False
+    if not held.has_rows_of(observation, basis_of(limits)):
+        return False
+    sha256 = sha256_of(observation.raw, observation.source)
+    check_claimed_hash(observation, sha256)
+    return held.has_raw(sha256)

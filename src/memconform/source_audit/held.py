@@ -1,0 +1,53 @@
+"""What the record holds for one source."""
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from memconform.source_audit.classification import LOSSLESS, MEASURING_VERSION, Classification
+from memconform.source_audit.evidence import Evidence
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.observation import Observation
+from memconform.source_audit.transcript import Entries
+
+
+class Basis(Struct, frozen=True, gc=False):
+    """How a source was measured. The same material on another basis is measured again."""
+
+    measuring: int
+    preview_chars: int
+    preview_entries: int
+    vector_chars: int
+
+
+def basis_of(limits: LegacyLimits) -> Basis:
+    return Basis(MEASURING_VERSION, limits.preview_chars, limits.preview_entries, limits.vector_chars)
+
+
+class Held(Struct, frozen=True, gc=False):
+    classification: Classification
+    basis: Basis
+    collected_bytes: int | None
+    raw_bytes: int  # 0 where there is no raw, like `entries`
+    entries: Entries
+    evidence: Evidence  # an intact raw bears out all rows and entries, so those are then left out
+
+    @property
+    def is_intact(self) -> bool:
+        return bool(self.classification["confidence"] == LOSSLESS)
+
+    def all_evidence(self) -> Evidence:
+        if not self.is_intact:
+            return self.evidence
+        return replace(self.evidence, entry_uuids=self.entries.uuids, entry_texts=self.entries.texts)
+
+    def has_rows_of(self, observation: Observation, basis: Basis) -> bool:
+        """Whether the observation is what was measured here, as far as can be told without its raw."""
+        return (
+            self.classification["preview_sha256"] == observation.preview_sha256
+            and self.classification["vectors_sha256"] == observation.vectors_sha256
+            and self.collected_bytes == observation.collected_bytes
+            and self.basis == basis
+        )
+
+    def has_raw(self, sha256: str | None) -> bool:
+        return bool(self.classification["raw_sha256"] == sha256)

@@ -1,0 +1,23 @@
+"""The legacy service's caps, and our own limits on input."""
+
+from dataclasses import dataclass, fields
+
+MIB = 1 << 20
+MAX_LINE_BYTES = 64 * MIB
+MAX_ROWS_BYTES = 256 * MIB  # of one source's preview, or of its vector rows, in a list
+MAX_LIST_BYTES = 4096 * MIB
+
+
+@dataclass(frozen=True, slots=True)
+class LegacyLimits:
+    """Where the legacy service cut a preview row, trimmed the list of rows, and cut a vector row."""
+
+    preview_chars: int = 500
+    preview_entries: int = 500
+    vector_chars: int = 1000
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            cap = getattr(self, field.name)
+            if type(cap) is not int or cap < 1:
+                raise ValueError(f"{field.name} must be a positive integer, got {cap!r}")

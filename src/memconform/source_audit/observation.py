@@ -1,0 +1,95 @@
+"""An observation, checked: what one look at the legacy stores found of one session."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from memconform.source_audit.raw_file import Raw
+from memconform.source_audit.refusals import Refused, about
+from memconform.source_audit.rows import PREVIEW, VECTORS, PreviewRow, VectorRow, by_chunk_idx
+
+# JSON would join these two into one character, and the record would come back under another name.
+_SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
+
+
+class Submitted(Struct, frozen=True, array_like=True):
+    """An observation whose rows are yet to be checked, which is work for the worker that measures it."""
+
+    source: str
+    raw: Raw | None
+    raw_sha256: object
+    preview: object
+    vectors: object
+    collected_bytes: int | None
+    weight: int = 0  # about how many bytes there are to read, or 0 if nobody has looked
+
+
+class Observation(Struct, frozen=True):
+    source: str
+    raw: Raw | None
+    claimed_sha256: object
+    preview: list[PreviewRow]
+    vectors: list[VectorRow]  # by `chunk_idx`, since a table has no order of its own
+    collected_bytes: int | None
+    preview_sha256: str | None
+    vectors_sha256: str | None
+
+
+def submitted(value: object, position: int) -> Submitted:
+    if isinstance(value, Submitted):
+        return value
+    if not isinstance(value, Mapping):
+        raise Refused("bad_source", f"observation {position} is not a mapping")
+    source = checked_source(value.get("source"), position)
+    raw = value.get("raw")
+    if isinstance(raw, bytearray | memoryview):
+        raw = bytes(raw)
+    elif isinstance(raw, os.PathLike):
+        raw = os.path.abspath(os.fsdecode(raw))  # noqa: PTH100  (a worker may have another folder)
+    elif not (raw is None or isinstance(raw, bytes)):
+        raise about(source, "bad_source", f"raw must be bytes or a Path, not {type(raw).__name__}")
+    collected_bytes = checked_size(value.get("collected_bytes"), source)
+    return Submitted(
+        source, raw, value.get("raw_sha256"), value.get("preview"), value.get("vectors"), collected_bytes
+    )
+
+
+def checked_source(source: object, position: int) -> str:
+    if not isinstance(source, str) or not source:
+        raise Refused("bad_source", f"observation {position} has no source that is a non-empty string")
+    if not source.isascii() and _SURROGATE_PAIR.search(source):
+        raise about(source, "bad_source", "its name holds an undecoded surrogate pair")
+    return str(source)
+
+
+def checked_size(size: object, source: str) -> int | None:
+    if size is None or size == []:
+        return None
+    if type(size) is not int or size < 0:
+        raise about(source, "bad_source", "collected_bytes must be an integer, 0 or more")
+    return size
+
+
+def observed(item: Submitted) -> Observation:
+    source = item.source
+    preview = PREVIEW.checked(item.preview, source)
+    vectors = sorted(VECTORS.checked(item.vectors, source), key=by_chunk_idx)
+    return Observation(
+        source,
+        item.raw,
+        item.raw_sha256,
+        preview,
+        vectors,
+        item.collected_bytes,
+        PREVIEW.sha256(preview, source),
+        VECTORS.sha256(vectors, source),
+    )
+
+
+def check_claimed_hash(observation: Observation, actual: str) -> None:
+    claimed = observation.claimed_sha256
+    if claimed not in (None, []) and not (isinstance(claimed, str) and claimed.lower() == actual):
+        problem = f"raw_sha256 is not the raw's hash, which is {actual}"
+        raise about(observation.source, "raw_hash_mismatch", problem)

@@ -1,0 +1,130 @@
+"""Reading a file of observations, in which each `raw` is a path relative to the file."""
+
+# ruff: noqa: PTH118
+
+import json
+import os
+import stat
+from codecs import BOM_UTF8
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from memconform.errors import InputError
+from memconform.files import read_json
+from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
+from memconform.source_audit.observation import Submitted, checked_size, checked_source
+from memconform.source_audit.raw_file import unreadable
+from memconform.source_audit.refusals import Refused, about
+from memconform.source_audit.rows import EncodedRows
+
+__all__ = ["read_observation_mappings", "read_observations"]
+
+
+class _Listed(msgspec.Struct, gc=False):
+    source: Any = None
+    raw: Any = None
+    raw_sha256: Any = None
+    collected_bytes: Any = None
+    preview: msgspec.Raw = msgspec.Raw(b"null")
+    vectors: msgspec.Raw = msgspec.Raw(b"null")
+
+
+_decode = msgspec.json.Decoder(list[_Listed]).decode
+
+
+def read_observations(path: Path, *, allow_outside: bool = False) -> list[Submitted]:
+    """Observations for `run`. Their rows stay undecoded until a worker needs them."""
+    folder = _Folder(path, allow_outside)
+    return [_submitted(item, position, folder) for position, item in enumerate(_listed(path), 1)]
+
+
+def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> list[dict[str, Any]]:
+    """The same observations as plain mappings, each `raw` being a `Path`."""
+    located = read_observations(path, allow_outside=allow_outside)
+    return [
+        value | {"raw": Path(item.raw)} if isinstance(item.raw, str) else value
+        for value, item in zip(read_json(path), located, strict=True)
+    ]
+
+
+def _listed(path: Path) -> list[_Listed]:
+    try:
+        if not path.is_file() or path.stat().st_size > MAX_LIST_BYTES:
+            path.stat()
+            raise InputError(f"{path} must be a regular file of at most {MAX_LIST_BYTES // MIB} MiB")
+        content = path.read_bytes()
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    try:
+        return _decode(content.removeprefix(BOM_UTF8))
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        del content
+        return _listed_plainly(path)
+
+
+def _listed_plainly(path: Path) -> list[_Listed]:
+    """Reads what msgspec does not (UTF-16, lone surrogates), or says where the file is wrong."""
+    values = read_json(path)
+    if not isinstance(values, list):
+        raise InputError(f"{path} must hold a JSON array of observations")
+    listed = []
+    for position, value in enumerate(values, 1):
+        if not isinstance(value, dict):
+            raise Refused("bad_source", f"observation {position} is not a mapping")
+        try:
+            rows = {name: msgspec.Raw(json.dumps(value.get(name))) for name in ("preview", "vectors")}
+        except RecursionError:
+            raise InputError(f"{path}: JSON is nested too deeply") from None
+        listed.append(_Listed(**{name: value.get(name) for name in _Listed.__struct_fields__} | rows))
+    return listed
+
+
+def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:
+    source = checked_source(item.source, position)
+    if max(len(item.preview), len(item.vectors)) > MAX_ROWS_BYTES:
+        raise about(source, "bad_source", f"its rows take more than {MAX_ROWS_BYTES // MIB} MiB")
+    raw, size = (None, 0) if item.raw is None else folder.locate(item.raw, source)
+    preview, vectors = EncodedRows(item.preview), EncodedRows(item.vectors)
+    collected_bytes = checked_size(item.collected_bytes, source)
+    weight = size + len(preview) + len(vectors)
+    return Submitted(source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight)
+
+
+class _Folder:
+    """The list's folder. Paths are strings here, since `pathlib` would cost a tenth of a whole run."""
+
+    def __init__(self, listing: Path, allow_outside: bool) -> None:
+        self._inside = os.path.join(listing.parent.resolve(), "")
+        self._allow_outside = allow_outside
+        self._resolved: dict[str, str] = {}
+
+    def locate(self, raw: object, source: str) -> tuple[str, int]:
+        """The real path of a raw, and its size."""
+        if not isinstance(raw, str) or not raw or "\0" in raw:
+            raise about(source, "bad_source", "raw must be the path of a file, relative to the list")
+        try:
+            parent, name = os.path.split(raw)
+            if parent not in self._resolved:
+                self._resolved[parent] = os.path.join(
+                    os.path.realpath(os.path.join(self._inside, parent)), ""
+                )
+            path = self._allowed(self._resolved[parent] + name, source)
+            status = os.lstat(path)
+            if stat.S_ISLNK(status.st_mode):
+                path = self._allowed(os.path.realpath(path), source)
+                status = os.lstat(path)
+        except OSError as error:
+            # The value is not echoed in full: it may be a transcript's text, put there by mistake.
+            shown = raw if "{" not in raw and "\n" not in raw else "its raw, which should be a path"
+            raise unreadable(source, shown, error.strerror) from None
+        except UnicodeError:
+            raise about(source, "bad_source", "raw is a path that no file can have") from None
+        return path, status.st_size
+
+    def _allowed(self, path: str, source: str) -> str:
+        if not (self._allow_outside or path.startswith(self._inside)):
+            problem = "raw leads outside the list's folder; pass --allow-outside if that is intended"
+            raise about(source, "bad_source", problem)
+        return path

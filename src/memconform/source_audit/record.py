@@ -1,0 +1,140 @@
+"""The audit's record of many sources, and the rules of revision."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from typing import Any, Self
+
+import msgspec
+
+from memconform.source_audit.classification import CLASSES, DEFECTS, LOSSLESS, Classification, classify
+from memconform.source_audit.examining import Finding, transcript_of
+from memconform.source_audit.held import Held
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.observation import observed, submitted
+from memconform.source_audit.refusals import Refused, about
+from memconform.source_audit.spreading import Task, findings_of
+from memconform.source_audit.state import Record, decode_state, encode_state, state_from_json
+
+Progress = Callable[[int], None]
+
+_DEFAULT_LIMITS = LegacyLimits()
+
+
+def audit_source(observation: object, limits: LegacyLimits = _DEFAULT_LIMITS) -> Classification:
+    """Classify one session by what survives of it."""
+    checked = observed(submitted(observation, 1))
+    return classify(checked, transcript_of(checked, limits), limits)
+
+
+class SourceAudit:
+    """The best that has been seen of each source, and the evidence against it.
+
+    `state` is what `dumps` gave, as text or parsed. Without `limits`, the state's own caps go on applying.
+    """
+
+    def __init__(
+        self,
+        state: Mapping[str, Any] | str | bytes | Record | None = None,
+        limits: LegacyLimits | None = None,
+    ) -> None:
+        if state is None:
+            state = Record(0, limits or _DEFAULT_LIMITS, [])
+        elif isinstance(state, str | bytes):
+            state = decode_state(state, "the state").record
+        elif not isinstance(state, Record):
+            state = state_from_json(dict(state) if isinstance(state, Mapping) else state, "the state").record
+        self.limits = limits or state.limits
+        self._revision = state.revision
+        self._held: dict[str, Held] = {held.classification["source"]: held for held in state.sources}
+
+    @classmethod
+    def loads(cls, text: str | bytes, limits: LegacyLimits | None = None) -> Self:
+        return cls(text, limits)
+
+    def dumps(self) -> str:
+        _, pieces = encode_state(self.record())
+        return b"".join(pieces).decode()
+
+    @property
+    def revision(self) -> int:
+        return self._revision
+
+    def record(self) -> Record:
+        return Record(self._revision, self.limits, [self._held[source] for source in sorted(self._held)])
+
+    def run(
+        self,
+        observations: Iterable[object],
+        revision: int,
+        *,
+        executor: Executor | None = None,
+        progress: Progress | None = None,
+    ) -> dict[str, dict[str, str]]:
+        """Take in the observations, all or none. `progress` is told how many sources have just been done."""
+        return outcomes_of(self.take_in(observations, revision, executor, progress))
+
+    def take_in(
+        self,
+        observations: Iterable[object],
+        revision: int,
+        executor: Executor | None,
+        progress: Progress | None,
+    ) -> list[Finding]:
+        """`run`, answering with all that was found."""
+        if not isinstance(revision, int) or isinstance(revision, bool):
+            raise Refused("bad_revision", f"the revision must be an integer, not {type(revision).__name__}")
+        findings: list[Finding] = []
+        changes: dict[str, Held] = {}
+        for batch in findings_of(self._tasks(observations), self.limits, executor):
+            for finding in batch:
+                if finding.to_hold is not None:
+                    self._require_newer(revision, finding)
+                    changes[finding.source] = finding.to_hold
+            findings += batch
+            if progress is not None:
+                progress(len(batch))
+        if changes:
+            self._held |= changes
+            self._revision = revision
+        return findings
+
+    def certify(self, source: str) -> dict[str, str]:
+        held = self._held.get(source) if isinstance(source, str) else None
+        if held is None:
+            raise about(source, "unknown_source", "it has not been audited")
+        found = held.classification
+        if not held.is_intact:
+            reasons = "; ".join(DEFECTS.get(code, code) for code in found.get("defects", ()))
+            raise about(source, "not_lossless", reasons or f"it has no raw; its class is {found['class']}")
+        return {"source": source, "label": LOSSLESS, "raw_sha256": found["raw_sha256"]}
+
+    def report(self) -> dict[str, Any]:
+        # A deep copy, so that a caller who edits the report does not edit the record.
+        sources = msgspec.to_builtins([held.classification for held in self.record().sources], order="sorted")
+        names = {name: [found["source"] for found in sources if found["class"] == name] for name in CLASSES}
+        return {
+            "revision": self._revision,
+            "sources": sources,
+            **names,
+            "source_fidelity_classes": {name: len(members) for name, members in names.items()},
+        }
+
+    def _tasks(self, observations: Iterable[object]) -> Iterator[Task]:
+        if isinstance(observations, str | bytes | Mapping) or not isinstance(observations, Iterable):
+            raise Refused("bad_source", "the observations are not a list")
+        seen = set()
+        for position, value in enumerate(observations, 1):
+            item = submitted(value, position)
+            if item.source in seen:
+                raise about(item.source, "duplicate_source", "it is observed twice in this run")
+            seen.add(item.source)
+            yield item, self._held.get(item.source)
+
+    def _require_newer(self, revision: int, finding: Finding) -> None:
+        if revision <= self._revision:
+            problem = f"it would be {finding.outcome}, which needs a revision above {self._revision}"
+            raise about(finding.source, "stale_revision", f"{problem}, not {revision}")
+
+
+def outcomes_of(findings: Iterable[Finding]) -> dict[str, dict[str, str]]:
+    return {found.source: {"outcome": found.outcome, "observed": found.observed} for found in findings}

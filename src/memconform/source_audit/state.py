@@ -1,0 +1,85 @@
+"""The stored form of the record."""
+
+import json
+from hashlib import sha256
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from memconform.source_audit.canonical import canonical_json
+from memconform.source_audit.held import Held
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.refusals import UnusableState
+
+FORMAT = "memconform-audit-state"
+VERSION = 1
+
+
+class Record(Struct, frozen=True):
+    revision: int
+    limits: LegacyLimits
+    sources: list[Held]  # by name
+
+
+class Stored(Struct, frozen=True):
+    format: str
+    version: int
+    checksum: str
+    record: Record
+
+
+_decode = msgspec.json.Decoder(Stored).decode
+
+
+def encode_state(record: Record) -> tuple[str, list[bytes]]:
+    """The checksum, and the file's content in pieces. The checksum does not depend on the layout."""
+    body = canonical_json(record)
+    checksum = sha256(body).hexdigest()
+    head = f'{{"format":"{FORMAT}","version":{VERSION},"checksum":"{checksum}","record":'
+    return checksum, [head.encode(), body, b"}\n"]
+
+
+def decode_state(text: str | bytes, name: str) -> Stored:
+    try:
+        stored = _decode(text)
+    except (msgspec.DecodeError, ValueError, RecursionError):
+        try:  # `json` takes a lone surrogate in a name, and lets us say what else is wrong
+            value = json.loads(text)
+        except (ValueError, RecursionError):
+            raise _damaged(name, "it is not JSON") from None
+        return state_from_json(value, name)
+    _check_heading(stored.format, stored.version, name)
+    return _verified(stored, name)
+
+
+def state_from_json(value: Any, name: str) -> Stored:
+    heading = value if isinstance(value, dict) else {}
+    _check_heading(heading.get("format"), heading.get("version"), name)
+    try:
+        return _verified(msgspec.convert(value, Stored), name)
+    except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
+        raise _damaged(name, str(error)) from None
+
+
+def _check_heading(format: object, version: object, name: str) -> None:
+    if format != FORMAT:
+        raise UnusableState(
+            "bad_state", f"{name} is not an audit record: it lacks format {FORMAT} and version"
+        )
+    if type(version) is not int or version < 1:
+        raise _damaged(name, "it has no version")
+    if version > VERSION:
+        problem = f"{name} has version {version}, from a newer release; this one reads version {VERSION}"
+        raise UnusableState("bad_state", f"{problem}. Upgrade memconform")
+
+
+def _verified(stored: Stored, name: str) -> Stored:
+    if sha256(canonical_json(stored.record)).hexdigest() != stored.checksum:
+        raise _damaged(name, "its content does not match its checksum")
+    return stored
+
+
+def _damaged(name: str, problem: str) -> UnusableState:
+    advice = "It was left as it is; restore it from a backup, or move it away and repeat the runs"
+    return UnusableState("bad_state", f"{name} is damaged: {problem}. {advice}")

@@ -1,0 +1,104 @@
+"""A record kept in a file: read, checked and replaced under one lock."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from memconform.errors import InputError
+from memconform.files import remove_drafts, write_atomically
+from memconform.source_audit.record import Progress, SourceAudit, outcomes_of
+from memconform.source_audit.run_log import RunLog
+from memconform.source_audit.state import Stored, decode_state, encode_state
+
+__all__ = ["RunResult", "open_state", "run_on_state"]
+
+
+@dataclass(frozen=True)
+class RunResult:
+    outcomes: dict[str, dict[str, str]]
+    audit: SourceAudit
+    evidence_file: Path | None
+
+
+def open_state(path: Path) -> SourceAudit:
+    """The record as it is now. Reading needs no lock, since the file is only ever replaced whole."""
+    stored = _read(path)
+    if stored is None:
+        raise InputError(f"there is no audit record at {path}; `memconform audit run` or `scan` makes one")
+    return SourceAudit(stored.record)
+
+
+def run_on_state(
+    state: Path,
+    observations: Iterable[object],
+    revision: int | None = None,
+    *,
+    caps: Mapping[str, int] | None = None,
+    executor: Executor | None = None,
+    progress: Progress | None = None,
+    evidence: Path | None = None,
+    on_wait: Callable[[], None] | None = None,
+) -> RunResult:
+    """Run on the record at `state`, or on a new one. Without a revision, the run takes the next.
+
+    `caps` replace those that the record has. `on_wait` is called if another run holds the lock.
+    """
+    with _locked(state, on_wait):
+        stored = _read(state)
+        audit, before = (
+            (SourceAudit(), None) if stored is None else (SourceAudit(stored.record), stored.checksum)
+        )
+        audit.limits = replace(audit.limits, **caps or {})
+        held_revision = audit.revision
+        revision = held_revision + 1 if revision is None else revision
+        findings = audit.take_in(observations, revision, executor, progress)
+        changed = before is None or audit.revision != held_revision
+        after, content = encode_state(audit.record()) if changed else (before, None)
+        log = None if evidence is None else RunLog(evidence, state)
+        if log:
+            log.recover(before)
+            log.stage({"state_before": before, "state_after": after}, findings, audit.record())
+        try:
+            if content:
+                remove_drafts(state)
+                write_atomically(state, content)
+        except InputError:
+            if log:
+                log.withdraw()
+            raise
+        return RunResult(outcomes_of(findings), audit, log.publish() if log else None)
+
+
+def _read(path: Path) -> Stored | None:
+    try:
+        if path.exists() and not path.is_file():
+            raise InputError(f"{path} cannot be an audit record: it is not a regular file")
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    return decode_state(content, str(path))
+
+
+@contextmanager
+def _locked(state: Path, on_wait: Callable[[], None] | None) -> Iterator[None]:
+    from filelock import FileLock, Timeout
+
+    target = state.resolve()  # every name of one file must take the same lock
+    lock = FileLock(target.parent / f".{target.name}.lock")
+    try:
+        try:
+            lock.acquire(timeout=0)
+        except Timeout:
+            if on_wait is not None:
+                on_wait()
+            lock.acquire()
+    except OSError as error:
+        raise InputError(f"cannot lock {state}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        lock.release()
