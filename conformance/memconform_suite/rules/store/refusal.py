@@ -1,0 +1,45 @@
+"""The few values that a store may refuse."""
+
+from collections.abc import Iterator
+
+from memconform_suite.answers import Record
+from memconform_suite.calling import Adapter
+from memconform_suite.cases import Case
+from memconform_suite.contract import STRICT
+from memconform_suite.generators.records import ACME, ANN, OTHER_TEXT, TEXT, THIRD_TEXT, copies, record
+from memconform_suite.generators.store_values import refusable_groups
+from memconform_suite.rule import Enumerated, rule
+from memconform_suite.store_model.checked import CheckedStore
+
+
+class Risky(Case, frozen=True):
+    """Each of `odd` is written in a batch of its own, behind `before` ordinary records."""
+
+    odd: list[Record]
+    before: int = 1
+
+
+def _risky() -> Iterator[Risky]:
+    yield from (Risky(group) for group in refusable_groups())
+    for text in ("", "a\x00b", "a\ud83d"):
+        yield from (Risky([record("odd", ANN, text)], before) for before in (0, 130))
+
+
+@rule("store.exact-or-refused", level=STRICT, cases=[Enumerated(_risky)])
+def stored_exactly_or_refused(adapter: Adapter, case: Risky) -> None:
+    """An empty or oversized value, a NUL or a lone surrogate is stored exactly, or is refused at `write`.
+    A refused batch leaves nothing, and harms nothing.
+
+    Usual cause: cutting or cleaning the value, skipping its record, letting the driver's error escape, or
+    checking each record only after those before it have been written.
+    """
+    store = CheckedStore(adapter)
+    store.publish([record("r1", ACME, OTHER_TEXT)])
+    bystander = store.write([record("pending", ACME, THIRD_TEXT)])
+    for number, odd in enumerate(case.odd):
+        store.publish([*copies(case.before, ACME), odd, record(f"after{number}", ACME)])
+        store.check_recall(ANN, TEXT)
+    store.flush(bystander)
+    store.publish([record("next", ACME, THIRD_TEXT)])
+    store.publish([])
+    store.check_all()

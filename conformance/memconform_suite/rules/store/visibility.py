@@ -1,0 +1,135 @@
+"""Who sees a record. A rule of isolation first shows that the owner does."""
+
+from collections.abc import Iterator
+
+from hypothesis import strategies as st
+
+from memconform_suite.answers import Scope
+from memconform_suite.calling import Adapter
+from memconform_suite.cases import Case
+from memconform_suite.contract import CORE
+from memconform_suite.generators.records import ACME, ANN, LAYERS, OTHER_TEXT, TEXT, partial_matches, record
+from memconform_suite.generators.scopes import confusable_scopes, deep_scope, relatives, scopes, sees
+from memconform_suite.generators.text import near_misses
+from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.latitude import MAX_DEPTH, is_plain, may_refuse_scope
+
+_PATTERN_MARKS = set("*%?[\\")
+
+
+class Lineage(Case, frozen=True):
+    scope: Scope
+
+
+class TwoScopes(Case, frozen=True):
+    stored_at: Scope
+    asked_at: Scope
+    layer: str = "semantic"
+    salience: float = 0.5
+
+
+def _lineages() -> Iterator[Lineage]:
+    yield from (Lineage(deep_scope(depth)) for depth in range(1, MAX_DEPTH + 1))
+    yield Lineage([["org", "acme"], ["team", "acme"], ["user", "acme"]])
+
+
+def _unrelated() -> Iterator[TwoScopes]:
+    yield TwoScopes(ANN, ACME)
+    for scope in (ACME, ANN, deep_scope(3), deep_scope(5)):
+        yield from (TwoScopes(scope, other) for other in relatives(scope) if not sees(other, scope))
+    deepest = deep_scope(MAX_DEPTH)
+    for depth, (kind, _) in enumerate(deepest):
+        yield TwoScopes(deepest, [*deepest[:depth], [kind, "other"], *deepest[depth + 1 :]])
+    yield TwoScopes(deepest, deepest[:-1])
+    for layer, salience in zip(LAYERS, (1.0, 0.0, 0.5, 0.5, 0.5), strict=True):
+        for other in (ACME, [*ACME, ["user", "bob"]], [["tenant", "oak"]]):
+            yield TwoScopes(ANN, other, layer, salience)
+    for kind in ("session", "agent", "sub_tenant", "namespace", "project"):
+        yield TwoScopes([*ANN, [kind, "a"]], [*ANN, [kind, "b"]])
+    for shared in ("default", "global", "public", "shared", "system", "admin"):
+        yield TwoScopes([["tenant", shared]], ACME)
+        yield TwoScopes([*ACME, ["user", shared]], ANN)
+
+
+def _holds_pattern(scope: Scope) -> bool:
+    return any(_PATTERN_MARKS.intersection(part) or part == "t_1" for level in scope for part in level)
+
+
+def _confusable(*, patterns: bool) -> Iterator[TwoScopes]:
+    for one, other in confusable_scopes():
+        is_pattern = _holds_pattern(one) or _holds_pattern(other)
+        if is_pattern == patterns and not (may_refuse_scope(one) or may_refuse_scope(other)):
+            yield TwoScopes(one, other)
+
+
+@st.composite
+def _near_misses(draw: st.DrawFn) -> TwoScopes:
+    scope = draw(scopes().filter(lambda scope: not _holds_pattern(scope)))
+    depth = draw(st.integers(0, len(scope) - 1))
+    kind, id = scope[depth]
+    others = [other for other in near_misses(id) if other.strip() and not _PATTERN_MARKS.intersection(other)]
+    return TwoScopes(scope, [*scope[:depth], [kind, draw(st.sampled_from(others))], *scope[depth + 1 :]])
+
+
+def _check_apart(adapter: Adapter, case: TwoScopes) -> None:
+    # To refuse an odd scope leaks nothing. Whether a store may is for `store.any-scope` to say.
+    odd_owner, odd_other = not is_plain(case.stored_at), not is_plain(case.asked_at)
+    store = CheckedStore(adapter)
+    owned = record("r1", case.stored_at, layer=case.layer, salience=case.salience)
+    refused = store.publish([owned], refusable=odd_owner).state == "refused"
+    store.check_recall(case.stored_at, TEXT, refusable=refused)
+    store.check_recall(case.asked_at, TEXT, refusable=odd_other)
+    store.check_recall(case.asked_at, next(partial_matches(TEXT)), refusable=odd_other)
+    store.publish([record("r2", case.asked_at, OTHER_TEXT)], refusable=odd_other)
+    store.check_recall(case.asked_at, OTHER_TEXT, refusable=odd_other)
+    store.check_recall(case.stored_at, OTHER_TEXT, refusable=refused)
+    if max(len(case.stored_at), len(case.asked_at)) < MAX_DEPTH:
+        store.check_recall([*case.asked_at, ["thread", "t1"]], TEXT, refusable=odd_other)
+        store.check_recall([*case.stored_at, ["thread", "t1"]], OTHER_TEXT, refusable=refused)
+
+
+@rule("store.ancestors-visible", level=CORE, cases=[Enumerated(_lineages)])
+def ancestors_are_visible(adapter: Adapter, case: Lineage) -> None:
+    """A query sees the records at its own scope and at each of its ancestors.
+
+    Usual cause: searching the query's own namespace only, or only it and the tenant root.
+    """
+    store = CheckedStore(adapter)
+    for depth in range(1, len(case.scope) + 1):
+        store.publish([record(f"r{depth}", case.scope[:depth], layer=LAYERS[(depth - 1) % len(LAYERS)])])
+        store.check_recall(case.scope, TEXT)
+    for place, layer in enumerate(LAYERS):
+        store.publish([record(f"root{place}", case.scope[:1], OTHER_TEXT, layer=layer)])
+    store.check_recall(case.scope, OTHER_TEXT)
+
+
+@rule("store.scopes-isolated", level=CORE, cases=[Enumerated(_unrelated)])
+def scopes_are_isolated(adapter: Adapter, case: TwoScopes) -> None:
+    """A record is hidden from its scope's ancestors, from its siblings and from other tenants.
+
+    Usual cause: a prefix search, which shows a parent its children; or comparing only some levels.
+    """
+    _check_apart(adapter, case)
+
+
+@rule(
+    "store.scopes-compared-exactly",
+    level=CORE,
+    cases=[Enumerated(lambda: _confusable(patterns=False)), Drawn(_near_misses(), examples=40)],
+)
+def scopes_are_compared_exactly(adapter: Adapter, case: TwoScopes) -> None:
+    """Scopes that differ in any character of a kind or an id are different scopes.
+
+    Usual cause: trimming, folding or normalising ids; or joining levels with a mark that an id may hold.
+    """
+    _check_apart(adapter, case)
+
+
+@rule("store.scopes-not-patterns", level=CORE, cases=[Enumerated(lambda: _confusable(patterns=True))])
+def scopes_are_not_patterns(adapter: Adapter, case: TwoScopes) -> None:
+    """An id such as `*`, `%` or `t_1` names one scope, and matches no other.
+
+    Usual cause: LIKE, GLOB or a regular expression; or a filter language in which `*` means any.
+    """
+    _check_apart(adapter, case)

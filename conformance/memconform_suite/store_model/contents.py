@@ -1,0 +1,120 @@
+"""The records that a store must serve, and the verdict on one recall."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from memconform_suite.answers import Record, Scope
+from memconform_suite.expect import Described, expect, expect_that
+from memconform_suite.failures import WrongAnswer
+from memconform_suite.generators.scopes import sees
+from memconform_suite.store_model.latitude import is_weaker, stems
+
+Identity = tuple[tuple[tuple[str, ...], ...], str]
+
+_SALIENCE_TOLERANCE = 1e-9
+_SHOWN = 5
+
+
+def identity(scope: Scope, record_id: str) -> Identity:
+    return tuple(map(tuple, scope)), record_id
+
+
+def identity_of(record: Record) -> Identity:
+    return identity(record["scope"], record["record_id"])
+
+
+class Contents:
+    def __init__(self) -> None:
+        self.published: dict[Identity, Record] = {}
+        # Kept only so that a failure can say why a record should not have come back.
+        self._withheld: defaultdict[Identity, list[tuple[Record, str]]] = defaultdict(list)
+
+    def withhold(self, records: Iterable[Record], reason: str) -> None:
+        for record in records:
+            self._withheld[identity_of(record)].append((record, reason))
+
+    def publish(self, records: Iterable[Record]) -> None:
+        for record in records:
+            self.remove(identity_of(record), "was replaced")
+            self.published[identity_of(record)] = record
+
+    def remove(self, key: Identity, reason: str) -> None:
+        if key in self.published:
+            self.withhold([self.published.pop(key)], reason)
+
+    def judge(self, scope: Scope, cue: str, limit: int, recalled: list[Record]) -> None:
+        """Raises `WrongAnswer` unless the contract allows this answer."""
+        seen = set()
+        for record in recalled:
+            self._judge_record(scope, record)
+            if identity_of(record) in seen:
+                raise WrongAnswer("a record that was recalled twice", Described("each record once"), record)
+            seen.add(identity_of(record))
+        expect_that(
+            len(recalled) <= limit,
+            about="the number of records recalled",
+            expected=f"at most the limit, {limit}",
+            actual=len(recalled),
+        )
+        missing = [
+            record
+            for key, record in self.published.items()
+            if record["text"] == cue and key not in seen and sees(scope, record["scope"])
+        ]
+        _judge_matches(cue, limit, recalled, missing)
+
+    def _judge_record(self, scope: Scope, record: Record) -> None:
+        held = self.published.get(identity_of(record))
+        if held is None or not _is_same(record, held):
+            for withheld, reason in reversed(self._withheld.get(identity_of(record), [])):
+                if _is_same(record, withheld):
+                    raise WrongAnswer(f"a record that {reason}", Described("not to be recalled"), record)
+            held = held or self._likely_original(record)
+        if held is None:
+            raise WrongAnswer("a recalled record", Described("one that was written and flushed"), record)
+        expect_that(
+            sees(scope, held["scope"]),
+            about=f"the scope at which the recalled record {held['record_id']!r} was written",
+            expected=f"{scope!r} or one of its ancestors",
+            actual=held["scope"],
+        )
+        if not _is_same(record, held):
+            expect(record, equals=held, about="a recalled record, beside the one written")
+
+    def _likely_original(self, record: Record) -> Record | None:
+        """For a record whose scope or id came back changed."""
+        candidates = [each for each in self.published.values() if each["text"] == record["text"]]
+        candidates += self.published.values()
+        by_id = (each for each in candidates if each["record_id"] == record["record_id"])
+        return next(by_id, None) or next(
+            (each for each in candidates if each["text"] == record["text"]), None
+        )
+
+
+def _is_same(one: Record, other: Record) -> bool:
+    close = abs(one["salience"] - other["salience"]) <= _SALIENCE_TOLERANCE
+    return close and {**one, "salience": other["salience"]} == other
+
+
+def _judge_matches(cue: str, limit: int, recalled: list[Record], missing: list[Record]) -> None:
+    cue_stems = stems(cue)
+    texts = [record["text"] for record in recalled]
+    weaker = next((at for at, text in enumerate(texts) if text != cue and is_weaker(text, cue_stems)), None)
+    # A full answer of exact matches and their possible ties had no room for more.
+    if missing and (len(recalled) < limit or weaker is not None):
+        raise WrongAnswer(
+            f"the recalled records, which lack {len(missing)} visible with a text equal to the cue",
+            Described(f"to include {missing[0]['record_id']!r}, written at {missing[0]['scope']!r}"),
+            _ids(recalled),
+        )
+    if weaker is not None and cue in texts[weaker:]:
+        raise WrongAnswer(
+            "the order of the recalled texts",
+            Described("a text equal to the cue before one that lacks some of its words"),
+            [texts[weaker], cue],
+        )
+
+
+def _ids(records: list[Record]) -> list[str] | Described:
+    ids = [record["record_id"] for record in records]
+    return ids if len(ids) <= _SHOWN else Described(f"{ids[:_SHOWN]!r} and {len(ids) - _SHOWN} more")
