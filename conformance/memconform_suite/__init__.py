@@ -1,1 +1,46 @@
-"""The conformance suite. It never imports the reference: every case carries its own answer."""
+"""The conformance suite. It never imports the reference: every case carries its own answer.
+
+Names load on first use, since pytest imports this package in every project where it is installed.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from memconform_suite.engine.check import run_check
+    from memconform_suite.engine.results import CheckResult
+    from memconform_suite.engine.settings import CheckSettings
+    from memconform_suite.engine.spec import AdapterSpec
+    from memconform_suite.errors import UsageError
+    from memconform_suite.testing import conformance_tests
+    from memconform_suite.wrapper import wrap
+
+__all__ = [
+    "AdapterSpec",
+    "CheckResult",
+    "CheckSettings",
+    "UsageError",
+    "conformance_tests",
+    "run_check",
+    "wrap",
+]
+
+_MODULES = {
+    "AdapterSpec": "engine.spec",
+    "CheckResult": "engine.results",
+    "CheckSettings": "engine.settings",
+    "UsageError": "errors",
+    "conformance_tests": "testing",
+    "run_check": "engine.check",
+    "wrap": "wrapper",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _MODULES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_MODULES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -11,7 +11,12 @@ from typing import Any
 
 from memconform_suite.calling import Refusal, Reply
 from memconform_suite.contract import METHODS
-from memconform_suite.failures import Crashed
+from memconform_suite.failures import Crashed, Exited, MalformedAnswer, RuleFailure
+
+_SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+_DEEPEST = 100
+# Frames of these are ours or the interpreter's; a user is shown only the adapter's.
+MACHINERY = (str(Path(__file__).parent), str(Path(asyncio.__file__).parent), "<frozen ", "/importlib/")
 
 
 @dataclass(frozen=True)
@@ -21,21 +26,33 @@ class NotJson:
     type_name: str
 
 
-def plain(value: Any) -> Any:
+def plain(value: Any, depth: int = 0) -> Any:
     """A deep copy made of built-in types only."""
-    if value is None or type(value) in (str, int, float, bool, bytes):
+    if type(value) in _SCALARS or isinstance(value, NotJson):
         return value
-    if isinstance(value, Mapping):
-        return {plain(key): plain(item) for key, item in value.items()}
+    if depth > _DEEPEST:
+        return NotJson("endless nesting")
     if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
+        return [item if type(item) in _SCALARS else plain(item, depth + 1) for item in value]
+    if isinstance(value, Mapping):
+        return {
+            key if type(key) is str else _plain_key(key): (
+                item if type(item) in _SCALARS else plain(item, depth + 1)
+            )
+            for key, item in value.items()
+        }
     if isinstance(value, set | frozenset):
-        return sorted((plain(item) for item in value), key=repr)
+        return sorted((plain(item, depth + 1) for item in value), key=repr)
     if isinstance(value, str):
         return str.__str__(value)
     if isinstance(value, int | float):
         return int(value) if isinstance(value, int) else float(value)
     return NotJson(type(value).__name__)
+
+
+def _plain_key(key: Any) -> Any:
+    copy = plain(key)
+    return copy if type(copy) in _SCALARS else repr(key)
 
 
 class LocalConnection:
@@ -50,19 +67,23 @@ class LocalConnection:
 
     def open(self, workdir: Path) -> None:
         self._instance = self._guarded("the factory", self._factory, workdir)
-        self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
-        self.durable = bool(getattr(self._instance, "durable", True))
+        self._guarded("looking up the adapter's methods", self._look_up_methods)
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         sent = plain(arguments)
         answer = refusal = None
         try:
             answer = plain(self._awaited(getattr(self._instance, method)(*sent)))
-        except Exception as error:
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
             if not (hasattr(error, "error_class") and hasattr(error, "detail")):
-                raise _crash(f"{method}()", error) from None
+                raise crash(f"{method}()", error) from None
             refusal = Refusal(str(plain(error.error_class)), str(error.detail))
-        return Reply(answer, refusal, changed_arguments=plain(sent) != plain(arguments))
+        if method == "write" and "flush" in self.methods and (odd := _first_not_json(answer)):
+            raise MalformedAnswer(f"the batch that write() returned is not JSON: it holds a {odd.type_name}")
+        changed = sent != list(arguments) and plain(sent) != plain(arguments)
+        return Reply(answer, refusal, changed_arguments=changed)
 
     def close(self) -> None:
         instance, self._instance = self._instance, None
@@ -79,17 +100,40 @@ class LocalConnection:
             with suppress(Crashed):  # destroy() may have closed it already
                 self.close()
 
+    def stop(self) -> None:
+        self._runner.close()
+        self._runner = asyncio.Runner()
+
+    def _look_up_methods(self) -> None:
+        self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
+        self.durable = bool(getattr(self._instance, "durable", True))
+
     def _guarded(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
             return self._awaited(function(*arguments))
-        except Exception as error:
-            raise _crash(name, error) from None
+        except KeyboardInterrupt:
+            raise
+        except BaseException as error:
+            raise crash(name, error) from None
 
     def _awaited(self, result: Any) -> Any:
         return self._runner.get_loop().run_until_complete(result) if inspect.isawaitable(result) else result
 
 
-def _crash(name: str, error: Exception) -> Crashed:
-    return Crashed(
-        f"{name} raised {type(error).__name__}: {error}", "".join(traceback.format_exception(error))
-    )
+def _first_not_json(value: Any) -> NotJson | None:
+    if isinstance(value, dict | list):
+        items = value.values() if isinstance(value, dict) else value
+        return next(filter(None, map(_first_not_json, items)), None)
+    return value if isinstance(value, NotJson) else None
+
+
+def crash(name: str, error: BaseException) -> RuleFailure:
+    """The failure for something that the adapter raised, with the adapter's part of the traceback."""
+    if isinstance(error, SystemExit):
+        return Exited(f"{name} called sys.exit({error.code!r})")
+    frames = error.__traceback__
+    while frames and any(part in frames.tb_frame.f_code.co_filename for part in MACHINERY):
+        frames = frames.tb_next
+    trace = traceback.TracebackException(type(error), error, frames)
+    message = f"{name} raised {type(error).__name__}: {trace}".removesuffix(": ")
+    return Crashed(message, "".join(trace.format()) if frames or isinstance(error, SyntaxError) else "")

@@ -1,13 +1,17 @@
 """Searching a rule's cases for one that an adapter fails."""
 
+import math
+import time
+from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import hypothesis
 
 from memconform_suite.calling import Adapter, Call, Connection
-from memconform_suite.contract import Level
+from memconform_suite.contract import CORE, Level
+from memconform_suite.engine.reproducible import reproducible_draws
 from memconform_suite.failures import RuleFailure
 from memconform_suite.rule import Drawn, Rule
 
@@ -17,6 +21,11 @@ class Counterexample:
     case: Any
     failure: RuleFailure
     calls: list[Call]
+    printed: str = ""
+    level: Level = CORE  # the lowest level whose checks include the case
+
+
+Trial = Callable[[Any], Counterexample | None]
 
 
 def try_case(rule: Rule, case: Any, connection: Connection) -> Counterexample | None:
@@ -32,42 +41,80 @@ def try_case(rule: Rule, case: Any, connection: Connection) -> Counterexample | 
 def search(
     rule: Rule, connection: Connection, *, level: Level, seed: int, shrink: bool = True
 ) -> Counterexample | None:
-    for source in rule.sources_at(level):
-        if isinstance(source, Drawn):
-            found = _search_drawn(rule, source, connection, seed, shrink)
-        else:
-            found = next(filter(None, (try_case(rule, case, connection) for case in source.cases())), None)
-        if found:
-            return found
-    return None
+    """The first case of a default check that the adapter fails. An error in the rule itself is raised."""
+    searching = Search(rule, lambda case: try_case(rule, case, connection), math.inf if shrink else 0)
+    searching.run(level, seed)
+    return searching.smallest
 
 
-class _Found(Exception):
-    pass
+class _Fails(Exception):
+    """Tells Hypothesis to shrink this case."""
 
 
-def _search_drawn(
-    rule: Rule, source: Drawn, connection: Connection, seed: int, shrink: bool
-) -> Counterexample | None:
-    smallest = None
+class _Enough(BaseException):
+    """Passes through Hypothesis, which has no public limit on shrinking."""
 
-    @hypothesis.seed(f"{seed} {rule.id} {rule.sources.index(source)}")
-    @hypothesis.settings(
-        max_examples=source.examples,
-        database=None,
-        deadline=None,
-        derandomize=False,
-        phases=[hypothesis.Phase.generate, *([hypothesis.Phase.shrink] if shrink else [])],
-        suppress_health_check=list(hypothesis.HealthCheck),
-        verbosity=hypothesis.Verbosity.quiet,
-    )
-    @hypothesis.given(source.strategy)
-    def attempt(case: Any) -> None:
-        nonlocal smallest
-        if found := try_case(rule, case, connection):
-            smallest = found
-            raise _Found
 
-    with suppress(_Found, hypothesis.errors.Flaky):
-        attempt()
-    return smallest
+class Search:
+    """One pass over a rule's cases. What it draws depends only on the rule, the seed and the scale."""
+
+    def __init__(self, rule: Rule, trial: Trial, shrink_seconds: float) -> None:
+        self._rule, self._trial, self._shrink_seconds = rule, trial, shrink_seconds
+        self._found_at = math.inf
+        self.first: Counterexample | None = None
+        self.smallest: Counterexample | None = None
+        self.ran_out_of_time = False
+
+    @property
+    def seconds_shrinking(self) -> float:
+        return max(0, time.monotonic() - self._found_at)
+
+    def run(self, level: Level, seed: int, scale: float = 1) -> None:
+        with reproducible_draws():
+            for source in self._rule.sources_at(level):
+                if isinstance(source, Drawn):
+                    self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
+                else:
+                    any(self._fails(case, source.level) for case in source.cases())
+                if self.smallest:
+                    return
+
+    def _fails(self, case: Any, level: Level) -> bool:
+        found = self._trial(case)
+        # While shrinking, a failure of another kind is another defect.
+        if found is None or (self.first and found.failure.kind != self.first.failure.kind):
+            return False
+        self.smallest = replace(found, level=self._rule.level if level == CORE else level)
+        if self.first is None:
+            self.first, self._found_at = self.smallest, time.monotonic()
+        return True
+
+    def _draw(self, source: Drawn, seed: str, scale: float) -> None:
+        # Every setting is given, so that a user's Hypothesis profile changes nothing.
+        @hypothesis.seed(seed)
+        @hypothesis.settings(
+            backend="hypothesis",
+            database=None,
+            deadline=None,
+            derandomize=False,
+            max_examples=math.ceil(source.examples * scale),
+            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            print_blob=False,
+            report_multiple_bugs=False,
+            suppress_health_check=list(hypothesis.HealthCheck),
+            verbosity=hypothesis.Verbosity.quiet,
+        )
+        @hypothesis.given(source.strategy)
+        def attempt(case: Any) -> None:
+            if self.first and self.seconds_shrinking >= self._shrink_seconds:
+                self.ran_out_of_time = True
+                raise _Enough
+            if self._fails(case, source.level):
+                raise _Fails
+
+        try:
+            with suppress(_Fails, _Enough, hypothesis.errors.Unsatisfiable):
+                attempt()
+        except hypothesis.errors.Flaky:
+            if self.smallest is None:
+                raise

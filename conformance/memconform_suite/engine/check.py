@@ -1,0 +1,94 @@
+"""A whole check of one adapter, and the replay of one saved failure."""
+
+import time
+from collections.abc import Callable
+
+from memconform_suite.engine.jobs import Task, judge_in_jobs, usable_cores
+from memconform_suite.engine.judge import Judge, result_of
+from memconform_suite.engine.known import load_known_failures
+from memconform_suite.engine.opening import connect, features_of
+from memconform_suite.engine.results import CheckResult, RuleResult
+from memconform_suite.engine.saved import SavedFailure
+from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
+from memconform_suite.engine.settings import CheckSettings
+from memconform_suite.engine.spec import AdapterSpec
+from memconform_suite.errors import UsageError
+from memconform_suite.plaintext import printable
+from memconform_suite.rule import Drawn, Rule
+
+# Called with each result as it arrives, and with the number of rules in the check.
+Progress = Callable[[RuleResult, int], None]
+
+# Roughly how dear a case is; it only decides the order in which rules start.
+_CASE_COST = {"audit": 4, "store": 4}
+
+
+def run_check(
+    spec: AdapterSpec, settings: CheckSettings | None = None, progress: Progress | None = None
+) -> CheckResult:
+    """Check the adapter. Raises `UsageError` if it does not load, or if no rule could be run."""
+    began, settings = time.monotonic(), settings or CheckSettings()
+    rules, newer = selected_rules(settings)
+    known = load_known_failures(settings.known_failures)
+    results: dict[str, RuleResult] = {}
+
+    def record(result: RuleResult) -> None:
+        results[result.id] = result
+        if progress:
+            progress(result, len(rules))
+
+    with connect(spec) as connection:
+        features = features_of(spec.name, connection)
+        require_families(features, settings.families)
+        for rule in rules:
+            if reason := skip_reason(rule, features):
+                record(result_of(rule, "skipped", reason))
+        runnable = [rule for rule in rules if rule.id not in results]
+        jobs = min(settings.jobs or usable_cores(), len(runnable))
+        if jobs > 1:
+            connection.stop()
+            runnable.sort(key=_cost, reverse=True)
+            judge_in_jobs(
+                [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, record
+            )
+        else:
+            judge = Judge(spec, settings, connection)
+            for rule in runnable:
+                record(judge.judge(rule, known.get(rule.id)))
+
+    return _check_result(spec, settings, [results[rule.id] for rule in rules], newer, began)
+
+
+def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:
+    """Try the saved case once."""
+    began, rule, settings = time.monotonic(), rule_named(saved.rule), CheckSettings(level=saved.level)
+    with connect(spec) as connection:
+        if reason := skip_reason(rule, features_of(spec.name, connection)):
+            result = result_of(rule, "skipped", reason)
+        else:
+            result = Judge(spec, settings, connection).replay(rule, saved.typed_case())
+    return _check_result(spec, settings, [result], [], began)
+
+
+def _cost(rule: Rule) -> int:
+    cases = sum(source.examples if isinstance(source, Drawn) else 50 for source in rule.sources)
+    return cases * _CASE_COST.get(rule.family, 1)
+
+
+def _check_result(
+    spec: AdapterSpec, settings: CheckSettings, results: list[RuleResult], newer: list[Rule], began: float
+) -> CheckResult:
+    if all(result.status == "skipped" for result in results):
+        reasons = dict.fromkeys(result.headline for result in results)
+        raise UsageError(f"nothing was checked: {'; '.join(reasons) or 'no rule was selected'}")
+    return CheckResult(
+        adapter=printable(spec.name),
+        level=settings.level,
+        seed=settings.seed,
+        profile=settings.profile,
+        ruleset=settings.ruleset,
+        no_skips=settings.no_skips,
+        seconds=round(time.monotonic() - began, 3),
+        rules=tuple(results),
+        newer_rules=tuple(rule.id for rule in newer),
+    )

@@ -1,0 +1,103 @@
+"""Judging rules in several processes. Each job draws its own cases and has its own adapter process."""
+
+import math
+import os
+import shutil
+import signal
+import tempfile
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from dataclasses import dataclass
+from queue import SimpleQueue
+
+from memconform_suite.engine.child import Child, Gone, kill_children
+from memconform_suite.engine.judge import Judge
+from memconform_suite.engine.known import KnownFailure
+from memconform_suite.engine.opening import connect
+from memconform_suite.engine.pickled import ask, serve, start_python
+from memconform_suite.engine.results import RuleResult
+from memconform_suite.engine.selection import rule_named
+from memconform_suite.engine.settings import CheckSettings
+from memconform_suite.engine.spec import AdapterSpec
+from memconform_suite.errors import UsageError
+
+
+@dataclass(frozen=True)
+class Task:
+    spec: AdapterSpec
+    settings: CheckSettings
+    rule_id: str
+    known: KnownFailure | None
+
+
+def usable_cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleResult], None]) -> None:
+    idle: SimpleQueue[Child] = SimpleQueue()
+
+    def judge(task: Task) -> RuleResult:
+        job = idle.get()
+        try:
+            result: RuleResult | Exception = ask(job, (task, scratch), math.inf)
+        except Gone:
+            last_words = job.printed.decode(errors="replace").strip().rpartition("\n")[2]
+            raise UsageError(f"the process that ran {task.rule_id} ended early. {last_words}") from None
+        finally:
+            idle.put(job)
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    # Unwound last to first: the jobs are told to end, their threads return, and only then does the folder go.
+    with ExitStack() as stack:
+        scratch = stack.enter_context(
+            tempfile.TemporaryDirectory("", "memconform-", ignore_cleanup_errors=True)
+        )
+        started = []
+        for _ in range(jobs):
+            started.append(start_python(__name__))
+            stack.callback(started[-1].stop, grace=5)
+            idle.put(started[-1])
+        threads = stack.enter_context(ThreadPoolExecutor(jobs))
+        try:
+            for future in as_completed([threads.submit(judge, task) for task in tasks]):
+                on_result(future.result())
+        except BaseException:
+            threads.shutdown(wait=False, cancel_futures=True)
+            for job in started:
+                job.signal(signal.SIGTERM)
+            raise
+
+
+class _Job:
+    def __init__(self, stack: ExitStack) -> None:
+        self._stack = stack
+        self._judge: Judge | None = None
+        self._scratch: str | None = None
+
+    def answer(self, request: tuple[Task, str]) -> RuleResult | Exception:
+        task, self._scratch = request
+        tempfile.tempdir = self._scratch
+        if self._judge is None:
+            self._judge = Judge(task.spec, task.settings, self._stack.enter_context(connect(task.spec)))
+        try:
+            return self._judge.judge(rule_named(task.rule_id), task.known)
+        except (UsageError, OSError) as error:
+            return error
+
+    def abandon(self, *, orphaned: bool) -> None:
+        """End at once. An exception could be swallowed by whatever happens to be running."""
+        kill_children()
+        if orphaned and self._scratch:
+            shutil.rmtree(self._scratch, ignore_errors=True)
+        os._exit(1)
+
+
+def main() -> None:
+    with ExitStack() as stack:
+        job = _Job(stack)
+        signal.signal(signal.SIGTERM, lambda *_: job.abandon(orphaned=False))
+        serve(job.answer, when_orphaned=lambda: job.abandon(orphaned=True))

@@ -1,0 +1,158 @@
+"""Taking one rule to its result: known failures first, then the search, then the saved case."""
+
+import shlex
+import time
+from typing import Any
+
+from hypothesis.errors import HypothesisException
+from msgspec.structs import replace
+
+from memconform_suite.calling import Adapter
+from memconform_suite.cases import case_to_json
+from memconform_suite.contract import applies_at
+from memconform_suite.engine.known import KnownFailure
+from memconform_suite.engine.local import LocalConnection
+from memconform_suite.engine.remote import RemoteConnection
+from memconform_suite.engine.results import Failure, RuleResult, Status
+from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
+from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.engine.settings import PROFILES, CheckSettings
+from memconform_suite.engine.spec import AdapterSpec
+from memconform_suite.failures import MalformedAnswer, RuleFailure
+from memconform_suite.plaintext import printable
+from memconform_suite.reports.describe import describe
+from memconform_suite.rule import Rule
+
+_SHORTEST_SHRINK = 0.2
+_CUT_SHORT = "Shrinking ran out of time; a check of this rule alone may find a smaller case."
+_NOT_REPEATABLE = (
+    "This case passed in a new process: the adapter keeps state outside its workdir, "
+    "or does not always give the same answer."
+)
+
+
+def result_of(
+    rule: Rule, status: Status, reason: str | None = None, failure: Failure | None = None
+) -> RuleResult:
+    reason = reason and printable(reason)
+    return RuleResult(
+        rule.id, rule.family, rule.level, status, rule.sentence, rule.usual_cause, 0, 0, reason, failure
+    )
+
+
+class Judge:
+    """Judges rules one after another, over one connection."""
+
+    def __init__(
+        self, spec: AdapterSpec, settings: CheckSettings, connection: RemoteConnection | LocalConnection
+    ) -> None:
+        self._spec, self._settings, self._connection = spec, settings, connection
+        self._remote = connection if isinstance(connection, RemoteConnection) else None
+        self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
+        self._cases = 0
+
+    def judge(self, rule: Rule, known: KnownFailure | None = None) -> RuleResult:
+        began, self._cases = time.monotonic(), 0
+        hung_before = set(self._remote.hung) if self._remote else set()
+        result = self._judge_known(rule, known) if known else self._judge_new(rule)
+        if self._remote and result.status != "failed":
+            self._remote.hung = hung_before  # only a run that has already failed may wait less
+        return replace(result, cases=self._cases, seconds=round(time.monotonic() - began, 3))
+
+    def replay(self, rule: Rule, case: Any) -> RuleResult:
+        if found := self._try(rule, case):
+            return replace(result_of(rule, "failed", failure=describe(found)), cases=1)
+        return replace(self._without_failure(rule), cases=self._cases)
+
+    def _judge_new(self, rule: Rule) -> RuleResult:
+        found, notes = self._search(rule)
+        if found is None:
+            return self._without_failure(rule)
+        return result_of(rule, "failed", failure=self._record(rule, found, notes))
+
+    def _judge_known(self, rule: Rule, known: KnownFailure) -> RuleResult:
+        stored, listed = known.stored, f"It is listed in {known.listed_in}"
+        if stored is None or not applies_at(stored.level, self._settings.level):
+            found, notes = self._search(rule)
+            if found:
+                failure = self._record(rule, found, notes, None if stored else known)
+                return result_of(rule, "known", known.reason, failure)
+            if stored or not self._cases:  # it is known to fail only at the strict level, or did not run
+                return self._without_failure(rule)
+            return result_of(rule, "failed", f"{listed}, but now passes. Remove it from that file.")
+        renew = f"To accept this failure in its place, delete {known.case_file}."
+        if found := self._try(rule, stored.typed_case()):
+            if found.failure.kind == stored.kind:
+                return result_of(rule, "known", known.reason, describe(found))
+            reason = f"{listed} with the kind {stored.kind}, but now fails in another way. {renew}"
+            return result_of(rule, "failed", reason, self._record(rule, found, []))
+        found, notes = self._search(rule)
+        if found:
+            reason = f"{listed}; its stored case now passes, but another fails. {renew}"
+            return result_of(rule, "failed", reason, self._record(rule, found, notes))
+        reason = f"{listed}, but now passes. Remove it from that file, and delete {known.case_file}."
+        return result_of(rule, "failed", reason)
+
+    def _without_failure(self, rule: Rule) -> RuleResult:
+        if self._cases:
+            return result_of(rule, "passed")
+        return result_of(rule, "skipped", "none of the rule's cases could be sent to this adapter")
+
+    def _search(self, rule: Rule) -> tuple[Counterexample | None, list[str]]:
+        """The smallest failing case, and what the reader should know about it."""
+        # Each failure may use half of the time that is left, so a much-broken adapter soon gets its verdict.
+        allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK)
+        search = Search(rule, lambda case: self._try(rule, case), allowance)
+        search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
+        self._shrink_seconds -= search.seconds_shrinking
+        if search.first is None or search.smallest is None:
+            return None, []
+        notes = [_CUT_SHORT] * search.ran_out_of_time
+        if self._remote is None or search.smallest.failure.kind == "timeout":
+            return search.smallest, notes
+        # State left by earlier cases may have misled the shrinker; replay will not have that state.
+        for candidate in (search.smallest, search.first):
+            self._remote.stop()
+            if self._try(rule, candidate.case):
+                return candidate, notes
+        return search.first, [_NOT_REPEATABLE]
+
+    def _try(self, rule: Rule, case: Any) -> Counterexample | None:
+        adapter, failure = Adapter(self._connection), None
+        try:
+            with adapter.example():
+                rule.check(adapter, case)
+        except RuleFailure as raised:
+            failure = raised
+        except (HypothesisException, OSError):
+            raise
+        except Exception as error:  # an answer of the right shape can still lack what the rule reads
+            failure = MalformedAnswer(f"the rule could not read the answers: {type(error).__name__}: {error}")
+        self._cases += bool(adapter.calls or failure)
+        printed = self._remote.take_printed() if self._remote else ""
+        return failure and Counterexample(case, failure, adapter.calls, printed)
+
+    def _record(
+        self, rule: Rule, found: Counterexample, notes: list[str], first_of: KnownFailure | None = None
+    ) -> Failure:
+        """Save the case, and describe the failure with the commands that repeat it."""
+        failure, commands = describe(found), [self._check_command(rule)]
+        adapter, case = SavedAdapter.of(self._spec), case_to_json(found.case)
+        saved = SavedFailure(rule.id, found.level, failure.kind, failure.message, adapter, case)
+        folder = self._settings.failures_folder
+        if path := first_of.case_file if first_of else folder and folder / saved.file_name():
+            try:
+                save_failure(path, saved)
+            except OSError as error:
+                notes = [*notes, f"The case could not be saved as {path}: {error.strerror}."]
+            else:
+                failure = replace(failure, saved=str(path))
+                commands.insert(0, shlex.join(["memconform", "replay", str(path)]))
+        return replace(failure, notes=tuple(map(printable, notes)), commands=tuple(map(printable, commands)))
+
+    def _check_command(self, rule: Rule) -> str:
+        settings, usual = self._settings, CheckSettings()
+        words = [f"memconform check {self._spec.command_line()} --rule {rule.id} --seed {settings.seed}"]
+        words += [f"--level {settings.level}"] * (settings.level != usual.level)
+        words += [f"--profile {settings.profile}"] * (settings.profile != usual.profile)
+        return " ".join(words)

@@ -1,0 +1,107 @@
+"""What a check found. Text from adapters and data is already abbreviated and printable here."""
+
+from typing import Any, Final, Literal
+
+import msgspec
+
+from memconform_suite.contract import Level
+from memconform_suite.failures import FailureKind
+
+REPORT_FORMAT: Final = "memconform-check"
+REPORT_VERSION: Final = 1
+
+Status = Literal["passed", "failed", "known", "skipped"]
+STATUSES: Final[tuple[Status, ...]] = ("passed", "failed", "known", "skipped")
+
+
+class ShownCall(msgspec.Struct, frozen=True):
+    call: str
+    reply: str = ""
+
+
+class Failure(msgspec.Struct, frozen=True):
+    kind: FailureKind
+    message: str
+    calls: tuple[ShownCall, ...] = ()
+    expected: str | None = None
+    actual: str | None = None
+    difference: str | None = None
+    traceback: str = ""
+    printed: str = ""
+    notes: tuple[str, ...] = ()
+    saved: str | None = None  # the file that holds the case
+    commands: tuple[str, ...] = ()  # each repeats the failure
+
+    @property
+    def headline(self) -> str:
+        return f"{self.kind.replace('_', ' ')}: {self.message}"
+
+
+class RuleResult(msgspec.Struct, frozen=True):
+    id: str
+    family: str
+    level: Level
+    status: Status
+    sentence: str
+    usual_cause: str
+    cases: int = 0
+    seconds: float = 0
+    reason: str | None = None  # why it was skipped, is known, or fails the run without a failing case
+    failure: Failure | None = None
+
+    @property
+    def headline(self) -> str:
+        return self.failure.headline if self.failure else self.reason or ""
+
+
+class CheckResult(msgspec.Struct, frozen=True):
+    adapter: str
+    level: Level
+    seed: int
+    profile: str
+    ruleset: int
+    no_skips: bool
+    seconds: float
+    rules: tuple[RuleResult, ...]
+    newer_rules: tuple[str, ...] = ()  # left out because the ruleset is pinned
+
+    def with_status(self, *statuses: Status) -> list[RuleResult]:
+        return [rule for rule in self.rules if rule.status in statuses]
+
+    @property
+    def counts(self) -> dict[Status, int]:
+        return {status: len(self.with_status(status)) for status in STATUSES}
+
+    @property
+    def ok(self) -> bool:
+        return not self.with_status("failed") and not (self.no_skips and self.with_status("skipped"))
+
+    @property
+    def verdict(self) -> Literal["passed", "partial", "failed"]:
+        if not self.ok:
+            return "failed"
+        return "partial" if self.with_status("skipped") else "passed"
+
+    @property
+    def summary(self) -> str:
+        """The verdict in one line."""
+        counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
+        word, level = "PASSED" if self.ok else "FAILED", f"the {self.level} level"
+        if not self.with_status("skipped"):
+            return f"{word} at {level}: {counts}"
+        return f"{word} (partial) at {level}: {counts}" + "; skips are not allowed" * self.no_skips
+
+    @property
+    def conditions(self) -> str:
+        return f"seed {self.seed}, {self.profile} profile, ruleset {self.ruleset}"
+
+    def by_family(self) -> dict[str, list[RuleResult]]:
+        families: dict[str, list[RuleResult]] = {}
+        for rule in self.rules:
+            families.setdefault(rule.family, []).append(rule)
+        return families
+
+    def to_json(self) -> dict[str, Any]:
+        heading = {"format": REPORT_FORMAT, "version": REPORT_VERSION, "verdict": self.verdict}
+        partial = bool(self.with_status("skipped"))
+        return {**heading, "partial": partial, "counts": self.counts, **msgspec.to_builtins(self)}

@@ -1,0 +1,49 @@
+"""What a check is asked to do."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Final
+
+from memconform_suite.contract import CORE, FAMILIES, RULESET, STRICT, Level
+from memconform_suite.errors import UsageError
+
+FAILURES_FOLDER: Final = Path(".memconform/failures")
+
+
+@dataclass(frozen=True)
+class Profile:
+    scale: float  # of the number of drawn cases; enumerated ones always run
+    shrink_seconds: float  # shared by the failures of one job
+
+
+PROFILES: Final = {"quick": Profile(0.2, 8), "default": Profile(1, 24), "thorough": Profile(10, 240)}
+
+
+@dataclass(frozen=True)
+class CheckSettings:
+    level: Level = STRICT
+    families: Sequence[str] = ()  # each must be there; none means all that the adapter has
+    rules: Sequence[str] = ()
+    seed: int = 0
+    profile: str = "default"
+    ruleset: int = RULESET
+    no_skips: bool = False
+    known_failures: Path | None = None
+    failures_folder: Path | None = FAILURES_FOLDER  # None saves nothing
+    jobs: int | None = None  # None is one for each core
+
+    def __post_init__(self) -> None:
+        _one_of("level", self.level, (CORE, STRICT))
+        _one_of("profile", self.profile, tuple(PROFILES))
+        for family in self.families:
+            _one_of("family", family, tuple(FAMILIES))
+        if not 1 <= self.ruleset <= RULESET:
+            raise UsageError(f"there is no ruleset {self.ruleset}; the newest in this release is {RULESET}")
+        if self.jobs is not None and self.jobs < 1:
+            raise UsageError(f"the number of jobs must be at least 1, not {self.jobs}")
+
+
+def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
+    if value not in choices:
+        raise UsageError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")

@@ -1,0 +1,57 @@
+"""Naming an adapter."""
+
+import math
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any, Final
+
+from memconform_suite.errors import UsageError
+
+DEFAULT_TIMEOUT: Final = 10.0
+HIDDEN: Final = "***"
+
+_SECRET_NAME = re.compile(r"password|passwd|secret|token$|api_?key|credential", re.IGNORECASE)
+_SECRET_IN_VALUE = re.compile(r"(://[^/@:\s]*:)[^/\s]+(?=@)|(password=)[^\s&]+", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class AdapterSpec:
+    """A Python factory (`module:factory` or `file.py:factory`), or a command that speaks JSON lines."""
+
+    factory: str | None = None
+    command: str | None = None
+    options: Mapping[str, Any] = field(default_factory=dict)
+    timeout: float = DEFAULT_TIMEOUT  # seconds, for one call
+
+    def __post_init__(self) -> None:
+        if (self.factory is None) == (self.command is None):
+            raise UsageError("name either an adapter or an --exec command, but not both")
+        if not 0 < self.timeout < math.inf:
+            raise UsageError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+
+    @property
+    def name(self) -> str:
+        return self.factory or _without_passwords(self.command or "")
+
+    @property
+    def public_options(self) -> dict[str, str]:
+        """The options without their secrets, since reports and saved failures get passed around."""
+        return {
+            key: HIDDEN if _SECRET_NAME.search(key) else _without_passwords(str(value))
+            for key, value in self.options.items()
+        }
+
+    def command_line(self) -> str:
+        """The arguments of `memconform check` that name this adapter."""
+        words = [self.name] if self.factory else ["--exec", self.name]
+        for key, value in self.public_options.items():
+            words += ["--option", f"{key}={value}"]
+        if self.timeout != DEFAULT_TIMEOUT:
+            words += ["--timeout", f"{self.timeout:g}"]
+        return shlex.join(words)
+
+
+def _without_passwords(text: str) -> str:
+    return _SECRET_IN_VALUE.sub(lambda found: (found[1] or found[2]) + HIDDEN, text)

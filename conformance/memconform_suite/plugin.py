@@ -1,0 +1,56 @@
+"""The pytest plugin. Until it meets a test made by `conformance_tests`, it loads and does nothing."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import pytest
+
+from memconform_suite.errors import UsageError
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    group = parser.getgroup("memconform")
+    group.addoption("--memconform-seed", type=int, metavar="N", help="Draw cases from this seed.")
+    group.addoption("--memconform-profile", metavar="NAME", help="quick, default or thorough.")
+    group.addoption(
+        "--memconform-in-process",
+        action="store_true",
+        help="Run Python adapters inside pytest, for breakpoints and coverage. No timeout applies.",
+    )
+
+
+def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
+    if "memconform_rule" in metafunc.fixturenames:
+        from memconform_suite.engine.selection import selected_rules
+
+        rules, _ = selected_rules(vars(metafunc.function)["memconform"].settings)
+        metafunc.parametrize("memconform_rule", [rule.id for rule in rules])
+
+
+@pytest.fixture(scope="session")
+def _memconform_runs() -> Iterator[tuple[ExitStack, dict[Any, Any]]]:
+    with ExitStack() as stack:
+        yield stack, {}
+
+
+@pytest.fixture
+def memconform_judge(
+    request: pytest.FixtureRequest, _memconform_runs: tuple[ExitStack, dict[Any, Any]]
+) -> Callable[[str], None]:
+    """Judges a rule for a test made by `conformance_tests`, whose rules share one adapter process."""
+    from memconform_suite.engine.pytest_run import PytestRun
+
+    stack, runs = _memconform_runs
+    declaration = vars(request.function)["memconform"]
+    if declaration not in runs:
+        try:
+            runs[declaration] = PytestRun(declaration, request, stack)
+        except UsageError as error:
+            runs[declaration] = error  # so that an adapter that hangs on loading is waited for only once
+    run: PytestRun | UsageError = runs[declaration]
+    if isinstance(run, UsageError):
+        from memconform_suite.plaintext import printable
+
+        pytest.fail(printable(str(run), keep_lines=True), pytrace=False)
+    return run.judge

@@ -1,0 +1,1 @@
+"""The JSON-lines protocol of `--exec`, for adapters in any language."""

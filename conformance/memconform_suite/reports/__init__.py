@@ -1,0 +1,1 @@
+"""Showing results. Text from adapters and data stays text in every report."""

@@ -1,0 +1,78 @@
+"""Annotations and a step summary for GitHub Actions."""
+
+import os
+import re
+from collections import Counter
+from pathlib import Path
+from typing import Literal, TextIO
+
+from memconform_suite.engine.results import STATUSES, CheckResult
+from memconform_suite.plaintext import printable
+from memconform_suite.reports.text import explanation
+
+_FAILURES_IN_FULL = 20  # GitHub drops a summary of more than 1 MiB
+_ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
+_PROPERTY_ESCAPES = _ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
+
+
+def annotation(level: Literal["error", "warning", "notice"], title: str, message: str) -> str:
+    title = printable(title).translate(_PROPERTY_ESCAPES)
+    return f"::{level} title={title}::{printable(message, keep_lines=True).translate(_ESCAPES)}"
+
+
+def markdown_code(text: str) -> str:
+    """Inline code, also for a table's cell. Only in code does GitHub make no link or mention of text."""
+    spelled = re.sub(r"[`|<]", lambda found: f"\\x{ord(found[0]):02x}", printable(text))
+    return f"`{spelled}`" if spelled.strip() else ""
+
+
+def markdown_block(text: str) -> str:
+    """A code block, with a fence that nothing in the text can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", text))])
+    return f"{fence}text\n{printable(text, keep_lines=True)}\n{fence}"
+
+
+def check_annotations(result: CheckResult) -> list[str]:
+    lines = [
+        annotation("error", f"{rule.id}: {rule.headline.partition(':')[0]}", explanation(rule))
+        if rule.failure
+        else annotation("error", rule.id, rule.headline)
+        for rule in result.with_status("failed")
+    ]
+    if skipped := result.with_status("skipped"):
+        reasons = "\n".join(dict.fromkeys(rule.headline for rule in skipped))
+        level: Literal["error", "warning"] = "error" if result.no_skips else "warning"
+        lines.append(annotation(level, f"Partial verdict: {len(skipped)} rules skipped", reasons))
+    return lines
+
+
+def check_summary(result: CheckResult) -> str:
+    lines = [
+        f"### memconform: {result.summary}",
+        "",
+        f"{markdown_code(result.adapter)}, {result.conditions}",
+        "",
+        f"| family | {' | '.join(STATUSES)} |",
+        "|---|" + "---:|" * len(STATUSES),
+    ]
+    for family, rules in result.by_family().items():
+        counts = Counter(rule.status for rule in rules)
+        lines.append(f"| {family} | {' | '.join(str(counts[status]) for status in STATUSES)} |")
+    lines.append("")
+    for reason, count in Counter(rule.headline for rule in result.with_status("skipped")).items():
+        lines.append(f"- {count} skipped: {markdown_code(reason)}")
+    for rule in result.with_status("known", "failed"):
+        lines.append(f"- {rule.status}: `{rule.id}`, {markdown_code(rule.reason or rule.headline)}")
+    for rule in result.with_status("failed")[:_FAILURES_IN_FULL]:
+        block = markdown_block(explanation(rule))
+        lines += ["", f"<details><summary>{rule.id}</summary>", "", block, "", "</details>"]
+    return "\n".join(lines) + "\n"
+
+
+def report_to_github(annotations: list[str], summary: str, stream: TextIO) -> None:
+    """Does nothing outside GitHub Actions."""
+    if os.environ.get("GITHUB_ACTIONS") == "true":
+        stream.writelines(f"{line}\n" for line in annotations)
+    if destination := os.environ.get("GITHUB_STEP_SUMMARY"):
+        with Path(destination).open("a", encoding="utf-8") as file:
+            file.write(f"{summary}\n")

@@ -1,0 +1,33 @@
+"""One HTML page that needs no other file, no network and no script."""
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from jinja2.loaders import BaseLoader, ChoiceLoader
+from markupsafe import Markup
+
+from memconform_suite.engine.results import CheckResult
+from memconform_suite.plaintext import printable
+from memconform_suite.reports.text import fields_of
+
+
+def templates(*packages: str) -> Environment:
+    """Our templates, and those in each package's `templates` folder. Every value is escaped."""
+    loaders: list[BaseLoader] = [PackageLoader(package) for package in (*packages, __package__)]
+    environment = Environment(
+        loader=ChoiceLoader(loaders),
+        autoescape=True,
+        undefined=StrictUndefined,
+        finalize=_inert,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals["fields_of"] = fields_of
+    return environment
+
+
+def check_page(result: CheckResult) -> str:
+    return templates().get_template("check.html").render(check=result)
+
+
+def _inert(value: object) -> object:
+    is_data = isinstance(value, str) and not isinstance(value, Markup)
+    return printable(str(value), keep_lines=True) if is_data else value

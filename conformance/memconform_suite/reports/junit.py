@@ -1,0 +1,74 @@
+"""JUnit XML, as CI servers read it."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+from xml.etree import ElementTree
+
+from memconform_suite.engine.results import CheckResult, RuleResult
+from memconform_suite.plaintext import printable
+from memconform_suite.reports.text import explanation
+
+Outcome = Literal["passed", "failure", "error", "skipped"]
+
+
+@dataclass(frozen=True)
+class JunitCase:
+    name: str
+    outcome: Outcome = "passed"
+    message: str = ""
+    details: str = ""
+    type: str = ""
+    seconds: float = 0
+
+
+def junit_xml(suites: Mapping[str, Sequence[JunitCase]]) -> str:
+    """One document from suites by name. Any text may be given: what XML forbids is spelled as an escape."""
+    every_case = [case for cases in suites.values() for case in cases]
+    root = ElementTree.Element("testsuites", _totals(every_case), name="memconform")
+    for name, cases in suites.items():
+        suite = ElementTree.SubElement(root, "testsuite", _totals(cases), name=printable(name))
+        for case in cases:
+            names = {"classname": printable(name), "name": printable(case.name)}
+            element = ElementTree.SubElement(suite, "testcase", names, time=f"{case.seconds:.3f}")
+            if case.outcome != "passed":
+                outcome = ElementTree.SubElement(element, case.outcome, message=printable(case.message))
+                outcome.text = printable(case.details, keep_lines=True)
+                if case.type:
+                    outcome.set("type", printable(case.type))
+    ElementTree.indent(root)
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{ElementTree.tostring(root, "us-ascii").decode()}\n'
+
+
+def check_suites(result: CheckResult) -> dict[str, list[JunitCase]]:
+    """One suite for each family."""
+    return {
+        f"memconform.{family}": [_case(rule, result.no_skips) for rule in rules]
+        for family, rules in result.by_family().items()
+    }
+
+
+def _case(rule: RuleResult, no_skips: bool) -> JunitCase:
+    outcome: Outcome
+    if rule.status == "passed":
+        return JunitCase(rule.id, seconds=rule.seconds)
+    if rule.status == "known":
+        outcome, kind, message = "skipped", "known", f"known failure: {rule.reason}"
+    elif rule.status == "skipped":
+        outcome, kind, message = "failure" if no_skips else "skipped", "skipped", rule.headline
+    else:
+        kind, message = rule.failure.kind if rule.failure else "stale_known_failure", rule.headline
+        outcome = "error" if kind in ("crash", "timeout", "exit") else "failure"
+    return JunitCase(rule.id, outcome, message, explanation(rule), kind, rule.seconds)
+
+
+def _totals(cases: Sequence[JunitCase]) -> dict[str, str]:
+    counts = Counter(case.outcome for case in cases)
+    return {
+        "tests": str(len(cases)),
+        "failures": str(counts["failure"]),
+        "errors": str(counts["error"]),
+        "skipped": str(counts["skipped"]),
+        "time": f"{sum(case.seconds for case in cases):.3f}",
+    }

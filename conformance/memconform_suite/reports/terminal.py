@@ -1,0 +1,100 @@
+"""The report for people at a terminal. Everything goes to Rich as `Text`, which is never read as markup."""
+
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+from rich.text import Text
+
+from memconform_suite.engine.results import STATUSES, CheckResult, RuleResult
+from memconform_suite.plaintext import printable
+from memconform_suite.reports.text import fields_of, labelled
+
+_STYLES = {"passed": "green", "failed": "red", "known": "yellow", "skipped": "yellow", "partial": "yellow"}
+_FIELD_STYLES = {"Failure": "bold", "Expected": "green", "Actual": "red", "Repeat": "cyan"}
+_FAILURES_IN_FULL = 10
+_SECONDS_BETWEEN_LOG_LINES = 10
+
+
+def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -> None:
+    console = _console(stream)
+    failed = result.with_status("failed")
+    in_full = result.with_status("failed", "known") if verbose else failed[:_FAILURES_IN_FULL]
+    for rule in in_full:
+        print_rule(rule, stream)
+        console.print()
+    if not verbose and len(failed) > len(in_full):
+        console.print(Text(f"{len(failed) - len(in_full)} more failures; --verbose shows each in full.\n"))
+    console.print(Text.assemble((result.adapter, "bold"), f"  ({result.conditions})"))
+    for family, rules in result.by_family().items():
+        console.print(_family_line(family, rules))
+        for line in _rule_lines(rules, verbose):
+            console.print(line)
+    if result.newer_rules:
+        console.print(Text(f"Left out, as newer than the ruleset: {', '.join(result.newer_rules)}"))
+    cases = sum(rule.cases for rule in result.rules)
+    effort = f" ({cases:,} cases in {result.seconds:.1f} s)"
+    console.print(Text.assemble("\n", (result.summary, f"bold {_STYLES[result.verdict]}"), effort))
+
+
+def print_rule(rule: RuleResult, stream: TextIO) -> None:
+    console = _console(stream)
+    status = (rule.status.upper(), f"bold {_STYLES[rule.status]}")
+    console.print(Text.assemble(status, " ", (rule.id, "bold"), f" ({rule.level})"))
+    for label, text in fields_of(rule):
+        padded, column = labelled(label, text)
+        console.print(Text.assemble((padded, "dim"), (column, _FIELD_STYLES.get(label, ""))))
+
+
+@contextmanager
+def showing_progress(stream: TextIO) -> Iterator[Callable[[RuleResult, int], None]]:
+    """A callback for `run_check`: a bar at a terminal, and a line now and then in a log."""
+    console = _console(stream)
+    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False)
+    task = bar.add_task("Checking", total=None)
+    counts: Counter[str] = Counter()
+    logged_at = time.monotonic()
+
+    def advance(rule: RuleResult, total: int) -> None:
+        nonlocal logged_at
+        counts[rule.status] += 1
+        failed = f", {counts['failed']} failed" if counts["failed"] else ""
+        bar.update(task, total=total, advance=1, description=f"Checking{failed}")
+        if not console.is_interactive and time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
+            console.print(Text(f"{counts.total()} of {total} rules done{failed}"))
+            logged_at = time.monotonic()
+
+    if console.is_interactive:
+        with bar:
+            yield advance
+    else:
+        yield advance
+
+
+def _console(stream: TextIO) -> Console:
+    return Console(file=stream, soft_wrap=True, highlight=False, markup=False, emoji=False)
+
+
+def _family_line(family: str, rules: list[RuleResult]) -> Text:
+    counts = Counter(rule.status for rule in rules)
+    parts = [Text(f"{counts[status]} {status}", _STYLES[status]) for status in STATUSES if counts[status]]
+    line = Text.assemble(f"  {family:<12}", Text(", ").join(parts))
+    return line.append(f": {rules[0].reason}") if _is_absent(rules) else line
+
+
+def _is_absent(rules: list[RuleResult]) -> bool:
+    return all(rule.status == "skipped" and rule.reason == rules[0].reason for rule in rules)
+
+
+def _rule_lines(rules: list[RuleResult], verbose: bool) -> Iterator[Text]:
+    for rule in rules:
+        if verbose or (rule.status != "passed" and not _is_absent(rules)):
+            detail = rule.reason or rule.headline or f"{rule.cases:,} cases, {rule.seconds:.1f} s"
+            yield Text.assemble((f"    {rule.status:<8}", _STYLES[rule.status]), f"{rule.id}: {detail}")
+            if rule.status == "known" and rule.failure and rule.failure.saved:
+                yield Text(printable(f"            its case is in {rule.failure.saved}; commit that file"))

@@ -1,0 +1,158 @@
+"""Writing values for people: short, in ASCII so that lookalikes differ, and with the difference in view."""
+
+import json
+from dataclasses import dataclass, fields, is_dataclass
+from typing import Any
+
+import msgspec
+
+from memconform_suite.engine.local import NotJson
+from memconform_suite.expect import Described
+
+_WIDTH = 96
+_ROOM = 1500  # characters for one value
+
+# The keys and indexes that lead to a place in a value. In a string, the last is a character's index.
+Place = tuple[Any, ...]
+
+
+@dataclass(frozen=True)
+class _Detail:
+    characters: int
+    items: int
+    keys: int
+    depth: int
+
+
+_DETAILS = (_Detail(120, 12, 16, 9), _Detail(60, 4, 12, 7), _Detail(40, 2, 10, 5), _Detail(24, 2, 4, 3))
+
+
+@dataclass(frozen=True)
+class _Group:
+    opening: str
+    items: list["_Group | str"]
+    closing: str
+
+
+def show(value: Any, focus: Place | None = None) -> str:
+    """The value at the finest detail that fits. What lies at `focus` is never left out."""
+    return _fitted(value, focus, None)
+
+
+def show_call(method: str, arguments: tuple[Any, ...]) -> str:
+    return _fitted(list(arguments), None, method)
+
+
+def first_difference(expected: Any, actual: Any) -> Place | None:
+    """Where two values part; None if they are equal."""
+    if expected is actual or expected == actual:
+        return None
+    expected, actual = _ordinary(expected), _ordinary(actual)
+    if isinstance(expected, dict) and isinstance(actual, dict):
+        for key in {**expected, **actual}:
+            if key not in expected or key not in actual:
+                return (key,)
+            if (inner := first_difference(expected[key], actual[key])) is not None:
+                return (key, *inner)
+    elif type(expected) is type(actual) and isinstance(expected, list | str | bytes):
+        pairs = enumerate(zip(expected, actual, strict=False))
+        shorter = min(len(expected), len(actual))
+        index = next((index for index, (one, other) in pairs if one is not other and one != other), shorter)
+        if isinstance(expected, list) and index < shorter:
+            return (index, *(first_difference(expected[index], actual[index]) or ()))
+        return (index,)
+    return ()
+
+
+def show_place(place: Place) -> str:
+    return "".join(f"[{show(step)}]" for step in place)
+
+
+def _fitted(value: Any, focus: Place | None, method: str | None) -> str:
+    for detail in _DETAILS:
+        node = _node(value, focus, detail, detail.depth)
+        if method and isinstance(node, _Group):
+            node = _Group(f"{method}(", node.items, ")")
+        if len(_flat(node)) <= _ROOM:
+            break
+    return _laid_out(node, 0)
+
+
+def _ordinary(value: Any) -> Any:
+    if isinstance(value, msgspec.Struct):
+        return msgspec.structs.asdict(value)
+    if is_dataclass(value) and not isinstance(value, type | NotJson):
+        return {field.name: getattr(value, field.name) for field in fields(value)}
+    if isinstance(value, set | frozenset):
+        return sorted(value, key=repr)
+    return list(value) if isinstance(value, tuple) else value
+
+
+def _node(value: Any, focus: Place | None, detail: _Detail, depth: int) -> _Group | str:
+    value = _ordinary(value)
+    if isinstance(value, Described):
+        return value if len(value) <= _ROOM else f"{value[:_ROOM]}..."
+    if isinstance(value, str | bytes):
+        return _text(value, focus[0] if focus and isinstance(focus[0], int) else 0, detail.characters)
+    if not isinstance(value, list | dict):
+        return _scalar(value)
+    opening, closing = "[]" if isinstance(value, list) else "{}"
+    if value and depth <= 0 and not focus:
+        return f"{opening}...{closing}"
+    keys = list(value) if isinstance(value, dict) else range(len(value))
+    at = keys.index(focus[0]) if focus and focus[0] in keys else len(keys) - 1 if focus else 0
+    most = detail.keys if isinstance(value, dict) else detail.items
+    most = max(most, 2) if depth < detail.depth else max(most, 4)
+    start = max(0, min(at - (most - 1) // 2, len(keys) - most))
+    items: list[_Group | str] = [f"<{start:,} more>"] if start else []
+    for key in keys[start : start + most]:
+        inner_focus = focus[1:] if focus and key == focus[0] else None
+        item = _node(value[key], inner_focus, detail, depth - 1 if inner_focus is None else detail.depth - 1)
+        items.append(_labelled(_node(key, None, detail, 1), item) if isinstance(value, dict) else item)
+    if (after := len(keys) - start - most) > 0:
+        items.append(f"<{after:,} more>")
+    return _Group(opening, items, closing)
+
+
+def _labelled(key: _Group | str, item: _Group | str) -> _Group | str:
+    if isinstance(item, str):
+        return f"{_flat(key)}: {item}"
+    return _Group(f"{_flat(key)}: {item.opening}", item.items, item.closing)
+
+
+def _text(value: str | bytes, at: int, most: int) -> str:
+    most *= 3 if isinstance(value, bytes) else 1  # a transcript's line says little in its first bytes
+    start = 0 if at < most or len(value) <= most else at - most // 2
+    part = value[start : start + most]
+    quoted = json.dumps(part) if isinstance(part, str) else repr(part)
+    if len(part) == len(value):
+        return quoted
+    unit = "characters" if isinstance(value, str) else "bytes"
+    return f"{'...' * bool(start)}{quoted}{'...' * (start + most < len(value))} <{len(value):,} {unit}>"
+
+
+def _scalar(value: Any) -> str:
+    if isinstance(value, NotJson):
+        return f"<{value.type_name}, which is not JSON>"
+    if isinstance(value, int) and value.bit_length() > 256:
+        return f"<{'a negative' if value < 0 else 'an'} integer of {value.bit_length():,} bits>"
+    return json.dumps(value) if value is None or isinstance(value, int | float) else ascii(value)[:_WIDTH]
+
+
+def _flat(node: _Group | str) -> str:
+    return node if isinstance(node, str) else node.opening + ", ".join(map(_flat, node.items)) + node.closing
+
+
+def _laid_out(node: _Group | str, indent: int) -> str:
+    flat = _flat(node)
+    if isinstance(node, str) or indent + len(flat) <= _WIDTH:
+        return flat
+    if len(node.items) == 1 and isinstance(node.items[0], _Group):
+        return node.opening + _laid_out(node.items[0], indent) + node.closing
+    lines: list[str] = []
+    for item in (_laid_out(item, indent + 2) for item in node.items):
+        if lines and "\n" not in lines[-1] + item and len(lines[-1]) + len(item) + 2 <= _WIDTH:
+            lines[-1] += f", {item}"
+        else:
+            lines.append(" " * (indent + 2) + item)
+    return f"{node.opening}\n" + ",\n".join(lines) + f"\n{' ' * indent}{node.closing}"

@@ -1,0 +1,135 @@
+"""`memconform check` and `memconform replay`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated, cast
+
+import typer
+
+from memconform.cli.adapter_options import (
+    ADAPTER_HELP,
+    AdapterOption,
+    ExecOption,
+    FactoryOptions,
+    HtmlOption,
+    JunitOption,
+    TimeoutOption,
+    adapter_spec,
+    end_cleanly_on_signals,
+    parsed_options,
+    require_one_stdout,
+)
+from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
+from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
+from memconform_suite.engine.settings import FAILURES_FOLDER, PROFILES, CheckSettings
+from memconform_suite.plaintext import printable
+
+LevelOption = Annotated[str, typer.Option(metavar="core|strict", help="Strict includes core.")]
+FamilyOption = Annotated[
+    list[str] | None, typer.Option(metavar="F", help=f"Only this family; repeatable: {', '.join(FAMILIES)}.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(check)
+    app.command()(replay)
+
+
+def check(
+    adapter: Annotated[
+        str | None, typer.Argument(metavar="[ADAPTER]", help=f"{ADAPTER_HELP} By default, the reference.")
+    ] = None,
+    command: ExecOption = None,
+    option: FactoryOptions = None,
+    level: LevelOption = STRICT,
+    family: FamilyOption = None,
+    rule: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this rule; repeatable.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="The same seed draws the same cases.")] = 0,
+    profile: Annotated[
+        str, typer.Option(metavar="|".join(PROFILES), help="How many cases to draw.")
+    ] = "default",
+    jobs: Annotated[
+        int | None, typer.Option(metavar="N", help="Rules to run at once.  [default: one for each core]")
+    ] = None,
+    timeout: TimeoutOption = None,
+    no_skips: Annotated[bool, typer.Option("--no-skips", help="Fail if any rule is skipped.")] = False,
+    known_failures: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="A TOML file of rule ids with reasons.")
+    ] = None,
+    ruleset: Annotated[int, typer.Option(metavar="N", help="Leave out rules newer than this.")] = RULESET,
+    failures: Annotated[
+        Path, typer.Option(metavar="FOLDER", help="Where failing cases are saved.")
+    ] = FAILURES_FOLDER,
+    json: JsonOption = None,
+    junit: JunitOption = None,
+    html: HtmlOption = None,
+    verbose: Annotated[
+        bool, typer.Option("--verbose", "-v", help="List every rule, and every failure in full.")
+    ] = False,
+) -> None:
+    """Check an adapter against the contract."""
+    require_one_stdout(json, junit, html)
+    spec = adapter_spec(adapter, command, option, timeout)
+    settings = CheckSettings(
+        level=cast(Level, level),
+        families=family or (),
+        rules=rule or (),
+        seed=seed,
+        profile=profile,
+        ruleset=ruleset,
+        no_skips=no_skips,
+        known_failures=known_failures,
+        failures_folder=failures,
+        jobs=jobs,
+    )
+    from memconform_suite.engine.check import run_check
+    from memconform_suite.reports.github import check_annotations, check_summary, report_to_github
+    from memconform_suite.reports.junit import check_suites, junit_xml
+    from memconform_suite.reports.terminal import print_check, showing_progress
+
+    end_cleanly_on_signals()
+    with showing_progress(sys.stderr) as progress:
+        result = run_check(spec, settings, progress)
+    stream = people_stream(json, junit, html)
+    print_check(result, stream, verbose=verbose)
+    write_json(json, result.to_json())
+    if junit is not None:
+        write_report(junit, junit_xml(check_suites(result)))
+    if html is not None:
+        from memconform_suite.reports.html import check_page
+
+        write_report(html, check_page(result))
+    report_to_github(check_annotations(result), check_summary(result), stream)
+    if not result.ok:
+        raise typer.Exit(FAILED)
+
+
+def replay(
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A failure that a check saved.")],
+    adapter: AdapterOption = None,
+    command: ExecOption = None,
+    option: FactoryOptions = None,
+    timeout: TimeoutOption = None,
+    json: JsonOption = None,
+) -> None:
+    """Try a saved failure again.
+
+    It starts the adapter that the file names, unless --adapter or --exec names another.
+    """
+    from memconform_suite.engine.check import replay as replay_case
+    from memconform_suite.engine.saved import load_failure
+    from memconform_suite.reports.terminal import print_rule
+
+    saved = load_failure(file)
+    if adapter is None and command is None:
+        spec = saved.adapter.spec(parsed_options(option), timeout)
+    else:
+        spec = adapter_spec(adapter, command, option, timeout)
+    stream = people_stream(json)
+    print(printable(f"Replaying one case on {spec.name}"), file=stream, flush=True)
+    end_cleanly_on_signals()
+    result = replay_case(saved, spec)
+    print_rule(result.rules[0], stream)
+    write_json(json, result.to_json())
+    if not result.ok:
+        raise typer.Exit(FAILED)

@@ -1,0 +1,35 @@
+"""`memconform init`."""
+
+import os
+import shlex
+from importlib.resources import files
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memconform.errors import InputError
+from memconform_suite.plaintext import printable
+
+_FILES = ("adapter.py", "test_conformance.py")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(init)
+
+
+def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path()) -> None:
+    """Write a working adapter and its test file. Nothing is overwritten."""
+    if taken := [str(folder / name) for name in _FILES if os.path.lexists(folder / name)]:
+        raise InputError(f"nothing was written, as this would overwrite {' and '.join(taken)}")
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        for name in _FILES:
+            with (folder / name).open("xb") as file:
+                file.write((files(__package__) / "skeleton" / f"{name}.txt").read_bytes())
+    except OSError as error:
+        raise InputError(f"cannot write {error.filename or folder}: {error.strerror}") from None
+    adapter, test = (printable(shlex.quote(str(folder / name))) for name in _FILES)
+    print(f"Wrote {adapter} and {test}. Check the adapter with either of:\n")
+    print(f"  memconform check {adapter}:Adapter\n  pytest {test}\n")
+    print("Then make its methods call your own code.")
