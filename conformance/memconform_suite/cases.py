@@ -1,7 +1,7 @@
 """Cases as plain JSON, so that a counterexample outlives the Hypothesis release that found it."""
 
 import math
-from typing import Any
+from typing import Any, dataclass_transform
 
 import msgspec
 
@@ -9,6 +9,7 @@ import msgspec
 _NON_FINITE = "$float"
 
 
+@dataclass_transform(frozen_default=True)  # tells type checkers that subclasses inherit `frozen`
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     """Base of every case, and of its parts. Saved cases must load later, so new fields need defaults."""
 

@@ -2,11 +2,10 @@
 
 from collections.abc import Callable
 from functools import cache
-from typing import Literal
 
 from hypothesis import strategies as st
 
-from memconform_suite.audit_model.history import Certify, History, Operation, Reopen, Run
+from memconform_suite.audit_model.history import Certify, Flaw, History, Operation, Reopen, Run
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.generators import damage
 from memconform_suite.generators.lines import assistant, summary, tool_result, user
@@ -94,8 +93,7 @@ _NAMES = st.sampled_from(("s", "s", "s", "s", "S", "s2"))
 _STAGE = st.sampled_from(STAGES)
 _ROWS_STAGE = st.sampled_from((0, 0, *STAGES))
 _ADVANCES = st.sampled_from((1, 1, 1, 1, 1, 9, 0, 0, -1, -99))
-_Flaw = Literal["", "bad_source", "raw_hash_mismatch"]
-_FLAWS: tuple[_Flaw, ...] = (*[""] * 14, "bad_source", "raw_hash_mismatch")  # type: ignore[assignment]
+_FLAWS: list[Flaw] = ["", "bad_source", "raw_hash_mismatch"]
 _SPELLINGS = st.sampled_from(("absent", "absent", "null", "empty", "hashed"))
 
 _SIGHTINGS = st.builds(
@@ -120,12 +118,12 @@ def plain_histories() -> st.SearchStrategy[History]:
 
     def sighting(draw: st.DrawFn, source: str, earlier: list[Sighting]) -> Sighting:
         raws = [_PLAIN_STAGES.index(len(other.raw)) for other in earlier if other.raw is not None]
-        raw = draw(st.sampled_from((None, None, *STAGES[1:], 0)), label="stage of the raw")
+        raw = draw(st.sampled_from((None, None, *STAGES[1:], 0)))
         if raw is not None:
             raw = max([raw, *raws, *map(_stage_of_rows, earlier)])
         newest = min(raws, default=STAGES[-1]) if raw is None else raw
-        preview, vectors = (min(draw(_ROWS_STAGE, label="stage of the rows"), newest) for _ in range(2))
-        return seen(raw, preview=preview, vectors=vectors, plain=True, gap=draw(st.booleans(), label="gap"))
+        preview, vectors = (min(draw(_ROWS_STAGE), newest) for _ in range(2))
+        return seen(raw, preview=preview, vectors=vectors, plain=True, gap=draw(st.booleans()))
 
     return _histories(sighting)
 
@@ -147,20 +145,20 @@ def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sightin
     kinds = st.sampled_from(
         (*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify", "run none")
     )
-    least = draw(st.sampled_from((1, 3, 4, 5)), label="least number of operations")
-    for kind in draw(st.lists(kinds, min_size=least, max_size=8), label="operations"):
+    least = draw(st.sampled_from((1, 3, 4, 5)))
+    for kind in draw(st.lists(kinds, min_size=least, max_size=8)):
         if kind == "reopen":
             operations.append(Reopen())
         elif kind == "certify":
-            operations.append(Certify(draw(_NAMES, label="source")))
+            operations.append(Certify(draw(_NAMES)))
         else:
             found: list[Sighting] = [*runs[-1].sightings] if kind == "repeat" and runs else []
             for _ in range({"run": 1, "run two": 2}.get(kind, 0)):
-                source = draw(_NAMES, label="source")
+                source = draw(_NAMES)
                 earlier = [other for run in runs for other in run.sightings if other.source == source]
                 earlier += [other for other in found if other.source == source]
                 found.append(sighting(draw, source, earlier).but(source=source, spelling=draw(_SPELLINGS)))
-            advance, flaw = draw(_ADVANCES, label="advance"), draw(st.sampled_from(_FLAWS), label="flaw")
-            runs.append(Run(tuple(found), advance, flaw, draw(st.booleans(), label="reopen at once")))
+            advance, flaw = draw(_ADVANCES), draw(st.sampled_from(_FLAWS[:1] * 13 + _FLAWS))
+            runs.append(Run(tuple(found), advance, flaw, draw(st.booleans())))
             operations.append(runs[-1])
     return History(tuple(operations))

@@ -1,0 +1,1 @@
+"""What the contract allows an audit to say of a sighting, and of a history of runs."""

@@ -1,0 +1,107 @@
+"""A simulator of the legacy transcript service. It knows which lines it kept, so it is the audit's oracle."""
+
+import json
+from collections.abc import Iterable
+from typing import Any
+
+from memconform_suite.cases import Case
+from memconform_suite.legacy.transcript import Entry, Line, turns_of
+
+# The legacy parser cuts here, before any store sees the text.
+PARSER_CHARS = 2000
+
+_LIST = "agentibridge:sb:session:s:entries"
+
+
+class Limits(Case):
+    preview_chars: int = 500
+    preview_entries: int = 500
+    vector_chars: int = 1000
+
+
+DEFAULT_LIMITS = Limits()
+
+
+class LegacyService:
+    """One session: its file, the collector's offset into it, its Redis list and its vector rows."""
+
+    def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
+        import fakeredis  # slow to import, and listing the rules does not need it
+
+        self.limits = limits
+        self.lines: list[Line] = []
+        self.collected_bytes = 0
+        self._starts = [0]
+        self._size = 0
+        self._vectors: dict[int, dict[str, Any]] = {}
+        self._redis: Any = fakeredis.FakeRedis(server=fakeredis.FakeServer())
+
+    def append(self, line: Line, written: int | None = None) -> None:
+        """Finish any half-written line, then write this one, or only its first `written` bytes."""
+        start = self._starts[-1]
+        self.lines.append(line)
+        self._starts.append(start + len(line.data))
+        self._size = self._starts[-1] if written is None else start + written
+
+    def finish_line(self) -> None:
+        self._size = self._starts[-1]
+
+    def collect(self) -> None:
+        """One pass of the collector, and the embedding that follows it."""
+        if self._size <= self.collected_bytes:
+            return
+        rows = [self._row(number, entry) for number, entry in self._entries_past(self.collected_bytes)]
+        self.collected_bytes = self._size
+        if rows:
+            self._redis.rpush(_LIST, *rows)
+            self._redis.ltrim(_LIST, -self.limits.preview_entries, -1)
+        listed = (self.lines[number].entry for number in self.previewed_lines())
+        self._embed(filter(None, listed), self.limits.preview_chars)
+
+    def embed_without_redis(self) -> None:
+        """With Redis down, the service chunks the raw file."""
+        self._embed((entry for _, entry in self._entries_past(0)), PARSER_CHARS)
+
+    def preview(self) -> list[dict[str, Any]]:
+        return [row for _, row in self._stored()]
+
+    def previewed_lines(self) -> list[int]:
+        """For each preview row, the number of the line that it came from."""
+        return [number for number, _ in self._stored()]
+
+    def vectors(self) -> list[dict[str, Any]]:
+        return list(self._vectors.values())
+
+    def _entries_past(self, offset: int) -> list[tuple[int, Entry]]:
+        # A later pass discards the line at its offset, be it whole or the rest of a half-written one.
+        return [
+            (number, line.entry)
+            for number, (line, start) in enumerate(zip(self.lines, self._starts, strict=False))
+            if line.entry
+            and (start > offset or offset == 0)
+            and start + len(line.data.rstrip()) <= self._size
+        ]
+
+    def _row(self, number: int, entry: Entry) -> str:
+        return json.dumps([number, preview_row(entry, self.limits.preview_chars)])
+
+    def _stored(self) -> list[Any]:
+        return [json.loads(stored) for stored in self._redis.lrange(_LIST, 0, -1)]
+
+    def _embed(self, entries: Iterable[Entry], content_cap: int) -> None:
+        for index, turn in enumerate(turns_of(entries, content_cap)):
+            self._vectors[index] = {
+                "chunk_idx": index,
+                "timestamp": turn.timestamp,
+                "text_preview": turn.text[: self.limits.vector_chars],
+            }
+
+
+def preview_row(entry: Entry, cap: int) -> dict[str, Any]:
+    return {
+        "entry_type": entry.kind,
+        "timestamp": entry.timestamp,
+        "content": entry.text[:cap],
+        "tool_names": list(entry.tools),
+        "uuid": entry.uuid,
+    }

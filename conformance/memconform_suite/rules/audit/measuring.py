@@ -1,0 +1,61 @@
+"""Measuring what the legacy stores lost of a raw transcript."""
+
+from memconform_suite.audit_model import measurements
+from memconform_suite.audit_model.sighting import Sighting
+from memconform_suite.calling import Adapter
+from memconform_suite.contract import CORE, STRICT
+from memconform_suite.generators.transcript_boundaries import longest_line
+from memconform_suite.rule import Enumerated, rule
+from memconform_suite.rules.audit.sources import sightings_with_raw
+
+
+@rule("audit.entries-counted", level=CORE, cases=[*sightings_with_raw(60), Enumerated(longest_line, STRICT)])
+def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
+    """The raw block counts the lines that the legacy parser would index, their turns, and the lines
+    that are not UTF-8 or not JSON.
+
+    Usual cause: counting tool results and thinking as entries, or splitting lines at U+2028.
+    """
+    measurements.expect_raw_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
+
+
+@rule("audit.missing-ranges-exact", level=CORE, cases=sightings_with_raw(160))
+def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
+    """Missing ranges hold just the entries that a best alignment leaves out of the preview: inclusive,
+    zero-based, ascending, maximal, and each under its true cause.
+
+    Usual cause: a greedy or first-occurrence alignment, or `>` where the entry cap needs `>=`.
+    """
+    measurements.expect_missing_ranges(adapter.call("audit_source", *sighting.arguments()), sighting)
+
+
+@rule("audit.capped-and-diverged-counted", level=CORE, cases=sightings_with_raw(80))
+def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> None:
+    """An aligned row has diverged if it is not its entry cut at the cap, and otherwise is capped if the
+    entry is longer than the cap.
+
+    Usual cause: measuring in bytes or UTF-16 units, or calling a text of exactly the cap capped.
+    """
+    measurements.expect_preview_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
+
+
+@rule("audit.vectors-matched", level=CORE, cases=sightings_with_raw(140))
+def vectors_are_matched(adapter: Adapter, sighting: Sighting) -> None:
+    """A vector row takes the turn at its own chunk_idx if text and timestamp match, else the first that
+    does, and is then renumbered; with no match it is an orphan.
+
+    Usual cause: comparing with uncut text only, or matching a repeated prompt to its first occurrence.
+    """
+    measurements.expect_vector_matches(adapter.call("audit_source", *sighting.arguments()), sighting)
+
+
+@rule("audit.damaged-raw-is-lossy", level=STRICT, cases=sightings_with_raw(80)[2:])
+def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
+    """A raw is `lossy`, with defects, exactly when there is evidence of loss: an unparsed line, a preview
+    row that is unaligned or has diverged, a chunk_idx past its turns, or fewer bytes than were collected.
+
+    Usual cause: taking the presence of a file for its integrity, or taking gaps and orphans for damage.
+    """
+    found = adapter.call("audit_source", *sighting.arguments())
+    measurements.expect_class(found, sighting)
+    measurements.expect_confidence(found, sighting, measurements.evidence_of_loss(sighting))

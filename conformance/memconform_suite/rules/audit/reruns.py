@@ -1,0 +1,162 @@
+"""Reruns: outcomes, revisions, the report, and the record as a projection of its runs."""
+
+from memconform_suite.audit_model import measurements, steps
+from memconform_suite.audit_model.history import History, Run, play, report_of
+from memconform_suite.audit_model.sighting import Sighting
+from memconform_suite.calling import Adapter
+from memconform_suite.contract import CORE, STRICT
+from memconform_suite.expect import expect, expect_that
+from memconform_suite.generators import evidence_scenarios, history_scenarios
+from memconform_suite.generators.histories import histories, plain_histories
+from memconform_suite.generators.transcripts import plain_sightings
+from memconform_suite.rule import Drawn, Enumerated, rule
+
+
+@rule(
+    "audit.outcomes-named",
+    level=CORE,
+    cases=[Enumerated(history_scenarios.class_pairs), Drawn(plain_histories(), 30)],
+)
+def outcomes_are_named(adapter: Adapter, history: History) -> None:
+    """A run says of each source it names whether it was added, replayed, upgraded, updated or kept, and
+    which class it just saw. The record then holds what the outcome says, and other sources are untouched.
+
+    Usual cause: comparing only the raw's hash, or reporting the held class as the observed one.
+    """
+    for step in play(adapter, history):
+        steps.expect_outcomes(step)
+        steps.expect_unchanged_where_untouched(step)
+        steps.expect_consistent_report(step)
+        steps.expect_holdings(step)
+
+
+@rule(
+    "audit.monotonic-reruns",
+    level=CORE,
+    cases=[
+        Enumerated(history_scenarios.class_pairs),
+        Drawn(plain_histories(), 30),
+        Enumerated(evidence_scenarios.lesser_raws, STRICT),
+        Drawn(histories(), 30, STRICT),
+    ],
+)
+def reruns_are_monotonic(adapter: Adapter, history: History) -> None:
+    """No run lowers a source's class or drops a source, and an observation that adds nothing leaves the
+    held classification as it was.
+
+    Usual cause: letting the last observation win, or ordering the classes by their names.
+    """
+    for step in play(adapter, history):
+        steps.expect_monotonic(step)
+
+
+@rule(
+    "audit.stale-revision-refused",
+    level=CORE,
+    cases=[
+        Enumerated(history_scenarios.revisions),
+        Drawn(plain_histories(), 30),
+        Drawn(histories(), 40, STRICT),
+    ],
+)
+def stale_revision_is_refused(adapter: Adapter, history: History) -> None:
+    """A run that would add, upgrade or update at a revision no higher than the record's is refused with
+    `stale_revision`, and nothing is written.
+
+    Usual cause: `<` where `<=` is needed, or applying observations before the revision is checked.
+    """
+    for step in play(adapter, history):
+        steps.expect_stale_refused(step)
+
+
+@rule("audit.revision-follows-changes", level=CORE, cases=[Enumerated(history_scenarios.revisions)])
+def revision_follows_changes(adapter: Adapter, history: History) -> None:
+    """The record starts at revision 0. A run that changes it sets the revision; any other run is a no-op
+    at any revision, and leaves it.
+
+    Usual cause: counting the revision up instead of setting it, or checking it before the outcomes are known.
+    """
+    expect(report_of(adapter)["revision"], equals=0, about="the revision of a new record")
+    steps.expect_every_sentence(adapter, history)
+
+
+@rule(
+    "audit.report-lists-every-source",
+    level=CORE,
+    cases=[Enumerated(history_scenarios.many_sources), Enumerated(history_scenarios.default_caps)],
+)
+def report_lists_every_source(adapter: Adapter, history: History) -> None:
+    """The report holds each source once, under its exact name, sorted, and measured at the default caps.
+    It lists the four classes apart and counts them.
+
+    Usual cause: names that are trimmed or folded into one key, or a report that leaves out an empty class.
+    """
+    steps.expect_every_sentence(adapter, history)
+
+
+@rule(
+    "audit.record-is-a-projection",
+    level=CORE,
+    cases=[Drawn(plain_histories(), 40), Drawn(histories(), 40, STRICT)],
+)
+def record_is_a_projection(adapter: Adapter, history: History) -> None:
+    """The record survives reopening, and the same runs on an empty record give the same report. A run
+    does not change its arguments.
+
+    Usual cause: state kept outside the workdir, a clock in the record, or popping keys from an observation.
+    """
+    runs = []
+    for step in play(adapter, history):
+        expect_that(
+            not step.changed_arguments, about="run()'s arguments", expected="as given", actual="changed"
+        )
+        if isinstance(step.operation, Run):
+            runs.append((step.operation.observations(), step.revision))
+    report = report_of(adapter)
+    adapter.reopen()
+    expect(report_of(adapter), equals=report, about="the report after reopening")
+    adapter.start_over()
+    expect(report_of(adapter)["sources"], equals=[], about="the sources of a record in an empty folder")
+    for observations, revision in runs:
+        adapter.attempt("run", observations, revision)
+    expect(report_of(adapter), equals=report, about="the report after the same runs on an empty record")
+
+
+@rule("audit.measuring-leaves-no-trace", level=CORE, cases=[Drawn(plain_sightings(), 40)])
+def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
+    """`audit_source` is a function of its arguments: it changes neither them nor the record, and neither
+    the record nor the caps of an earlier call change its answer.
+
+    Usual cause: a cache keyed by source or raw hash, sorting rows in place, or limits kept on the instance.
+    """
+    other = sighting.but(limits=Sighting().limits)
+    first = adapter.call("audit_source", *sighting.arguments())
+    changed = any(call.reply and call.reply.changed_arguments for call in adapter.calls)
+    expect_that(not changed, about="audit_source()'s arguments", expected="as given", actual="changed")
+    expect(report_of(adapter)["sources"], equals=[], about="the record after audit_source()")
+    if sighting.limits != other.limits:  # rows that were cut at other caps would be evidence of loss
+        other = other.but(raw=None, previewed=())
+    for step in play(adapter, History((Run((other,)),))):
+        steps.expect_consistent_report(step)
+        steps.expect_holdings(step)
+    for later in (other, other.but(preview=(), previewed=()), Sighting()):
+        measurements.expect_measurements(adapter.call("audit_source", *later.arguments()), later)
+    expect(adapter.call("audit_source", *sighting.arguments()), equals=first, about="the same call again")
+
+
+@rule(
+    "audit.state-machine",
+    level=CORE,
+    cases=[
+        Drawn(plain_histories(), 100),
+        Drawn(histories(), 300, STRICT),
+        Enumerated(evidence_scenarios.every_triple, STRICT),
+    ],
+)
+def state_machine(adapter: Adapter, history: History) -> None:
+    """Over any sequence of runs, reopenings, certificates and reports, every step is one that the contract
+    allows.
+
+    Usual cause: two features that are each right alone. If another audit rule fails too, start there.
+    """
+    steps.expect_every_sentence(adapter, history)
