@@ -5,18 +5,6 @@ from collections.abc import Iterator
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.generators.histories import (
-    Delete,
-    Discard,
-    Flush,
-    History,
-    Operation,
-    Recall,
-    Reopen,
-    Write,
-    histories,
-    serial_histories,
-)
 from memconform_suite.generators.records import (
     ACME,
     ANN,
@@ -30,6 +18,18 @@ from memconform_suite.generators.records import (
     copies,
     partial_matches,
     record,
+)
+from memconform_suite.generators.store_histories import (
+    Delete,
+    Discard,
+    Flush,
+    History,
+    Operation,
+    Recall,
+    Reopen,
+    Write,
+    histories,
+    serial_histories,
 )
 from memconform_suite.generators.store_values import ODD_TEXTS, refusable_groups
 from memconform_suite.generators.text import AWKWARD_TEXTS
