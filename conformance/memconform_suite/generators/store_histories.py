@@ -1,166 +1,112 @@
-"""Strategies for histories: one session that grows, seen again and again through whatever survived."""
-
-from collections.abc import Callable
-from functools import cache
-from typing import Literal
+"""A store's history as a list of operations. Any list is valid, so shrinking may drop any of them."""
 
 from hypothesis import strategies as st
 
-from memconform_suite.audit_model.history import Certify, History, Operation, Reopen, Run
-from memconform_suite.audit_model.sighting import Sighting
-from memconform_suite.generators import damage
-from memconform_suite.generators.lines import assistant, summary, tool_result, user
-from memconform_suite.generators.transcripts import collected, numbered_text, without_raw
-from memconform_suite.legacy.transcript import Line
-
-__all__ = ["histories", "plain_histories"]
-
-_PLAIN_SESSION = [(assistant if n % 2 else user)(n, f"{n}.") for n in range(6)]
-_SESSION = [
-    user(0, "0."),
-    tool_result(1, "1." + "output " * 20),
-    assistant(2, "2."),
-    summary(3, "3."),
-    user(4, numbered_text(4, 510)),
-    user(5, "5."),
-    assistant(6, "6."),
-]
-# How many lines of the session had been written at each stage.
-_PLAIN_STAGES = (0, 2, 3, 6)
-_STAGES = (0, 3, 5, 7)
-STAGES = range(len(_STAGES))
-
-
-def _without(uuid: str) -> Callable[[Sighting], Sighting]:
-    return lambda seen: _at(seen, uuid, lambda number: damage.spliced(seen, number, number + 1))
-
-
-def _rewriting(uuid: str, rewrite: Callable[[str], str]) -> Callable[[Sighting], Sighting]:
-    return lambda seen: _at(seen, uuid, lambda number: damage.rewritten(seen, number, rewrite))
-
-
-def _at(seen: Sighting, marker: str, change: Callable[[int], Sighting]) -> Sighting:
-    return next((change(n) for n, line in enumerate(seen.raw or ()) if f'"{marker}"' in line.text), seen)
-
-
-def _appending(line: Line) -> Callable[[Sighting], Sighting]:
-    return lambda seen: damage.spliced(seen, len(seen.raw or ()), None, [line])
-
-
-# Changes to a raw, by name.
-EDITS: dict[str, Callable[[Sighting], Sighting]] = {
-    "torn": _appending(Line('{"type":"us', unparsed=True)),
-    "padded": _appending(tool_result(9, "9." + "output " * 150)),
-    "without its tool result": _without("u1"),
-    "without an entry": _without("u2"),
-    "without its summary": _without("u3"),
-    "rewritten": _rewriting("u2", lambda text: "2!"),
-    "rewritten past the cap": _rewriting("u4", lambda text: text[:-1] + "!"),
-}
-
-
-@cache
-def stage(number: int, *, plain: bool = False, gap: bool = False) -> Sighting:
-    """All that the legacy stores hold at this stage; with `gap`, the collector lost a line on the way."""
-    session = _PLAIN_SESSION[: _PLAIN_STAGES[number]] if plain else _SESSION[: _STAGES[number]]
-    return collected(session, passes=(1,) if gap else ())
-
-
-def seen(
-    raw: int | None = None,
-    *edits: str,
-    preview: int = 0,
-    vectors: int = 0,
-    collected_at: int | None = None,
-    plain: bool = False,
-    gap: bool = False,
-) -> Sighting:
-    """A sighting whose raw, preview, vector rows and collected_bytes each date from a stage of their own."""
-    rows = stage(preview, plain=plain, gap=gap)
-    sighting = rows.but(
-        vectors=stage(vectors, plain=plain, gap=gap).vectors,
-        collected_bytes=None if collected_at is None else len(stage(collected_at).data),
-    )
-    if raw is None:
-        return without_raw(sighting)
-    lines = stage(raw, plain=plain).raw or ()
-    sighting = sighting.but(raw=lines, previewed=tuple(n for n in rows.previewed if n < len(lines)))
-    for edit in sorted(edits, key=lambda name: name == "torn"):  # a torn line has no ending, so it comes last
-        sighting = EDITS[edit](sighting)
-    return sighting
-
-
-_NAMES = st.sampled_from(("s", "s", "s", "s", "S", "s2"))
-_STAGE = st.sampled_from(STAGES)
-_ROWS_STAGE = st.sampled_from((0, 0, *STAGES))
-_ADVANCES = st.sampled_from((1, 1, 1, 1, 1, 9, 0, 0, -1, -99))
-_Flaw = Literal["", "bad_source", "raw_hash_mismatch"]
-_FLAWS: tuple[_Flaw, ...] = (*[""] * 14, "bad_source", "raw_hash_mismatch")  # type: ignore[assignment]
-_SPELLINGS = st.sampled_from(("absent", "absent", "null", "empty", "hashed"))
-
-_SIGHTINGS = st.builds(
-    lambda raw, edits, preview, vectors, collected_at: seen(
-        raw, *edits, preview=preview, vectors=vectors, collected_at=collected_at
-    ),
-    st.sampled_from((None, None, 1, 2, 3, 1, 2, 0)),
-    st.sampled_from([(), (), (), *((edit,) for edit in EDITS), *((edit, "padded") for edit in [*EDITS][2:])]),
-    _ROWS_STAGE,
-    st.sampled_from((0, 0, 0, *STAGES)),
-    st.sampled_from((None, None, None, None, 1, 2, 3)),
+from memconform_suite.answers import Record, Scope
+from memconform_suite.cases import Case
+from memconform_suite.generators.records import (
+    ACME,
+    ANN,
+    ANNS_SESSION,
+    BOB,
+    OAK,
+    OTHER_TEXT,
+    TEXT,
+    partial_matches,
+    records,
 )
 
 
-def histories() -> st.SearchStrategy[History]:
-    """Runs whose raws may be short, torn or rewritten, and whose rows may be newer than the raw."""
-    return _histories(lambda draw, source, earlier: draw(_SIGHTINGS))
+class _Operation(Case, frozen=True, tag_field="op", tag=str.lower):
+    pass
 
 
-def plain_histories() -> st.SearchStrategy[History]:
-    """Runs that give no evidence of loss: raws only grow, and no row is newer than a raw that may be held."""
-
-    def sighting(draw: st.DrawFn, source: str, earlier: list[Sighting]) -> Sighting:
-        raws = [_PLAIN_STAGES.index(len(other.raw)) for other in earlier if other.raw is not None]
-        raw = draw(st.sampled_from((None, None, *STAGES[1:], 0)), label="stage of the raw")
-        if raw is not None:
-            raw = max([raw, *raws, *map(_stage_of_rows, earlier)])
-        newest = min(raws, default=STAGES[-1]) if raw is None else raw
-        preview, vectors = (min(draw(_ROWS_STAGE, label="stage of the rows"), newest) for _ in range(2))
-        return seen(raw, preview=preview, vectors=vectors, plain=True, gap=draw(st.booleans(), label="gap"))
-
-    return _histories(sighting)
+class Write(_Operation, frozen=True):
+    records: list[Record]
 
 
-def _stage_of_rows(sighting: Sighting) -> int:
-    """The first stage whose raw holds all of these rows."""
-    return next(
-        number
-        for number in STAGES
-        if all(row in stage(number, plain=True).preview for row in sighting.preview)
-        and len(sighting.vectors) <= len(stage(number, plain=True).vectors)
-    )
+class Flush(_Operation, frozen=True):
+    writes_ago: int = 0
+
+
+class Discard(_Operation, frozen=True):
+    writes_ago: int = 0
+
+
+class Delete(_Operation, frozen=True):
+    scope: Scope
+    record_ids: list[str]
+
+
+class Recall(_Operation, frozen=True):
+    scope: Scope
+    cue: str
+    limit: int
+
+
+class Reopen(_Operation, frozen=True):
+    pass
+
+
+Operation = Write | Flush | Discard | Delete | Recall | Reopen
+
+
+class History(Case, frozen=True):
+    operations: list[Operation]
+    # Looking finds a fault at the step that made it, but hides those that a recall repairs.
+    look_after_each: bool = False
+
+
+# Few of each, so that operations meet.
+_SCOPES = st.sampled_from((ANN, ACME, BOB, ANNS_SESSION, OAK))
+_IDS = st.sampled_from(("r1", "r2", "r3"))
+_TEXTS = st.sampled_from((TEXT, OTHER_TEXT, next(partial_matches(TEXT))))
+_WRITES = st.builds(Write, st.lists(records(_IDS, _SCOPES, _TEXTS), min_size=1, max_size=4))
+_RECALLS = st.builds(Recall, _SCOPES, _TEXTS, st.sampled_from((20, 1, 2, 3)))
+
+
+def serial_histories() -> st.SearchStrategy[History]:
+    """One batch at a time, flushed once, and no id twice: all that the core level speaks of."""
+
+    def build(rounds: list[tuple[Write, list[Recall], list[Recall]]], look: bool) -> History:
+        operations: list[Operation] = []
+        for number, (write, while_pending, afterwards) in enumerate(rounds, 1):
+            batch = [record.copy() for record in write.records]
+            for place, record in enumerate(batch, 1):
+                record["record_id"] = f"r{number}-{place}"
+            operations += [Write(batch), *while_pending, Flush(), *afterwards]
+        return History(operations, look)
+
+    recalls = st.lists(_RECALLS, max_size=2)
+    rounds = st.lists(st.tuples(_WRITES, recalls, recalls), min_size=1, max_size=8)
+    return st.builds(build, rounds, st.booleans())
 
 
 @st.composite
-def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sighting]], Sighting]) -> History:
+def histories(draw: st.DrawFn) -> History:
+    """Every operation, in any order."""
+    writes_ago = st.integers(0, 3)
     operations: list[Operation] = []
-    runs: list[Run] = []
-    kinds = st.sampled_from(
-        (*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify", "run none")
-    )
-    least = draw(st.sampled_from((1, 3, 4, 5)), label="least number of operations")
-    for kind in draw(st.lists(kinds, min_size=least, max_size=8), label="operations"):
-        if kind == "reopen":
+    written: list[Record] = []
+    kinds = st.sampled_from(("publish", "write", "flush", "recall", "rewrite", "delete", "discard", "reopen"))
+    # Short lists shrink well, and long ones reach states that short ones seldom do.
+    for kind in draw(st.lists(kinds, min_size=1, max_size=8) | st.lists(kinds, min_size=8, max_size=20)):
+        if kind in ("publish", "write") or not written:
+            write = draw(_WRITES)
+            written += write.records
+            operations += [write] if kind == "write" else [write, Flush()]
+        elif kind == "rewrite":
+            old = draw(st.sampled_from(written))
+            new = draw(records(st.just(old["record_id"]), st.just(old["scope"]), _TEXTS))
+            operations += [Write([new]), Flush()]
+        elif kind == "delete":
+            old = draw(st.sampled_from(written))
+            record_ids = dict.fromkeys([old["record_id"], *draw(st.lists(_IDS, max_size=2))])
+            operations.append(Delete(draw(st.just(old["scope"]) | _SCOPES), list(record_ids)))
+        elif kind == "recall":
+            operations.append(draw(_RECALLS))
+        elif kind == "reopen":
             operations.append(Reopen())
-        elif kind == "certify":
-            operations.append(Certify(draw(_NAMES, label="source")))
         else:
-            found: list[Sighting] = [*runs[-1].sightings] if kind == "repeat" and runs else []
-            for _ in range({"run": 1, "run two": 2}.get(kind, 0)):
-                source = draw(_NAMES, label="source")
-                earlier = [other for run in runs for other in run.sightings if other.source == source]
-                earlier += [other for other in found if other.source == source]
-                found.append(sighting(draw, source, earlier).but(source=source, spelling=draw(_SPELLINGS)))
-            advance, flaw = draw(_ADVANCES, label="advance"), draw(st.sampled_from(_FLAWS), label="flaw")
-            runs.append(Run(tuple(found), advance, flaw, draw(st.booleans(), label="reopen at once")))
-            operations.append(runs[-1])
-    return History(tuple(operations))
+            operations.append((Flush if kind == "flush" else Discard)(draw(writes_ago)))
+    return History(operations, draw(st.booleans()))
