@@ -99,7 +99,7 @@ class PostgresReader:
 @contextmanager
 def read_postgres(url: str, timeout: float = 30.0) -> Iterator[PostgresReader]:
     """Connect to a URL or a libpq keyword string. `timeout` is for connecting, and for each page."""
-    name = _name(url)
+    name = name_of_database(url)
     try:
         connection = psycopg.connect(
             url,
@@ -116,7 +116,7 @@ def read_postgres(url: str, timeout: float = 30.0) -> Iterator[PostgresReader]:
         yield reader
 
 
-def _name(url: str) -> str:
+def name_of_database(url: str) -> str:
     if not url.strip():  # libpq would connect to its default server
         raise InputError("the Postgres URL is empty")
     check_password_is_delimited(url, "Postgres", delimiters="@/")

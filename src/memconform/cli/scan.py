@@ -1,0 +1,128 @@
+"""`memconform audit scan`: audit what the real legacy stores hold."""
+
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memconform.cli.audit_shared import (
+    EvidenceOption,
+    JobsOption,
+    PreviewCharsOption,
+    PreviewEntriesOption,
+    SchedulerOption,
+    StateArgument,
+    VectorCharsOption,
+    given_caps,
+    refusals_exit,
+    run_and_show,
+)
+from memconform.cli.output import JsonOption
+from memconform.errors import InputError
+from memconform_suite.plaintext import printable
+
+TranscriptsOption = Annotated[
+    str | None, typer.Option("--transcripts", metavar="DIR", help="Claude Code's projects folder.")
+]
+RedisOption = Annotated[
+    str | None, typer.Option("--redis", metavar="URL", help="The Redis that holds the previews.")
+]
+PostgresOption = Annotated[
+    str | None, typer.Option("--postgres", metavar="URL", help="The Postgres that holds transcript_chunks.")
+]
+PrefixOption = Annotated[
+    str, typer.Option("--prefix", "--key-prefix", metavar="TEXT", help="The collector's REDIS_KEY_PREFIX.")
+]
+RevisionOption = Annotated[
+    int | None, typer.Option("--revision", metavar="N", help="The run's revision.  [default: the next one]")
+]
+TimeoutOption = Annotated[
+    float, typer.Option("--timeout", metavar="SECONDS", help="The limit for connecting, and for each page.")
+]
+SkipMalformedOption = Annotated[
+    bool, typer.Option("--skip-malformed", help="Report malformed Redis rows and go on without them.")
+]
+AllowOutsideOption = Annotated[
+    bool, typer.Option("--allow-outside", help="Follow links that lead out of the projects folder.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    # Extra arguments are refused below, since Typer's own refusal would quote a stray URL's password.
+    app.command(context_settings={"allow_extra_args": True})(scan)
+
+
+def scan(
+    context: typer.Context,
+    state: StateArgument,
+    transcripts: TranscriptsOption = None,
+    redis: RedisOption = None,
+    postgres: PostgresOption = None,
+    prefix: PrefixOption = "agentibridge",
+    revision: RevisionOption = None,
+    timeout: TimeoutOption = 30.0,
+    skip_malformed: SkipMalformedOption = False,
+    allow_outside: AllowOutsideOption = False,
+    preview_chars: PreviewCharsOption = None,
+    preview_entries: PreviewEntriesOption = None,
+    vector_chars: VectorCharsOption = None,
+    jobs: JobsOption = None,
+    scheduler: SchedulerOption = None,
+    evidence: EvidenceOption = None,
+    json_file: JsonOption = None,
+) -> None:
+    """Read a projects folder, Redis and Postgres, in any combination, and run the audit on them."""
+    from memconform.scan import scan_stores
+    from memconform.source_audit import LegacyLimits
+
+    if context.args or any(map(_is_address, (str(state), transcripts or ""))):
+        raise InputError("scan takes one argument, STATE; a server's URL goes after --redis or --postgres")
+    if transcripts == "":  # an unset variable; as a path it would be the current folder
+        raise InputError("--transcripts is empty")
+    caps = given_caps(preview_chars, preview_entries, vector_chars)
+    with refusals_exit():
+        found = scan_stores(
+            transcripts=None if transcripts is None else Path(transcripts),
+            redis=redis,
+            postgres=postgres,
+            prefix=prefix,
+            timeout=timeout,
+            limits=LegacyLimits(**caps),
+            skip_malformed=skip_malformed,
+            allow_outside=allow_outside,
+            progress=_ProgressLines(),
+        )
+    for note in found.notes:
+        print(printable(f"note: {note}"), file=sys.stderr)
+    run_and_show(
+        state,
+        found.observations,
+        revision,
+        caps=caps,
+        jobs=jobs,
+        scheduler=scheduler,
+        evidence=evidence,
+        json=json_file,
+        total=len(found.observations),
+    )
+
+
+def _is_address(text: str) -> bool:
+    return text.startswith(("redis:/", "rediss:/", "unix:/", "postgres:/", "postgresql:/"))
+
+
+class _ProgressLines:
+    """A line on stderr as each store is finished, and every few seconds until then. Fit for a CI log."""
+
+    SECONDS = 2.0
+
+    def __init__(self) -> None:
+        self._last = time.monotonic()
+
+    def __call__(self, what: str, done: int, total: int | None) -> None:
+        if done == total or time.monotonic() - self._last >= self.SECONDS:
+            self._last = time.monotonic()
+            extent = "" if done == total else " so far" if total is None else f" of {total:,}"
+            print(f"{what}: {done:,}{extent}", file=sys.stderr, flush=True)

@@ -1,0 +1,140 @@
+"""`memconform snapshot`: record what becomes of a corpus, and compare with that later."""
+
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, TextIO
+
+import typer
+
+from memconform.cli.adapter_options import (
+    AdapterOption,
+    ExecOption,
+    FactoryOptions,
+    TimeoutOption,
+    adapter_spec,
+    end_cleanly_on_signals,
+)
+from memconform.cli.output import FAILED, JsonOption, people_stream, write_json
+from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
+from memconform.errors import InputError
+from memconform_suite.plaintext import printable
+
+if TYPE_CHECKING:
+    from memconform_suite.calling import Adapter
+
+SHOWN_DIFFERENCES = 100
+
+CorpusArgument = Annotated[
+    Path,
+    typer.Argument(
+        metavar="CORPUS", help="A folder with observations.json or rows* files; or one such file."
+    ),
+]
+AllowOutsideOption = Annotated[
+    bool, typer.Option("--allow-outside", help="Read raw files that lie outside the corpus.")
+]
+ExactOption = Annotated[
+    bool, typer.Option("--exact", help="Also compare what the contract leaves open, such as wording.")
+]
+
+
+def register(app: typer.Typer) -> None:
+    group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+    group.command()(record)
+    group.command()(compare)
+    app.add_typer(group, name="snapshot", help="Pin the admission and audit results of a corpus.")
+
+
+def record(
+    corpus: CorpusArgument,
+    adapter: AdapterOption = None,
+    command: ExecOption = None,
+    options: FactoryOptions = None,
+    timeout: TimeoutOption = None,
+    format: FormatOption = None,
+    levels: LevelsOption = None,
+    id_field: IdFieldOption = None,
+    text_field: TextFieldOption = None,
+    allow_outside: AllowOutsideOption = False,
+    json_file: JsonOption = None,
+) -> None:
+    """Write the corpus's snapshots, with the reference or an adapter."""
+    from memconform.gate.snapshots import record_corpus
+
+    mapping = row_mapping(format, levels, id_field, text_field)
+    with _implementation(adapter, command, options, timeout) as opened:
+        recording = record_corpus(corpus, opened, mapping=mapping, allow_outside=allow_outside)
+    write_json(json_file, recording.to_json())
+    stream = people_stream(json_file)
+    for path, snapshot in recording.written.items():
+        print(printable(f"recorded {snapshot.extent} in {path}"), file=stream)
+    for path in recording.removed:
+        print(printable(f"removed {path}, as its file is gone"), file=stream)
+    _show_skipped(recording.skipped, stream)
+
+
+def compare(
+    corpus: CorpusArgument,
+    adapter: AdapterOption = None,
+    command: ExecOption = None,
+    options: FactoryOptions = None,
+    timeout: TimeoutOption = None,
+    exact: ExactOption = False,
+    format: FormatOption = None,
+    levels: LevelsOption = None,
+    id_field: IdFieldOption = None,
+    text_field: TextFieldOption = None,
+    allow_outside: AllowOutsideOption = False,
+    json_file: JsonOption = None,
+) -> None:
+    """Show each row and source whose result differs from the snapshot."""
+    from memconform.gate.snapshots import compare_corpus
+
+    mapping = row_mapping(format, levels, id_field, text_field)
+    with _implementation(adapter, command, options, timeout) as opened:
+        comparison = compare_corpus(corpus, opened, exact=exact, mapping=mapping, allow_outside=allow_outside)
+    write_json(json_file, comparison.to_json())
+    stream, found = people_stream(json_file), comparison.differences
+    for difference in found[:SHOWN_DIFFERENCES]:
+        print(*difference.lines(), sep="\n", file=stream)
+    if len(found) > SHOWN_DIFFERENCES:
+        print(f"and {len(found) - SHOWN_DIFFERENCES:,} more; --json lists them all", file=stream)
+    _show_skipped(comparison.skipped, stream)
+    compared = f"{comparison.compared:,} compared{' (partial)' if comparison.skipped else ''}"
+    if comparison.passed:
+        print(f"PASSED: {compared}, no difference", file=stream)
+        return
+    count = f"{len(found):,} difference{'s' if len(found) > 1 else ''}"
+    print(f"FAILED: {compared}, {count}. To accept the change, record again.", file=stream)
+    raise typer.Exit(FAILED)
+
+
+@contextmanager
+def _implementation(
+    adapter: str | None, command: str | None, options: Sequence[str] | None, timeout: float | None
+) -> Iterator["Adapter | None"]:
+    """The adapter in a process of its own, or None for the reference."""
+    from memconform.gate.snapshots import SnapshotFailed
+    from memconform.gate.snapshots.asking import failures_about
+    from memconform_suite.engine.opening import open_adapter
+
+    end_cleanly_on_signals()
+    try:
+        if adapter is not None or command is not None:
+            spec = adapter_spec(adapter, command, options, timeout)
+            with failures_about("the adapter"), open_adapter(spec) as opened:
+                yield opened
+        elif options:
+            raise InputError("--option is for an adapter; name one with --adapter or --exec")
+        else:
+            yield None
+    except SnapshotFailed as failure:
+        print(printable(str(failure), keep_lines=True), file=sys.stderr)
+        raise typer.Exit(FAILED) from None
+
+
+def _show_skipped(files: Sequence[str], stream: TextIO) -> None:
+    for file in files:
+        print(printable(f"skipped {file}: the adapter does not have the family that it needs"), file=stream)

@@ -1,0 +1,75 @@
+"""A snapshot, and its file: JSON with one line for each row or source, so that a diff in git reads well."""
+
+import json
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Final, Literal
+
+from memconform.errors import InputError
+from memconform.files import read_json
+
+FORMAT: Final = "memconform-snapshot"
+VERSION: Final = 1
+
+Family = Literal["admission", "audit"]
+Result = dict[str, Any]
+
+# What one result is about, and the field that names it.
+SUBJECTS: Final = {"admission": ("row", "id"), "audit": ("source", "source")}
+_DEEPEST = 8
+
+
+class NewerSnapshot(InputError):
+    """Unlike a damaged snapshot, this must not be recorded over."""
+
+
+@dataclass(frozen=True, repr=False)
+class Snapshot:
+    """What one implementation made of one file of a corpus."""
+
+    family: Family
+    results: list[Result]
+
+    @property
+    def extent(self) -> str:
+        count, (noun, _) = len(self.results), SUBJECTS[self.family]
+        return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+    def __repr__(self) -> str:
+        return f"<snapshot of {self.extent}>"
+
+    def dumps(self) -> str:
+        head = json.dumps({"format": FORMAT, "version": VERSION, "family": self.family})
+        lines = ",\n".join(f"  {json.dumps(result)}" for result in self.results)
+        return f'{head[:-1]}, "results": [\n{lines}\n]}}\n'
+
+
+def read_snapshot(path: Path) -> Snapshot:
+    return snapshot_from_json(read_json(path), str(path))
+
+
+def snapshot_from_json(document: Any, name: str) -> Snapshot:
+    if not isinstance(document, dict) or document.get("format") != FORMAT:
+        raise InputError(f"{name} is not a snapshot: its format is not {FORMAT}")
+    version = document.get("version")
+    if type(version) is not int or version < 1:
+        raise InputError(f"{name} has no valid version; record it again")
+    if version > VERSION:
+        raise NewerSnapshot(
+            f"{name} has version {version}, and this release reads up to {VERSION}; upgrade memconform"
+        )
+    family, results = document.get("family"), document.get("results")
+    if family not in ("admission", "audit") or not isinstance(results, list):
+        raise InputError(f"{name} is damaged: it lacks its family or its results; record it again")
+    _, key = SUBJECTS[family]
+    for number, result in enumerate(results, 1):
+        if not (isinstance(result, dict) and isinstance(result.get(key), str) and _is_shallow(result)):
+            raise InputError(f"{name} is damaged at result {number}; record it again")
+    return Snapshot(family, results)
+
+
+def _is_shallow(value: Any, depth: int = _DEEPEST) -> bool:
+    if not isinstance(value, dict | list):
+        return True
+    items = value.values() if isinstance(value, dict) else value
+    return depth > 0 and all(_is_shallow(item, depth - 1) for item in items)

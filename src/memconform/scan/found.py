@@ -1,0 +1,34 @@
+"""What the three readers find, before it is joined into observations."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+Row = dict[str, Any]
+# Called with what is being read, how many are done, and the total if it is known.
+Progress = Callable[[str, int, int | None], None]
+
+
+@dataclass(frozen=True)
+class Collected:
+    """What Redis holds for one session."""
+
+    rows: Sequence[Row] = ()
+    path: str | None = None  # the file that the collector last indexed, on the collector's machine
+    size: int | None = None  # that file's size, written before a pass adds its rows
+    offset: int | None = None  # how far it has been read, written after a pass adds its rows
+    malformed: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class RawFile:
+    path: Path
+    size: int
+
+
+@dataclass(frozen=True)
+class Transcripts:
+    sessions: Mapping[str, Sequence[RawFile]] = field(default_factory=dict)
+    subagent_files: int = 0
+    passed_over: Sequence[Path] = ()  # named like transcripts, but no session's

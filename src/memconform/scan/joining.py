@@ -1,0 +1,54 @@
+"""Joining what the stores hold for one session into an observation."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import PureWindowsPath
+from typing import Any
+
+from memconform.scan.found import Collected, RawFile, Row
+from memconform.source_audit import LegacyLimits, audit_source
+
+
+def observation_of(
+    session: str, files: Sequence[RawFile], collected: Collected, vectors: Sequence[Row], limits: LegacyLimits
+) -> dict[str, Any]:
+    """Absent parts are left out. Of several files with this session's id, one is its raw."""
+    rows = {"source": session, "preview": collected.rows, "vectors": vectors}
+    observation: dict[str, Any] = {key: value for key, value in rows.items() if value}
+    raw = files[0] if files else None
+    if len(files) > 1:
+        raw = max(files, key=lambda file: _merit(file, observation, collected, limits))
+    size = _collected_bytes(raw, files, collected)
+    return (
+        observation | ({"raw": raw.path} if raw else {}) | ({} if size is None else {"collected_bytes": size})
+    )
+
+
+def _merit(
+    file: RawFile, rows: Mapping[str, Any], collected: Collected, limits: LegacyLimits
+) -> tuple[int, ...]:
+    """How much of the stores the file explains; then, between equals, how much it holds."""
+    measured = audit_source({**rows, "raw": file.path}, limits)
+    entries, preview, vectors = measured["raw"]["entries"], measured["preview"], measured["vectors"]
+    explained = 0
+    if preview:
+        absent = sum(gap["end"] - gap["start"] + 1 for gap in preview["missing_ranges"])
+        explained = entries - absent - preview["diverged"]
+    matched = vectors["vector_rows"] - vectors["orphans"] if vectors else 0
+    intact = measured["raw"]["unparsed_lines"] == 0
+    return explained, matched, entries, intact, file.size, _is_collected_file(file, collected)
+
+
+def _is_collected_file(file: RawFile, collected: Collected) -> bool:
+    # Only the project counts, since the collector may see the folder under another path, or on Windows.
+    return PureWindowsPath(collected.path or "").parent.name == file.path.parent.name
+
+
+def _collected_bytes(raw: RawFile | None, files: Sequence[RawFile], collected: Collected) -> int | None:
+    if raw is None or collected.size is None:
+        return collected.size
+    if any(_is_collected_file(file, collected) for file in files if file is not raw):
+        return None  # it is the size of the other file
+    if collected.offset is not None and collected.offset < collected.size <= raw.size:
+        # A pass has noted the new size but not yet stored its rows. They are uncollected, and no gap.
+        return collected.offset
+    return collected.size

@@ -1,0 +1,69 @@
+"""Finding the session files in a Claude Code projects folder."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator
+from pathlib import Path
+
+from memconform.errors import InputError
+from memconform.scan.found import Progress, RawFile, Transcripts
+
+SUFFIX = ".jsonl"
+
+
+def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -> Transcripts:
+    """A session is `<project>/<id>.jsonl`. A folder that has none, but has `<id>.jsonl`, is one project."""
+    try:
+        _check_is_not_the_home(folder)
+        files = []
+        for path in _walk(folder):
+            files.append(path)
+            if len(files) % 1000 == 0:
+                progress("transcript files", len(files), None)
+        progress("transcript files", len(files), len(files))
+        return _sorted_out(folder, files, allow_outside)
+    except OSError as error:
+        raise InputError(f"cannot read {error.filename or folder}: {error.strerror}") from None
+
+
+def _check_is_not_the_home(folder: Path) -> None:
+    """One level too high, every session would pass for a subagent's file."""
+    inner = folder / "projects"
+    if any(inner.glob(f"*/*{SUFFIX}")) and not any(inner.glob(f"*{SUFFIX}")):
+        raise InputError(f"{folder} holds the projects folder; give {inner} instead")
+
+
+def _walk(folder: Path) -> Iterator[Path]:
+    """Links to folders are followed for projects, as the collector follows them, and no deeper."""
+    pending = [folder]
+    while pending:
+        current = pending.pop()
+        with os.scandir(current) as entries:
+            for entry in entries:
+                if entry.is_dir(follow_symlinks=current is folder):
+                    pending.append(current / entry.name)
+                elif entry.name.endswith(SUFFIX):
+                    yield current / entry.name
+
+
+def _sorted_out(folder: Path, files: list[Path], allow_outside: bool) -> Transcripts:
+    depths = {path: len(path.parts) - len(folder.parts) for path in sorted(files)}
+    session_depth = next((depth for depth in (2, 1) if depth in depths.values()), None)
+    if session_depth is None and not all("subagents" in path.parts for path in files):
+        raise InputError(f"{folder} has transcripts only in deeper folders; sessions are PROJECT/ID{SUFFIX}")
+    root = folder.resolve()
+    sessions: defaultdict[str, dict[Path, RawFile]] = defaultdict(dict)
+    subagent_files, passed_over = 0, []
+    for path, depth in depths.items():
+        if session_depth is None or depth > session_depth:
+            subagent_files += 1
+        elif depth != session_depth or not path.is_file():
+            passed_over.append(path)
+        else:
+            target = path.resolve()
+            if not (allow_outside or target.is_relative_to(root)):
+                raise InputError(f"{path} leads out of {folder} through a link; --allow-outside reads it")
+            sessions[path.stem].setdefault(target, RawFile(path, path.stat().st_size))  # a link is no copy
+    return Transcripts(
+        {name: list(raws.values()) for name, raws in sessions.items()}, subagent_files, passed_over
+    )
