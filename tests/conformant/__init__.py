@@ -2,6 +2,8 @@
 
 from tests.conformant.admission import CoreAdmission, StrictAdmission
 from tests.conformant.audit import CoreAudit, StrictAudit
+from tests.conformant.capability import OtherwiseCapability
+from tests.conformant.store import CoreOnlyStore, StrictOtherwiseStore
 
 
 class InFolder:
@@ -9,11 +11,11 @@ class InFolder:
         self.workdir = workdir
 
 
-class CoreOnly(CoreAdmission, CoreAudit, InFolder):
+class CoreOnly(CoreOnlyStore, OtherwiseCapability, CoreAdmission, CoreAudit, InFolder):
     """Keeps only the core rows, and takes each open point the other way from the reference."""
 
 
-class StrictOtherwise(StrictAdmission, StrictAudit, InFolder):
+class StrictOtherwise(StrictOtherwiseStore, OtherwiseCapability, StrictAdmission, StrictAudit, InFolder):
     """Keeps the strict rows too, again with the open points the other way."""
 
 
