@@ -27,16 +27,27 @@ class Finding(Struct, frozen=True, gc=False):
 
 
 def examine_all(batch: Sequence[tuple[Submitted, Held | None]], limits: LegacyLimits) -> list[Finding]:
-    return [examine(observed(item), held, limits) for item, held in batch]
+    """One step at a time over the whole batch, which keeps each step's code in the processor's caches."""
+    sources = [(observed(item), held) for item, held in batch]
+    readings = [_read(observation, held, limits) for observation, held in sources]
+    return [_finding(*source, reading, limits) for source, reading in zip(sources, readings, strict=True)]
 
 
-def examine(observation: Observation, held: Held | None, limits: LegacyLimits) -> Finding:
+def _read(observation: Observation, held: Held | None, limits: LegacyLimits) -> Transcript | Held | None:
+    """The measured raw, if there is one; or `held`, if nothing has changed."""
     if held is not None and _is_unchanged(observation, held, limits):
-        outcome, to_hold, raw_sha256 = REPLAYED, None, held.classification["raw_sha256"]
+        return held
+    return transcript_of(observation, limits)
+
+
+def _finding(
+    observation: Observation, held: Held | None, reading: Transcript | Held | None, limits: LegacyLimits
+) -> Finding:
+    if isinstance(reading, Held):
+        outcome, to_hold, raw_sha256 = REPLAYED, None, reading.classification["raw_sha256"]
     else:
-        transcript = transcript_of(observation, limits)
-        outcome, to_hold = decide(held, observation, transcript, limits)
-        raw_sha256 = None if transcript is None else transcript.sha256
+        outcome, to_hold = decide(held, observation, reading, limits)
+        raw_sha256 = None if reading is None else reading.sha256
     return Finding(
         observation.source,
         outcome,

@@ -17,7 +17,6 @@ from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
 from memconform.source_audit.observation import Submitted, checked_size, checked_source
 from memconform.source_audit.raw_file import unreadable
 from memconform.source_audit.refusals import Refused, about
-from memconform.source_audit.rows import EncodedRows
 
 __all__ = ["read_observation_mappings", "read_observations"]
 
@@ -74,10 +73,10 @@ def _listed_plainly(path: Path) -> list[_Listed]:
         if not isinstance(value, dict):
             raise Refused("bad_source", f"observation {position} is not a mapping")
         try:
-            rows = {name: msgspec.Raw(json.dumps(value.get(name))) for name in ("preview", "vectors")}
+            value |= {name: msgspec.Raw(json.dumps(value.get(name))) for name in ("preview", "vectors")}
         except RecursionError:
             raise InputError(f"{path}: JSON is nested too deeply") from None
-        listed.append(_Listed(**{name: value.get(name) for name in _Listed.__struct_fields__} | rows))
+        listed.append(_Listed(**{name: value[name] for name in _Listed.__struct_fields__ if name in value}))
     return listed
 
 
@@ -86,7 +85,7 @@ def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:
     if max(len(item.preview), len(item.vectors)) > MAX_ROWS_BYTES:
         raise about(source, "bad_source", f"its rows take more than {MAX_ROWS_BYTES // MIB} MiB")
     raw, size = (None, 0) if item.raw is None else folder.locate(item.raw, source)
-    preview, vectors = EncodedRows(item.preview), EncodedRows(item.vectors)
+    preview, vectors = item.preview, item.vectors
     collected_bytes = checked_size(item.collected_bytes, source)
     weight = size + len(preview) + len(vectors)
     return Submitted(source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight)

@@ -10,7 +10,7 @@ from memconform.errors import InputError
 
 Raw: TypeAlias = bytes | str  # the bytes themselves, or a file's path
 
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES = 1 << 20
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

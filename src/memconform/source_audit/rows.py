@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Mapping
+from contextlib import suppress
 from operator import attrgetter
 from typing import Any, Generic, TypeVar
 
@@ -31,12 +32,6 @@ class VectorRow(Struct, frozen=True, gc=False):
 Row = TypeVar("Row", PreviewRow, VectorRow)
 
 
-class EncodedRows(bytes):
-    """Rows still in the JSON of an observation list, so that the worker that needs them decodes them."""
-
-    __slots__ = ()
-
-
 class _Shape(Generic[Row]):
     def __init__(self, name: str, row: type[Row]) -> None:
         self._name = name
@@ -45,13 +40,16 @@ class _Shape(Generic[Row]):
 
     def checked(self, rows: object, source: str) -> list[Row]:
         try:
-            if isinstance(rows, EncodedRows):
+            if isinstance(rows, msgspec.Raw):  # still in the JSON of an observation list
                 try:
                     return self._decode(rows)
                 except (msgspec.DecodeError, UnicodeError):  # such as half an emoji, which `json` takes
-                    rows = json.loads(rows)
+                    rows = json.loads(bytes(rows))
             if rows is None:
                 return []
+            if type(rows) is list and set(map(type, rows)) <= {dict}:
+                with suppress(msgspec.ValidationError, UnicodeError):
+                    return msgspec.convert(rows, self._type)
             if not isinstance(rows, list | tuple) or not all(isinstance(row, Mapping) for row in rows):
                 raise about(source, "bad_source", f"{self._name} is not a list of mappings")
             return msgspec.convert([_with_string_keys(row) for row in rows], self._type)

@@ -24,9 +24,9 @@ _BATCHES_AHEAD = 256  # bounds the rows in memory when observations are produced
 def findings_of(
     tasks: Iterable[Task], limits: LegacyLimits, executor: Executor | None
 ) -> Iterator[list[Finding]]:
-    if executor is None:
-        return (examine_all([task], limits) for task in tasks)
     batches = _batches(tasks)
+    if executor is None:
+        return (examine_all(batch, limits) for batch in batches)
     first = list(islice(batches, 2))
     if len(first) < 2 and getattr(executor, "slow_to_start", False):
         return (examine_all(batch, limits) for batch in first)

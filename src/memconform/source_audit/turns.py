@@ -25,16 +25,20 @@ def turns_of(entries: Iterable[Entry], limits: LegacyLimits, unfinished: Turn | 
     timestamp, cut, uncut = start.timestamp, start.cut_text, start.uncut_text
     turns = []
     for entry in entries:
-        if entry.kind == "user":
+        kind = entry.kind
+        if kind == "user":
             if cut:
                 turns.append(Turn(timestamp, cut[:cap], uncut[:cap]))
             timestamp, cut, uncut = entry.timestamp, "", ""
-        if len(cut) < cap and entry.kind in _LABELS:
-            label = _LABELS[entry.kind]
-            tools = f"Tools used: {', '.join(entry.tools)}\n" if entry.tools else ""
-            cut = f"{cut}{label}: {entry.text[:row_cap]}\n{tools}"
-            if len(uncut) < cap:
-                uncut = f"{uncut}{label}: {entry.text[:cap]}\n{tools}"
+        elif len(cut) >= cap or kind == "system":
+            continue
+        label, text = _LABELS[kind], entry.text
+        tools = f"Tools used: {', '.join(entry.tools)}\n" if entry.tools else ""
+        if len(text) <= row_cap and uncut is cut:  # the usual case: the two texts are still one
+            cut = uncut = f"{cut}{label}: {text}\n{tools}"
+        else:
+            cut = f"{cut}{label}: {text[:row_cap]}\n{tools}"
+            uncut = f"{uncut[:cap]}{label}: {text[:cap]}\n{tools}"
     if cut:
         turns.append(Turn(timestamp, cut[:cap], uncut[:cap]))
     return turns
