@@ -5,6 +5,9 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import redis
+
+from memconform.postgres import read_postgres
 from memconform.scan import scan_stores
 from scripts.corpora import rows, sessions
 from tests.support.legacy_memory import legacy_memory
@@ -18,6 +21,18 @@ def build_corpora(folder, redis_url, postgres_url):
     _write_tables(folder / "demo", rows.demo, postgres_url, {"memory_nodes": "rows.jsonl"})
     both = {table: f"{table}.jsonl" for table in ("memory_nodes", "memory_vectors")}
     _write_tables(folder / "scopes", rows.scopes, postgres_url, both)
+
+
+def fill_with_demo(projects, redis_url, postgres_url):
+    """Refuses servers that hold anything, since the two variables may well name a real deployment."""
+    with redis.Redis.from_url(redis_url) as client, read_postgres(postgres_url) as database:
+        if client.dbsize() or list(database.rows("SELECT 1 FROM pg_stat_user_tables")):
+            raise SystemExit("error: the servers are not empty; start scratch ones with scripts/servers.py")
+    stores = {"redis_url": redis_url, "postgres_url": postgres_url}
+    with tempfile.TemporaryDirectory() as home, legacy_service(home, **stores) as service:
+        sessions.play(sessions.DEMO, service, projects)
+    with legacy_memory(postgres_url) as memory:
+        rows.demo(memory)
 
 
 def _write_sessions(corpus, stories, redis_url, postgres_url):

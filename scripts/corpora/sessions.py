@@ -5,6 +5,7 @@ written by hand: the stores hold what the collector made of the file.
 """
 
 import json
+import shutil
 from datetime import UTC, datetime, timedelta
 
 from tests.support.legacy_service import PROJECT
@@ -194,4 +195,4 @@ def play(stories, service, projects):
         session = Session(service, story.__name__.replace("_", "-"))
         story(session)
         if session.path.exists():  # out of the collector's sight, or the next story's passes would see it
-            session.path.rename(projects / PROJECT / session.path.name)
+            shutil.move(session.path, projects / PROJECT / session.path.name)

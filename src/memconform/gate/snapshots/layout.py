@@ -6,7 +6,7 @@ from pathlib import Path
 
 from memconform.errors import InputError
 from memconform.files import encoding_of
-from memconform.gate.snapshots.stored import Family
+from memconform.gate.snapshots.stored import FORMAT, Family
 
 FOLDER = "snapshots"
 SUFFIX = ".snapshot.json"
@@ -56,8 +56,9 @@ def snapshot_path(file: Path) -> Path:
 
 
 def orphaned_snapshots(corpus: Path) -> list[Path]:
-    """Snapshots whose file is no longer in the corpus."""
-    return [path for path in _snapshots_in(corpus) if not _subject(path).is_file()]
+    """Snapshots whose file is no longer in the corpus. Another tool's files are not ours to remove."""
+    orphans = (path for path in _snapshots_in(corpus) if not _subject(path).is_file())
+    return [path for path in orphans if FORMAT.encode() in path.read_bytes()]
 
 
 def _snapshots_in(corpus: Path) -> list[Path]:
