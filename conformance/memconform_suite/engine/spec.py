@@ -36,12 +36,9 @@ class AdapterSpec:
         return self.factory or _without_passwords(self.command or "")
 
     @property
-    def public_options(self) -> dict[str, str]:
+    def public_options(self) -> dict[str, Any]:
         """The options without their secrets, since reports and saved failures get passed around."""
-        return {
-            key: HIDDEN if _SECRET_NAME.search(key) else _without_passwords(str(value))
-            for key, value in self.options.items()
-        }
+        return {key: _public(key, value) for key, value in self.options.items()}
 
     def command_line(self) -> str:
         """The arguments of `memconform check` that name this adapter."""
@@ -51,6 +48,17 @@ class AdapterSpec:
         if self.timeout != DEFAULT_TIMEOUT:
             words += ["--timeout", f"{self.timeout:g}"]
         return shlex.join(words)
+
+
+def _public(key: object, value: Any) -> Any:
+    if _SECRET_NAME.search(str(key)):
+        return HIDDEN
+    if isinstance(value, Mapping):
+        return {str(name): _public(name, item) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_public(key, item) for item in value]
+    is_json = value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
+    return value if is_json else _without_passwords(str(value))
 
 
 def _without_passwords(text: str) -> str:

@@ -3,6 +3,7 @@
 import base64
 import json
 import re
+from pathlib import PurePath
 from typing import Any, Final, TypeVar
 
 import msgspec
@@ -13,6 +14,8 @@ PROTOCOL: Final = "memconform-adapter"
 VERSION: Final = 1
 
 Shape = TypeVar("Shape")
+
+_ID = re.compile(rb'"id"\s*:\s*"(call-\d+)"')
 
 
 class Hello(msgspec.Struct):
@@ -50,7 +53,7 @@ def request_line(id: str, method: str, arguments: tuple[Any, ...]) -> bytes:
     elif method == "run" and isinstance(params[0], list | tuple):
         params[0] = [_observation(observation) for observation in params[0]]
     request = {"id": id, "method": method, "params": params}
-    return json.dumps(request, allow_nan=False, default=_base64).encode() + b"\n"
+    return json.dumps(request, allow_nan=False, default=_as_text).encode() + b"\n"
 
 
 def _observation(observation: Any) -> Any:
@@ -60,7 +63,9 @@ def _observation(observation: Any) -> Any:
     return observation
 
 
-def _base64(value: object) -> str:
+def _as_text(value: object) -> str:
+    if isinstance(value, PurePath):  # in an option
+        return str(value)
     if not isinstance(value, bytes):
         raise TypeError(f"JSON cannot carry a {type(value).__name__}")
     return base64.b64encode(value).decode()
@@ -68,14 +73,14 @@ def _base64(value: object) -> str:
 
 def response_in(line: bytes, id: str) -> Response | None:
     """The reply to this request, or None if the line is only something that the adapter printed."""
-    if not re.search(rb'"id"\s*:\s*"%b"' % id.encode(), line):
+    if id.encode() not in _ID.findall(line):
         return None
     value = _trailing_object(line)
-    if value is None and b'"params"' not in line:
-        raise MalformedAnswer("the reply is not one line of JSON in UTF-8")
-    if value is None or value.get("id") != id or "method" in value:  # a logged request is no reply
+    if value is not None and value.get("id") == id and "method" not in value:
+        return shaped(value, Response, "the reply")
+    if b'"params"' in line:  # the adapter logged our request
         return None
-    return shaped(value, Response, "the reply")
+    raise MalformedAnswer("the reply is not one line of JSON in UTF-8")
 
 
 def _trailing_object(line: bytes) -> dict[str, Any] | None:

@@ -35,8 +35,8 @@ def describe(found: Counterexample) -> Failure:
     place = None if in_words else first_difference(failure.expected, failure.actual)
     expected, actual = _inert(show(failure.expected, place)), _inert(show(failure.actual, place))
     is_plain_to_see = max(len(expected), len(actual)) < 40
-    difference = printable(show_place(place)) if place and not is_plain_to_see else None
-    return replace(described, expected=expected, actual=actual, difference=difference)
+    difference = "" if is_plain_to_see else printable(show_place(place or (), failure.expected))
+    return replace(described, expected=expected, actual=actual, difference=difference or None)
 
 
 def _calls(calls: list[Call]) -> tuple[ShownCall, ...]:

@@ -32,12 +32,11 @@ def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -
     console.print(Text.assemble((result.adapter, "bold"), f"  ({result.conditions})"))
     for family, rules in result.by_family().items():
         console.print(_family_line(family, rules))
-        for line in _rule_lines(rules, verbose):
+        for line in () if _is_absent(rules) else _rule_lines(rules, verbose):
             console.print(line)
     if result.newer_rules:
         console.print(Text(f"Left out, as newer than the ruleset: {', '.join(result.newer_rules)}"))
-    cases = sum(rule.cases for rule in result.rules)
-    effort = f" ({cases:,} cases in {result.seconds:.1f} s)"
+    effort = f" ({_effort(sum(rule.cases for rule in result.rules), result.seconds)})"
     console.print(Text.assemble("\n", (result.summary, f"bold {_STYLES[result.verdict]}"), effort))
 
 
@@ -76,6 +75,10 @@ def showing_progress(stream: TextIO) -> Iterator[Callable[[RuleResult, int], Non
         yield advance
 
 
+def _effort(cases: int, seconds: float) -> str:
+    return f"{cases:,} case{'s' * (cases != 1)} in {seconds:.1f} s"
+
+
 def _console(stream: TextIO) -> Console:
     return Console(file=stream, soft_wrap=True, highlight=False, markup=False, emoji=False)
 
@@ -93,8 +96,8 @@ def _is_absent(rules: list[RuleResult]) -> bool:
 
 def _rule_lines(rules: list[RuleResult], verbose: bool) -> Iterator[Text]:
     for rule in rules:
-        if verbose or (rule.status != "passed" and not _is_absent(rules)):
-            detail = rule.reason or rule.headline or f"{rule.cases:,} cases, {rule.seconds:.1f} s"
+        if verbose or rule.status != "passed":
+            detail = rule.reason or rule.headline or _effort(rule.cases, rule.seconds)
             yield Text.assemble((f"    {rule.status:<8}", _STYLES[rule.status]), f"{rule.id}: {detail}")
             if rule.status == "known" and rule.failure and rule.failure.saved:
                 yield Text(printable(f"            its case is in {rule.failure.saved}; commit that file"))

@@ -1,6 +1,7 @@
 """Writing values for people: short, in ASCII so that lookalikes differ, and with the difference in view."""
 
 import json
+from contextlib import suppress
 from dataclasses import dataclass, fields, is_dataclass
 from typing import Any
 
@@ -9,7 +10,8 @@ import msgspec
 from memconform_suite.engine.local import NotJson
 from memconform_suite.expect import Described
 
-_WIDTH = 96
+_WIDTH = 92
+_EASY_TO_SPOT = 8
 _ROOM = 1500  # characters for one value
 
 # The keys and indexes that lead to a place in a value. In a string, the last is a character's index.
@@ -24,7 +26,7 @@ class _Detail:
     depth: int
 
 
-_DETAILS = (_Detail(120, 12, 16, 9), _Detail(60, 4, 12, 7), _Detail(40, 2, 10, 5), _Detail(24, 2, 4, 3))
+_DETAILS = (_Detail(72, 12, 16, 9), _Detail(48, 4, 12, 7), _Detail(32, 2, 10, 5), _Detail(24, 2, 4, 3))
 
 
 @dataclass(frozen=True)
@@ -64,8 +66,17 @@ def first_difference(expected: Any, actual: Any) -> Place | None:
     return ()
 
 
-def show_place(place: Place) -> str:
-    return "".join(f"[{show(step)}]" for step in place)
+def show_place(place: Place, value: Any) -> str:
+    """The way to a place in the value. A character's index is given only where it is hard to spot."""
+    path = ""
+    for step in place:
+        if isinstance(value, str | bytes):
+            unit = "character" if isinstance(value, str) else "byte"
+            return f"{path}, {unit} {step:,}".removeprefix(", ") if step > _EASY_TO_SPOT else path
+        path += f"[{show(step)}]"
+        with suppress(LookupError):  # the last step may be to something that only the other value has
+            value = _ordinary(value)[step]
+    return path
 
 
 def _fitted(value: Any, focus: Place | None, method: str | None) -> str:
@@ -121,7 +132,7 @@ def _labelled(key: _Group | str, item: _Group | str) -> _Group | str:
 
 
 def _text(value: str | bytes, at: int, most: int) -> str:
-    most *= 3 if isinstance(value, bytes) else 1  # a transcript's line says little in its first bytes
+    most *= 4 if isinstance(value, bytes) else 1  # a transcript's line says little in its first bytes
     start = 0 if at < most or len(value) <= most else at - most // 2
     part = value[start : start + most]
     quoted = json.dumps(part) if isinstance(part, str) else repr(part)

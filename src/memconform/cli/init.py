@@ -31,5 +31,5 @@ def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path()) -
         raise InputError(f"cannot write {error.filename or folder}: {error.strerror}") from None
     adapter, test = (printable(shlex.quote(str(folder / name))) for name in _FILES)
     print(f"Wrote {adapter} and {test}. Check the adapter with either of:\n")
-    print(f"  memconform check {adapter}:Adapter\n  pytest {test}\n")
+    print(f"  memconform check {adapter}:Adapter\n  pytest {test}    # needs pytest\n")
     print("Then make its methods call your own code.")

@@ -1,0 +1,80 @@
+"""Write the JSON Schemas of the `--exec` protocol: `python scripts/write_protocol_schemas.py`."""
+
+import json
+from pathlib import Path
+from typing import Any, TypedDict
+
+import msgspec
+
+from memconform_suite.answers import ANSWERS, Record, Scope
+from memconform_suite.protocol.messages import PROTOCOL, VERSION, Hello, Opened, Response
+
+FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas" / f"v{VERSION}"
+
+
+class Limits(TypedDict):
+    preview_chars: int
+    preview_entries: int
+    vector_chars: int
+
+
+# Entries and observations may be any JSON value, since rules send malformed ones on purpose.
+PARAMS: dict[str, Any] = {
+    "hello": tuple[Hello],
+    "open": tuple[str, dict[str, Any]],
+    "close": tuple[()],
+    "destroy": tuple[()],
+    "admit": tuple[list[Any]],
+    "to_legacy": tuple[Record],
+    "recall_legacy": tuple[Scope, list[Any], int],
+    "audit_source": tuple[Any, Limits],
+    "run": tuple[list[Any], int],
+    "certify": tuple[str],
+    "report": tuple[()],
+    "write": tuple[list[Record]],
+    "recall": tuple[Scope, str, int],
+    "flush": tuple[Any],
+    "discard": tuple[Any],
+    "delete": tuple[Scope, list[str]],
+    "contribute": tuple[list[str]],
+    "run_turn": tuple[list[str], list[str]],
+}
+RESULTS: dict[str, Any] = {"hello": Hello, "open": Opened, "close": Any, "destroy": Any} | ANSWERS
+
+
+def schemas() -> dict[str, dict[str, Any]]:
+    params, param_parts = _by_method(PARAMS)
+    results, result_parts = _by_method(RESULTS)
+    request = {
+        "type": "object",
+        "required": ["id", "method", "params"],
+        "properties": {"id": {"type": "string"}, "method": {"enum": list(PARAMS)}},
+        "oneOf": [
+            {"properties": {"method": {"const": method}, "params": shape}} for method, shape in params.items()
+        ],
+        "$defs": param_parts,
+    }
+    return {
+        "request.json": _titled("a request", request),
+        "reply.json": _titled("a reply", msgspec.json.schema(Response)),
+        "results.json": _titled(
+            "each method's result, as the value of a key that names the method",
+            {"type": "object", "properties": results, "additionalProperties": False, "$defs": result_parts},
+        ),
+    }
+
+
+def _by_method(types: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
+    shapes, parts = msgspec.json.schema_components(types.values())
+    return dict(zip(types, shapes, strict=True)), parts
+
+
+def _titled(subject: str, schema: dict[str, Any]) -> dict[str, Any]:
+    title = f"{PROTOCOL} version {VERSION}: {subject}"
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title, **schema}
+
+
+if __name__ == "__main__":
+    FOLDER.mkdir(parents=True, exist_ok=True)
+    for name, schema in schemas().items():
+        (FOLDER / name).write_text(json.dumps(schema, indent=1) + "\n", encoding="utf-8")

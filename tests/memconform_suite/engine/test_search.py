@@ -1,0 +1,136 @@
+"""Drawing, shrinking and counting cases."""
+
+import math
+import subprocess
+import sys
+
+import pytest
+from hypothesis import strategies as st
+from hypothesis.internal.conjecture import providers
+
+from memconform_suite import AdapterSpec, CheckSettings
+from memconform_suite.engine.judge import Judge
+from memconform_suite.engine.local import LocalConnection
+from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.failures import Crashed, MalformedAnswer
+from memconform_suite.rule import Drawn, Enumerated, rule
+from tests.memconform_suite.engine.adapters import Correct, Logs
+from tests.memconform_suite.engine.running import LAYER, ORDER, check
+from tests.support.checking import counterexample
+from tests.support.commands import REPOSITORY
+
+
+def toy_rule(*sources, check=lambda adapter, case: adapter.call("admit", [])):
+    return rule("admission.toy", level="core", cases=sources)(check)
+
+
+def searched(failure_of, seconds):
+    def trial(case):
+        return (failure := failure_of(case)) and Counterexample(case, failure, [])
+
+    search = Search(toy_rule(Drawn(st.integers(0, 10**9))), trial, seconds)
+    search.run("strict", 0)
+    return search
+
+
+def test_a_failure_shrinks_unless_time_has_run_out():
+    def failure_of(case):
+        return Crashed("large") if case > 1000 else None
+
+    patient, hurried = searched(failure_of, math.inf), searched(failure_of, 0)
+    assert (patient.smallest.case, patient.ran_out_of_time) == (1001, False)
+    assert (hurried.smallest, hurried.ran_out_of_time) == (hurried.first, True)
+
+
+def test_shrinking_does_not_slide_to_another_kind_of_failure():
+    seen = []
+
+    def failure_of(case):
+        seen.append(case)
+        return Crashed("large") if case > 1000 else MalformedAnswer() if max(seen) > 1000 else None
+
+    assert searched(failure_of, math.inf).smallest.case == 1001
+
+
+def judged(rule, **settings):
+    settings = CheckSettings(failures_folder=None, **settings)
+    return Judge(AdapterSpec("toy:toy"), settings, LocalConnection(Correct)).judge(rule)
+
+
+@pytest.mark.parametrize(
+    "idle",
+    [
+        toy_rule(Enumerated(list)),
+        toy_rule(Drawn(st.integers().filter(lambda _: False))),
+        toy_rule(Enumerated(lambda: [1], level="strict")),
+        toy_rule(Drawn(st.integers()), check=lambda adapter, case: None),
+    ],
+)
+def test_a_rule_that_ran_no_case_does_not_pass(idle):
+    assert judged(idle, level="core").status == "skipped"
+
+
+def test_an_answer_that_a_rule_cannot_read_fails_only_that_rule():
+    reader = toy_rule(
+        Enumerated(lambda: [1]), check=lambda adapter, _: adapter.call("admit", [])["admitted"][0]
+    )
+    assert judged(reader).failure.kind == "malformed_answer"
+
+
+@pytest.mark.parametrize(("profile", "cases"), [("quick", 4 + 3), ("default", 20 + 3), ("thorough", 200 + 3)])
+def test_profiles_scale_the_drawn_cases(profile, cases):
+    assert (
+        judged(toy_rule(Drawn(st.integers(), 20), Enumerated(lambda: "abc")), profile=profile).cases == cases
+    )
+
+
+def test_the_same_seed_gives_the_same_cases_however_they_are_run(tmp_path):
+    def calls(name, **settings):
+        check("Logs", options={"log": str(tmp_path / name)}, profile="default", **settings)
+        return sorted((tmp_path / name).read_text().split())
+
+    alone = calls("alone")
+    assert calls("in jobs", rules=[ORDER, LAYER], jobs=2) == sorted(alone + calls("layer", rules=[LAYER]))
+    assert calls("another seed", seed=1) != alone
+    counterexample(lambda workdir: Logs(workdir, tmp_path / "in a test"), ORDER)
+    assert sorted((tmp_path / "in a test").read_text().split()) == alone
+
+
+DIGESTS = """
+import hashlib, sys
+from dataclasses import replace
+from memconform_suite.cases import case_to_json
+from memconform_suite.engine.search import Search
+from memconform_suite.rule import Drawn
+from memconform_suite.rules import all_rules
+
+order = int(sys.argv[1])
+for rule in all_rules()[::order]:
+    digest = hashlib.sha256()
+    sources = [replace(source, examples=8) for source in rule.sources if isinstance(source, Drawn)]
+    trial = lambda case: digest.update(ascii(case_to_json(case)).encode())
+    Search(replace(rule, sources=tuple(sources)), trial, 0).run("strict", 0)
+    print(rule.id, digest.hexdigest())
+"""
+
+
+def test_no_rules_cases_depend_on_hashing_order_or_the_users_code(tmp_path):
+    (tmp_path / "users_code.py").write_text(f"LITERALS = {[*range(100, 400), *map(str, range(300))]}")
+
+    def digests(prelude, order, hash_seed):
+        environment = {
+            "PYTHONHASHSEED": hash_seed,
+            "PYTHONPATH": str(REPOSITORY),
+            "PYTHONDONTWRITEBYTECODE": "1",
+        }
+        command = [sys.executable, "-c", prelude + DIGESTS, order]
+        return sorted(subprocess.check_output(command, cwd=tmp_path, env=environment, text=True).splitlines())
+
+    assert digests("", "1", "1") == digests("import users_code", "-1", "2") != []
+    assert [path.name for path in tmp_path.iterdir()] == ["users_code.py"]
+
+
+def test_hypothesis_is_left_as_it_was_for_the_users_own_tests():
+    before = providers._get_local_constants, providers.CONSTANTS_CACHE
+    judged(toy_rule(Drawn(st.integers(), 1)))
+    assert (providers._get_local_constants, providers.CONSTANTS_CACHE) == before

@@ -1,0 +1,117 @@
+"""The pytest plugin, in a user's project."""
+
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import pytest
+
+import memconform_suite
+from memconform_suite.rules import rules_of
+from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, check
+from tests.support.commands import REPOSITORY
+
+
+def run_pytest(folder, source, *arguments):
+    """The outcome of each test by name, as (tag, text); a pass has the tag "passed"."""
+    (folder / "test_mine.py").write_text(source)
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("PYTEST_")}
+    environment |= {"PYTHONPATH": str(REPOSITORY), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    # `-p memconform` names the entry point; the other plugins of this environment would only cost time.
+    command = [sys.executable, "-m", "pytest", "-p", "memconform", "--junitxml=out.xml", *arguments]
+    subprocess.run(command, cwd=folder, env=environment, capture_output=True, timeout=300)
+    return {
+        case.get("name"): (case[0].tag, f"{case[0].get('message')} {case[0].text}")
+        if len(case)
+        else ("passed", "")
+        for case in ElementTree.parse(folder / "out.xml").iter("testcase")
+    }
+
+
+HEAD = f"from memconform_suite import conformance_tests, wrap\nfrom {ADAPTERS} import *\n"
+
+
+def test_one_test_for_each_rule_under_xdist(tmp_path):
+    source = HEAD + "test_it = conformance_tests(Correct, families=['bridge'], profile='quick', timeout=60)"
+    outcomes = run_pytest(tmp_path, source, "-p", "xdist", "-n", "2")
+    assert outcomes == {f"test_it[{rule.id}]": ("passed", "") for rule in rules_of("bridge")}
+    assert not (tmp_path / ".hypothesis").exists()
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("project")
+    (folder / "known.toml").write_text(f'"{ORDER}" = "not yet"')
+    source = (
+        HEAD
+        + f"""
+test_async = conformance_tests(Asynchronous)
+test_named = conformance_tests("{ADAPTERS}:Logs", options={{"log": "log"}})
+test_wrapped = conformance_tests(wrap("memconform.admission", scope=lambda path: path))
+test_broken = conformance_tests(Reverses)
+test_exits = conformance_tests(Misbehaves, options={{"how": "ends_process"}})
+test_known = conformance_tests(Reverses, known_failures="known.toml")
+test_no_skips = conformance_tests(Correct, no_skips=True)
+test_empty = conformance_tests(Empty)
+"""
+    )
+    options = ["--memconform-seed=3", "--memconform-profile=quick"]
+    return folder, run_pytest(folder, source, "-k", f"{ORDER} or audit.raw-hash-exact", *options)
+
+
+@pytest.mark.parametrize(
+    ("test", "tag", "text"),
+    [
+        (f"test_async[{ORDER}]", "passed", ""),
+        (f"test_wrapped[{ORDER}]", "passed", ""),
+        (
+            f"test_broken[{ORDER}]",
+            "failure",
+            f"memconform check test_mine.py:Reverses --rule {ORDER} --seed 3",
+        ),
+        (f"test_exits[{ORDER}]", "failure", "exited with status 0"),
+        (f"test_known[{ORDER}]", "skipped", "not yet"),
+        ("test_async[audit.raw-hash-exact]", "skipped", "the adapter has no audit_source()"),
+        ("test_no_skips[audit.raw-hash-exact]", "failure", "skips are not allowed"),
+        (f"test_empty[{ORDER}]", "error", "at least one family"),
+    ],
+)
+def test_outcomes(project, test, tag, text):
+    _, outcomes = project
+    assert len(outcomes) == 16
+    assert outcomes[test][0] == tag
+    assert text in outcomes[test][1]
+
+
+def test_the_cases_are_those_of_the_command(project, tmp_path):
+    check("Logs", options={"log": str(tmp_path / "log")}, seed=3)
+    assert (project[0] / "log").read_text() == (tmp_path / "log").read_text()
+
+
+def test_in_process_shares_the_test_modules_state(tmp_path):
+    source = (
+        HEAD
+        + """
+made = []
+test_it = conformance_tests(lambda workdir: made.append(1) or Correct(workdir), families="admission")
+def test_was_made(): assert made
+"""
+    )
+    outcomes = run_pytest(tmp_path, source, "--memconform-in-process", "-k", f"{LAYER} or was_made")
+    assert [tag for tag, _ in outcomes.values()] == ["passed", "passed"]
+
+
+def test_other_projects_load_almost_nothing(tmp_path):
+    source = """
+import sys
+def test_theirs():
+    ours = {name for name in sys.modules if name.startswith(("memconform", "hypothesis", "msgspec", "rich"))}
+    assert ours == {"memconform_suite", "memconform_suite.plugin", "memconform_suite.errors"}
+"""
+    assert run_pytest(tmp_path, source) == {"test_theirs": ("passed", "")}
+
+
+def test_every_public_name_loads():
+    assert all(callable(getattr(memconform_suite, name)) for name in memconform_suite.__all__)
+    assert not hasattr(memconform_suite, "Judge")
