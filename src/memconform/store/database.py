@@ -39,7 +39,7 @@ class StoreError(InputError):
 def explained(path: Path) -> Iterator[None]:
     try:
         yield
-    except (sqlite3.Error, OSError) as error:
+    except (sqlite3.Error, OSError, UnicodeDecodeError) as error:  # the last from a damaged schema
         raise StoreError(f"cannot use the store {path}: {error}") from error
 
 

@@ -2,8 +2,10 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from hashlib import sha256
 from itertools import islice
+from sqlite3 import DataError
 from typing import Any, NamedTuple
 
 from memconform.errors import MemoryContractError
@@ -63,10 +65,17 @@ def _problem(record: MemoryRecord) -> str | None:
 
 def record_of(columns: Sequence[Any]) -> MemoryRecord:
     """The record in the first six columns of a `Row`."""
-    scope, record_id, layer, text, salience, origin = map(_from_column, columns)
-    parts = scope.split(SEPARATOR)
-    scope_path = MemoryScope(zip(parts[::2], parts[1::2], strict=True))
-    return MemoryRecord(record_id, MemoryLayer(layer), text, scope_path, salience, origin)
+    try:
+        scope, record_id, layer, text, salience, origin = map(_from_column, columns)
+        return MemoryRecord(record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin)
+    except ValueError as error:
+        raise DataError("a record is damaged") from error
+
+
+@lru_cache(maxsize=256)  # the rows of one recall share a few scopes
+def _scope_of(key: object) -> MemoryScope:
+    parts = str(key).split(SEPARATOR)
+    return MemoryScope(zip(parts[::2], parts[1::2], strict=True))
 
 
 def scope_key(scope: MemoryScope) -> Column:

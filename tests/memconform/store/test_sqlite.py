@@ -1,0 +1,152 @@
+"""What the reference store promises beyond the contract, whose rules run in tests/memconform_suite."""
+
+import math
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from memconform.capability import MemoryContractError, MemoryScope, SqliteStore, StoreError
+from memconform.store import rows
+from tests.support.records import ACME, ANN, BOB, ids, record
+
+
+@pytest.fixture
+def store(tmp_path):
+    with SqliteStore(tmp_path / "memory.sqlite", fsync=False) as store:
+        yield store
+
+
+def publish(store, *records):
+    return store.flush(store.write(records))
+
+
+def test_weaker_matches_follow_the_exact_one_best_first(store):
+    publish(store, *(record(f"filler{n}", f"note {n}") for n in range(10)))
+    publish(
+        store,
+        record("one word", "tea with milk", salience=1.0),
+        record("two words", "Green TEA, please", ACME),
+        record("exact", "green tea", salience=0.0),
+        record("sibling's", "green tea", BOB),
+    )
+    hits = store.recall(ANN, "green tea", 10)
+    assert ids(hits) == ["exact", "two words", "one word"]
+    assert 1 == hits[0].score > hits[1].score > hits[2].score > 0
+    assert ids(store.recall(ANN, "green tea", 2)) == ["exact", "two words"]
+
+
+def test_equal_texts_come_nearest_scope_first_and_then_oldest(store):
+    publish(store, record("root", scope=ACME), record("z"), record("a"))
+    assert ids(store.recall(ANN, "green tea")) == ["z", "a", "root"]
+
+
+def test_index_forgets_replaced_and_deleted_words(store):
+    publish(store, record("r1", "old words"), record("r2", "doomed words"))
+    publish(store, record("r1", "new text"))
+    assert store.delete(ANN, ["r2", "unknown"]) == 1
+    publish(store, record("r3", "takes the free rowid"))
+    assert store.recall(ANN, "old doomed words") == []
+    assert ids(store.recall(ANN, "new")) == ["r1"]
+
+
+def test_scopes_that_share_a_search_tag_stay_apart(store, monkeypatch):
+    monkeypatch.setattr(rows, "_tag", lambda scope: "00000000")
+    publish(store, *(record(f"bob{n}", "tea", BOB) for n in range(5)), record("ann", "tea and more words"))
+    assert ids(store.recall(ANN, "tea", 1)) == ["ann"]
+
+
+@pytest.mark.parametrize(
+    "cue",
+    [
+        'tea"',
+        "tea*",
+        "NOT tea",
+        "tea AND",
+        "NEAR(tea",
+        "terms: tea",
+        "-tea",
+        "^tea",
+        "tea'); DROP TABLE records;--",
+    ],
+)
+def test_query_syntax_in_a_cue_is_only_words(store, cue):
+    publish(store, record("tea"), record("prefix", "teapot"))
+    assert ids(store.recall(ANN, cue)) == ["tea"]
+
+
+_ANY_TEXT = st.text(st.characters() | st.sampled_from("\x00\ud83d\ude00\"'%"))
+
+
+@given(text=_ANY_TEXT, name=_ANY_TEXT)
+def test_any_string_is_kept_exactly(tmp_path_factory, text, name):
+    scope = MemoryScope(tenant="t" + name.replace("\x1f", ""))
+    written = record(name, text, scope, origin=text)
+    with SqliteStore(tmp_path_factory.getbasetemp() / "strings.sqlite", fsync=False) as store:
+        publish(store, written)
+        assert [hit.record for hit in store.recall(scope, text)] == [written]
+        assert store.delete(scope, [name]) == 1
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"text": None}, "text is not a string"),
+        ({"record_id": 7}, "record_id is not a string"),
+        ({"origin": "x" * 101}, "origin is longer than 100 characters"),
+        ({"layer": "dream"}, "layer is unknown"),
+        ({"salience": math.nan}, "salience is not a number from 0 to 1"),
+        ({"salience": 1.5}, "salience is not a number from 0 to 1"),
+        ({"scope_path": "acme"}, "scope_path is not a MemoryScope"),
+    ],
+)
+def test_bad_record_is_refused_with_its_cause(store, monkeypatch, change, cause):
+    monkeypatch.setattr(rows, "MAX_CHARS", 100)
+    with pytest.raises(MemoryContractError, match=cause):
+        store.write([record("good"), replace(record("bad"), **change)])
+
+
+def test_wrong_calls_name_their_cause(store):
+    with pytest.raises(MemoryContractError, match="MemoryRecord values, not dict"):
+        store.write([record("r").to_json()])
+    with pytest.raises(TypeError, match="not one string"):
+        store.delete(ANN, "r1")
+    with pytest.raises(ValueError, match="limit must not be negative"):
+        store.recall(ANN, "tea", -1)
+    store.close()
+    with pytest.raises(StoreError, match="closed"):
+        store.recall(ANN, "tea")
+
+
+def test_flush_counts_what_it_published(store):
+    first, second = store.write([record("a"), record("b")]), store.write([record("c")])
+    assert store.flush(first, second) == 3
+    assert store.flush(first) == 0
+    assert len(store.recall(ANN, "green tea", 10**30)) == 3
+
+
+def test_records_at_lists_one_scope_oldest_first(store):
+    publish(store, record("z"), record("root", scope=ACME), record("a"))
+    assert [each.record_id for each in store.records_at(ANN)] == ["z", "a"]
+
+
+def test_threads_may_share_a_store_and_connections_a_new_file(store, tmp_path):
+    def work(number):
+        publish(store, record(f"r{number}"))
+        with SqliteStore(tmp_path / "raced.sqlite", fsync=False) as own:
+            publish(own, record(f"r{number}"))
+
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(work, range(24)))
+    with SqliteStore(tmp_path / "raced.sqlite") as raced:
+        assert len(store.records_at(ANN)) == len(raced.records_at(ANN)) == 24
+
+
+@pytest.mark.parametrize("name", [":memory:", "file:x?mode=memory", "with space é.db"])
+def test_any_name_is_a_file(tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    with SqliteStore(name) as store:
+        publish(store, record("r"))
+    assert (tmp_path / name).stat().st_size
