@@ -43,7 +43,8 @@ def expect_no_needless_refusal(step: Step) -> None:
             _expect_refused(step, {"stale_revision"})
         else:
             about = f"the result of a run at revision {step.revision}"
-            raise WrongAnswer(about, Described("an answer"), _described(step.answer))
+            outcomes = ", ".join(f"{name!r} {moves[0].outcomes[0]}" for name, moves in step.moves.items())
+            raise WrongAnswer(about, Described(f"an answer: {outcomes or '{}'}"), _described(step.answer))
 
 
 def expect_outcomes(step: Step) -> None:

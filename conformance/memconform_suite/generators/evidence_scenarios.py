@@ -74,7 +74,7 @@ def _refused_evidence() -> Iterator[History]:
     for refused in (Run((witness,), 0), Run((witness,), flaw="bad_source"), Run((witness, witness))):
         yield History((Run((seen(preview=1),)), refused, Run((seen(2),))))
         yield History((Run((seen(2),)), refused, Run((seen(2, "padded"),))))
-    yield History((Run((witness.but(source="S"),)), Run((seen(2),))))
+    yield runs(witness.but(source="S"), seen(2), seen(2).but(source="S"))
 
 
 def _long_memories() -> Iterator[History]:

@@ -47,7 +47,8 @@ def class_pairs() -> list[History]:
         (seen(vectors=1, plain=True), seen(vectors=3, plain=True), seen(vectors=1, plain=True)),
         *((one, one.but(spelling=way)) for one in (whole, edited) for way in ("null", "empty", "hashed")),
     ]
-    return with_and_without_reopening([*pairs, *other_material])
+    neighbours = [(whole, edited.but(source="t"), whole.but(source="t"), edited)]
+    return with_and_without_reopening([*pairs, *other_material, *neighbours])
 
 
 @cache

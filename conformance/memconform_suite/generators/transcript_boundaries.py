@@ -45,6 +45,7 @@ def damaged_boundaries() -> list[Sighting]:
 
 def _every_subset_previewed() -> Iterator[Sighting]:
     yield collected([])
+    yield collected([assistant(0, "0."), assistant(1, "1."), user(2, "2."), user(3, "3.")])
     for cap in (500, 2, 3):
         whole = collected(dialogue(5)).but(vectors=(), limits=Limits(preview_entries=cap))
         for kept in product((True, False), repeat=5):
@@ -134,6 +135,7 @@ def _repeats() -> Iterator[Sighting]:
     for session in ([*again, *again, user(2, "2."), *again], prompts[:4], prompts[4:], summaries):
         for cap, passes in product((500, 3), ((), (0,), (1,), (2,))):
             yield collected(session, Limits(preview_entries=cap), passes=passes)
+    yield collected([summary(0, "0."), summary(1, "1."), summary(2, "2.")], passes=(0,))
     # A row whose own turn does not match takes the first match, and not the nearest or the last.
     undated = collected([lines.undated_user(n, text) for n, text in enumerate("abacd")])
     yield undated.but(vectors=(undated.vectors[0] | {"chunk_idx": 3},))

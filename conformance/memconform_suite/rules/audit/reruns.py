@@ -97,7 +97,12 @@ def report_lists_every_source(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.record-is-a-projection",
     level=CORE,
-    cases=[Drawn(plain_histories(), 40), Drawn(histories(), 40, STRICT)],
+    cases=[
+        Drawn(plain_histories(), 30),
+        Enumerated(history_scenarios.class_pairs),
+        Drawn(histories(), 30, STRICT),
+        Enumerated(evidence_scenarios.damaged_raws, STRICT),
+    ],
 )
 def record_is_a_projection(adapter: Adapter, history: History) -> None:
     """The record survives reopening, and the same runs on an empty record give the same report. A run
