@@ -72,6 +72,8 @@ def record(
         print(printable(f"recorded {snapshot.extent} in {path}"), file=stream)
     for path in recording.removed:
         print(printable(f"removed {path}, as its file is gone"), file=stream)
+    for path in recording.left_out:
+        print(printable(f"left out {path}; to add it, record that file by itself once"), file=stream)
     _show_skipped(recording.skipped, stream)
 
 

@@ -36,7 +36,7 @@ class RedisLink:
 
     def ask(self, commands: Sequence[Command]) -> list[Any]:
         """The answers to commands that are sent together and run in the order given."""
-        self._connection.send_packed_command(self._connection.pack_commands(commands))
+        self._connection.send_packed_command(self._connection.pack_commands(commands), check_health=False)
         return [self._answer() for _ in commands]
 
     def keys(self, pattern: bytes) -> Iterator[list[bytes]]:
@@ -77,7 +77,7 @@ def open_redis(url: str, timeout: float) -> Iterator[RedisLink]:
     connection, name = unopened_connection(url, timeout)
     doing = "connect to"
     try:
-        connection.connect()
+        _connect(connection)
         doing = "read"
         yield RedisLink(connection, name)
     except redis.TimeoutError:
@@ -88,6 +88,13 @@ def open_redis(url: str, timeout: float) -> Iterator[RedisLink]:
         raise InputError(f"cannot {doing} {name}: {cause}") from None
     finally:
         connection.disconnect()
+
+
+def _connect(connection: Any) -> None:
+    try:
+        connection.connect()
+    except (ValueError, TypeError, LookupError, AttributeError):
+        raise InputError(_INVALID_URL) from None  # redis-py looks at some options only now
 
 
 def unopened_connection(url: str, timeout: float) -> tuple[Any, str]:
@@ -101,13 +108,9 @@ def unopened_connection(url: str, timeout: float) -> tuple[Any, str]:
             else parts.hostname and re.fullmatch("/?[0-9]*/?", parts.path)
         ):
             raise InputError(_INVALID_URL)
-        pool = redis.ConnectionPool.from_url(
-            url,
-            password=os.environ.get("REDISCLI_AUTH"),  # the URL's own password wins
-            socket_timeout=timeout,
-            socket_connect_timeout=timeout,
-            protocol=2,
-        )
+        # The URL's own password wins over this one; our timeouts win over the URL's.
+        pool = redis.ConnectionPool.from_url(url, password=os.environ.get("REDISCLI_AUTH"), protocol=2)
+        pool.connection_kwargs.update(socket_timeout=timeout, socket_connect_timeout=timeout)
         connection = pool.make_connection()
     except (ValueError, TypeError, AttributeError, redis.RedisError):
         raise InputError(_INVALID_URL) from None  # their messages quote pieces of the URL

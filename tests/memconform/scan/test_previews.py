@@ -43,6 +43,14 @@ def test_every_session_is_read_across_pages_with_progress(service, redis_url):
 
 
 @needs_redis
+def test_the_options_in_the_services_own_url_change_nothing(service, redis_url):
+    fill(service, 2)
+    options = "?protocol=3&decode_responses=True&health_check_interval=1&socket_timeout=-1"
+    assert scan_stores(redis=redis_url + options) == scan_stores(redis=redis_url)
+    assert "URL is not valid" in error_of(f"{redis_url}?encoding=unknown")
+
+
+@needs_redis
 def test_a_session_is_found_by_any_of_its_keys(service, redis_url):
     rows_only, meta_only, index_only = fill(service, 3)
     service.redis.zrem("agentibridge:sb:idx:all", rows_only, meta_only)

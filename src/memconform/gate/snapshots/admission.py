@@ -7,6 +7,7 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from memconform.admission import UNIDENTIFIED
 from memconform.compat import entry_field
 from memconform.gate.snapshots.asking import ask
 from memconform.gate.snapshots.digests import digest, quotes
@@ -19,7 +20,7 @@ BATCH_ROWS = 1000
 
 
 def admission_results(file: Path, adapter: Adapter, mapping: RowMapping | None) -> list[Result]:
-    """The admitted records in the order that they came, then the exclusions, whose order is open, by id."""
+    """The admitted records in the order that they came, then the other rows, whose order is open, by id."""
     admitted: list[Result] = []
     excluded: list[Result] = []
     for batch in _batches(iter(RowReader(file, mapping=mapping))):
@@ -33,7 +34,8 @@ def admission_results(file: Path, adapter: Adapter, mapping: RowMapping | None) 
         excluded += [
             _excluded(str(item["id"]), item["reason"], rows[str(item["id"])]) for item in answer["excluded"]
         ]
-    return admitted + sorted(excluded, key=lambda result: (result["id"], result["reason"]))
+        excluded += _dropped(batch, answer)
+    return admitted + sorted(excluded, key=lambda result: (result["id"], result.get("reason", "")))
 
 
 def _batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
@@ -57,6 +59,17 @@ def _rows_by_name(batch: Sequence[Row]) -> defaultdict[str, list[Row]]:
         for name in {row_id(row), _record_id(row)}:
             rows[name].append(row)
     return rows
+
+
+def _dropped(batch: Sequence[Row], answer: Mapping[str, Any]) -> list[Result]:
+    """Rows that the answer does not mention, which would otherwise leave no trace in a new snapshot."""
+    named = {record["record_id"] for record in answer["admitted"]}
+    named |= {str(item["id"]) for item in answer["excluded"]}
+    return [
+        {"id": _record_id(row), "outcome": "dropped"}
+        for row in batch
+        if not row.flaw and row_id(row) != UNIDENTIFIED and named.isdisjoint({row_id(row), _record_id(row)})
+    ]
 
 
 def _admitted(record: Mapping[str, Any], rows: Sequence[Row]) -> Result:

@@ -13,7 +13,13 @@ from memconform.gate.snapshots.admission import admission_results
 from memconform.gate.snapshots.asking import failures_about
 from memconform.gate.snapshots.audit import audit_results
 from memconform.gate.snapshots.differences import Difference, differences
-from memconform.gate.snapshots.layout import corpus_files, family_of, orphaned_snapshots, snapshot_path
+from memconform.gate.snapshots.layout import (
+    corpus_files,
+    family_of,
+    orphaned_snapshots,
+    other_data_files,
+    snapshot_path,
+)
 from memconform.gate.snapshots.stored import NewerSnapshot, Snapshot, read_snapshot
 from memconform.reference import ReferenceAdapter
 from memconform.rows import RowMapping
@@ -48,6 +54,7 @@ class Comparison:
 class Recording:
     written: dict[Path, Snapshot]
     removed: tuple[Path, ...]
+    left_out: tuple[Path, ...]
     skipped: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
@@ -55,7 +62,12 @@ class Recording:
             {"snapshot": str(path), "family": snapshot.family, "results": len(snapshot.results)}
             for path, snapshot in self.written.items()
         ]
-        return {"written": written, "removed": list(map(str, self.removed)), "skipped": list(self.skipped)}
+        return {
+            "written": written,
+            "removed": list(map(str, self.removed)),
+            "left_out": list(map(str, self.left_out)),
+            "skipped": list(self.skipped),
+        }
 
 
 def take_snapshot(
@@ -97,7 +109,7 @@ def record_corpus(
         write_atomically(path, snapshot.dumps().encode())
     for path in orphans:
         path.unlink()
-    return Recording(taken, tuple(orphans), skipped)
+    return Recording(taken, tuple(orphans), tuple(other_data_files(corpus, files)), skipped)
 
 
 def compare_corpus(

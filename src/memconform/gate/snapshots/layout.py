@@ -1,6 +1,7 @@
 """Which files make a corpus, and where their snapshots are kept."""
 
 import re
+from collections.abc import Collection
 from os import PathLike
 from pathlib import Path
 
@@ -40,6 +41,12 @@ def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
     if not files:
         raise InputError(f"nothing to snapshot in {corpus}: {_LAYOUT}")
     return files
+
+
+def other_data_files(corpus: Path, members: Collection[Path]) -> list[Path]:
+    """Files that the user may have meant as rows, and that get no snapshot because of their names."""
+    data = (path for suffix in ("json", "jsonl", "ndjson", "csv") for path in corpus.glob(f"*.{suffix}"))
+    return sorted(path for path in data if path not in members)
 
 
 def family_of(file: Path) -> Family:

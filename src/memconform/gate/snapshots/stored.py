@@ -1,6 +1,7 @@
 """A snapshot, and its file: JSON with one line for each row or source, so that a diff in git reads well."""
 
 import json
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Literal
@@ -33,7 +34,9 @@ class Snapshot:
     @property
     def extent(self) -> str:
         count, (noun, _) = len(self.results), SUBJECTS[self.family]
-        return f"{count:,} {noun}{'' if count == 1 else 's'}"
+        fates = Counter(str(result.get("outcome") or result.get("class")) for result in self.results)
+        detail = ", ".join(f"{number:,} {fate}" for fate, number in fates.most_common())
+        return f"{count:,} {noun}{'' if count == 1 else 's'}" + (f" ({detail})" if detail else "")
 
     def __repr__(self) -> str:
         return f"<snapshot of {self.extent}>"

@@ -30,7 +30,7 @@ def test_recording_elsewhere_gives_the_committed_bytes(corpus):
     shutil.rmtree(corpus / "snapshots")
     elsewhere = {"TZ": "Asia/Tokyo", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
     done = memconform("snapshot", "record", ".", cwd=corpus, env=elsewhere)
-    assert done.returncode == 0 and "recorded 12 rows" in done.stdout
+    assert done.returncode == 0 and "recorded 12 rows (10 admitted, 2 excluded)" in done.stdout
     assert snapshots_of(corpus) == committed
 
 

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from memconform.gate.snapshots import compare_corpus, record_corpus
+from tests.conformant import StrictOtherwise
 from tests.memconform.gate.snapshots import adapters
 
 
@@ -37,7 +38,7 @@ def test_a_false_certificate_is_a_difference(corpus):
     ("adapter", "subject", "words"),
     [
         (adapters.SortsBySalience, "the order of admitted rows", 'record 1: "acme-deploys" -> "bob-allergy"'),
-        (adapters.DropsARow, "row acme-deploys", "has no result now"),
+        (adapters.DropsARow, "row acme-deploys", 'outcome: "admitted" -> "dropped"'),
         (adapters.RepeatsARow, "row acme-deploys", "is not in the snapshot"),
         (adapters.CutsText, "row acme-deploys", "text: "),
         (
@@ -52,6 +53,11 @@ def test_one_fault_is_one_difference(corpus, adapter, subject, words):
     comparison = compare_corpus(corpus, adapter)
     assert not comparison.passed and subjects(comparison) == [subject]
     assert words in "\n".join(shown(comparison))
+
+
+def test_a_correct_adapter_that_shares_no_code_with_the_reference_matches(corpus):
+    comparison = compare_corpus(corpus, StrictOtherwise)
+    assert (comparison.compared, shown(comparison)) == (21, [])
 
 
 def test_salience_counts_by_its_order(corpus):
@@ -88,6 +94,13 @@ def test_a_new_row_does_not_disturb_the_others_even_with_their_id(tmp_path):
         '  outcome: none -> "admitted"',
         '  scope: none -> [["tenant", "initech"]]',
     ]
+
+
+def test_a_row_that_left_the_corpus_is_named(tmp_path):
+    write_rows(tmp_path, ("r", "acme"), ("s", "acme"))
+    record_corpus(tmp_path)
+    write_rows(tmp_path, ("s", "acme"))
+    assert shown(compare_corpus(tmp_path))[0] == "rows.json: row r: is in the snapshot, but has no result now"
 
 
 def test_an_id_stays_text(tmp_path):

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from memconform.errors import InputError
-from memconform.gate.snapshots import SnapshotFailed, compare_corpus, corpus_files, record_corpus
+from memconform.gate.snapshots import SnapshotFailed, compare_corpus, record_corpus
 from memconform.gate.snapshots.admission import BATCH_ROWS
 from memconform.gate.snapshots.audit import BATCH_SOURCES
 from tests.memconform.gate.snapshots import adapters
@@ -50,7 +50,7 @@ def test_a_corpus_of_several_batches_loses_nothing(tmp_path):
 @pytest.mark.parametrize(("name", "count"), [("observations.json", 9), ("rows.jsonl", 12)])
 def test_a_file_of_any_name_is_a_corpus_and_then_belongs_to_its_folder(corpus, name, count):
     file = shutil.copy(corpus / name, corpus / "mine.json")
-    assert file not in corpus_files(corpus)
+    assert file in record_corpus(corpus).left_out
     record_corpus(file)
     assert compare_corpus(file).compared == count
     assert compare_corpus(corpus).compared == 21 + count
