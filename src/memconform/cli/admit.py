@@ -71,7 +71,9 @@ def admit(
 
 def _answer(read: int, lists: dict[str, Iterable[str]]) -> str:
     """One item a line, so that a line number in `parity --after` points at a record."""
-    members = [f'"format": "memconform-admission", "version": 1, "read": {read}']
+    from memconform.rows.json_rows import ADMISSION_FORMAT, ADMISSION_VERSION
+
+    members = [f'"format": "{ADMISSION_FORMAT}", "version": {ADMISSION_VERSION}, "read": {read}']
     for name, items in lists.items():
         body = ",\n  ".join(items)
         members.append(f'"{name}": [\n  {body}\n ]' if body else f'"{name}": []')

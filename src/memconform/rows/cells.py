@@ -24,7 +24,7 @@ def _typed(name: str, cell: str, source: str, line: int) -> Any:
         return None
     if name in _JSON_COLUMNS:
         return parse_json(f"the column {name}", cell, source, line)
-    return _number(cell) if name in _NUMBER_COLUMNS else cell
+    return number(cell) if name in _NUMBER_COLUMNS else cell
 
 
 def parse_json(what: str, cell: str, source: str, line: int) -> Any:
@@ -39,7 +39,7 @@ def parse_json(what: str, cell: str, source: str, line: int) -> Any:
     return value
 
 
-def _number(cell: str) -> float | str:
+def number(cell: str) -> float | str:
     """No value here reaches a thousand, so a comma is a decimal mark. Junk is left for admission."""
     try:
         return float(cell.replace(",", "."))

@@ -52,7 +52,9 @@ def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]
     names, delimiter = header
     # Postgres quotes only what it must, so there `""` is an empty string and a bare gap is NULL.
     quotes_mean_text = '"' not in lines.of_row[-1]
-    parser = csv.reader(lines, delimiter=delimiter, strict=True)
+    # Spaces are data, unless the header itself has one after each delimiter.
+    is_spaced = lines.of_row[-1].count(f"{delimiter} ") >= len(names) - 1
+    parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
     while True:
         lines.begin_row()
         try:

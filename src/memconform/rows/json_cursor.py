@@ -57,18 +57,30 @@ class JsonCursor:
         return found
 
     def value(self) -> Any:
+        value, end = self.look_ahead(MAX_ROW_CHARS)
+        if value is INCOMPLETE:
+            raise too_long(self.source, self.line)
+        self.move_to(end)
+        return value
+
+    def look_ahead(self, chars: int) -> tuple[Any, int]:
+        """The next value and its end, without moving; `INCOMPLETE` if it is longer than `chars`."""
         self.peek()
         while True:
-            value, end = self.look_ahead()
+            value, end = self._in_buffer()
             if value is not INCOMPLETE:
-                self.move_to(end)
-                return value
-            if len(self._buffer) - self._at > MAX_ROW_CHARS + _LONGEST_CUT_TOKEN:
-                raise too_long(self.source, self.line)
+                return (value if end - self._at <= chars else INCOMPLETE), end
+            if len(self._buffer) - self._at > chars + _LONGEST_CUT_TOKEN:
+                return INCOMPLETE, end
             self._read_more()
 
-    def look_ahead(self) -> tuple[Any, int]:
-        """The next value and its end, without moving; `INCOMPLETE` if it goes on beyond the buffer."""
+    def move_to(self, end: int) -> None:
+        self._at = end
+
+    def error(self, cause: str) -> InputError:
+        return bad_row(self.source, self.line, f"not JSON: {cause}")
+
+    def _in_buffer(self) -> tuple[Any, int]:
         buffer, start = self._buffer, self._at
         certain_until = len(buffer) if self._at_end else len(buffer) - _LONGEST_CUT_TOKEN
         try:
@@ -83,22 +95,20 @@ class JsonCursor:
             raise self.error("a number has too many digits") from None
         if end > certain_until:
             return INCOMPLETE, start
-        if end - start > MAX_ROW_CHARS:
-            raise too_long(self.source, self.line)
         if is_too_deep(value, buffer, start, end):
             raise too_deep(self.source, self.line)
         return value, end
-
-    def move_to(self, end: int) -> None:
-        self._at = end
-
-    def error(self, cause: str) -> InputError:
-        return bad_row(self.source, self.line, f"not JSON: {cause}")
 
     def _syntax_error(self, error: json.JSONDecodeError) -> InputError:
         later = self._buffer.count("\n", self._at, error.pos)
         where = f" on line {self.line + later}" if later else ""
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
+        if self._buffer.startswith(("//", "/*", "#", "```"), error.pos):
+            cause = "comments and code fences are not allowed"
+        elif self._buffer[: error.pos].rstrip().endswith(",") and self._buffer.startswith(
+            ("}", "]"), error.pos
+        ):
+            cause = "a comma comes before the closing bracket"
         if error.pos >= len(self._buffer.rstrip()):
             return self.error("the file ends inside this row")
         return self.error(f"{cause[0].lower()}{cause[1:]}{where}")
@@ -106,7 +116,7 @@ class JsonCursor:
     def _read_more(self) -> None:
         """Doubles what is held, so that parsing a long row again after each read stays linear."""
         line, held = self.line, self._buffer[self._at :]
-        room = MAX_ROW_CHARS + CHUNK_CHARS - len(held)
+        room = MAX_ROW_CHARS + _LONGEST_CUT_TOKEN + CHUNK_CHARS - len(held)
         chunk = self._stream.read(min(max(CHUNK_CHARS, len(held)), room))
         refuse_bad_bytes(chunk, self.source, line + held.count("\n"))
         self._dropped += self._at

@@ -4,8 +4,11 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
-from memconform.rows.limits import MAX_ROW_CHARS, bad_row, too_long
+from memconform.rows.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
 from memconform.rows.row import EXPORT
+
+# What `memconform admit --json` writes.
+ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
 
 # Members under which tools list rows. An object that has an id is itself a row, whatever else it holds.
 _LISTS = frozenset(
@@ -22,6 +25,7 @@ _LISTS = frozenset(
     }
 )
 _IDS = frozenset({"id", "key", "record_id"})
+_DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 _BULKY = frozenset({"edges", "excluded", "relations"})
 
 
@@ -41,7 +45,7 @@ def json_rows(cursor: JsonCursor) -> Iterator[Found]:
         if start != "{":
             yield Found(line, cursor.value())
             continue
-        value, end = cursor.look_ahead()
+        value, end = cursor.look_ahead(_DECODED_WHOLE)
         if value is INCOMPLETE or (value.keys().isdisjoint(_IDS) and not _LISTS.isdisjoint(value)):
             yield from _envelope_or_row(cursor)
         else:
@@ -70,7 +74,8 @@ def _items(cursor: JsonCursor, opening: str, closing: str) -> Iterator[None]:
         cursor.take(closing)
         return
     while True:
-        cursor.peek()
+        if cursor.peek() == closing:
+            raise cursor.error("a comma comes before the closing bracket")
         yield
         if cursor.take("," + closing) == closing:
             return
@@ -98,10 +103,20 @@ def _envelope_or_row(cursor: JsonCursor) -> Iterator[Found]:
             held += len(name) + cursor.offset - before
             if held > MAX_ROW_CHARS:
                 raise too_long(cursor.source, line)
+    if members.get("format") == ADMISSION_FORMAT and members.get("version") != ADMISSION_VERSION:
+        raise bad_row(
+            cursor.source, line, f"this release reads only version {ADMISSION_VERSION} of {ADMISSION_FORMAT}"
+        )
     if exported is not None:
         yield from _export_rows(exported, members, cursor.source, line)
     elif not listed:
+        if nests_too_deep(members):
+            raise too_deep(cursor.source, line)
         yield Found(line, members)
+    elif not members.keys().isdisjoint(_IDS):
+        raise bad_row(
+            cursor.source, line, "this object has both an id and a list of rows; put a row's id first"
+        )
 
 
 def _export_rows(nodes: list[Found], envelope: dict[str, Any], source: str, line: int) -> Iterator[Found]:

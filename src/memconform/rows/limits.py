@@ -22,8 +22,10 @@ def too_deep(source: str, line: int) -> InputError:
 
 def is_too_deep(value: Any, text: str, start: int = 0, end: int | None = None) -> bool:
     """Whether the value parsed from `text[start:end]` is past the limit. Few brackets spare the walk."""
-    if text.count("[", start, end) + text.count("{", start, end) <= MAX_DEPTH:
-        return False
+    return text.count("[", start, end) + text.count("{", start, end) > MAX_DEPTH and nests_too_deep(value)
+
+
+def nests_too_deep(value: Any) -> bool:
     containers = [value] if isinstance(value, dict | list) else []
     for _ in range(MAX_DEPTH):
         children = (item.values() if isinstance(item, dict) else item for item in containers)

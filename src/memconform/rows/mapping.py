@@ -7,7 +7,7 @@ from typing import Any
 from memconform.compat import salience_to_importance
 from memconform.errors import InputError
 from memconform.rows.limits import bad_row
-from memconform.rows.row import FORMATS, LANGGRAPH, MEM0, RECORDS, Levels, Row
+from memconform.rows.row import FORMATS, LANGGRAPH, MEM0, RECORDS, Levels, Row, present
 from memconform.scope import SEPARATOR, is_scope_part
 
 _MEM0_LEVELS = ("user_id=tenant", "agent_id=agent", "run_id=run")
@@ -88,23 +88,23 @@ def record_row(value: Mapping[str, Any], source: str, line: int) -> Row:
     if not (isinstance(scope, list) and all(map(_is_level, scope))):
         raise bad_row(source, line, 'a record\'s scope must be a list of levels, as in [["tenant", "acme"]]')
     levels = tuple((kind, id) for kind, id in scope)
-    salience = value.get("salience")
+    salience: Any = value.get("salience")
     fields = {
         "id": value.get("record_id"),
         "layer": value.get("layer"),
         "content": value.get("text"),
-        "importance": salience_to_importance(salience) if type(salience) in (int, float) else salience,  # type: ignore[arg-type]
+        "importance": salience_to_importance(salience) if type(salience) in (int, float) else salience,
     }
     entry = _entry(levels, fields)
-    entry["metadata"]["origin"] = value.get("origin")
+    entry["metadata"] |= present({"origin": value.get("origin")})
     return Row(source, line, RECORDS, entry, levels, _scope_flaw(levels))
 
 
 def _entry(levels: Levels, fields: dict[str, Any]) -> dict[str, Any]:
     if _scope_flaw(levels):
-        return fields | {"metadata": {}}  # joined, an id that holds the separator would forge levels
+        return present(fields) | {"metadata": {}}  # joined, an id that holds the separator would forge levels
     path = SEPARATOR.join(part for level in levels for part in level)
-    return fields | {"tenant_id": levels[0][1], "metadata": {"scope_path": path}}
+    return present(fields) | {"tenant_id": levels[0][1], "metadata": {"scope_path": path}}
 
 
 def _scope_flaw(levels: Levels) -> str | None:

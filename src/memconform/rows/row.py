@@ -16,6 +16,11 @@ RECORDS: Final = "records"
 FORMATS: Final = (ENTRIES, NODES, VECTORS, EXPORT, MEM0, LANGGRAPH, RECORDS)
 
 
+def present(fields: dict[str, Any]) -> dict[str, Any]:
+    """An entry leaves out what its row does not have, since an adapter may take a null for junk."""
+    return {name: value for name, value in fields.items() if value is not None}
+
+
 class Stored(msgspec.Struct, frozen=True, gc=False):
     """The two values by which the legacy store decided who saw a row."""
 

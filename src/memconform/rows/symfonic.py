@@ -3,8 +3,9 @@
 from collections.abc import Mapping
 from typing import Any
 
+from memconform.rows.cells import number
 from memconform.rows.limits import bad_row
-from memconform.rows.row import ENTRIES, VECTORS, Row, Stored
+from memconform.rows.row import ENTRIES, VECTORS, Row, Stored, present
 from memconform.scope import SEPARATOR
 
 _ESCAPED_TWICE = (
@@ -32,13 +33,15 @@ def table_row(format: str, value: Mapping[str, Any], source: str, line: int) -> 
     tenant, copy = value.get("tenant_id"), fields.get("scope_path")
     has_column = "scope_path" in value
     path = value["scope_path"] if has_column else copy
-    if isinstance(path, str) and "\\u001f" in path and SEPARATOR not in path:
+    if _is_escaped_twice(path) or _is_escaped_twice(copy):
         raise bad_row(source, line, _ESCAPED_TWICE)
     if format == VECTORS:
         layer, importance = fields.get("layer") or "episodic", fields.get("importance")
         text = value.get("document")
     else:
         layer, importance = value.get("layer"), value.get("importance")
+        if isinstance(importance, str):
+            importance = number(importance)  # the column is a float, which some tools dump as text
         text = value.get("label") if fields.get("content") is None else fields["content"]
     entry = {
         "id": value.get("id"),
@@ -50,9 +53,15 @@ def table_row(format: str, value: Mapping[str, Any], source: str, line: int) -> 
     }
     if has_column and path == "":
         # The store's SQL falls back to the tenant root for NULL alone.
-        return Row(source, line, format, entry, None, None, "the column is '', which no query matched")
+        return Row(
+            source, line, format, present(entry), None, None, "the column is '', which no query matched"
+        )
     disagreement = _disagreement(path, copy, tenant) if has_column else None
-    return Row(source, line, format, entry, Stored(tenant, path), None, disagreement)
+    return Row(source, line, format, present(entry), Stored(tenant, path), None, disagreement)
+
+
+def _is_escaped_twice(path: object) -> bool:
+    return isinstance(path, str) and "\\u001f" in path and SEPARATOR not in path
 
 
 def _disagreement(column: Any, copy: Any, tenant: Any) -> str | None:

@@ -146,7 +146,10 @@ def _by_adapter(rows: RowReader, adapter: Adapter, legacy: _Legacy) -> Iterator[
 
 
 def _left_behind(side: Side) -> Located:
-    return Located(side.record_id, side.note or "no migrated row matches", side.source or "", side.line or 0)
+    absent = (
+        "not migrated" if side.scope is not None else "not migrated; the legacy store served it to nobody"
+    )
+    return Located(side.record_id, side.note or absent, side.source or "", side.line or 0)
 
 
 def _told(failure: RuleFailure) -> str:

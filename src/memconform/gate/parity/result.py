@@ -46,7 +46,7 @@ class Parity:
         counts = [(len(self.of_kind(kind)), kind) for kind in KINDS]
         shown = [f"{count:,} {kind}" for count, kind in counts if count or kind != "ambiguous"]
         waived = f"; {len(self.waived):,} waived" if self.waived else ""
-        return f"{self.rows:,} row{'s' * (self.rows != 1)}: {', '.join(shown)}{waived}"
+        return f"{counted(self.rows, 'row')}: {', '.join(shown)}{waived}"
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -91,6 +91,10 @@ class Parity:
         for difference, waiver in self.waived[:most]:
             lines += [*described(difference, prefix=f"{difference.kind} "), f"    because: {waiver.reason}"]
         return lines + _more(len(self.waived) - most)
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def place_of(difference: Difference) -> str:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 import msgspec
 
@@ -135,7 +136,7 @@ class StoreTrial:
         if places := self._by_text.get((served.record_id, served.digest)):
             claimed = [] if served.scope is None else [served.scope]
             known = (scope for scope in (*claimed, *reversed(prefixes(query))) if scope in places)
-            item = places[next(known, None) or next(iter(places))]
+            item = places[next(chain(known, places))]
         elif same_identity := self._by_identity.get((served.record_id, served.scope)):
             item = same_identity
         else:

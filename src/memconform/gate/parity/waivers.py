@@ -17,7 +17,7 @@ FORMAT = "memconform-waivers"
 _Levels = Annotated[tuple[tuple[str, str], ...], msgspec.Meta(min_length=1)]
 
 
-class Waiver(Section, omit_defaults=True):
+class Waiver(Section, frozen=True, omit_defaults=True):
     """Covers the differences of its kind that agree with every selector that it gives."""
 
     kind: Kind
@@ -51,7 +51,7 @@ class Waiver(Section, omit_defaults=True):
         return f"{' '.join([self.kind, *selectors])}: {self.reason}"
 
 
-class _WaiverFile(Section):
+class _WaiverFile(Section, frozen=True):
     waiver: tuple[Waiver, ...] = ()
 
 

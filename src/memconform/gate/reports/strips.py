@@ -1,0 +1,117 @@
+"""A session as a strip: what the legacy preview kept of its entries, in order, and what it lost, by cause."""
+
+from collections import Counter
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Final
+
+from memconform.source_audit import DEFECTS
+from memconform_suite.answers import Classification, MissingRange
+
+# The kinds of cell, with their words for a legend.
+LEGEND: Final = {
+    "kept": "kept",
+    "capped": "kept, some capped",
+    "trimmed_head": "trimmed head",
+    "incremental_offset_gap": "offset gap",
+    "uncollected_tail": "uncollected tail",
+    "unplaced": "unplaced",
+    "raw": "raw only",
+    "unknown": "no raw",
+}
+GROUPS: Final = (
+    "Not lossless",
+    "Lossless; the preview lost entries",
+    "Lossless; the preview capped entries",
+    "Lossless; nothing lost or capped",
+)
+
+
+@dataclass(frozen=True)
+class Strip:
+    source: str
+    confidence: str
+    entries: int  # in the raw transcript
+    ground: str  # the kind of every cell that is not lost
+    ranges: tuple[MissingRange, ...]
+    capped: int  # the audit counts them, but does not say which they are
+    caption: str
+
+    @property
+    def lost(self) -> int:
+        return sum(map(_length, self.ranges))
+
+    @property
+    def capped_share(self) -> float:
+        return self.capped / (self.entries - self.lost) if self.capped else 0
+
+    @property
+    def entries_by_kind(self) -> Counter[str]:
+        whole = "raw" if self.ground == "raw" else "kept"
+        return _by_cause(self.ranges) + Counter(
+            {whole: self.entries - self.lost - self.capped, "capped": self.capped}
+        )
+
+    @property
+    def group(self) -> int:
+        """Its place in `GROUPS`."""
+        if self.confidence != "lossless":
+            return 0
+        return 1 if self.ranges else 2 if self.ground == "capped" else 3
+
+    def runs(self, width: int) -> list[tuple[str, int]]:
+        """(kind, cells), filling the width. A loss takes each cell that it touches, so none vanishes."""
+        cells = [self.ground] * width
+        for gap in sorted(self.ranges, key=_length, reverse=True):  # the small ones last, on top
+            first, last = gap["start"] * width // self.entries, -(-(gap["end"] + 1) * width // self.entries)
+            cells[first:last] = [gap["cause"]] * (last - first)
+        return [(kind, len(list(run))) for kind, run in groupby(cells)]
+
+
+def strips_of(sources: list[Classification]) -> list[Strip]:
+    """The worst first."""
+    return sorted(map(strip_of, sources), key=lambda strip: (strip.group, -strip.lost, strip.source))
+
+
+def strip_of(source: Classification) -> Strip:
+    name, confidence, raw, preview = (
+        source["source"],
+        source["confidence"],
+        source.get("raw"),
+        source["preview"],
+    )
+    if not raw:
+        return Strip(name, confidence, 0, "unknown", (), 0, _without_raw(source))
+    entries = raw["entries"]
+    defects = [DEFECTS.get(defect, defect) for defect in source.get("defects") or ()]
+    if not preview:
+        caption = "; ".join([f"{entries:,} in the raw, no preview", *defects])
+        return Strip(name, confidence, entries, "raw", (), 0, caption)
+    ranges = () if isinstance(preview["missing_ranges"], str) else tuple(preview["missing_ranges"])
+    lost = _by_cause(ranges)
+    kept, capped = entries - lost.total(), preview.get("capped") or 0
+    facts = [f"{kept:,} of {entries:,} kept"] + [f"{capped:,} capped"] * bool(capped)
+    facts += [f"{count:,} lost ({LEGEND[cause]})" for cause, count in lost.items()]
+    ground = "capped" if capped else "kept" if entries else "raw"
+    caption = "; ".join([", ".join(facts), *defects])
+    return Strip(name, confidence, entries, ground, ranges, capped, caption)
+
+
+def _without_raw(source: Classification) -> str:
+    preview, vectors = source["preview"], source["vectors"]
+    if source["class"] == "preview_only" and preview:
+        return f"no raw; preview rows: {preview['preview_entries']:,}"
+    if source["class"] == "vector_only" and vectors:
+        return f"no raw, no preview; vector rows: {vectors['vector_rows']:,}"
+    return "nothing survives"
+
+
+def _by_cause(ranges: tuple[MissingRange, ...]) -> Counter[str]:
+    lost: Counter[str] = Counter()
+    for gap in ranges:
+        lost[gap["cause"]] += _length(gap)
+    return lost
+
+
+def _length(gap: MissingRange) -> int:
+    return gap["end"] - gap["start"] + 1

@@ -1,0 +1,87 @@
+import json
+
+import pytest
+
+from tests.support.rows import ACME, ANN, BOB, entry, listed, record, run, saved
+
+
+@pytest.fixture
+def parity(tmp_path):
+    """Ann's row moves to Bob, so it is both widened and lost; a row that nobody saw is now served."""
+    rows = saved(tmp_path / "rows.jsonl", [entry("moved", ANN), entry("dead", tenant_id="x")])
+    after = saved(tmp_path / "after.jsonl", [record("moved", BOB), record("dead")])
+
+    def parity(content, name="waivers.toml"):
+        return run(
+            "parity", rows, "--after", after, "--waivers", saved(tmp_path / name, content), "--json", "-"
+        )
+
+    return parity
+
+
+def waiver(kind, **selectors):
+    keys = {"kind": kind, "reason": "agreed"} | selectors
+    return "[[waiver]]\n" + "".join(f"{key} = {json.dumps(value)}\n" for key, value in keys.items())
+
+
+ALL = waiver("widened", under=listed(ACME)) + waiver("lost")
+
+
+@pytest.mark.parametrize(
+    ("kind", "selectors", "waived"),
+    [
+        ("lost", {}, ["moved"]),
+        ("widened", {"record_id": "moved"}, ["moved"]),
+        ("widened", {"record_id": "mov*"}, []),
+        ("widened", {"before": "nobody"}, ["dead"]),
+        ("widened", {"before": listed(ANN), "after": listed(BOB)}, ["moved"]),
+        ("widened", {"record_id": "moved", "after": listed(ACME)}, []),
+        ("widened", {"under": listed(ACME)}, ["moved", "dead"]),
+        ("widened", {"under": listed(BOB)}, []),
+        ("changed", {"record_id": "moved"}, []),
+    ],
+)
+def test_a_waiver_covers_only_what_it_names(parity, kind, selectors, waived):
+    ran = parity(waiver(kind, **selectors))
+    assert [(item["kind"], item["record_id"]) for item in ran.json["waived"]] == [(kind, id) for id in waived]
+    assert ran.code == 1 and len(ran.json["widened"] + ran.json["lost"]) == 3 - len(waived)
+    assert len(ran.json["unused_waivers"]) == (not waived)
+
+
+def test_with_all_waived_it_passes_and_still_reports(parity):
+    ran = parity(ALL + waiver("lost", record_id="moved") + waiver("extra", record_id="stale"))
+    assert ran.code == 0 and ran.err.count("because: agreed") == 3
+    assert ran.json["unused_waivers"] == [{"kind": "extra", "reason": "agreed", "record_id": "stale"}]
+    assert "match nothing:\n  extra stale: agreed" in ran.err
+
+
+@pytest.mark.parametrize(
+    "content",
+    [ALL.replace("\n", "\r\n"), ALL.encode("utf-8-sig"), ALL.encode("utf-16"), f"# note\n\n{ALL}\n\n"],
+)
+def test_ordinary_spellings(parity, content):
+    assert parity(content).code == 0
+
+
+def test_a_generated_file_may_be_json(parity):
+    waivers = [{"kind": kind, "reason": "r", "under": listed(ACME)} for kind in ("widened", "lost")]
+    assert parity({"waiver": waivers}, "waivers.json").code == 0
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        ('[[waiver]]\nkind = "lost"', "missing key `reason`"),
+        (ALL + waiver("lost", reason=" "), "in waiver #3: a waiver needs a reason"),
+        (waiver("widened"), "needs record_id, before, after or under"),
+        (waiver("widened", under=[]), "length >= 1"),
+        (waiver("lost", recordid="x"), "unknown key `recordid`; did you mean `record_id`?"),
+        (waiver("Lost"), "'Lost'"),
+        (waiver("lost", record_id=7), "record_id: Expected `str`, got `int`"),
+        (ALL.replace("[[waiver]]", "[[waivers]]"), "did you mean `waiver`?"),
+        (ALL.replace('"', "\u201c"), "not TOML"),
+    ],
+)
+def test_a_bad_file_is_refused_with_the_cause(parity, content, cause):
+    ran = parity(content)
+    assert ran.code == 2 and cause in ran.err
