@@ -38,10 +38,12 @@ class RunLog:
         remove_drafts(self._pending)
         if self._pending.exists():
             heading, _ = read_evidence(self._pending)
-            if heading["state_before"] == checksum != heading["state_after"]:
-                self.withdraw()
-            else:
+            if checksum == heading["state_after"]:
                 self.publish()
+            elif checksum is not None and checksum == heading["state_before"]:
+                self.withdraw()
+            else:  # STATE has since been changed or deleted, so nothing tells whether the run took effect
+                self.publish(suffix="-unconfirmed")
 
     def stage(self, heading: dict[str, Any], findings: Sequence[Finding], record: Record) -> None:
         heading = {
@@ -59,13 +61,13 @@ class RunLog:
         with suppress(OSError):
             self._pending.unlink()
 
-    def publish(self) -> Path:
+    def publish(self, suffix: str = "") -> Path:
         with self._pending.open("rb") as file:
             heading = json.loads(file.readline())
         stamp = datetime.fromisoformat(heading["time"]).strftime("%Y%m%dT%H%M%S.%fZ")
         # No other STATE's runs have this owner, and this one's are apart in time.
         owner = self._pending.name[-8:]
-        path = self._pending.with_name(f"{stamp}-{owner}-revision-{heading['revision']}.jsonl")
+        path = self._pending.with_name(f"{stamp}-{owner}-revision-{heading['revision']}{suffix}.jsonl")
         self._pending.chmod(self._pending.stat().st_mode & 0o444)
         self._pending.rename(path)
         sync_folder(path.parent)
