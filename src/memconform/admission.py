@@ -6,6 +6,7 @@ Reasons quote nothing from the entry, so that they can be grouped and shared.
 
 import math
 from collections.abc import Iterable, Mapping
+from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
@@ -100,6 +101,8 @@ def _is_blank(tenant: object) -> bool:
 def _salience(importance: Any) -> float:
     if importance is None:
         importance = DEFAULT_IMPORTANCE
+    if isinstance(importance, Decimal) and not importance.is_nan():  # as a driver gives a numeric column
+        importance = float(importance)
     is_number = isinstance(importance, Real) and not isinstance(importance, bool)
     if not (is_number and abs(importance) < math.inf):
         raise MemoryContractError("importance is not a finite number")

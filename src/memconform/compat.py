@@ -30,8 +30,10 @@ def entry_field(entry: object, name: str) -> Any:
     return getattr(entry, name, None)
 
 
-def scope_from_legacy_path(path: str) -> MemoryScope | None:
-    """The scope that a wire-form path spells, or None if it is malformed."""
+def scope_from_legacy_path(path: object) -> MemoryScope | None:
+    """The scope that a wire-form path spells, or None if it spells none."""
+    if not isinstance(path, str):
+        return None
     parts = path.split(SEPARATOR)
     if len(parts) % 2:
         return None
