@@ -16,7 +16,10 @@ def subjects(comparison):
 
 
 def write_rows(corpus, *rows):
-    entries = [{"id": name, "tenant_id": tenant, "content": "text"} for name, tenant in rows]
+    entries = [
+        {"id": name, "tenant_id": tenant, "content": "text", "importance": len(tenant)}
+        for name, tenant in rows
+    ]
     (corpus / "rows.json").write_text(json.dumps(entries))
 
 
@@ -86,9 +89,9 @@ def test_an_edit_of_the_corpus_is_pinned_to_its_row_or_source(corpus, file, old,
 
 
 def test_a_new_row_does_not_disturb_the_others_even_with_their_id(tmp_path):
-    write_rows(tmp_path, ("r", "acme"), ("r", "globex"), ("s", "acme"))
+    write_rows(tmp_path, ("r", "acme"), ("s", "acme"))
     record_corpus(tmp_path)
-    write_rows(tmp_path, ("r", "initech"), ("r", "acme"), ("r", "globex"), ("s", "acme"))
+    write_rows(tmp_path, ("r", "initech"), ("r", "acme"), ("s", "acme"))
     assert shown(compare_corpus(tmp_path)) == [
         "rows.json: row r: is not in the snapshot",
         '  outcome: none -> "admitted"',
