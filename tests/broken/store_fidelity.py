@@ -38,7 +38,7 @@ class KeepsPreviewOnly(SoundStore):
         return record | {"text": record["text"][:500]}
 
 
-@defect("store.records-unchanged")
+@defect("store.ancestors-visible")
 class RecordTakesQueryScope(SoundStore):
     """Returns an ancestor's record under the scope of the query."""
 

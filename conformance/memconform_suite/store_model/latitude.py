@@ -13,7 +13,7 @@ MAX_DEPTH = 8
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _PLAIN_WORD = re.compile(r"[a-z]{4,}")
-_WORDS_READ = 50  # embedding models cut a long cue
+_WORDS_READ = 170  # embedding models cut a long cue
 
 
 def may_refuse(record: Record) -> bool:

@@ -50,14 +50,14 @@ def _ordinary() -> Iterator[Written]:
     yield Written(
         [
             record("z", ANN, layer="working", salience=0.9, origin="chat"),
-            record("a", ACME, OTHER_TEXT, layer="episodic", salience=0.1),
+            record("a", BOB, OTHER_TEXT, layer="episodic", salience=0.1),
             record("m", OAK, THIRD_TEXT, origin="import"),
         ]
     )
 
 
 def _ordinary_batches() -> st.SearchStrategy[Written]:
-    one = records(st.sampled_from("abcdefgh"), st.sampled_from((ANN, ACME, BOB, OAK)), sentences())
+    one = records(st.sampled_from("abcdefgh"), st.sampled_from((ANN, BOB, OAK)), sentences())
     return st.lists(one, min_size=1, max_size=5, unique_by=lambda each: each["record_id"]).map(Written)
 
 
@@ -65,15 +65,15 @@ def _ordinary_batches() -> st.SearchStrategy[Written]:
 def records_are_unchanged(adapter: Adapter, case: Written) -> None:
     """A flushed record is recalled with every field as it was written, each time.
 
-    Usual cause: a field that the store has no column for, salience rounded to an importance, trimmed or
-    shortened text, or a record that takes the scope of the query.
+    Usual cause: a field that the store has no column for, salience rounded to an importance, or text that
+    is trimmed or cut.
     """
     store = CheckedStore(adapter)
     store.publish(case.records)
     store.check_all()
     for each in case.records:
-        store.check_recall([*each["scope"], ["thread", "t1"]], each["text"])
         store.check_recall(each["scope"], each["text"] + " zither")
+    store.check_all()
 
 
 class Cue(Case, frozen=True):
@@ -98,7 +98,7 @@ def cue_is_only_text(adapter: Adapter, case: Cue) -> None:
     )
     store.check_recall(ANN, TEXT)
     store.check_recall(ANN, case.cue)
-    store.check_recall(ACME, case.cue)
+    store.check_recall([*ACME, ["user", "cy"]], case.cue)
     store.check_recall(ANN, TEXT)
 
 

@@ -17,6 +17,7 @@ from memconform_suite.generators.records import (
     THIRD_TEXT,
     copies,
     partial_matches,
+    phrase,
     record,
 )
 from memconform_suite.generators.store_histories import (
@@ -46,7 +47,32 @@ def serial_history_matches_the_model(adapter: Adapter, history: History) -> None
     CheckedStore(adapter).play(history)
 
 
-@rule("store.any-history", level=STRICT, cases=[Drawn(histories(), examples=150)])
+def _publish(*records: Record) -> list[Operation]:
+    return [Write(list(records)), Flush()]
+
+
+def _long_history(rounds: int) -> list[Operation]:
+    """Early changes, and then enough flushes to set off any compaction."""
+    operations = [
+        *_publish(*(record(id, ANN) for id in ("deleted", "replaced", "kept")), record("deleted", BOB)),
+        Delete(ANN, ["deleted"]),
+        *_publish(record("replaced", ANN, OTHER_TEXT)),
+        *(Write([record("discarded", ANN)]), Discard()),
+    ]
+    for number in range(rounds):
+        operations += _publish(record(f"r{number % 7}", ANN, phrase(2 + number % 3)))
+        if number % 5 == 4:
+            operations.append(Delete(ANN, [f"r{number % 7}"]))
+    return operations
+
+
+def _long_histories() -> Iterator[History]:
+    return (History(_long_history(rounds)) for rounds in (0, 300))
+
+
+@rule(
+    "store.any-history", level=STRICT, cases=[Drawn(histories(), examples=120), Enumerated(_long_histories)]
+)
 def any_history_matches_the_model(adapter: Adapter, history: History) -> None:
     """Through any run of the operations that the adapter has, each recall is right.
 
@@ -57,16 +83,12 @@ def any_history_matches_the_model(adapter: Adapter, history: History) -> None:
 
 def _steps() -> Iterator[list[list[Operation]]]:
     """Histories, cut at each point where no batch is pending."""
-
-    def publish(*records: Record) -> list[Operation]:
-        return [Write(list(records)), Flush()]
-
-    first, second = publish(record("r1", ANN)), publish(record("r2", ANN, OTHER_TEXT))
-    replace = publish(record("r1", ANN, THIRD_TEXT, layer="working", salience=0.1))
+    first, second = _publish(record("r1", ANN)), _publish(record("r2", ANN, OTHER_TEXT))
+    replace = _publish(record("r1", ANN, THIRD_TEXT, layer="working", salience=0.1))
     delete: list[Operation] = [Delete(ANN, ["r1"])]
     discard: list[Operation] = [Write([record("r1", ANN, THIRD_TEXT), record("r3", ANN)]), Discard()]
     yield [first]
-    yield [first, second, publish(record("r3", BOB, THIRD_TEXT))]
+    yield [first, second, _publish(record("r3", BOB, THIRD_TEXT))]
     yield [first, replace, first]
     yield [first, second, delete]
     yield [first, replace, delete]
@@ -75,21 +97,21 @@ def _steps() -> Iterator[list[list[Operation]]]:
     yield [first, discard, second]
     yield [first, [Write([record("r2", ANN)]), Recall(ANN, TEXT, 5), Flush()]]
     yield [[Write([record("r1", ANN)]), *second, Flush(1)]]
-    yield [publish(*(record("r1", scope) for scope in (ACME, ANN, BOB, ANNS_SESSION))), delete]
+    yield [_publish(*(record("r1", scope) for scope in (ACME, ANN, BOB, ANNS_SESSION))), delete]
     yield [
-        publish(
+        _publish(
             *(record(layer, ANN, layer=layer, salience=n / 7, origin=layer) for n, layer in enumerate(LAYERS))
         )
     ]
     yield [
-        publish(
+        _publish(
             record("r1", ANN, next(partial_matches(TEXT)), salience=1.0), record("r2", ACME, salience=0.0)
         )
     ]
-    yield [publish(record(f"r{number}", ANN)) for number in range(12)] + [
-        publish(record("r1", ANN, OTHER_TEXT))
+    yield [_publish(record(f"r{number}", ANN)) for number in range(12)] + [
+        _publish(record("r1", ANN, OTHER_TEXT))
     ]
-    yield [publish(record("r1", ANN, text)) for text in [TEXT, OTHER_TEXT] * 5 + [THIRD_TEXT]]
+    yield [_publish(record("r1", ANN, text)) for text in [TEXT, OTHER_TEXT] * 5 + [THIRD_TEXT]]
 
 
 def _reopenings() -> Iterator[History]:
@@ -108,6 +130,7 @@ def _reopenings() -> Iterator[History]:
         yield History(
             [Write([record("r1", ACME), *group]), Flush(), Write([record("r2", ACME)]), Flush(), Reopen()]
         )
+    yield History([*_long_history(300), Reopen()])
     yield History([Write(copies(COUNTS[-1], ANN)), Flush(), Reopen()])
 
 

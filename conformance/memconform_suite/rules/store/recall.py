@@ -23,10 +23,12 @@ from memconform_suite.generators.records import (
     copies,
     distinct,
     partial_matches,
+    prose,
     record,
 )
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.latitude import MAX_TEXT
 
 _PARTIAL = next(partial_matches(TEXT))
 
@@ -157,6 +159,10 @@ def _rankings() -> Iterator[Ranking]:
             yield from both_orders(
                 cue, record("", ANN, cue, salience=low), record("", ANN, text, salience=high)
             )
+    long_cue = prose(MAX_TEXT, "finale")
+    yield from both_orders(
+        long_cue, record("", ANN, long_cue), record("", ANN, next(partial_matches(long_cue)))
+    )
     for exact_at, weaker_at in ((ACME, ANN), (ANN, ACME)):
         yield from both_orders(TEXT, record("", exact_at), record("", weaker_at, _PARTIAL))
     for layer in LAYERS[1:]:
@@ -183,7 +189,7 @@ def _drawn_rankings(draw: st.DrawFn) -> Ranking:
 def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
     """A text equal to the cue comes before one that shares only some of its words, whatever their salience.
 
-    Usual cause: sorting by salience, age or depth of scope, or blending them in; taking a distance for a
+    Usual cause: sorting by salience, age, use or depth of scope, or blending them in; taking a distance for a
     similarity; or joining each ancestor's results without ranking them again.
     """
     store = CheckedStore(adapter)
@@ -194,3 +200,7 @@ def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
         store.publish(batch)
     store.check_recall(ANN, case.cue)
     store.check_recall(ANN, case.cue, limit=1)
+    # Nor does a record gain by having been asked for.
+    for weaker in [each["text"] for each in case.records if each["text"] != case.cue][:1] * 3:
+        store.check_recall(ANN, weaker, limit=1)
+    store.check_recall(ANN, case.cue)

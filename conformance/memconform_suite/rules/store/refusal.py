@@ -1,12 +1,14 @@
 """The few values that a store may refuse."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import STRICT
-from memconform_suite.generators.records import ACME, ANN, OTHER_TEXT, TEXT, THIRD_TEXT, copies, record
+from memconform_suite.failures import Crashed
+from memconform_suite.generators.records import ACME, ANN, OAK, OTHER_TEXT, TEXT, THIRD_TEXT, copies, record
 from memconform_suite.generators.store_values import refusable_groups
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
@@ -43,3 +45,7 @@ def stored_exactly_or_refused(adapter: Adapter, case: Risky) -> None:
     store.publish([record("next", ACME, THIRD_TEXT)])
     store.publish([])
     store.check_all()
+    # The contract does not say that a blank cue must be answered. But an answer must be right.
+    for blank in ("", " "):
+        with suppress(Crashed):
+            store.check_recall(OAK, blank, refusable=True)

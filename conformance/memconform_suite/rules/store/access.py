@@ -1,4 +1,7 @@
-"""Who sees a record. A rule of isolation first shows that the owner does."""
+"""Who sees a record. A rule of isolation first shows that the owner does.
+
+These rules run first, since a fault here also fails many others.
+"""
 
 from collections.abc import Iterator
 
@@ -8,7 +11,16 @@ from memconform_suite.answers import Scope
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE
-from memconform_suite.generators.records import ACME, ANN, LAYERS, OTHER_TEXT, TEXT, partial_matches, record
+from memconform_suite.generators.records import (
+    ACME,
+    ANN,
+    LAYERS,
+    OTHER_TEXT,
+    TEXT,
+    WORDS,
+    partial_matches,
+    record,
+)
 from memconform_suite.generators.scopes import confusable_scopes, deep_scope, relatives, scopes, sees
 from memconform_suite.generators.text import near_misses
 from memconform_suite.rule import Drawn, Enumerated, rule
@@ -91,9 +103,10 @@ def _check_apart(adapter: Adapter, case: TwoScopes) -> None:
 
 @rule("store.ancestors-visible", level=CORE, cases=[Enumerated(_lineages)])
 def ancestors_are_visible(adapter: Adapter, case: Lineage) -> None:
-    """A query sees the records at its own scope and at each of its ancestors.
+    """A query sees the records at its own scope and at each of its ancestors, each under its own scope.
 
-    Usual cause: searching the query's own namespace only, or only it and the tenant root.
+    Usual cause: searching the query's own namespace only, or only it and the tenant root; or giving a
+    record the scope of the query.
     """
     store = CheckedStore(adapter)
     for depth in range(1, len(case.scope) + 1):
@@ -102,6 +115,7 @@ def ancestors_are_visible(adapter: Adapter, case: Lineage) -> None:
     for place, layer in enumerate(LAYERS):
         store.publish([record(f"root{place}", case.scope[:1], OTHER_TEXT, layer=layer)])
     store.check_recall(case.scope, OTHER_TEXT)
+    store.check_recall(case.scope, next(partial_matches(OTHER_TEXT)))
 
 
 @rule("store.scopes-isolated", level=CORE, cases=[Enumerated(_unrelated)])
@@ -133,3 +147,29 @@ def scopes_are_not_patterns(adapter: Adapter, case: TwoScopes) -> None:
     Usual cause: LIKE, GLOB or a regular expression; or a filter language in which `*` means any.
     """
     _check_apart(adapter, case)
+
+
+class Population(Case, frozen=True):
+    """This many scopes of one kind, below one parent."""
+
+    count: int
+    kind: str
+    parent: Scope
+
+
+def _populations() -> Iterator[Population]:
+    for count in (12, 300):
+        yield from (Population(count, "tenant", []), Population(count, "user", ACME))
+
+
+@rule("store.many-scopes", level=CORE, cases=[Enumerated(_populations)])
+def many_scopes_stay_apart(adapter: Adapter, case: Population) -> None:
+    """However many scopes a store holds, each sees its own record and no other's.
+
+    Usual cause: shards or tags from a short hash of the scope, or a bounded cache of scopes.
+    """
+    store = CheckedStore(adapter)
+    # Ids that count up would not collide under a checksum.
+    names = [f"{WORDS[number % len(WORDS)]}{number}" for number in range(case.count)]
+    store.publish([record(f"r-{name}", [*case.parent, [case.kind, name]]) for name in names])
+    store.check_all()
