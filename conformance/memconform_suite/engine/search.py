@@ -1,6 +1,7 @@
 """Searching a rule's cases for one that an adapter fails."""
 
 import math
+import pickle
 import time
 from collections.abc import Callable
 from contextlib import suppress
@@ -47,6 +48,10 @@ def search(
     return searching.smallest
 
 
+def _size(found: Counterexample) -> int:
+    return len(pickle.dumps([call.arguments for call in found.calls]))
+
+
 class _Fails(Exception):
     """Tells Hypothesis to shrink this case."""
 
@@ -70,14 +75,24 @@ class Search:
         return max(0, time.monotonic() - self._found_at)
 
     def run(self, level: Level, seed: int, scale: float = 1) -> None:
+        fixed = None
         with reproducible_draws():
             for source in self._rule.sources_at(level):
                 if isinstance(source, Drawn):
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
-                else:
-                    any(self._fails(case, source.level) for case in source.cases())
-                if self.smallest:
-                    return
+                elif not fixed and any(self._fails(case, source.level) for case in source.cases()):
+                    fixed = self.smallest
+                # A fixed case cannot shrink, so while there is time we look for a drawn one that can.
+                if self.smallest is not fixed or (
+                    fixed and (self._is_late or fixed.failure.kind == "timeout")
+                ):
+                    break
+        if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
+            self.smallest, self.ran_out_of_time = fixed, False
+
+    @property
+    def _is_late(self) -> bool:
+        return self.first is not None and self.seconds_shrinking >= self._shrink_seconds
 
     def _fails(self, case: Any, level: Level) -> bool:
         found = self._trial(case)
@@ -106,7 +121,7 @@ class Search:
         )
         @hypothesis.given(source.strategy)
         def attempt(case: Any) -> None:
-            if self.first and self.seconds_shrinking >= self._shrink_seconds:
+            if self._is_late:
                 self.ran_out_of_time = True
                 raise _Enough
             if self._fails(case, source.level):

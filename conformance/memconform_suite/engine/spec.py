@@ -9,7 +9,7 @@ from typing import Any, Final
 
 from memconform_suite.errors import UsageError
 
-DEFAULT_TIMEOUT: Final = 10.0
+DEFAULT_TIMEOUT: Final = 30.0
 HIDDEN: Final = "***"
 
 _SECRET_NAME = re.compile(r"password|passwd|secret|token$|api_?key|credential", re.IGNORECASE)

@@ -1,5 +1,7 @@
 """One HTML page that needs no other file, no network and no script."""
 
+import re
+
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.loaders import BaseLoader, ChoiceLoader
 from markupsafe import Markup
@@ -21,11 +23,17 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["fields_of"] = fields_of
+    environment.filters["prose"] = _prose
     return environment
 
 
 def check_page(result: CheckResult) -> str:
     return templates().get_template("check.html").render(check=result)
+
+
+def _prose(text: str) -> Markup:
+    """A rule's own words, with what stands between backticks set as code."""
+    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", Markup.escape(printable(text, keep_lines=True))))
 
 
 def _inert(value: object) -> object:

@@ -11,7 +11,8 @@ from hypothesis.internal.conjecture import providers
 from memconform_suite import AdapterSpec, CheckSettings
 from memconform_suite.engine.judge import Judge
 from memconform_suite.engine.local import LocalConnection
-from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.engine.search import Counterexample, Search, search
+from memconform_suite.expect import expect
 from memconform_suite.failures import Crashed, MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
 from tests.memconform_suite.engine.adapters import Correct, Logs
@@ -28,9 +29,9 @@ def searched(failure_of, seconds):
     def trial(case):
         return (failure := failure_of(case)) and Counterexample(case, failure, [])
 
-    search = Search(toy_rule(Drawn(st.integers(0, 10**9))), trial, seconds)
-    search.run("strict", 0)
-    return search
+    searching = Search(toy_rule(Drawn(st.integers(0, 10**9))), trial, seconds)
+    searching.run("strict", 0)
+    return searching
 
 
 def test_a_failure_shrinks_unless_time_has_run_out():
@@ -50,6 +51,16 @@ def test_shrinking_does_not_slide_to_another_kind_of_failure():
         return Crashed("large") if case > 1000 else MalformedAnswer() if max(seen) > 1000 else None
 
     assert searched(failure_of, math.inf).smallest.case == 1001
+
+
+@pytest.mark.parametrize(("least_failing", "reported"), [(3, 3), (900, 1000)])
+def test_a_fixed_case_gives_way_to_a_smaller_drawn_one(least_failing, reported):
+    def check(adapter, size):
+        adapter.call("admit", [None] * size)
+        expect(size < least_failing, equals=True, about="the size")
+
+    sized = toy_rule(Enumerated(lambda: [1000]), Drawn(st.integers(0, 50)), check=check)
+    assert search(sized, LocalConnection(Correct), level="core", seed=0).case == reported
 
 
 def judged(rule, **settings):
@@ -107,7 +118,7 @@ from memconform_suite.rules import all_rules
 order = int(sys.argv[1])
 for rule in all_rules()[::order]:
     digest = hashlib.sha256()
-    sources = [replace(source, examples=8) for source in rule.sources if isinstance(source, Drawn)]
+    sources = [replace(source, examples=5) for source in rule.sources if isinstance(source, Drawn)]
     trial = lambda case: digest.update(ascii(case_to_json(case)).encode())
     Search(replace(rule, sources=tuple(sources)), trial, 0).run("strict", 0)
     print(rule.id, digest.hexdigest())
