@@ -3,7 +3,9 @@
 import inspect
 import math
 from collections.abc import Awaitable, Callable, Iterable, Mapping
-from typing import NamedTuple
+from decimal import Decimal
+from numbers import Real
+from typing import NamedTuple, cast
 
 from memconform.admission import Exclusion, admit_legacy_pairs
 from memconform.compat import entry_field
@@ -66,4 +68,6 @@ class LegacyBridge:
 def _score(entry: object) -> float:
     """An entry without a usable score ranks last; NaN would scramble the order of the others."""
     score = entry_field(entry, "score")
-    return score if isinstance(score, int | float) and score == score else -math.inf
+    if isinstance(score, Decimal):  # as Postgres gives a numeric
+        score = math.nan if score.is_nan() else float(score)
+    return cast(float, score) if isinstance(score, Real) and score == score else -math.inf

@@ -9,7 +9,7 @@ from memconform.bridge import Hit, Served
 from memconform.capability.stages import Dropped, settled
 from memconform.record import MemoryRecord
 from memconform.scope import MemoryScope
-from memconform.store.ports import ReadPort
+from memconform.store.ports import ReadPort, Recalled
 
 
 @dataclass(frozen=True)
@@ -37,8 +37,8 @@ class HydrationCoordinator:
     async def hydrate(
         self, scope: MemoryScope, cue: str, limit: int = 5, budget: RecallBudget | None = None
     ) -> Hydration:
-        recalled = await settled(self.source.recall(scope, cue, limit))
-        hits, excluded = recalled if isinstance(recalled, Served) else (recalled, ())
+        recalled: Recalled = await settled(self.source.recall(scope, cue, limit))
+        hits, excluded = recalled if isinstance(recalled, Served) else Served(tuple(recalled), ())
         records, dropped = _select(hits, scope, limit, budget)
         unread = tuple(Dropped(id, f"excluded: {reason}") for id, reason in excluded)
         return Hydration(records, unread + dropped)

@@ -46,7 +46,7 @@ class CapabilityAdapter(FamilyAdapter):
 
         with SqliteStore(self.workdir / "turns.sqlite", fsync=False) as store, warnings.catch_warnings():
             warnings.simplefilter("ignore", UnflushedWritesWarning)  # the suite asks for that on purpose
-            available: dict[str, Any] = {
+            available = {
                 "hydrator": store,
                 "writer": store,
                 "records_from": lambda turn: [_record("asked", turn.request.prompt)],
@@ -54,7 +54,9 @@ class CapabilityAdapter(FamilyAdapter):
                 "lifecycle": store,
                 "consolidation": MergeDuplicates(store),
             }
-            given = {name: part if name in parts else None for name, part in available.items()}
+            given: dict[str, Any] = {
+                name: part if name in parts else None for name, part in available.items()
+            }
             yield MemoryCapability(scope=_SCOPE, **given)
 
 

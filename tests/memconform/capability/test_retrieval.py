@@ -1,5 +1,7 @@
 import asyncio
 import math
+from decimal import Decimal
+from fractions import Fraction
 
 import pytest
 
@@ -140,3 +142,11 @@ def test_bridge_is_strict_unless_told_otherwise():
     assert ids(LegacyBridge(entries, strict=False).recall(ANN, "x").hits) == ["r"]
     with pytest.raises(TypeError, match="not one entry"):
         LegacyBridge(entries[0])
+
+
+def test_bridge_ranks_scores_of_any_numeric_type():
+    scores = {"none": Decimal("sNaN"), "low": 0.1, "high": Decimal("0.9"), "middle": Fraction(1, 2)}
+    entries = [
+        {"id": id, "tenant_id": "acme", "content": "x", "score": score} for id, score in scores.items()
+    ]
+    assert ids(LegacyBridge(entries).recall(ANN, "x").hits) == ["high", "middle", "low", "none"]
