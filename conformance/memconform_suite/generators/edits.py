@@ -50,6 +50,7 @@ DISTRACTIONS: tuple[Edit, ...] = (
     {"score": 0},
     {"score": -0.5},
     {"created_at": "1999-12-31T23:59:59Z"},
+    {"created_at": "2199-01-01T00:00:00+00:00"},
     {"metadata.id": "other", "metadata.node_id": "node-7", "metadata.created_at": "yesterday"},
     {"metadata.content": "other", "metadata.text": "other", "metadata.data": "other"},
     {"metadata.layer": "working", "metadata.source": "other", "metadata.salience": 7},

@@ -41,9 +41,11 @@ def in_rank_order(scope: Scope, rows: Sequence[Row], limit: int | None = None) -
 
 
 def scored_rows(scores: Sequence[float], scope: Scope = USER) -> list[Row]:
-    """A good entry for each score, with ids and texts in no order."""
+    """A good entry for each score, with ids, texts and importances in no order."""
     return [
-        good_row(f"m{(place + 2) * 3 % 7}-{place}", scope).edited({"score": score})
+        good_row(f"m{(place + 2) * 3 % 7}-{place}", scope).edited(
+            {"score": score, "importance": 1 + (2 + place * 7) % 10}
+        )
         for place, score in enumerate(scores)
     ]
 

@@ -11,7 +11,27 @@ from memconform_suite.answers import Scope
 from memconform_suite.generators.text import NEARLY_EQUAL, near_misses, texts
 from memconform_suite.legacy.visibility import SEPARATOR
 
-__all__ = ["confusable_scopes", "deep_scope", "ids", "related_scopes", "relatives", "scopes", "sees"]
+__all__ = [
+    "LOADED_IDS",
+    "LOADED_KINDS",
+    "confusable_scopes",
+    "deep_scope",
+    "ids",
+    "related_scopes",
+    "relatives",
+    "scopes",
+    "sees",
+]
+
+# Names to which an implementation may have given a meaning, though the contract gives them none.
+LOADED_KINDS = (
+    *("org", "team", "project", "workspace", "brand", "app", "sub_tenant", "user", "principal", "agent"),
+    *("session", "conversation", "thread", "run", "namespace", "shared", "global"),
+)
+LOADED_IDS = (
+    *("default", "global", "shared", "public", "system", "root", "admin", "all", "any", "unknown"),
+    *("anonymous", "none", "legacy", "-", "0"),
+)
 
 _ROOT_KINDS = ("tenant", "org", "Tenant")
 _INNER_KINDS = ("user", "sub_tenant", "session", "agent", "Team", "a/b", " kind ", "種類", "*")

@@ -14,7 +14,7 @@ from memconform_suite.generators.text import AWKWARD_TEXTS, BLANK_TEXTS, UNSTORA
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.rules.admission.judging import admit, drawn_alone, each_alone, expect_admitted
 
-_NAMES = (*AWKWARD_TEXTS, long_text(300), long_text(5000))
+_NAMES = (*AWKWARD_TEXTS, "a\x00b", long_text(300), long_text(5000))
 
 
 def _rows_with_ids() -> Iterator[Row]:
@@ -26,7 +26,7 @@ def _rows_with_ids() -> Iterator[Row]:
 
 
 def _awkward_ids() -> Iterator[Batch]:
-    for name in _NAMES:
+    for name in (*_NAMES, "a\x1fb"):
         yield Batch([good_row(name, text="a"), good_row("m2", record_id=name)])
 
 

@@ -57,6 +57,8 @@ def _ladders() -> Iterator[Batch]:
         yield Batch(
             [good_row(f"m{step}", layer=layer).edited({"importance": step, **edit}) for step in steps]
         )
+    decoys = {"metadata.importance": 3, "metadata.salience": 0.3}
+    yield Batch([good_row(f"m{step}").edited({"importance": step, **decoys}) for step in steps])
     bad = good_row("bad").spoiled({PATH: "tenant", "importance": 9})
     yield Batch([bad, *(good_row(f"m{step}", text="same").edited({"importance": step}) for step in steps)])
     yield Batch([good_row(f"m{step}", USER).edited({"importance": float(step)}) for step in steps])

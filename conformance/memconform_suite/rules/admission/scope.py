@@ -8,8 +8,8 @@ from memconform_suite.contract import CORE, STRICT
 from memconform_suite.generators import edits
 from memconform_suite.generators.entries import good_rows, pathless_rows, spoiled_rows
 from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, Batch, Row, good_row
-from memconform_suite.generators.scopes import confusable_scopes, deep_scope
-from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text
+from memconform_suite.generators.scopes import LOADED_IDS, LOADED_KINDS, confusable_scopes, deep_scope
+from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, UNSTORABLE_TEXTS, long_text
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.admission.judging import drawn_alone, each_alone, expect_admitted
 
@@ -21,6 +21,7 @@ def _rows_with_paths() -> Iterator[Row]:
     for scope in (*_SHAPES, [["org", "oak"], ["tenant", "acme"]], [["user", "user"], ["agent", "user"]]):
         yield good_row("m1", scope)
     yield from (good_row("m1", deep_scope(depth)) for depth in (3, 4, 5, 9, 17, 33, 70, 300))
+    yield from (good_row("m1", [*ROOT, [kind, "a"], ["last", "b"]]) for kind in LOADED_KINDS)
     yield from (good_row("m1", _ORG, layer=layer) for layer in LAYERS)
     yield from (good_row("m1", scope).edited(edit) for scope in (USER, _ORG[:1]) for edit in edits.NO_TENANT)
     yield from (good_row("m1", USER).edited(edit) for edit in edits.DISTRACTIONS)
@@ -82,6 +83,8 @@ def _unattributable_rows() -> Iterator[Row]:
     for layer in LAYERS:
         row = good_row("m1", layer=layer, record_id="r1", origin="chat")
         yield row.spoiled({PATH: ABSENT, "tenant_id": ABSENT, "importance": 10, "node_id": "node-7"})
+    for edit in edits.DISTRACTIONS:
+        yield good_row("m1").spoiled({PATH: ABSENT, "tenant_id": ABSENT, **edit})
 
 
 @rule("admission.unattributable-excluded", level=CORE, cases=[each_alone(_unattributable_rows)])
@@ -94,7 +97,7 @@ def unattributable_entry_is_excluded(adapter: Adapter, batch: Batch) -> None:
 
 
 def _awkward_scopes() -> Iterator[Batch]:
-    for text in (*AWKWARD_TEXTS, "a\x00b", long_text(300), long_text(5000)):
+    for text in (*AWKWARD_TEXTS, *LOADED_IDS, "a\x00b", long_text(300), long_text(5000)):
         yield Batch(
             [
                 good_row("m1", [["tenant", text]]).edited({PATH: ABSENT}),
@@ -108,7 +111,17 @@ def _awkward_scopes() -> Iterator[Batch]:
         yield Batch([good_row(f"m{n}", [["tenant", id]]).edited({PATH: None}) for n, id in enumerate(pair)])
 
 
-@rule("admission.scope-ids-exact", level=CORE, cases=[Enumerated(_awkward_scopes)])
+def _rows_with_ill_formed_ids() -> Iterator[Row]:
+    for text in UNSTORABLE_TEXTS:
+        yield good_row("m1", [["tenant", text]]).doubted({PATH: ABSENT})
+        yield good_row("m1", [*ROOT, ["user", text]]).doubted({})
+
+
+@rule(
+    "admission.scope-ids-exact",
+    level=CORE,
+    cases=[Enumerated(_awkward_scopes), each_alone(_rows_with_ill_formed_ids, STRICT)],
+)
 def scope_ids_are_exact(adapter: Adapter, batch: Batch) -> None:
     """The kinds and ids of a scope are not trimmed, case-folded, normalised, cut or restricted.
 

@@ -79,6 +79,10 @@ def _excluded_entries() -> Iterator[Recall]:
         yield in_rank_order(
             [["tenant", name]], [good_row("bad").spoiled({PATH: ABSENT, "tenant_id": tenant})]
         )
+    yield from (
+        _beside_a_good_one(good_row("bad").spoiled({PATH: None, "tenant_id": None, **edit}))
+        for edit in edits.DISTRACTIONS
+    )
     yield in_rank_order(USER, [])
     yield in_rank_order([["tenant", "t0"]], large_batch(1100, bad_every=3).rows)
 

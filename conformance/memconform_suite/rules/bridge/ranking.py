@@ -44,12 +44,14 @@ def _rankings() -> Iterator[Recall]:
         for one, other in permutations((1, 10)):
             first, second = scored_rows((low, high))
             yield _uncut([first.edited({"importance": one}), second.edited({"importance": other})])
+    first, second = scored_rows((0.1, 0.9))
+    yield _uncut([first.edited({"metadata.score": 1}), second.edited({"metadata.score": 0.05})])
     yield from (_uncut(scored_rows(scores)) for scores in permutations((-1, 0, 1)))
     # A dropped entry must take its score with it.
     for hidden in _hidden_rows():
         for score, *scores in permutations((0.1, 0.5, 0.9)):
             yield _uncut([hidden.edited({"score": score}), *scored_rows(scores)])
-    yield from (_uncut(scored_rows(_distinct_scores(count))) for count in (12, 130, 1100))
+    yield from (_uncut(scored_rows(_distinct_scores(count))) for count in (12, 100, 101, 256, 257, 1100))
 
 
 @rule("bridge.ranked-by-score", level=CORE, cases=[Enumerated(_rankings), Drawn(recalls(limited=False), 40)])
@@ -63,7 +65,7 @@ def records_are_ranked_by_score(adapter: Adapter, recall: Recall) -> None:
 
 def _ties() -> Iterator[Recall]:
     for rows in rows_in_no_order():
-        yield _uncut([row.edited({"score": 0.5}) for row in rows])
+        yield from (_uncut([row.edited({"score": score}) for row in rows]) for score in (0.5, 0))
     for scores in ((0, 0), (1, 1.0, 1), (0.0, -0.0, 0.0), (-1, -1), (0.1, 0.9, 0.1, 0.9)):
         yield _uncut(scored_rows(scores))
     for count in (5, 40, 300, 1100):

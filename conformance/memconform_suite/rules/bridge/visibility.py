@@ -11,6 +11,8 @@ from memconform_suite.generators import edits
 from memconform_suite.generators.recalls import Recall, Recalls, in_rank_order
 from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, good_row
 from memconform_suite.generators.scopes import (
+    LOADED_IDS,
+    LOADED_KINDS,
     confusable_scopes,
     deep_scope,
     related_scopes,
@@ -61,9 +63,15 @@ def _asked_by_each(*homes: Scope) -> Recalls:
 def _strangers() -> Iterator[Recalls]:
     for scope in (ROOT, USER, _ORG):
         yield from (_asked_by_each(scope, other) for other in relatives(scope)[1:])
-    for layer in LAYERS:
-        rows = [good_row("m1", USER, layer=layer).edited({"importance": 10, "tenant_id": ABSENT})]
-        yield Recalls([in_rank_order(query, rows) for query in (USER, ROOT, [["tenant", "oak"]])])
+    for layer, score in zip(LAYERS, (1, 0, 0.99, -1, 100), strict=True):
+        for edit in ({"importance": 10}, {"tenant_id": ABSENT}):
+            rows = [good_row("m1", USER, layer=layer).edited({**edit, "score": score})]
+            yield Recalls([Recall(query, rows, 5) for query in (USER, ROOT, [["tenant", "oak"]])])
+    for kind in LOADED_KINDS:
+        yield _asked_by_each([*ROOT, [kind, "a"]], [*ROOT, [kind, "b"]], ROOT, [[kind, "acme"]])
+    for id in LOADED_IDS:
+        yield _asked_by_each([["tenant", id]], [*ROOT, ["user", id]], USER, ROOT)
+    yield _asked_by_each(*([["tenant", id]] for id in ("a", "a\x00", "a\x00b")))
     pathless = [good_row("m1").edited({PATH: ABSENT})]
     for query in ([["tenant", "oak"]], [["org", "acme"]], [["org", "oak"], *ROOT]):
         yield Recalls([in_rank_order(ROOT, pathless), in_rank_order(query, pathless)])
@@ -76,7 +84,11 @@ def _strangers() -> Iterator[Recalls]:
     deep = deep_scope(9)
     yield Recalls([in_rank_order(deep, [good_row(f"m{n}", at) for n, at in enumerate(relatives(deep))])])
     for scope in map(deep_scope, (17, 70, 300)):
-        yield _asked_by_each(scope, scope[:-1], [*scope[:-1], [scope[-1][0], "other"]])
+        others = (
+            [*scope[:at], [scope[at][0], "other"], *scope[at + 1 :]]
+            for at in (len(scope) // 2, len(scope) - 1)
+        )
+        yield _asked_by_each(scope, scope[:-1], *others)
 
 
 @st.composite
