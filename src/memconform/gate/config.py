@@ -118,7 +118,7 @@ class Policy(Section, frozen=True):
     max_excluded: Count | None = None
     forbid_unused_waivers: bool = False
     allow_row_warnings: bool = False
-    max_not_lossless: Count = 0
+    max_not_lossless: Count | None = None  # None allows no such source
 
     def __post_init__(self) -> None:
         for family in self.require_families:
@@ -137,6 +137,9 @@ class Config(Section, frozen=True):
     def __post_init__(self) -> None:
         if all(getattr(self, part) is None for part in PARTS):
             raise ValueError(f"nothing would be checked; add any of {', '.join(f'[{p}]' for p in PARTS)}")
+        uses_adapter = self.conformance or self.snapshots or (self.parity and self.parity.after is None)
+        if self.adapter and not uses_adapter:
+            raise ValueError("no part would use [adapter]; add [conformance], or remove it")
         # A demand on a part that does not run would hold whatever happened.
         for key, parts in _DEMANDS.items():
             is_set = getattr(self.policy, key) != getattr(Policy(), key)

@@ -97,7 +97,7 @@ def judge(findings: Findings, policy: Policy) -> Verdict:
     parts = []
     if check := findings.conformance:
         counts = ", ".join(f"{count} {status}" for status, count in check.counts.items() if count)
-        summary = f"{counted(len(check.rules), f'{check.level} rule')}: {counts}"
+        summary = f"{check.level} rules of {', '.join(check.by_family())}: {counts}"
         parts.append(
             Part("conformance", summary, tuple(_of_check(check, policy)), check.counts["skipped"] > 0)
         )
@@ -155,7 +155,7 @@ def _of_audit(audit: Audited, policy: Policy) -> Iterator[Demand]:
     sources = audit.not_lossless
     details = tuple(f"{s['source']}: {s['class']}, {s['confidence']}" for s in sources[:_MOST_DETAILS])
     yield _at_most(
-        "max_not_lossless", policy.max_not_lossless, len(sources), "source", "not lossless", details
+        "max_not_lossless", policy.max_not_lossless or 0, len(sources), "source", "not lossless", details
     )
     if audit.empty_stores:
         message = f"no session in {', '.join(audit.empty_stores)}; check its address, or leave it out"

@@ -16,6 +16,7 @@ LEGEND: Final = {
     "incremental_offset_gap": "offset gap",
     "uncollected_tail": "uncollected tail",
     "unplaced": "unplaced",
+    "damaged": "damaged raw",
     "raw": "raw only",
     "unknown": "no raw",
 }
@@ -36,6 +37,7 @@ class Strip:
     ranges: tuple[MissingRange, ...]
     capped: int  # the audit counts them, but does not say which they are
     caption: str
+    defects: tuple[str, ...] = ()
 
     @property
     def lost(self) -> int:
@@ -47,7 +49,7 @@ class Strip:
 
     @property
     def entries_by_kind(self) -> Counter[str]:
-        whole = "raw" if self.ground == "raw" else "kept"
+        whole = "kept" if self.ground == "capped" else self.ground
         return _by_cause(self.ranges) + Counter(
             {whole: self.entries - self.lost - self.capped, "capped": self.capped}
         )
@@ -81,20 +83,21 @@ def strip_of(source: Classification) -> Strip:
         source["preview"],
     )
     if not raw:
-        return Strip(name, confidence, 0, "unknown", (), 0, _without_raw(source))
+        return Strip(
+            name, "missing" if confidence == "none" else confidence, 0, "unknown", (), 0, _without_raw(source)
+        )
     entries = raw["entries"]
-    defects = [DEFECTS.get(defect, defect) for defect in source.get("defects") or ()]
+    defects = tuple(DEFECTS.get(defect, defect) for defect in source.get("defects") or ())
     if not preview:
-        caption = "; ".join([f"{entries:,} in the raw, no preview", *defects])
-        return Strip(name, confidence, entries, "raw", (), 0, caption)
+        caption = f"no preview; entries in the raw: {entries:,}"
+        return Strip(name, confidence, entries, "damaged" if defects else "raw", (), 0, caption, defects)
     ranges = () if isinstance(preview["missing_ranges"], str) else tuple(preview["missing_ranges"])
     lost = _by_cause(ranges)
     kept, capped = entries - lost.total(), preview.get("capped") or 0
-    facts = [f"{kept:,} of {entries:,} kept"] + [f"{capped:,} capped"] * bool(capped)
-    facts += [f"{count:,} lost ({LEGEND[cause]})" for cause, count in lost.items()]
-    ground = "capped" if capped else "kept" if entries else "raw"
-    caption = "; ".join([", ".join(facts), *defects])
-    return Strip(name, confidence, entries, ground, ranges, capped, caption)
+    facts = [f"the preview kept {kept:,} of {entries:,}"] + [f"capped {capped:,}"] * bool(capped)
+    facts += [f"lost {count:,} ({LEGEND[cause]})" for cause, count in lost.items()]
+    ground = "damaged" if defects else "capped" if capped else "kept" if entries else "raw"
+    return Strip(name, confidence, entries, ground, ranges, capped, ", ".join(facts), defects)
 
 
 def _without_raw(source: Classification) -> str:

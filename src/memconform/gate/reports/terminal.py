@@ -12,6 +12,7 @@ from memconform.gate.reports.strips import LEGEND, strips_of
 from memconform.gate.verdict import Part, Verdict
 from memconform_suite.plaintext import printable
 from memconform_suite.reports.terminal import print_rule
+from memconform_suite.reports.text import explanation
 
 _STATUS_STYLES = {"passed": "green", "partial": "yellow", "failed": "red"}
 # Each kind has its own character too, since CI logs have no colour: (Unicode, ASCII, style).
@@ -22,18 +23,21 @@ _CELLS = {
     "incremental_offset_gap": ("x", "x", "red"),
     "uncollected_tail": (">", ">", "blue"),
     "unplaced": ("!", "!", "red"),
+    "damaged": ("▒", "~", "red"),
     "raw": ("░", ":", "dim"),
     "unknown": ("?", "?", "dim"),
 }
 _STRIP_WIDTH, _NAME_WIDTH = 24, 36
-_MOST_SESSIONS, _MOST_RULES, _MOST_LINES = 12, 3, 20
+_MOST_SESSIONS, _MOST_RULES, _MOST_LINES = 12, 2, 20
 
 
 def print_verdict(verdict: Verdict, stream: TextIO) -> None:
     console = Console(file=stream, soft_wrap=True, highlight=False, markup=False, emoji=False)
     found = verdict.findings
     if found.conformance:
-        for rule in found.conformance.with_status("failed")[:_MOST_RULES]:
+        # One defect fails many rules, and the smallest cases point at it best.
+        failed = sorted(found.conformance.with_status("failed"), key=lambda rule: len(explanation(rule)))
+        for rule in failed[:_MOST_RULES]:
             print_rule(rule, stream)
             console.print()
     paragraphs: list[Iterable[Text]] = []
@@ -58,13 +62,16 @@ def _sessions(audit: Audited, has_unicode: bool) -> Iterator[Text]:
     strips = strips_of(audit.report["sources"])
     shown = [(printable(strip.source), strip) for strip in strips[:_MOST_SESSIONS]]
     width = min(max((len(name) for name, _ in shown), default=0), _NAME_WIDTH)
-    yield _text("Sessions, and what the legacy preview kept of their entries:", "bold")
+    yield _text(
+        "Sessions (a strip is what the legacy preview kept; a lossless raw still has it all):", "bold"
+    )
     kinds: set[str] = set()
     for name, strip in shown:
         runs = strip.runs(_STRIP_WIDTH)
         kinds.update(kind for kind, _ in runs)
         label = (f" {strip.confidence:<8}  ", "green" if strip.confidence == "lossless" else "red")
         yield Text.assemble(f"  {name:<{width}}  ", *(cells(*run) for run in runs), " ", label, strip.caption)
+        yield from (_text(f"{'':{width + 4}}{defect}", "dim") for defect in strip.defects)
     if len(strips) > len(shown):
         yield _text(f"  and {len(strips) - len(shown):,} more, which the HTML report draws")
     legend = [

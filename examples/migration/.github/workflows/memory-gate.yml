@@ -1,0 +1,37 @@
+# For a repository that has migration.py and live.toml at its root.
+name: memory gate
+
+on:
+  pull_request:
+  workflow_dispatch:
+
+permissions:
+  contents: read
+
+jobs:
+  gate:
+    # It must reach the legacy stores and the transcripts. For a gate on dumps, ubuntu-latest will do.
+    runs-on: self-hosted
+    # A fork's code must not run beside the stores.
+    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.11"
+      - name: Install memconform
+        env:
+          MEMCONFORM_SOURCE: ${{ vars.MEMCONFORM_SOURCE }} # a path, or git+URL@COMMIT
+        run: pip install "$MEMCONFORM_SOURCE"
+      - name: Gate
+        env:
+          POSTGRES_URL: ${{ secrets.LEGACY_POSTGRES_URL }}
+          REDIS_URL: ${{ secrets.LEGACY_REDIS_URL }}
+          TRANSCRIPTS: ${{ vars.LEGACY_TRANSCRIPTS }}
+        run: memconform gate live.toml --json reports/gate.json --junit reports/gate.xml --html reports/gate.html
+      - uses: actions/upload-artifact@v4
+        if: always()
+        with:
+          name: memory-gate
+          path: reports/
