@@ -60,6 +60,7 @@ DISTRACTIONS: tuple[Edit, ...] = (
 )
 
 JUNK_IMPORTANCES: tuple[object, ...] = ("high", "", None, [], [7], {"value": 7}, "NaN", "7", True, False)
+_FALSY: tuple[object, ...] = ("", 0, False, [])
 NON_FINITE = (math.nan, math.inf, -math.inf)
 
 
@@ -108,5 +109,5 @@ def junk_rows(row: Row) -> list[Row]:
     rows += [row.doubted({"metadata": junk}) for junk in wrapped]
     if scope == [["tenant", scope[0][1]]] and list(metadata) == ["scope_path"]:
         # The legacy store read these as empty, so the tenant root widens nothing.
-        rows += [row.doubted({"metadata": junk}) for junk in ("", 0, False, [])]
+        rows += [row.doubted({"metadata": junk}) for junk in _FALSY]
     return rows + [row.doubted({"importance": junk}) for junk in JUNK_IMPORTANCES]

@@ -75,9 +75,9 @@ def _excluded_entries() -> Iterator[Recall]:
     for path, tenant in product(edits.NO_PATH[1:], edits.NO_TENANT[:4]):
         yield _beside_a_good_one(good_row("bad").spoiled({**path, **tenant}))
     # What a missing tenant turns into must not be a tenant that can ask.
-    for name, tenant in (("None", None), ("default", ABSENT), ("undefined", ABSENT), ("null", None)):
+    for name, missing in (("None", None), ("default", ABSENT), ("undefined", ABSENT), ("null", None)):
         yield in_rank_order(
-            [["tenant", name]], [good_row("bad").spoiled({PATH: ABSENT, "tenant_id": tenant})]
+            [["tenant", name]], [good_row("bad").spoiled({PATH: ABSENT, "tenant_id": missing})]
         )
     yield from (
         _beside_a_good_one(good_row("bad").spoiled({PATH: None, "tenant_id": None, **edit}))

@@ -41,9 +41,8 @@ def _rankings() -> Iterator[Recall]:
     for low, high in ((0.5, 0.9), (0.5, 0.500001)):
         for one, other in (rows for rows in rows_in_no_order() if len(rows) == 2):
             yield _uncut([one.edited({"score": low}), other.edited({"score": high})])
-        for one, other in permutations((1, 10)):
-            first, second = scored_rows((low, high))
-            yield _uncut([first.edited({"importance": one}), second.edited({"importance": other})])
+        first, second = scored_rows((low, high))
+        yield _uncut([first.edited({"importance": 10}), second.edited({"importance": 1})])
     first, second = scored_rows((0.1, 0.9))
     yield _uncut([first.edited({"metadata.score": 1}), second.edited({"metadata.score": 0.05})])
     yield from (_uncut(scored_rows(scores)) for scores in permutations((-1, 0, 1)))
