@@ -1,4 +1,4 @@
-"""Version 1 of the config, the waivers and the answer of `admit` opens whole, and its reports keep their keys."""
+"""Version 1 of the config, waivers and `admit`'s answer opens whole, and the reports keep their keys."""
 
 import json
 import tomllib

@@ -14,6 +14,7 @@ from memconform.cli.row_options import (
     LevelsOption,
     RowsArgument,
     TextFieldOption,
+    refuse_to_replace,
     row_mapping,
 )
 from memconform.errors import InputError
@@ -40,6 +41,7 @@ def admit(
     from memconform.rows import RowReader
     from memconform.rows.reconcile import Located, admit_row, located
 
+    refuse_to_replace(rows, json_file)
     reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
     admitted, records, excluded, disagreements = 0, [], [], []
     for row in reader:

@@ -21,6 +21,7 @@ from memconform.cli.row_options import (
     LevelsOption,
     RowsArgument,
     TextFieldOption,
+    refuse_to_replace,
     row_mapping,
 )
 from memconform.errors import InputError
@@ -72,6 +73,7 @@ def parity(
         raise InputError("--family, --option and --timeout need --adapter or --exec")
     if not after and after_mapping != RowMapping():
         raise InputError("the --after-... options need --after")
+    refuse_to_replace([*rows, *(after or ()), *([waivers] if waivers else ())], json)
     legacy = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
     intended = () if waivers is None else read_waivers(waivers)
     if after:

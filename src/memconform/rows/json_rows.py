@@ -26,7 +26,7 @@ _LISTS = frozenset(
 )
 _IDS = frozenset({"id", "key", "record_id"})
 _DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
-_BULKY = frozenset({"edges", "excluded", "relations"})
+_BULKY = frozenset({"disagreements", "edges", "excluded", "relations"})
 
 
 class Found(NamedTuple):

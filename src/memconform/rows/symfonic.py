@@ -21,9 +21,12 @@ def entry_row(value: Any, source: str, line: int) -> Row:
     metadata = value.get("metadata")
     if metadata is not None and not isinstance(metadata, dict):
         return Row(source, line, ENTRIES, value, None)
-    return Row(
-        source, line, ENTRIES, value, Stored(value.get("tenant_id"), (metadata or {}).get("scope_path"))
-    )
+    tenant, path, disagreement = value.get("tenant_id"), (metadata or {}).get("scope_path"), None
+    # A team's own SELECT may flatten a table into entries. Ignoring its column would widen every row.
+    if (column := value.get("scope_path")) and isinstance(column, str):
+        path, disagreement = column, _disagreement(column, path, tenant)
+        value = value | {"metadata": (metadata or {}) | {"scope_path": column}}
+    return Row(source, line, ENTRIES, value, Stored(tenant, path), None, disagreement)
 
 
 def table_row(format: str, value: Mapping[str, Any], source: str, line: int) -> Row:

@@ -13,8 +13,6 @@ _WARNINGS = {
     f"they move to the tenant root, where all of the tenant's users see them. {_USE_THE_TABLES}",
     "no column": "the dump has no scope_path column, which decides who sees a row. The JSON copy was used, "
     "and may be wrong. Dump every column.",
-    "stray column": "these entries have a scope_path beside their metadata, where admission does not look, "
-    "so they move to the tenant root. Put it inside metadata.",
 }
 
 
@@ -39,10 +37,7 @@ class Signs:
         return [warning for sign, warning in _WARNINGS.items() if self._seen[sign]]
 
     def _notice_entry(self, entry: dict[str, Any]) -> None:
-        metadata = entry.get("metadata")
-        if entry.get("scope_path") and not (isinstance(metadata, dict) and metadata.get("scope_path")):
-            self._seen["stray column"] += 1
-        elif metadata:
+        if entry.get("metadata") or entry.get("scope_path"):
             self._seen["with metadata"] += 1
         elif entry.get("node_id") is not None:
             self._seen["retrieval"] += 1

@@ -110,7 +110,7 @@ def test_the_page_draws_to_scale_and_stays_usable_with_10000_sources(tmp_path):
         first = page.locator(".session").first
         assert first.locator("code").inner_text() == "worst" and first.is_visible()
         drawn = first.locator(".strip i").evaluate_all(
-            "cells => cells.map(c => [c.offsetWidth / c.parentNode.offsetWidth, getComputedStyle(c).background])"
+            "all => all.map(c => [c.offsetWidth / c.parentNode.offsetWidth, getComputedStyle(c).background])"
         )
         assert [share for share, _ in drawn] == pytest.approx([0.25, 0.25, 0.05, 0.35, 0.1], abs=0.01)
         assert len({background for _, background in drawn}) == 4

@@ -73,6 +73,20 @@ def test_an_entry_holds_no_null_for_what_the_row_lacks(tmp_path):
         assert None not in [*row.entry.values(), *row.entry["metadata"].values()]
 
 
+def test_entries_with_a_scope_path_column_keep_their_scope(admit):
+    ran = admit([entry("a", metadata=None, scope_path=wire(ANN)), entry("b", scope_path=wire(BOB))])
+    assert fields(ran, "scope") == [(listed(ANN),), (listed(BOB),)]
+    assert [item["id"] for item in ran.json["disagreements"]] == ["b"]
+
+
+@pytest.mark.parametrize("command", ["admit", "parity"])
+def test_a_report_never_replaces_the_rows(tmp_path, command):
+    rows = saved(tmp_path / "rows.json", [entry("a")])
+    before = rows.read_bytes()
+    assert run(command, rows, "--json", f"{tmp_path}/./rows.json").code == 2
+    assert rows.read_bytes() == before
+
+
 def test_a_json_column_may_be_dumped_as_a_string(admit):
     ran = admit([node("n", properties='{"content": "inside"}', importance="10")])
     assert fields(ran, "text", "salience") == [("inside", 1.0)]
@@ -127,7 +141,6 @@ def test_the_export_is_read_with_a_warning(admit):
     [
         ([entry("a", ANN), entry("b", metadata={}, node_id="n")], "retrieval output"),
         ([entry("a", metadata={}, score=0.3)], "retrieval output"),
-        ([entry("a", metadata={}, scope_path=wire(ANN))], "beside their metadata"),
         ([{"id": "n", "tenant_id": "acme", "label": "x"}], "no scope_path column"),
         ([entry("a", ANN, score=0.9), entry("old", metadata={}, score=0.3)], None),
         ([entry("old", metadata={}, score=None, node_id=None)], None),

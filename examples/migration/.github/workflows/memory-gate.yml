@@ -1,8 +1,9 @@
 # For a repository that has migration.py and live.toml at its root.
 name: memory gate
 
+# On push, not pull_request: a fork's code must never run beside the stores.
 on:
-  pull_request:
+  push:
   workflow_dispatch:
 
 permissions:
@@ -12,8 +13,6 @@ jobs:
   gate:
     # It must reach the legacy stores and the transcripts. For a gate on dumps, ubuntu-latest will do.
     runs-on: self-hosted
-    # A fork's code must not run beside the stores.
-    if: github.event_name != 'pull_request' || github.event.pull_request.head.repo.full_name == github.repository
     timeout-minutes: 30
     steps:
       - uses: actions/checkout@v4

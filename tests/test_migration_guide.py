@@ -1,0 +1,90 @@
+"""The migration guide and the pages on rows and parity do what they show."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+import textwrap
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from memconform.gate.config import read_config
+from tests.support.commands import REPOSITORY
+from tests.support.rows import run, saved
+
+EXAMPLE = REPOSITORY / "examples/migration"
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```$", (REPOSITORY / "docs" / page).read_text(), re.M | re.S)
+    return [(language, text) for language, text in found if language in languages]
+
+
+def assert_shows(block, output):
+    """The block's output appears as it stands; `...` is any text."""
+    shown = re.sub(r"^\$ .*\n", "", block, flags=re.M)
+    for piece in shown.split("...\n"):
+        assert piece in output
+        output = output.partition(piece)[2] if piece else output
+
+
+@pytest.mark.needs("redis-server", "postgres")
+def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
+    (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
+    steps = blocks("migration-guide.md", "console", "toml")
+    script, redirect = [], ">"
+    for language, text in steps:
+        if language == "toml":  # the first replaces the config, and the next is added to it
+            script.append(f"printf %s {shlex.quote(text)} {redirect} memconform.toml")
+            redirect = ">>"
+        else:
+            script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(REPOSITORY),
+        "REDIS_URL": redis_url,
+        "POSTGRES_URL": postgres_url,
+    }
+    shell = ["bash", "-c", "\n".join(script)]
+    ran = subprocess.run(shell, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
+    assert re.findall(r"^exit (\d+)$", ran.stderr, re.M) == ["0"] * 5 + ["1", "0", "0"], ran.stderr
+    assert_shows("...\n".join(text for language, text in steps if language == "console"), ran.stdout)
+    assert read_config(tmp_path / "trial/memconform.toml") == read_config(EXAMPLE / "live.toml")
+    outputs = ran.stdout + ran.stderr + (tmp_path / "trial/gate.html").read_text()
+    assert not any(re.search(r":([^:/]+)@", url)[1] in outputs for url in (redis_url, postgres_url))
+
+
+def test_the_guide_quotes_the_example():
+    [(_, code)] = blocks("migration-guide.md", "python")
+    assert textwrap.indent(code, "    ") in (EXAMPLE / "first_attempt.py").read_text()
+
+
+def test_the_example_passes_on_dumps(tmp_path):
+    """The guide's test has run its conformance part."""
+    config = (EXAMPLE / "memconform.toml").read_text()
+    assert (
+        tomllib.loads(config)["conformance"]
+        == tomllib.loads((EXAMPLE / "live.toml").read_text())["conformance"]
+    )
+    config = re.sub(r"\[conformance\].*?\n\n|forbid_skips = true", "", config, flags=re.S)
+    config = re.sub(r'"(?=\.\./|migration\.py)', f'"{EXAMPLE}/', config)
+    assert run("gate", saved(tmp_path / "memconform.toml", config)).code == 0
+
+
+@pytest.mark.parametrize("page", ["rows.md", "parity.md"])
+def test_the_pages_show_real_output(page, monkeypatch):
+    monkeypatch.chdir(REPOSITORY)
+    for _, block in blocks(page, "console"):
+        ran = run(*shlex.split(block.partition("\n")[0])[2:])
+        assert ran.code == ("FAILED" in block)
+        assert_shows(block, ran.out)
+    for _, code in blocks(page, "python"):
+        exec(code, {})
+
+
+def test_the_config_on_the_gate_page_is_valid(tmp_path):
+    [(_, config)] = blocks("gate.md", "toml")
+    assert read_config(saved(tmp_path / "memconform.toml", config)).parity.waivers == "waivers.toml"
