@@ -35,6 +35,7 @@ class Call:
     method: str
     arguments: tuple[Any, ...]
     reply: Reply | None = None
+    is_routine: bool = False
 
 
 class Connection(Protocol):
@@ -55,7 +56,7 @@ class Adapter:
 
     def __init__(self, connection: Connection) -> None:
         self._connection = connection
-        self._is_open = False
+        self._is_open = self._in_routine = False
         self.workdir = Path()
         self.calls: list[Call] = []
 
@@ -72,7 +73,7 @@ class Adapter:
 
     def attempt(self, method: str, *arguments: Any) -> Any:
         """The answer, or a `Refusal`."""
-        call = Call(method, arguments)
+        call = Call(method, arguments, is_routine=self._in_routine)
         self.calls.append(call)
         call.reply = self._connection.call(method, arguments)
         return call.reply.refusal or checked_answer(method, call.reply.answer)
@@ -93,6 +94,15 @@ class Adapter:
                 return answer
             answer = Described(f"the refusal {answer.error_class}: {answer.detail}")
         raise WrongAnswer(f"the result of {method}()", Described(f"the refusal {error_class}"), answer)
+
+    @contextmanager
+    def routinely(self) -> Iterator[None]:
+        """For reads that follow every step of a history. A failure shows only those of its last step."""
+        self._in_routine = True
+        try:
+            yield
+        finally:
+            self._in_routine = False
 
     def reopen(self) -> None:
         """Close the instance and make another in the same folder."""

@@ -1,17 +1,36 @@
 """Cases as plain JSON, so that a counterexample outlives the Hypothesis release that found it."""
 
 import math
-from typing import Any, dataclass_transform
+from collections.abc import Iterator
+from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
 
 # JSON has no NaN or infinity, so each is written as {"$float": "nan"} and the like.
 _NON_FINITE = "$float"
 
+Item = TypeVar("Item")
+
 
 @dataclass_transform(frozen_default=True)  # tells type checkers that subclasses inherit `frozen`
 class Case(msgspec.Struct, frozen=True, omit_defaults=True):
     """Base of every case, and of its parts. Saved cases must load later, so new fields need defaults."""
+
+    def smaller(self) -> Iterator[Any]:
+        """Valid cases like this one, with a part left out. Hypothesis can shrink only what it drew."""
+        return iter(())
+
+
+def without_some(items: tuple[Item, ...]) -> Iterator[tuple[Item, ...]]:
+    """The items without a stretch of them, for `smaller`: long stretches first, single items last."""
+    for stretch in stretches(len(items)):
+        yield items[: stretch.start] + items[stretch.stop :]
+
+
+def stretches(count: int) -> Iterator[range]:
+    for power in reversed(range(count.bit_length())):
+        length = 1 << power
+        yield from (range(start, min(start + length, count)) for start in range(0, count, length))
 
 
 def case_to_json(case: Any) -> Any:

@@ -4,11 +4,13 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any, Literal
 
+from msgspec.structs import replace
+
 from memconform_suite.answers import Certificate, Classification, Report, RunOutcome
 from memconform_suite.audit_model.ledger import Holding, Move, moves
 from memconform_suite.audit_model.sighting import CLASSES, Sighting
 from memconform_suite.calling import Adapter, Refusal
-from memconform_suite.cases import Case
+from memconform_suite.cases import Case, without_some
 
 # Certifying every source of a large run would make a history quadratic for most adapters.
 _MOST_CERTIFIED = 8
@@ -32,6 +34,14 @@ class Run(Case, tag=True):
             observations.insert((len(observations) + 1) // 2, {"source": "flawed"} | bad)
         return observations
 
+    def smaller(self) -> Iterator["Run"]:
+        yield from (replace(self, sightings=fewer) for fewer in without_some(self.sightings))
+        if self.then_reopen:
+            yield replace(self, then_reopen=False)
+        for at, sighting in enumerate(self.sightings):
+            for simpler in sighting.without_a_store():
+                yield replace(self, sightings=(*self.sightings[:at], simpler, *self.sightings[at + 1 :]))
+
     @property
     def faults(self) -> set[str]:
         """The refusals that the run has earned, whatever the record holds."""
@@ -52,6 +62,12 @@ Operation = Run | Reopen | Certify
 
 class History(Case):
     operations: tuple[Operation, ...]
+
+    def smaller(self) -> Iterator["History"]:
+        yield from map(History, without_some(self.operations))
+        for at, operation in enumerate(self.operations):
+            for simpler in operation.smaller():
+                yield History((*self.operations[:at], simpler, *self.operations[at + 1 :]))
 
 
 @dataclass(frozen=True)
@@ -100,7 +116,8 @@ def report_of(adapter: Adapter) -> Report:
 
 def play(adapter: Adapter, history: History) -> Iterator[Step]:
     holdings: dict[str, Holding] = {}
-    before = report_of(adapter)
+    with adapter.routinely():
+        before = report_of(adapter)
     for operation in history.operations:
         revision, answer, changed_arguments = before["revision"], {}, False
         options: dict[str, list[Move]] = {}
@@ -113,7 +130,8 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
             )
         if isinstance(operation, Reopen) or (isinstance(operation, Run) and operation.then_reopen):
             adapter.reopen()
-        after = report_of(adapter)
+        with adapter.routinely():
+            after = report_of(adapter)
         if not isinstance(answer, Refusal):
             found = by_source(after)
             holdings = holdings | {
@@ -123,7 +141,8 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
         names = [operation.source] if isinstance(operation, Certify) else [*options] or [*holdings]
         if len(names) > _MOST_CERTIFIED:
             names = names[: _MOST_CERTIFIED // 2] + names[-_MOST_CERTIFIED // 2 :]
-        certificates = {name: adapter.attempt("certify", name) for name in names}
+        with adapter.routinely():
+            certificates = {name: adapter.attempt("certify", name) for name in names}
         yield Step(
             operation, revision, answer, changed_arguments, before, after, certificates, options, holdings
         )

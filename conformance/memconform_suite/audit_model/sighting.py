@@ -1,11 +1,12 @@
 """A sighting: one observation of a session, together with the truth about it."""
 
 import hashlib
+from collections.abc import Iterator
 from typing import Any, Literal
 
 import msgspec
 
-from memconform_suite.cases import Case
+from memconform_suite.cases import Case, stretches, without_some
 from memconform_suite.legacy.service import DEFAULT_LIMITS, LegacyService, Limits
 from memconform_suite.legacy.transcript import Entry, Line, turns_of
 
@@ -61,6 +62,36 @@ class Sighting(Case):
 
     def but(self, **changes: Any) -> "Sighting":
         return msgspec.structs.replace(self, **changes)
+
+    def without_a_store(self) -> Iterator["Sighting"]:
+        if self.vectors:
+            yield self.but(vectors=())
+        if self.preview:
+            yield self.but(preview=(), previewed=())
+        if self.collected_bytes is not None:
+            yield self.but(collected_bytes=None)
+        if self.spelling != "absent":
+            yield self.but(spelling="absent")
+
+    def smaller(self) -> Iterator["Sighting"]:
+        yield from self.without_a_store()
+        yield from (self.but(vectors=fewer) for fewer in without_some(self.vectors))
+        if self.raw is None:
+            yield from (self.but(preview=fewer) for fewer in without_some(self.preview))
+        elif len(self.previewed) == len(self.preview) and self.collected_bytes is None:
+            # Every row aligns, and still does when a line leaves with its row.
+            for gone in stretches(len(self.raw)):
+                kept = [
+                    (n, row) for n, row in zip(self.previewed, self.preview, strict=True) if n not in gone
+                ]
+                shorter = self.but(
+                    raw=self.raw[: gone.start] + self.raw[gone.stop :],
+                    preview=tuple(row for _, row in kept),
+                    previewed=tuple(n if n < gone.start else n - len(gone) for n, _ in kept),
+                )
+                # A chunk_idx past the last turn would be new evidence, which core must not send.
+                if not self.vectors or max(row["chunk_idx"] for row in self.vectors) < shorter.turn_count:
+                    yield shorter
 
     def observation(self) -> dict[str, Any]:
         """What the adapter is told."""

@@ -11,6 +11,7 @@ from typing import Any
 import hypothesis
 
 from memconform_suite.calling import Adapter, Call, Connection
+from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, Level
 from memconform_suite.engine.reproducible import reproducible_draws
 from memconform_suite.failures import RuleFailure
@@ -81,14 +82,29 @@ class Search:
                 if isinstance(source, Drawn):
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
                 elif not fixed and any(self._fails(case, source.level) for case in source.cases()):
+                    if self._reduce(source.level):
+                        return
                     fixed = self.smallest
-                # A fixed case cannot shrink, so while there is time we look for a drawn one that can.
+                # This fixed case cannot shrink, so while there is time we look for a drawn one that can.
                 if self.smallest is not fixed or (
                     fixed and (self._is_late or fixed.failure.kind == "timeout")
                 ):
                     break
         if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
             self.smallest, self.ran_out_of_time = fixed, False
+
+    def _reduce(self, level: Level) -> bool:
+        """Take parts out of the failing case while it still fails. False if it has none to take."""
+        deadline, has_parts, case = time.monotonic() + self._shrink_seconds / 2, False, None
+        while self.smallest and self.smallest.case is not case and isinstance(self.smallest.case, Case):
+            case = self.smallest.case
+            for smaller in case.smaller():
+                has_parts = True
+                if time.monotonic() >= deadline or self.smallest.failure.kind == "timeout":
+                    return True
+                if self._fails(smaller, level):
+                    break
+        return has_parts
 
     @property
     def _is_late(self) -> bool:
@@ -133,3 +149,5 @@ class Search:
         except hypothesis.errors.Flaky:
             if self.smallest is None:
                 raise
+        if self.ran_out_of_time:
+            self._reduce(source.level)

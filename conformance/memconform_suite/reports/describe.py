@@ -40,6 +40,8 @@ def describe(found: Counterexample) -> Failure:
 
 
 def _calls(calls: list[Call]) -> tuple[ShownCall, ...]:
+    last_step = max((at for at, call in enumerate(calls) if not call.is_routine), default=0)
+    calls = [call for at, call in enumerate(calls) if at >= last_step or not call.is_routine]
     if len(calls) <= _MOST_CALLS:
         return tuple(map(_call, calls))
     first, last = calls[:3], calls[3 - _MOST_CALLS :]
