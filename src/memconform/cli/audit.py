@@ -1,12 +1,12 @@
 """`memconform audit run|certify|report`, and `python -m memconform.source_audit`."""
 
-from importlib import import_module
-from importlib.util import find_spec
+import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from memconform.cli import scan
 from memconform.cli.audit_shared import (
     EvidenceOption,
     JobsOption,
@@ -22,6 +22,7 @@ from memconform.cli.audit_shared import (
     show,
 )
 from memconform.cli.output import STDOUT, JsonOption, exit_codes, write_json
+from memconform_suite.plaintext import printable
 
 _FOR_PROGRAMS = object()  # the context's `obj` under `python -m`, where the only output is JSON
 
@@ -53,7 +54,7 @@ def run(
     from memconform.source_audit.observation_list import read_observations
 
     with refusals_exit():
-        listed = read_observations(observations, allow_outside=allow_outside)
+        listed = read_observations(observations, allow_outside=allow_outside, warn=_warn)
     run_and_show(
         state,
         listed,
@@ -98,6 +99,10 @@ def report(context: typer.Context, state: StateArgument, json: JsonOption = None
     write_json(destination, found)
 
 
+def _warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)
+
+
 def _destination(context: typer.Context, json: str | None) -> str | None:
     return STDOUT if json is None and context.obj is _FOR_PROGRAMS else json
 
@@ -117,8 +122,7 @@ def _audit_app() -> typer.Typer:
 
 def register(app: typer.Typer) -> None:
     audit_app = _audit_app()
-    if find_spec("memconform.cli.scan"):
-        import_module("memconform.cli.scan").register(audit_app)
+    scan.register(audit_app)
     app.add_typer(audit_app, name="audit")
 
 

@@ -6,6 +6,9 @@ import json
 import os
 import stat
 from codecs import BOM_UTF8
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -30,13 +33,26 @@ class _Listed(msgspec.Struct, gc=False):
     vectors: msgspec.Raw = msgspec.Raw(b"null")
 
 
-_decode = msgspec.json.Decoder(list[_Listed]).decode
+class _ListedExactly(_Listed, gc=False, forbid_unknown_fields=True):
+    pass
 
 
-def read_observations(path: Path, *, allow_outside: bool = False) -> list[Submitted]:
-    """Observations for `run`. Their rows stay undecoded until a worker needs them."""
+_KEYS = _Listed.__struct_fields__
+
+
+def read_observations(
+    path: Path, *, allow_outside: bool = False, warn: Callable[[str], None] | None = None
+) -> list[Submitted]:
+    """Observations for `run`. Their rows stay undecoded until a worker needs them.
+
+    Unknown keys are ignored, but `warn` hears of those that look misspelt: they may be hiding evidence.
+    """
+    listed, keys = _listed(path)
+    for key in sorted(keys.difference(_KEYS)):
+        if warn and (meant := get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)):
+            warn(f"{path}: the key '{key}' is ignored; did you mean '{meant[0]}'?")
     folder = _Folder(path, allow_outside)
-    return [_submitted(item, position, folder) for position, item in enumerate(_listed(path), 1)]
+    return [_submitted(item, position, folder) for position, item in enumerate(listed, 1)]
 
 
 def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> list[dict[str, Any]]:
@@ -48,22 +64,25 @@ def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> lis
     ]
 
 
-def _listed(path: Path) -> list[_Listed]:
+def _listed(path: Path) -> tuple[Sequence[_Listed], set[str]]:
+    """The observations, and at least those of their keys that are unknown."""
     try:
-        if not path.is_file() or path.stat().st_size > MAX_LIST_BYTES:
-            path.stat()
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_LIST_BYTES:
             raise InputError(f"{path} must be a regular file of at most {MAX_LIST_BYTES // MIB} MiB")
-        content = path.read_bytes()
+        content = path.read_bytes().removeprefix(BOM_UTF8)
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    try:
-        return _decode(content.removeprefix(BOM_UTF8))
-    except (msgspec.DecodeError, ValueError, RecursionError):
-        del content
-        return _listed_plainly(path)
+    with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        with suppress(msgspec.ValidationError):
+            return msgspec.json.decode(content, type=list[_ListedExactly]), set()
+        keys = set().union(*msgspec.json.decode(content, type=list[dict[str, msgspec.Raw]]))
+        return msgspec.json.decode(content, type=list[_Listed]), keys
+    del content
+    return _listed_plainly(path)
 
 
-def _listed_plainly(path: Path) -> list[_Listed]:
+def _listed_plainly(path: Path) -> tuple[list[_Listed], set[str]]:
     """Reads what msgspec does not (UTF-16, lone surrogates), or says where the file is wrong."""
     values = read_json(path)
     if not isinstance(values, list):
@@ -73,11 +92,11 @@ def _listed_plainly(path: Path) -> list[_Listed]:
         if not isinstance(value, dict):
             raise Refused("bad_source", f"observation {position} is not a mapping")
         try:
-            value |= {name: msgspec.Raw(json.dumps(value.get(name))) for name in ("preview", "vectors")}
+            value |= {key: msgspec.Raw(json.dumps(value.get(key))) for key in ("preview", "vectors")}
         except RecursionError:
             raise InputError(f"{path}: JSON is nested too deeply") from None
-        listed.append(_Listed(**{name: value[name] for name in _Listed.__struct_fields__ if name in value}))
-    return listed
+        listed.append(_Listed(**{key: value[key] for key in _KEYS if key in value}))
+    return listed, set().union(*values)
 
 
 def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:

@@ -111,6 +111,16 @@ def test_options_reach_the_run(audit, tmp_path):
     assert audit("certify", "state", "s")[1].startswith("s is lossless")
 
 
+@pytest.mark.parametrize("name", ["s", "\udcff"], ids=["fast reader", "plain reader"])
+def test_misspelt_key_gets_a_warning(name, audit, tmp_path):
+    write_list(tmp_path, seen(name, Previews=rows("a"), note="mine"), name="typo.json")
+    code, _, errors = audit("run", "state", "typo.json", "1")
+    assert (code, errors) == (
+        0,
+        "warning: typo.json: the key 'Previews' is ignored; did you mean 'preview'?\n",
+    )
+
+
 def test_source_names_stay_text(audit, tmp_path):
     name = "../[red]\x1b[2J\n::error::\udcff"
     write_list(tmp_path, seen(name, raw=b"{"), name="odd.json")

@@ -1,0 +1,35 @@
+"""Collects the audit's figures, and prints them as one table."""
+
+import tempfile
+from pathlib import Path
+
+import pytest
+
+FIGURES = pytest.StashKey[list]()
+
+
+@pytest.fixture
+def figure(request):
+    """Adds a line to the table. A figure that misses its aim is shown, and fails nothing."""
+
+    def add(measure, value, unit, *, at_least=None, at_most=None):
+        aim = f">= {at_least}" if at_least else f"<= {at_most}" if at_most else ""
+        missed = (at_least and value < at_least) or (at_most and value > at_most)
+        line = f"{measure:<50}{value:>8.2f} {unit:<22}{aim:<8}{'MISSED' if missed else ''}"
+        request.config.stash.setdefault(FIGURES, []).append(line.rstrip())
+
+    return add
+
+
+@pytest.fixture(scope="module")
+def scratch():
+    """Unlike `tmp_path`, it is removed afterwards: it holds gigabytes."""
+    with tempfile.TemporaryDirectory(prefix="memconform-benchmark-") as folder:
+        yield Path(folder)
+
+
+def pytest_terminal_summary(terminalreporter, config):
+    if lines := config.stash.get(FIGURES, []):
+        terminalreporter.section("the audit's figures")
+        for line in lines:
+            terminalreporter.line(line)
