@@ -58,12 +58,13 @@ def admit(
         raise InputError("the input holds no rows, so nothing was checked")
 
     if json_file is not None:
-        lists = {
+        lists: dict[str, Iterable[str]] = {
             "admitted": records,
             "excluded": (json.dumps(item._asdict()) for item in excluded),
             "disagreements": (json.dumps(item._asdict()) for item in disagreements),
-            "warnings": map(json.dumps, reader.warnings),
         }
+        if reader.warnings:  # so that a search of the log for the word finds only real ones
+            lists["warnings"] = map(json.dumps, reader.warnings)
         write_report(json_file, _answer(reader.counts.total(), lists))
     for line in _summary(reader, admitted, excluded, disagreements):
         print(printable(line), file=people_stream(json_file))

@@ -25,6 +25,7 @@ from memconform.cli.row_options import (
     row_mapping,
 )
 from memconform.errors import InputError
+from memconform_suite.failures import RuleFailure
 from memconform_suite.plaintext import printable
 
 
@@ -82,8 +83,11 @@ def parity(
         from memconform_suite.engine.opening import open_adapter
 
         end_cleanly_on_signals()
-        with open_adapter(adapter_spec(adapter, command, option, timeout)) as opened:
-            result = parity_through(legacy, opened, intended, family=family)
+        try:
+            with open_adapter(adapter_spec(adapter, command, option, timeout)) as opened:
+                result = parity_through(legacy, opened, intended, family=family)
+        except RuleFailure as failure:
+            raise InputError(f"the adapter could not be closed: {failure}") from None
     else:
         result = parity_through(legacy, None, intended)
 

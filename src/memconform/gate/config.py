@@ -175,6 +175,18 @@ def read_config(path: Path) -> Config:
     return checked(path, content, FORMAT, Config)
 
 
+def require_variables(config: Config) -> None:
+    """Tell of a missing variable now, and not after the parts before it have run for minutes."""
+    options = config.adapter.options if config.adapter else {}
+    pending = msgspec.to_builtins([options, *(getattr(config, part) for part in PARTS)])
+    while pending:
+        value = pending.pop()
+        if isinstance(value, str):
+            expanded(value)
+        elif isinstance(value, dict | list | tuple):
+            pending += value.values() if isinstance(value, dict) else value
+
+
 def expanded(value: str) -> str:
     """With each `${NAME}` taken from the environment, so that no password need be in the file."""
 

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 import msgspec
+from msgspec.inspect import LiteralType, StructType, Type, UnionType, VarTupleType, type_info
 
 from memconform.errors import InputError
 
@@ -44,20 +45,29 @@ def _plainly(message: str, shape: type[Section]) -> str:
     if not found:
         cause, place = message, ""
     place = re.sub(r"\[(\d+)\]", lambda index: f" #{int(index[1]) + 1}", place.strip(".`"))
+    fields = _fields(type_info(shape))
     if unknown := _UNKNOWN_KEY.fullmatch(cause):
-        others = _keys(msgspec.inspect.type_info(shape)) - {unknown[1]}
-        close = difflib.get_close_matches(unknown[1][:100], others, n=1)
+        close = difflib.get_close_matches(unknown[1][:100], fields.keys() - {unknown[1]}, n=1)
         cause = f"unknown key `{unknown[1]}`" + (f"; did you mean `{close[0]}`?" if close else "")
-    cause = cause.replace("Object missing required field", "missing key").replace(" | null", "")
+    elif cause.startswith("Invalid enum value"):
+        kinds = _members(fields[place.rpartition(".")[2]])
+        words = [word for kind in kinds if isinstance(kind, LiteralType) for word in kind.values]
+        cause = f"{cause.replace('Invalid enum', 'unknown', 1)}; known: {', '.join(map(str, words))}"
+    else:
+        cause = cause.replace("Object missing required field", "missing key").replace(" | null", "")
     return f"in {place}: {cause}" if place else cause
 
 
-def _keys(info: msgspec.inspect.Type) -> set[str]:
-    match info:
-        case msgspec.inspect.StructType(fields=fields):
-            return {key for field in fields for key in (field.encode_name, *_keys(field.type))}
-        case msgspec.inspect.UnionType(types=types):
-            return {key for member in types for key in _keys(member)}
-        case msgspec.inspect.VarTupleType(item_type=item):
-            return _keys(item)
-    return set()
+def _fields(info: Type) -> dict[str, Type]:
+    """Every key at any depth, with its type."""
+    found: dict[str, Type] = {}
+    for member in _members(info):
+        for field in member.fields if isinstance(member, StructType) else ():
+            found |= {field.encode_name: field.type, **_fields(field.type)}
+    return found
+
+
+def _members(info: Type) -> tuple[Type, ...]:
+    if isinstance(info, VarTupleType):
+        return (info.item_type,)
+    return info.types if isinstance(info, UnionType) else (info,)

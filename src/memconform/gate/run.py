@@ -15,6 +15,7 @@ from memconform.gate.config import (
     Sources,
     expanded,
     read_config,
+    require_variables,
 )
 from memconform.gate.findings import Audited, Findings, Stopped
 from memconform.gate.parity import Parity, parity_after, parity_through, read_waivers
@@ -48,6 +49,7 @@ def run_gate(
     `announce` is told each part as it starts; `checking` gives the progress display for conformance.
     """
     config = read_config(path)
+    require_variables(config)
 
     @contextmanager
     def running(part: str) -> Iterator[None]:

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TextIO
@@ -31,6 +32,12 @@ class _Lines:
         self.row_line = self.count + 1
         self.of_row: list[str] = []
         self._room = MAX_ROW_CHARS
+
+    def not_blank(self) -> Iterator[str]:
+        for line in self:
+            if line.strip():
+                yield line
+            self.begin_row()
 
     def __iter__(self) -> Iterator[str]:
         while line := self._stream.readline(self._room + 1):
@@ -78,14 +85,16 @@ def _find_header(
 ) -> tuple[list[str], str] | None:
     """The column names and the delimiter, below any title. None if the file is blank."""
     is_blank = True
-    for line in islice(filter(str.strip, lines), _LINES_BEFORE_HEADER):
+    for line in islice(lines.not_blank(), _LINES_BEFORE_HEADER):
         is_blank = False
         for delimiter in _DELIMITERS:
             names = _column_names(next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter)))
             if len(names) > 1 and is_header(names):
                 while not names[-1]:
                     names.pop()
-                if twice := next((name for name in names if name and names.count(name) > 1), None):
+                if twice := next(
+                    (name for name, count in Counter(names).items() if name and count > 1), None
+                ):
                     raise bad_row(source, lines.count, f"the header names the column {twice} twice")
                 return names, delimiter
     if is_blank:

@@ -10,7 +10,7 @@ from memconform.rows.row import EXPORT
 # What `memconform admit --json` writes.
 ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
 
-# Members under which tools list rows. An object that has an id is itself a row, whatever else it holds.
+# Members under which tools list rows. An object with an id or a text is a row, whatever else it holds.
 _LISTS = frozenset(
     {
         "admitted",
@@ -24,7 +24,7 @@ _LISTS = frozenset(
         "rows",
     }
 )
-_IDS = frozenset({"id", "key", "record_id"})
+_ROW_FIELDS = frozenset({"id", "key", "record_id", "content", "document", "memory"})
 _DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 _BULKY = frozenset({"disagreements", "edges", "excluded", "relations"})
 
@@ -46,7 +46,7 @@ def json_rows(cursor: JsonCursor) -> Iterator[Found]:
             yield Found(line, cursor.value())
             continue
         value, end = cursor.look_ahead(_DECODED_WHOLE)
-        if value is INCOMPLETE or (value.keys().isdisjoint(_IDS) and not _LISTS.isdisjoint(value)):
+        if value is INCOMPLETE or (value.keys().isdisjoint(_ROW_FIELDS) and not _LISTS.isdisjoint(value)):
             yield from _envelope_or_row(cursor)
         else:
             cursor.move_to(end)
@@ -88,7 +88,7 @@ def _envelope_or_row(cursor: JsonCursor) -> Iterator[Found]:
     exported: list[Found] | None = None
     listed = False
     for name in _names(cursor):
-        start = cursor.peek() if members.keys().isdisjoint(_IDS) else ""
+        start = cursor.peek() if members.keys().isdisjoint(_ROW_FIELDS) else ""
         if name in _LISTS and start == "[":
             listed = True
             yield from _elements(cursor)
@@ -113,7 +113,7 @@ def _envelope_or_row(cursor: JsonCursor) -> Iterator[Found]:
         if nests_too_deep(members):
             raise too_deep(cursor.source, line)
         yield Found(line, members)
-    elif not members.keys().isdisjoint(_IDS):
+    elif not members.keys().isdisjoint(_ROW_FIELDS):
         raise bad_row(
             cursor.source, line, "this object has both an id and a list of rows; put a row's id first"
         )

@@ -87,6 +87,11 @@ def test_no_config(tmp_path):
     assert ran.code == 2 and "no [tool.memconform]" in ran.err
 
 
+def test_a_missing_variable_is_told_before_any_part_runs(tmp_path):
+    ran = run("gate", saved(tmp_path / "gate.toml", PARITY + '[audit]\nredis = "${MEMCONFORM_TEST_UNSET}"'))
+    assert ran.code == 2 and ran.err.startswith("error: ")
+
+
 def test_variables(monkeypatch):
     monkeypatch.setenv("A", "${B}")
     monkeypatch.setenv("B", "")

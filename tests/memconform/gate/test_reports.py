@@ -30,7 +30,11 @@ def session(name, entries=100, ranges=(), capped=0, **fields):
         "class": "full_raw",
         "confidence": "lossless",
         "raw": {"entries": entries},
-        "preview": {"capped": capped, "missing_ranges": missing},
+        "preview": {
+            "preview_entries": entries - sum(end - start + 1 for start, end, _ in ranges),
+            "capped": capped,
+            "missing_ranges": missing,
+        },
         "vectors": None,
     } | fields
 
@@ -48,6 +52,11 @@ def test_a_strip_shows_each_loss_where_it_is():
     assert strip.runs(10) == [(HEAD, 2), ("capped", 2), (GAP, 1), ("capped", 2), (TAIL, 3)]
     assert strip.entries_by_kind == {HEAD: 2, GAP: 1, TAIL: 3, "capped": 1, "kept": 3}
     assert strip.capped_share == 0.25
+
+
+def test_a_strip_tells_of_preview_rows_that_the_raw_has_lost():
+    preview = {"preview_entries": 6, "missing_ranges": []}
+    assert strip_of(session("s", 4, preview=preview)).caption.endswith("4 of 4, and has 2 that the raw lacks")
 
 
 @given(st.integers(1, 10**6), st.integers(1, 200), st.data())
@@ -115,7 +124,7 @@ def test_the_page_draws_to_scale_and_stays_usable_with_10000_sources(tmp_path):
         assert [share for share, _ in drawn] == pytest.approx([0.25, 0.25, 0.05, 0.35, 0.1], abs=0.01)
         assert len({background for _, background in drawn}) == 4
         assert page.locator(".session").count() == 10_000
-        assert page.evaluate("document.documentElement.scrollHeight") < 2500
+        assert page.evaluate("document.documentElement.scrollHeight") < 6000
         page.locator("summary").last.click()
         assert page.locator(".session").last.is_visible()
     assert (tmp_path / "gate.html").stat().st_size < 5_000_000

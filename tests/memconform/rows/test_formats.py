@@ -52,7 +52,7 @@ def test_both_tables_may_share_a_file(admit):
         ("v", "episodic", "text of v", listed(BOB), 1.0),
         ("l", "semantic", "a label", listed(ACME), 0.5),
     ]
-    assert ran.json["warnings"] == ran.json["disagreements"] == []
+    assert "warning" not in ran.out + ran.err and ran.json["disagreements"] == []
 
 
 @pytest.mark.parametrize("row", [node, vector])
@@ -99,7 +99,7 @@ def test_mem0_levels_are_the_ids_that_are_present(admit):
         ("m2", "milk", [["tenant", "7"]]),
         ("m3", "rum", [["agent", "a"]]),
     ]
-    assert ran.json["warnings"] == []
+    assert "warning" not in ran.out + ran.err
 
 
 def test_mem0_levels_can_be_named(admit):
@@ -112,7 +112,7 @@ def test_a_langgraph_namespace_is_the_scope(admit, item):
     ran = admit([item])
     scope = [["tenant", "acme"], ["level2", "ann"], ["level3", "notes"]]
     assert fields(ran, "record_id", "text", "scope") == [("k", "tea", scope)]
-    assert ran.json["warnings"] == []
+    assert "warning" not in ran.out + ran.err
 
 
 def test_langgraph_options_override_the_mapping(admit):
@@ -147,7 +147,7 @@ def test_the_export_is_read_with_a_warning(admit):
     ],
 )
 def test_warnings(admit, rows, warning):
-    found = admit(rows).json["warnings"]
+    found = admit(rows).json.get("warnings", [])
     assert [warning in text for text in found] == ([True] if warning else [])
 
 

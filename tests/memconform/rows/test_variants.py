@@ -105,6 +105,11 @@ def test_a_row_is_located_by_its_first_line(tmp_path, name, lines):
     assert [row.line for row in RowReader(saved(tmp_path / name, ORDINARY[name]))] == lines
 
 
+def test_a_row_without_an_id_is_no_envelope(tmp_path):
+    rows = [{"content": "x", "items": []}]
+    assert entries(saved(tmp_path / "rows.jsonl", rows)) == rows
+
+
 def test_spaces_in_a_csv_cell_are_data(tmp_path):
     [read] = entries(saved(tmp_path / "rows.csv", as_csv([node(" a ", tenant_id=" acme ")])))
     assert (read["id"], read["tenant_id"]) == (" a ", " acme ")

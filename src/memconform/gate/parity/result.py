@@ -102,10 +102,10 @@ def place_of(difference: Difference) -> str:
 
 
 def described(difference: Difference, prefix: str = "") -> list[str]:
-    place = place_of(difference)
+    place, before, after = place_of(difference), spelled(difference.before), spelled(difference.after)
     lines = [
         f"  {prefix}{quoted(difference.record_id)}{f' ({place})' if place else ''}: {difference.detail}",
-        f"    {spelled(difference.before)} -> {spelled(difference.after)}",
+        f"    at {before}" if before == after else f"    {before} -> {after}",
     ]
     if difference.query is not None:
         verb = "now sees it" if difference.kind == "widened" else "no longer sees it"

@@ -13,7 +13,7 @@ from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed
 
-WRITE_BATCH = 200
+WRITE_BATCH = 50  # a store may embed each text, within the timeout of one call
 # Room beyond the texts that equal the cue; the second is tried before a row is called lost.
 _SPARE, _AMPLE = 5, 500
 

@@ -14,7 +14,7 @@ from memconform.rows.reconcile import by_reason
 from memconform_suite.reports.html import templates
 
 # A browser lays out only the pages that are open, and still searches those that are closed.
-SESSIONS_ON_A_PAGE = 200
+SESSIONS_IN_VIEW, SESSIONS_ON_A_PAGE = 20, 200
 MOST_ROWS = 200
 STRIP_CELLS = 120
 
@@ -45,6 +45,7 @@ def _sessions(strips: list[Strip]) -> dict[str, Any]:
         "groups": groups,
         "legend": LEGEND,
         "entries": entries,
+        "in_view": SESSIONS_IN_VIEW,
         "page_size": SESSIONS_ON_A_PAGE,
         "cells": STRIP_CELLS,
     }

@@ -96,6 +96,8 @@ def strip_of(source: Classification) -> Strip:
     kept, capped = entries - lost.total(), preview.get("capped") or 0
     facts = [f"the preview kept {kept:,} of {entries:,}"] + [f"capped {capped:,}"] * bool(capped)
     facts += [f"lost {count:,} ({LEGEND[cause]})" for cause, count in lost.items()]
+    if (beyond := preview["preview_entries"] - kept) > 0:
+        facts.append(f"and has {beyond:,} that the raw lacks")
     ground = "damaged" if defects else "capped" if capped else "kept" if entries else "raw"
     return Strip(name, confidence, entries, ground, ranges, capped, ", ".join(facts), defects)
 

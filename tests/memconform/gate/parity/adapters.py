@@ -104,6 +104,11 @@ class CannotRecall(Store):
         raise ValueError("the index is gone")
 
 
+class CannotClose(Store):
+    def close(self):
+        raise OSError("still busy")
+
+
 class HalfAStore:
     def __init__(self, workdir):
         self.write = print

@@ -150,6 +150,7 @@ def test_exec_gets_rows_that_json_cannot_spell(tmp_path):
     [
         ["--adapter", "a:b", "--after", "x"],
         ["--family", "store"],
+        ["--adapter", f"{adapters.__file__}:CannotClose"],
         ["--after-format", "mem0"],
         ["--adapter", "absent:x"],
     ],
