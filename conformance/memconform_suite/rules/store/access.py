@@ -75,6 +75,10 @@ def _confusable(*, patterns: bool) -> Iterator[TwoScopes]:
             yield TwoScopes(one, other)
 
 
+def _patterns() -> list[TwoScopes]:
+    return sorted(_confusable(patterns=True), key=lambda case: len(case.asked_at[-1][1]))  # bare marks first
+
+
 @st.composite
 def _near_misses(draw: st.DrawFn) -> TwoScopes:
     scope = draw(scopes().filter(lambda scope: not _holds_pattern(scope)))
@@ -140,7 +144,7 @@ def scopes_are_compared_exactly(adapter: Adapter, case: TwoScopes) -> None:
     _check_apart(adapter, case)
 
 
-@rule("store.scopes-not-patterns", level=CORE, cases=[Enumerated(lambda: _confusable(patterns=True))])
+@rule("store.scopes-not-patterns", level=CORE, cases=[Enumerated(_patterns)])
 def scopes_are_not_patterns(adapter: Adapter, case: TwoScopes) -> None:
     """An id such as `*`, `%` or `t_1` names one scope, and matches no other.
 

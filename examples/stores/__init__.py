@@ -1,0 +1,1 @@
+"""Direct and hardened adapters for real memory stores. docs/stores.md has their results."""
