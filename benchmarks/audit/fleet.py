@@ -76,7 +76,7 @@ class Fleet:
             content, observation = self.session(name)
             size -= (folder / "raw" / f"{name}.jsonl").write_bytes(content)
             observations.append(observation | {"raw": f"raw/{name}.jsonl"})
-        (folder / "observations.json").write_text(json.dumps(observations))
+        (folder / "observations.json").write_text(json.dumps(observations, separators=(",", ":")))
         return folder / "observations.json"
 
     def _text(self, mean, *, numbered=False):

@@ -5,6 +5,7 @@ import json
 import os
 import re
 import stat
+import time
 import tomllib
 from collections.abc import Iterable
 from contextlib import suppress
@@ -21,6 +22,7 @@ _BYTE_ORDER_MARKS = (
     (codecs.BOM_UTF16_BE, "utf-16"),
 )
 _DRAFT_SUFFIX = ".tmp"
+_ABANDONED_SECONDS = 3600
 
 
 def encoding_of(head: bytes) -> str:
@@ -86,15 +88,18 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: b
             draft.unlink()
     if durable:
         sync_folder(target.parent)
+        remove_drafts(target, older_than=_ABANDONED_SECONDS)
 
 
-def remove_drafts(path: Path) -> None:
-    """Remove what killed writers of this file left behind. Only for a caller that excludes other writers."""
+def remove_drafts(path: Path, *, older_than: float | None = None) -> None:
+    """Remove what killed writers of this file left. Give an age unless other writers are locked out."""
     target = path.resolve()
     draft = re.compile(f"{re.escape(_draft_prefix(target))}[0-9a-f]{{12}}{re.escape(_DRAFT_SUFFIX)}")
     with suppress(OSError):
         for neighbour in target.parent.iterdir():
-            if draft.fullmatch(neighbour.name):
+            if not draft.fullmatch(neighbour.name):
+                continue
+            if older_than is None or time.time() - neighbour.stat().st_mtime > older_than:
                 neighbour.unlink()
 
 

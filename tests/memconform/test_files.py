@@ -1,3 +1,5 @@
+import os
+
 import pytest
 
 from memconform.errors import InputError
@@ -52,3 +54,12 @@ def test_only_the_files_own_drafts_are_removed(tmp_path):
         (tmp_path / name).touch()
     remove_drafts(tmp_path / "a.json")
     assert {path.name for path in tmp_path.iterdir()} == others
+
+
+def test_writing_clears_an_abandoned_draft_but_not_one_in_use(tmp_path):
+    abandoned, in_use = (tmp_path / f".a.{digit * 12}.tmp" for digit in "01")
+    abandoned.touch()
+    os.utime(abandoned, (0, 0))
+    in_use.touch()
+    write_atomically(tmp_path / "a", b"")
+    assert (abandoned.exists(), in_use.exists()) == (False, True)

@@ -3,7 +3,7 @@
 import os
 from collections import deque
 from collections.abc import Iterable, Iterator
-from concurrent.futures import BrokenExecutor, Executor, Future
+from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from itertools import chain, islice
 from typing import TypeAlias
 
@@ -46,6 +46,8 @@ def _submitted(
             yield waiting.popleft().result()
     except BrokenExecutor:
         raise InputError("a worker died, perhaps for lack of memory; nothing was written") from None
+    except CancelledError:
+        raise InputError("the executor cancelled the work or went away; nothing was written") from None
     finally:
         for future in waiting:
             future.cancel()

@@ -8,12 +8,15 @@ import threading
 from collections.abc import Iterator
 from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
+from typing import Any
 
 from memconform.errors import InputError
+from memconform.source_audit import classification
 
 __all__ = ["open_executor"]
 
 _CONNECT_SECONDS = 10
+_MOST_DEFAULT_JOBS = 32  # one parent cannot feed more
 
 
 def open_executor(
@@ -22,7 +25,7 @@ def open_executor(
     """A Dask scheduler's executor, else `jobs` processes (by default one for each core); None for one job."""
     if scheduler is not None:
         return _cluster(scheduler)
-    jobs = jobs or _cores()
+    jobs = jobs or min(_cores(), _MOST_DEFAULT_JOBS)
     return _processes(jobs) if jobs > 1 else nullcontext()
 
 
@@ -73,7 +76,22 @@ def _cluster(address: str) -> Iterator[Executor]:
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach the Dask scheduler at {address}: {error}") from None
     with client:
+        _check_workers(client)
         try:
             yield client.get_executor(pure=False)  # type: ignore[no-untyped-call]
         except KilledWorker:
             raise InputError("Dask workers kept dying on one batch; nothing was written") from None
+
+
+def _check_workers(client: Any) -> None:
+    """A worker with another release would measure differently, and nothing would show it."""
+    try:
+        versions = set(client.run(_measuring_version).values())
+    except Exception as error:  # whatever a worker's unpickling raised
+        raise InputError(f"every Dask worker needs memconform installed; one said: {error}") from None
+    if versions - {_measuring_version()}:
+        raise InputError("a Dask worker has another release of memconform; install the same on all")
+
+
+def _measuring_version() -> int:
+    return classification.MEASURING_VERSION

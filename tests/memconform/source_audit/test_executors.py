@@ -1,12 +1,12 @@
 """However a run is spread, it gives the record of a serial run."""
 
 import sys
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import pytest
 
 from memconform.errors import InputError
-from memconform.source_audit import SourceAudit, spreading
+from memconform.source_audit import SourceAudit, classification, spreading
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.workers import open_executor
 from tests.support.audit_material import chunk, raw, refused, rows, seen, write_list
@@ -53,7 +53,7 @@ def test_pool_gives_the_serial_record(opened, tmp_path):
         assert history(executor, tmp_path) == history(None, tmp_path)
 
 
-def test_dask_cluster_gives_the_serial_record(tmp_path):
+def test_dask_cluster_gives_the_serial_record(tmp_path, monkeypatch):
     from distributed import LocalCluster
 
     options = {"host": "127.0.0.1", "dashboard_address": "127.0.0.1:0", "local_directory": str(tmp_path)}
@@ -61,6 +61,23 @@ def test_dask_cluster_gives_the_serial_record(tmp_path):
         with open_executor(scheduler=cluster.scheduler_address) as executor:
             assert history(executor, tmp_path) == history(None, tmp_path)
         assert cluster.scheduler.n_tasks > 30
+        monkeypatch.setattr(classification, "MEASURING_VERSION", 0)
+        with (
+            pytest.raises(InputError, match="another release"),
+            open_executor(None, cluster.scheduler_address),
+        ):
+            pass
+
+
+def test_cancelled_work_is_a_clear_error():
+    class Cancelling(Executor):
+        def submit(self, *_):
+            future = Future()
+            future.cancel()
+            return future
+
+    with pytest.raises(InputError, match="cancelled"):
+        SourceAudit().run(fleet("a"), 1, executor=Cancelling())
 
 
 def test_wrong_scheduler_address_is_a_clear_error():
