@@ -75,7 +75,7 @@ def _causes(sighting: Sighting, present: Collection[int], newline_counts: bool) 
 
 
 def _aligned(sighting: Sighting, present: Collection[int]) -> Alignment | None:
-    # Generators give every copy of a uuid one text, so the counts do not depend on which row an entry takes.
+    # Wherever an entry could take either of two rows, generators make the rows equal.
     cap, entries, rows = sighting.limits.preview_chars, sighting.entries, iter(sighting.preview)
     capped = diverged = 0
     for entry in (entries[index] for index in sorted(present)):

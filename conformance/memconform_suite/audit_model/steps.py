@@ -72,12 +72,10 @@ def expect_revision(step: Step) -> None:
 
 def expect_monotonic(step: Step) -> None:
     now = by_source(step.after)
+    for source, held in step.holdings.items():
+        found, highest = now[source]["class"] if source in now else None, held.sighting.fidelity_class
+        expect(found, equals=highest, about=f"the class of {source!r}, which is the highest ever observed")
     for source, was in by_source(step.before).items():
-        found = now[source]["class"] if source in now else None
-        holds = was["class"] not in CLASSES or found in CLASSES[CLASSES.index(was["class"]) :]
-        expect_that(
-            holds, about=f"the class of {source!r}", expected=f"{was['class']} or higher", actual=found
-        )
         if source in step.moves and not any(move.changes for move in step.moves[source]):
             expect(now.get(source), equals=was, about=f"{source!r} after an observation that adds nothing")
 

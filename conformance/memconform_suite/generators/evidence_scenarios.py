@@ -9,7 +9,7 @@ from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.generators import damage
 from memconform_suite.generators.histories import EDITS, seen
 from memconform_suite.generators.history_scenarios import runs, with_and_without_reopening
-from memconform_suite.generators.lines import assistant, summary, user
+from memconform_suite.generators.lines import ENTRIES, assistant, summary, user
 from memconform_suite.generators.transcript_boundaries import dialogue
 from memconform_suite.generators.transcripts import collected, without_preview, without_raw
 from memconform_suite.legacy.transcript import Line
@@ -49,6 +49,7 @@ def early_evidence() -> list[History]:
         (seen(preview=2), seen(2, "rewritten past the cap")),
         (seen(preview=1), seen(0), seen(1)),
         (seen(vectors=1), seen(0)),
+        (seen(), seen(0), seen()),
         (seen(vectors=3), seen(vectors=1), short),
         (seen(vectors=1, collected_at=3), seen(preview=1, collected_at=1), short),
         (seen(preview=3), seen(preview=3, gap=True), seen(3, "without an entry")),
@@ -88,6 +89,8 @@ def _long_memories() -> Iterator[History]:
     growing = [collected(lines) for lines in (again, [*again, *again], [*again, *again, summary(2, "2.")])]
     yield runs(*map(without_raw, growing), growing[-1])
     yield runs(*growing)
+    shapes = collected([shape(n, f"{n}.") for n, shape in enumerate(ENTRIES.values())])
+    yield runs(without_raw(shapes), _raw(shapes), without_raw(shapes))
     awkward = collected([user(0, "a\ud83d"), assistant(1, "\U0001f600" * 501), summary(2, "\0 \u2028")])
     yield runs(without_raw(awkward), _raw(awkward), without_raw(awkward), reopening=True)
 

@@ -136,6 +136,12 @@ ODD: dict[str, Shape] = {
     "null block beside text": lambda n, t: _line("assistant", n, [_text(t), None], t),
     "message null": lambda n, t: _line("user", n, None, message=None),
     "message 5": lambda n, t: _line("assistant", n, None, message=5),
+    "message a string": lambda n, t: _line("user", n, None, message=t),
+    "system message a list": lambda n, t: _line("system", n, None, message=[t]),
+    "content a list of 5": lambda n, t: _line("user", n, [5]),
+    "text null beside an unnamed tool": lambda n, t: _line(
+        "assistant", n, [_text(None), {"type": "tool_use"}], "", "unknown"
+    ),
     "no message": lambda n, t: _line("user", n, None, message=...),
     "summary null": lambda n, t: Line(_dumped({"type": "summary", "summary": None})),
     "type a list": lambda n, t: _line(["user"], n, t),

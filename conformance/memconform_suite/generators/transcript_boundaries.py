@@ -94,7 +94,10 @@ def _at_the_entry_cap() -> Iterator[Sighting]:
 
 def _each_shape() -> Iterator[Sighting]:
     for shape in (lines.ENTRIES | lines.NEVER_INDEXED | lines.ODD).values():
-        yield collected([shape(0, "0.a")])
+        alone = collected([shape(0, "0.a")])
+        yield alone
+        if alone.vectors:
+            yield alone.but(vectors=(alone.vectors[0] | {"timestamp": "2025-12-31T00:00:00Z"},))
         yield collected([user(0, "0."), shape(1, numbered_text(1, 501)), assistant(2, "2."), user(3, "3.")])
     for text in (
         " ",
@@ -184,6 +187,10 @@ def _damage_at_the_caps() -> Iterator[Sighting]:
 def _damage_among_repeats() -> Iterator[Sighting]:
     again = dialogue(2)
     yield damage.spliced(collected([*again, *again]).but(vectors=()), 2, None)
+    # One uuid with two texts, where the rows around it leave only one best alignment.
+    edited = collected([user(0, "0."), assistant(1, "1."), user(0, "0!")], Limits(preview_entries=2))
+    yield edited
+    yield damage.ACCIDENTS["a foreign preview row"](edited, 2)
     # The first row's own line is gone. Taking its later twin would cost the rows between.
     session = [summary(0, "same"), user(1, "1."), assistant(2, "2."), user(3, "3."), summary(4, "same")]
     whole = collected(session).but(vectors=())

@@ -166,8 +166,12 @@ def refusal_is_discreet(adapter: Adapter, case: Disclosure) -> None:
     if case.bad and case.bad.can_reach(adapter):
         given = case.bad.given()
         name = given.get("source") if isinstance(given, dict) else None
-        _expect_discreet(adapter.attempt("audit_source", given, Sighting().arguments()[1]), name)
-        _expect_discreet(adapter.attempt("run", [Sighting("a").observation(), given], 1), name)
+        _expect_discreet(
+            adapter.expect_refusal(case.bad.refusal, "audit_source", given, Sighting().arguments()[1]), name
+        )
+        _expect_discreet(
+            adapter.expect_refusal(case.bad.refusal, "run", [Sighting("a").observation(), given], 1), name
+        )
     for step in play(adapter, case.history):
         for answer in (step.answer, *step.certificates.values()):
             _expect_discreet(answer, _NAME)
@@ -187,6 +191,7 @@ def record_keeps_no_text(adapter: Adapter, history: History) -> None:
     Usual cause: storing observations or preview rows as the evidence, or quoting a line in `defects`.
     """
     for step in play(adapter, history):
+        steps.expect_consistent_report(step)
         holds = _SECRET not in json.dumps(step.after, default=repr)
         expect_that(holds, about="the report", expected="no transcript text", actual=step.after)
     adapter.reopen()

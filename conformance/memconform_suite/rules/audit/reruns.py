@@ -47,6 +47,7 @@ def reruns_are_monotonic(adapter: Adapter, history: History) -> None:
     Usual cause: letting the last observation win, or ordering the classes by their names.
     """
     for step in play(adapter, history):
+        steps.expect_no_needless_refusal(step)
         steps.expect_monotonic(step)
 
 
@@ -112,6 +113,7 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
     """
     runs = []
     for step in play(adapter, history):
+        steps.expect_consistent_report(step)
         expect_that(
             not step.changed_arguments, about="run()'s arguments", expected="as given", actual="changed"
         )
