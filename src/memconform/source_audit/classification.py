@@ -33,7 +33,6 @@ DEFECTS = {
     "chunk_beyond_turns": "a vector row is numbered beyond the last turn",
     "shorter_than_collected": "the raw is shorter than the file that the collector saw",
     "lacks_known_entry": "the raw lacks an entry that another raw had",
-    "shorter_than_earlier_raw": "the raw is shorter than an earlier intact one",
 }
 
 

@@ -48,15 +48,13 @@ def with_observation(evidence: Evidence, observation: Observation, transcript: T
 
 
 def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
-    """The losses that remembered evidence shows in a new raw."""
+    """The losses that remembered evidence shows in a new raw, which does not fall short of the held one."""
     defects = extent_defects(
         turns=len(transcript.turns),
         size=transcript.size,
         chunk_idx=evidence.chunk_idx,
         collected_bytes=evidence.collected_bytes,
     )
-    if transcript.size < evidence.intact_bytes:
-        defects.append("shorter_than_earlier_raw")
     if evidence.entry_uuids and _entries(evidence) - _whole(transcript.entries):
         defects.append("lacks_known_entry")
     if evidence.row_uuids:

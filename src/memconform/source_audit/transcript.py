@@ -86,6 +86,7 @@ class _Reader:
         self._open_turn: Turn | None = None
         self._line_count = 0
         self._unparsed_lines = 0
+        self._counted_since_feed = False
         self._first_unparsed: tuple[int, str] | None = None
         self.entry_count = 0
 
@@ -98,7 +99,7 @@ class _Reader:
         if lines and not self._line_count:
             lines[0] = lines[0].removeprefix(BOM_UTF8)
         parsed, unparsed = decode_lines(lines)
-        self._count(len(lines), unparsed)
+        self._count(lines, unparsed)
         entries = entries_of(parsed)
         self.entry_count += len(entries)
         cap = self._limits.preview_chars
@@ -111,7 +112,7 @@ class _Reader:
             self._add_turns(turns)
 
     def add_long_line(self) -> None:
-        self._count(1, [(0, f"longer than {MAX_LINE_BYTES // MIB} MiB")])
+        self._count([b"\n"], [(0, f"longer than {MAX_LINE_BYTES // MIB} MiB")])
 
     def finish(self, size: int, collected_entries: int | None) -> Transcript:
         if self._open_turn is not None:
@@ -126,12 +127,21 @@ class _Reader:
             collected_entries,
         )
 
-    def _count(self, lines: int, unparsed: list[tuple[int, str]]) -> None:
-        if unparsed and self._first_unparsed is None:
-            index, reason = unparsed[0]
-            self._first_unparsed = (self._line_count + index + 1, reason)
-        self._unparsed_lines += len(unparsed)
-        self._line_count += lines
+    def _count(self, lines: list[bytes], unparsed: list[tuple[int, str]]) -> None:
+        """Count at most one unparsed line between line feeds: a CR in garbage does not double the damage."""
+        if unparsed or self._counted_since_feed:
+            reasons = dict(unparsed)
+            for index, line in enumerate(lines):
+                if index in reasons and not self._counted_since_feed:
+                    self._first_unparsed = self._first_unparsed or (
+                        self._line_count + index + 1,
+                        reasons[index],
+                    )
+                    self._unparsed_lines += 1
+                    self._counted_since_feed = True
+                if line.endswith(b"\n"):
+                    self._counted_since_feed = False
+        self._line_count += len(lines)
 
     def _add_turns(self, turns: list[Turn]) -> None:
         timestamps, cut_texts, uncut_texts = self._turns

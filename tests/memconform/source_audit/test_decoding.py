@@ -93,8 +93,8 @@ def test_measurements_do_not_depend_on_where_blocks_end(content, size, collected
 
 @given(st.binary(max_size=60) | mutated(transcripts()))
 def test_any_bytes_are_classified_and_lossless_only_if_every_line_parses(content):
-    lines = content.removeprefix(b"\xef\xbb\xbf").splitlines()
-    unparsed = sum(by_json_loads(line) is None for line in lines)
+    lines = content.removeprefix(b"\xef\xbb\xbf").split(b"\n")
+    unparsed = sum(any(by_json_loads(part) is None for part in line.split(b"\r")) for line in lines)
     found = audit_source(seen(raw=content))
     assert found["raw"]["unparsed_lines"] == unparsed
     assert (found["confidence"] == "lossless") == (unparsed == 0)
