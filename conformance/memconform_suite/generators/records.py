@@ -1,10 +1,13 @@
 """Records for a store, and texts whose likeness is known by construction."""
 
 from collections.abc import Iterator
+from typing import Self
 
 from hypothesis import strategies as st
+from msgspec.structs import asdict, replace
 
 from memconform_suite.answers import Record, Scope
+from memconform_suite.cases import Case
 
 ACME: Scope = [["tenant", "acme"]]
 OAK: Scope = [["tenant", "oak"]]
@@ -27,6 +30,15 @@ _COLUMNS = (
 )
 _WORDS_BY_COLUMN = [column.split() for column in _COLUMNS]
 WORDS = [word for column in _WORDS_BY_COLUMN for word in column]
+
+
+class Counted(Case, frozen=True):
+    """A case with a field `count`, which shrinks to the size at which the store first fails."""
+
+    def smaller(self) -> Iterator[Self]:
+        count = asdict(self)["count"]
+        for power in reversed(range(max(count - 2, 0).bit_length())):
+            yield replace(self, count=count - (1 << power))
 
 
 def phrase(number: int) -> str:

@@ -1,9 +1,11 @@
 """A store's history as a list of operations. Any list is valid, so shrinking may drop any of them."""
 
+from collections.abc import Iterator
+
 from hypothesis import strategies as st
 
 from memconform_suite.answers import Record, Scope
-from memconform_suite.cases import Case
+from memconform_suite.cases import Case, without_some
 from memconform_suite.generators.records import (
     ACME,
     ANN,
@@ -56,6 +58,19 @@ class History(Case, frozen=True):
     # Looking finds a fault at the step that made it, but hides those that a recall repairs.
     look_after_each: bool = False
 
+    def smaller(self) -> Iterator["History"]:
+        for fewer in without_some(tuple(self.operations)):
+            yield History(list(fewer), self.look_after_each)
+        for place, operation in enumerate(self.operations):
+            before, after = self.operations[:place], self.operations[place + 1 :]
+            for kept in without_some(tuple(operation.records)) if isinstance(operation, Write) else ():
+                yield History([*before, Write(list(kept)), *after], self.look_after_each)
+
+
+class SerialHistory(History, frozen=True):
+    def smaller(self) -> Iterator[History]:
+        return iter(())  # without one of its flushes, it would stray into the strict level
+
 
 # Few of each, so that operations meet.
 _SCOPES = st.sampled_from((ANN, ACME, BOB, ANNS_SESSION, OAK))
@@ -65,17 +80,17 @@ _WRITES = st.builds(Write, st.lists(records(_IDS, _SCOPES, _TEXTS), min_size=1, 
 _RECALLS = st.builds(Recall, _SCOPES, _TEXTS, st.sampled_from((20, 1, 2, 3)))
 
 
-def serial_histories() -> st.SearchStrategy[History]:
+def serial_histories() -> st.SearchStrategy[SerialHistory]:
     """One batch at a time, flushed once, and no id twice: all that the core level speaks of."""
 
-    def build(rounds: list[tuple[Write, list[Recall], list[Recall]]], look: bool) -> History:
+    def build(rounds: list[tuple[Write, list[Recall], list[Recall]]], look: bool) -> SerialHistory:
         operations: list[Operation] = []
         for number, (write, while_pending, afterwards) in enumerate(rounds, 1):
             batch = [record.copy() for record in write.records]
             for place, record in enumerate(batch, 1):
                 record["record_id"] = f"r{number}-{place}"
             operations += [Write(batch), *while_pending, Flush(), *afterwards]
-        return History(operations, look)
+        return SerialHistory(operations, look)
 
     recalls = st.lists(_RECALLS, max_size=2)
     rounds = st.lists(st.tuples(_WRITES, recalls, recalls), min_size=1, max_size=8)

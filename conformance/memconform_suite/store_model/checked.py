@@ -99,8 +99,9 @@ class CheckedStore:
     def check_all(self) -> None:
         """Ask for each text ever written, from the scope that it was written at."""
         asked = {identity(record["scope"], record["text"]): record for record in self._sent}
-        for record in asked.values():
-            self.check_recall(record["scope"], record["text"])
+        with self._adapter.routinely():
+            for record in asked.values():
+                self.check_recall(record["scope"], record["text"])
 
     def play(self, history: histories.History) -> None:
         for operation in history.operations:

@@ -103,7 +103,7 @@ def _judge_matches(cue: str, limit: int, recalled: list[Record], missing: list[R
     # A full answer of exact matches and their possible ties had no room for more.
     if missing and (len(recalled) < limit or weaker is not None):
         raise WrongAnswer(
-            f"the recalled records, which lack {len(missing)} visible with a text equal to the cue",
+            f"the recalled records, which miss {len(missing)} of the exact matches that the scope sees",
             Described(f"to include {missing[0]['record_id']!r}, written at {missing[0]['scope']!r}"),
             _ids(recalled),
         )

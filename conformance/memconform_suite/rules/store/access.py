@@ -18,6 +18,7 @@ from memconform_suite.generators.records import (
     OTHER_TEXT,
     TEXT,
     WORDS,
+    Counted,
     partial_matches,
     record,
 )
@@ -153,7 +154,7 @@ def scopes_are_not_patterns(adapter: Adapter, case: TwoScopes) -> None:
     _check_apart(adapter, case)
 
 
-class Population(Case, frozen=True):
+class Population(Counted, frozen=True):
     """This many scopes of one kind, below one parent."""
 
     count: int

@@ -18,6 +18,7 @@ from memconform_suite.generators.records import (
     OTHER_TEXT,
     TEXT,
     THIRD_TEXT,
+    Counted,
     copies,
     partial_matches,
     phrase,
@@ -27,7 +28,7 @@ from memconform_suite.rule import Enumerated, rule
 from memconform_suite.store_model.checked import Batch, CheckedStore
 
 
-class Staged(Case, frozen=True):
+class Staged(Counted, frozen=True):
     count: int
     scopes: list[Scope]
     earlier_batches: int = 0

@@ -28,6 +28,7 @@ from memconform_suite.generators.store_histories import (
     Operation,
     Recall,
     Reopen,
+    SerialHistory,
     Write,
     histories,
     serial_histories,
@@ -39,7 +40,7 @@ from memconform_suite.store_model.checked import CheckedStore
 
 
 @rule("store.serial-history", level=CORE, cases=[Drawn(serial_histories(), examples=60)])
-def serial_history_matches_the_model(adapter: Adapter, history: History) -> None:
+def serial_history_matches_the_model(adapter: Adapter, history: SerialHistory) -> None:
     """Through any run of writes, flushes and recalls, one batch at a time, each recall is right.
 
     Usual cause: state that one call leaves for the next, such as a cache keyed by the cue alone.

@@ -17,6 +17,7 @@ from memconform_suite.generators.records import (
     OTHER_TEXT,
     TEXT,
     THIRD_TEXT,
+    Counted,
     copies,
     partial_matches,
     prose,
@@ -31,7 +32,7 @@ from memconform_suite.store_model.latitude import MAX_DEPTH, may_refuse
 _JOINERS = ("", ":", "/", "|", ".", "-", "_", "#", ",", " ", "::", "\x1e", "\n")
 
 
-class Rewrite(Case, frozen=True):
+class Rewrite(Counted, frozen=True):
     old: Record
     new: Record
     one_batch: bool = False

@@ -20,6 +20,7 @@ from memconform_suite.generators.records import (
     OAK,
     TEXT,
     WORDS,
+    Counted,
     copies,
     distinct,
     partial_matches,
@@ -33,7 +34,7 @@ from memconform_suite.store_model.latitude import MAX_TEXT
 _PARTIAL = next(partial_matches(TEXT))
 
 
-class Copies(Case, frozen=True):
+class Copies(Counted, frozen=True):
     count: int
     scopes: list[Scope]
     one_batch: bool = True
@@ -61,7 +62,7 @@ def equal_texts_are_all_recalled(adapter: Adapter, case: Copies) -> None:
     store.check_recall(case.scopes[0], TEXT, limit=case.count)
 
 
-class Haystack(Case, frozen=True):
+class Haystack(Counted, frozen=True):
     count: int
 
 
@@ -107,7 +108,7 @@ def limit_is_respected(adapter: Adapter, case: Limited) -> None:
     store.check_recall(ANNS_SESSION, TEXT, case.limit, refusable=case.limit == 0)
 
 
-class Crowd(Case, frozen=True):
+class Crowd(Counted, frozen=True):
     """`count` hidden exact matches are written before the visible record, and as many after it."""
 
     hidden_at: Scope
