@@ -20,6 +20,8 @@ from memconform_suite.engine.search import try_case
 from memconform_suite.rule import Rule
 from scripts.strength.mutants import Mutant
 
+SURVIVED, UNREACHED = "survived", "unreached"
+
 _FORKS = multiprocessing.get_context("fork")
 _CASE_SECONDS = 10  # of CPU; the default timeout of a check
 _MEMORY_BYTES = 4 << 30
@@ -111,15 +113,17 @@ class _Attempt:
         self.process = _FORKS.Process(target=_try_mutant, args=arguments, daemon=True)
         self.process.start()
 
-    def outcome(self) -> tuple[str | None, Trial | None]:
-        """What killed the mutant, in words and as a trial."""
+    def outcome(self) -> tuple[str, Trial | None]:
+        """The verdict, and the trial that killed the mutant."""
         self.process.join()
         code = self.process.exitcode
         if code in (_FAILED_A_RULE, -signal.SIGPROF):
             trial = self._trials[self._progress.value]
             return trial.rule.id, trial
-        if code in (0, _DOES_NOT_LOAD):
-            return "does not load" if code else None, None
+        if code == _DOES_NOT_LOAD:
+            return "does not load", None
+        if code == 0:
+            return SURVIVED if self._trials else UNREACHED, None
         # An error in this harness, or in a rule, must not pass for a kill.
         raise RuntimeError(
             f"exit code {code} with the mutant on line {self.mutant.line}: {self.mutant.change}"
@@ -133,10 +137,10 @@ def _reaches(trial: Trial, file: str, mutant: Mutant) -> bool:
 
 def verdicts(
     file: Path, mutants: Sequence[Mutant], trials: Sequence[Trial], jobs: int
-) -> Iterator[tuple[Mutant, str | None]]:
-    """Each mutant, as it ends, with what killed it or None."""
+) -> Iterator[tuple[Mutant, str]]:
+    """Each mutant, as it ends, with `SURVIVED`, `UNREACHED` (no case runs its statement) or its killer."""
     control = Mutant("", 0, "no change", file.read_text(encoding="utf-8"), None)
-    if _Attempt(file, control, trials[:200]).outcome()[0]:
+    if _Attempt(file, control, trials[:200]).outcome()[0] not in (SURVIVED, UNREACHED):
         raise RuntimeError(f"{file.name} is killed without any mutation")
     killers: list[Trial] = []  # what killed one mutant tends to kill its neighbours
     running: dict[Any, _Attempt] = {}

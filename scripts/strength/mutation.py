@@ -51,6 +51,7 @@ class Score:
     target: Target
     mutants: int
     survivors: list[Mutant]
+    unreached: list[Mutant]  # those of the survivors whose statement no case runs
 
 
 def read_plan() -> list[Target]:
@@ -82,7 +83,6 @@ class Run:
         return self._trials[family]
 
     def _verdict_file(self, mutant: Mutant) -> Path:
-        """Holds the id of the rule that killed the mutant, or nothing."""
         return self._verdicts / hashlib.sha256(mutant.source.encode()).hexdigest()[:24]
 
     def score(self, target: Target) -> Score:
@@ -90,10 +90,14 @@ class Run:
         mutants = mutants_of(file.read_text(encoding="utf-8"), target.leave_out)
         if untried := [mutant for mutant in mutants if not self._verdict_file(mutant).exists()]:
             trials = [trial for family in target.families for trial in self._trials_of(family)]
-            for mutant, killer in killing.verdicts(file, untried, trials, self._jobs):
-                self._verdict_file(mutant).write_text(killer or "")
-        survivors = [mutant for mutant in mutants if not self._verdict_file(mutant).read_text()]
-        return Score(target, len(mutants), survivors)
+            for mutant, verdict in killing.verdicts(file, untried, trials, self._jobs):
+                self._verdict_file(mutant).write_text(verdict)
+        verdicts = {mutant: self._verdict_file(mutant).read_text() for mutant in mutants}
+        survivors = [
+            mutant for mutant in mutants if verdicts[mutant] in (killing.SURVIVED, killing.UNREACHED)
+        ]
+        unreached = [mutant for mutant in mutants if verdicts[mutant] == killing.UNREACHED]
+        return Score(target, len(mutants), survivors, unreached)
 
 
 def page(scores: list[Score]) -> str:
@@ -142,7 +146,8 @@ def main() -> int:
             for mutant in score.survivors:
                 if not target.excuse(mutant):
                     unexplained += 1
-                    print(f"  unexplained, line {mutant.line} in {mutant.function}: {mutant.change}")
+                    state = "unreached" if mutant in score.unreached else "survived"
+                    print(f"  {state}, line {mutant.line} in {mutant.function}: {mutant.change}")
             sys.stdout.flush()
     total = sum(score.mutants for score in scores)
     killed = total - sum(len(score.survivors) for score in scores)

@@ -7,7 +7,6 @@ from collections.abc import Mapping
 from enum import Enum
 from typing import Any
 
-from memconform.errors import MemoryContractError
 from memconform.record import MemoryLayer, MemoryRecord
 from memconform.scope import SEPARATOR, MemoryScope
 
@@ -35,11 +34,9 @@ def scope_from_legacy_path(path: object) -> MemoryScope | None:
     if not isinstance(path, str):
         return None
     parts = path.split(SEPARATOR)
-    if len(parts) % 2:
-        return None
     try:
         return MemoryScope(zip(parts[::2], parts[1::2], strict=True))
-    except MemoryContractError:
+    except ValueError:  # a kind without an id, or a part that no scope may have
         return None
 
 

@@ -1,13 +1,13 @@
 """Queries to a bridge, with the legacy entries that it is given."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from hypothesis import strategies as st
 
 from memconform_suite.answers import Scope
-from memconform_suite.cases import Case
+from memconform_suite.cases import Case, without_some
 from memconform_suite.generators.entries import legacy_batches
-from memconform_suite.generators.rows import USER, Row, good_row
+from memconform_suite.generators.rows import USER, Row, good_row, smaller_lists
 from memconform_suite.generators.scopes import scopes
 
 __all__ = ["Recall", "Recalls", "in_rank_order", "recalls", "scored_rows"]
@@ -15,19 +15,25 @@ __all__ = ["Recall", "Recalls", "in_rank_order", "recalls", "scored_rows"]
 _SCORES = st.sampled_from((0.5, 0.9, 0.1, 0, 1, -0.25, -3, 9, 10)) | st.floats(-100, 100)
 
 
-class Recall(Case, frozen=True):
+class Recall(Case):
     """One call of `recall_legacy`. Every entry that is a mapping has a score."""
 
     scope: Scope
     rows: list[Row]
     limit: int
 
+    def smaller(self) -> Iterator["Recall"]:
+        return (Recall(self.scope, list(rows), self.limit) for rows in without_some(tuple(self.rows)))
 
-class Recalls(Case, frozen=True):
+
+class Recalls(Case):
     """Calls to one adapter, in turn."""
 
     recalls: list[Recall]
     reopen: bool = False
+
+    def smaller(self) -> Iterator["Recalls"]:
+        return (Recalls(recalls, self.reopen) for recalls in smaller_lists(self.recalls))
 
 
 def _scored(row: Row, score: float) -> Row:

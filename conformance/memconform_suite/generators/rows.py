@@ -4,13 +4,13 @@ The answer is never computed from the entry. A row starts from the record that i
 edit says whether it keeps that answer.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any, Final
 
 from msgspec.structs import replace
 
 from memconform_suite.answers import Scope
-from memconform_suite.cases import Case
+from memconform_suite.cases import Case, without_some
 from memconform_suite.legacy.visibility import wire_form
 
 __all__ = [
@@ -21,6 +21,7 @@ __all__ = [
     "USER",
     "Batch",
     "Calls",
+    "Comparison",
     "Edit",
     "Expected",
     "Row",
@@ -37,7 +38,7 @@ ABSENT: Final = object()
 PATH: Final = "metadata.scope_path"
 
 
-class Expected(Case, frozen=True):
+class Expected(Case):
     """A record but for its salience, whose formula is open."""
 
     record_id: str
@@ -47,7 +48,7 @@ class Expected(Case, frozen=True):
     origin: str
 
 
-class Row(Case, frozen=True):
+class Row(Case):
     """`record` is None if the entry must be excluded. If `optional`, it may be excluded instead."""
 
     entry: Any
@@ -76,17 +77,36 @@ class Row(Case, frozen=True):
         return replace(self.edited(edit), optional=True)
 
 
-class Batch(Case, frozen=True):
+class Batch(Case):
     """The entries of one call."""
 
     rows: list[Row]
 
+    def smaller(self) -> Iterator["Batch"]:
+        return (Batch(list(rows)) for rows in without_some(tuple(self.rows)))
 
-class Calls(Case, frozen=True):
+
+class Comparison(Case):
+    """Entries whose records are compared with one another, so that none can be left out."""
+
+    rows: list[Row]
+
+
+class Calls(Case):
     """Batches for one adapter, in turn."""
 
     batches: list[Batch]
     reopen: bool = False
+
+    def smaller(self) -> Iterator["Calls"]:
+        return (Calls(batches, self.reopen) for batches in smaller_lists(self.batches))
+
+
+def smaller_lists(calls: list[Any]) -> Iterator[list[Any]]:
+    """Fewer calls, and then the same calls with one of them smaller."""
+    yield from map(list, without_some(tuple(calls)))
+    for at, call in enumerate(calls):
+        yield from ([*calls[:at], smaller, *calls[at + 1 :]] for smaller in call.smaller())
 
 
 def good_row(

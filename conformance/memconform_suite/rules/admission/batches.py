@@ -21,13 +21,14 @@ def _unsorted_batches() -> Iterator[Batch]:
     yield from map(Batch, rows_in_no_order())
     for order in permutations([good_row("m1"), good_row("m2"), good_row("m3").spoiled(_FLAWS[0])]):
         yield Batch(list(order))
-    yield from (large_batch(size, bad_every=10) for size in (12, 130, 1200))
+    yield from (large_batch(size, bad_every=10) for size in (12, 130))
     # At and just over the usual sizes of a page or a chunk.
     yield from (
         large_batch(size + over)
         for size in (10, 32, 50, 64, 100, 128, 256, 500, 1000, 1024)
         for over in (0, 1)
     )
+    yield large_batch(1200, bad_every=10)
     yield large_batch(10_100)
 
 

@@ -7,7 +7,7 @@ from memconform_suite.contract import STRICT
 from memconform_suite.expect import expect_that
 from memconform_suite.generators import edits
 from memconform_suite.generators.entries import large_batch
-from memconform_suite.generators.rows import ROOT, USER, Batch, Row, good_row
+from memconform_suite.generators.rows import ROOT, USER, Batch, Comparison, Row, good_row
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.admission.judging import ALL_FIELDS, expect_admitted
 from memconform_suite.rules.admission.salience import expect_same_salience, saliences
@@ -33,23 +33,23 @@ def junk_is_contained(adapter: Adapter, batch: Batch) -> None:
     expect_admitted(adapter, batch, *ALL_FIELDS)
 
 
-def _junk_importances() -> Iterator[Batch]:
+def _junk_importances() -> Iterator[Comparison]:
     five = good_row("five", USER).edited({"importance": 5})
     for junk in (*edits.JUNK_IMPORTANCES, *edits.NON_FINITE):
-        yield Batch([five, good_row("junk", USER).doubted({"importance": junk})])
+        yield Comparison([five, good_row("junk", USER).doubted({"importance": junk})])
 
 
 @rule("admission.junk-importance", level=STRICT, cases=[Enumerated(_junk_importances)])
-def junk_importance_is_excluded_or_defaulted(adapter: Adapter, batch: Batch) -> None:
+def junk_importance_is_excluded_or_defaulted(adapter: Adapter, case: Comparison) -> None:
     """An entry whose importance is no finite number is excluded, or gets the default salience.
 
     Usual cause: clamping NaN or infinity, or `float()` on whatever comes.
     """
-    junk = batch.rows[-1].entry["importance"]
+    junk = case.rows[-1].entry["importance"]
     if isinstance(junk, float) and not adapter.carries_nan:
         return
-    expect_admitted(adapter, batch, "scope")
-    five, *if_admitted = saliences(adapter, batch.rows)
+    expect_admitted(adapter, Batch(case.rows), "scope")
+    five, *if_admitted = saliences(adapter, case.rows)
     for salience in if_admitted:
         expect_that(0 <= salience <= 1, about="the salience", expected="from 0 to 1", actual=salience)
         if junk not in ("7", True, False):  # to some languages these are numbers

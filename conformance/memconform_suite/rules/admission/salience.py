@@ -7,7 +7,17 @@ from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE
 from memconform_suite.expect import expect_that
 from memconform_suite.generators.entries import good_rows
-from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, USER, Batch, Edit, Row, good_row
+from memconform_suite.generators.rows import (
+    ABSENT,
+    LAYERS,
+    PATH,
+    USER,
+    Batch,
+    Comparison,
+    Edit,
+    Row,
+    good_row,
+)
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.admission.judging import drawn_alone, each_alone, expect_admitted
 
@@ -51,52 +61,54 @@ def _settings() -> Iterator[tuple[str, Edit]]:
     yield from ((layer, {}) for layer in LAYERS)
 
 
-def _ladders() -> Iterator[Batch]:
+def _ladders() -> Iterator[Comparison]:
     steps = range(1, 11)
     for layer, edit in _settings():
-        yield Batch(
+        yield Comparison(
             [good_row(f"m{step}", layer=layer).edited({"importance": step, **edit}) for step in steps]
         )
     decoys = {"metadata.importance": 3, "metadata.salience": 0.3}
-    yield Batch([good_row(f"m{step}").edited({"importance": step, **decoys}) for step in steps])
+    yield Comparison([good_row(f"m{step}").edited({"importance": step, **decoys}) for step in steps])
     bad = good_row("bad").spoiled({PATH: "tenant", "importance": 9})
-    yield Batch([bad, *(good_row(f"m{step}", text="same").edited({"importance": step}) for step in steps)])
-    yield Batch([good_row(f"m{step}", USER).edited({"importance": float(step)}) for step in steps])
-    yield Batch([good_row(f"m{step}").edited({"importance": step, "score": 1 / step}) for step in steps])
+    yield Comparison(
+        [bad, *(good_row(f"m{step}", text="same").edited({"importance": step}) for step in steps)]
+    )
+    yield Comparison([good_row(f"m{step}", USER).edited({"importance": float(step)}) for step in steps])
+    yield Comparison([good_row(f"m{step}").edited({"importance": step, "score": 1 / step}) for step in steps])
 
 
 @rule("admission.salience-rises", level=CORE, cases=[Enumerated(_ladders)])
-def salience_rises_with_importance(adapter: Adapter, batch: Batch) -> None:
+def salience_rises_with_importance(adapter: Adapter, case: Comparison) -> None:
     """Salience rises strictly over the importances 1 to 10, whatever else is in the batch.
 
     Usual cause: rounding into buckets, taking the score for salience, or scaling by the batch's maximum.
     """
-    together = saliences(adapter, batch.rows)
+    together = saliences(adapter, case.rows)
     expect_that(
         all(lower < higher for lower, higher in pairwise(together)),
         about="the saliences for importances 1 to 10",
         expected="each above the one before",
         actual=together,
     )
-    for row, in_batch in zip((row for row in batch.rows if row.record), together, strict=True):
+    for row, in_batch in zip((row for row in case.rows if row.record), together, strict=True):
         (alone,) = saliences(adapter, [row])
         expect_same_salience(alone, in_batch, about="the salience of an entry alone, against that in a batch")
 
 
-def _defaults() -> Iterator[Batch]:
+def _defaults() -> Iterator[Comparison]:
     for layer, edit in _settings():
         five, absent = (good_row(id, layer=layer).edited(edit) for id in ("five", "absent"))
-        yield Batch([five.edited({"importance": 5}), absent])
+        yield Comparison([five.edited({"importance": 5}), absent])
     for other in (1, 10):
         neighbour = good_row("other").edited({"importance": other})
-        yield Batch([good_row("five").edited({"importance": 5.0}), neighbour, good_row("absent")])
+        yield Comparison([good_row("five").edited({"importance": 5.0}), neighbour, good_row("absent")])
 
 
 @rule("admission.salience-default", level=CORE, cases=[Enumerated(_defaults)])
-def salience_defaults_to_that_of_five(adapter: Adapter, batch: Batch) -> None:
+def salience_defaults_to_that_of_five(adapter: Adapter, case: Comparison) -> None:
     """An entry without an importance gets the salience of importance 5.
 
     Usual cause: a default salience of 0.5, where the formula gives importance 5 another value.
     """
-    five, *_, absent = saliences(adapter, batch.rows)
+    five, *_, absent = saliences(adapter, case.rows)
     expect_same_salience(absent, five, about="the salience without an importance, against that of 5")

@@ -14,7 +14,6 @@ from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, R
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.rules.admission.judging import ALL_FIELDS
-from memconform_suite.rules.admission.salience import expect_same_salience
 from memconform_suite.rules.bridge.judging import expect_each_served, expect_served
 
 
@@ -59,14 +58,11 @@ def salience_is_kept(adapter: Adapter, recall: Recall) -> None:
     Usual cause: writing the score into `salience`, since a record has no other place for it.
     """
     by_id = {record["record_id"]: record["salience"] for record in expect_served(adapter, recall)}
-    *ladder, default = (by_id[row.entry["id"]] for row in recall.rows)
-    expect_that(
-        ladder[0] >= 0 and ladder[-1] <= 1 and all(lower < higher for lower, higher in pairwise(ladder)),
-        about="the saliences for importances 1 to 10",
-        expected="each above the one before, from 0 to 1",
-        actual=ladder,
-    )
-    expect_same_salience(default, ladder[4], about="the salience without an importance, against that of 5")
+    steps = sorted((row.entry.get("importance", 5), by_id[row.entry["id"]]) for row in recall.rows)
+    about = "the pairs of importance (5 where absent) and salience"
+    for (low, lower), (high, higher) in pairwise(steps):
+        agree = abs(lower - higher) <= 1e-9 if low == high else 0 <= lower < higher <= 1
+        expect_that(agree, about=about, expected="rising together, within [0, 1]", actual=steps)
 
 
 def _excluded_entries() -> Iterator[Recall]:
