@@ -4,18 +4,22 @@ import json
 import subprocess
 import sys
 from hashlib import sha256
+from itertools import pairwise
 from pathlib import Path
 
+import msgspec
 import pytest
 
 from benchmarks.audit.fleet import Fleet
 from benchmarks.audit.timing import best_times
-from memconform.source_audit import SourceAudit
+from memconform.source_audit import LegacyLimits, SourceAudit
 from memconform.source_audit.decoding import decode_lines
+from memconform.source_audit.entries import Line
 from memconform.source_audit.lines import line_batches
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.raw_file import blocks_of
 from memconform.source_audit.state_file import open_state
+from memconform.source_audit.transcript import read_transcript
 
 GB = 10**9
 SAMPLE = 1000  # sources, for what runs in this process: many short rounds stand noise better than few long
@@ -54,24 +58,32 @@ def hash_alone(observations):
         sha256(Path(observation.raw).read_bytes()).digest()
 
 
-def hash_and_parse(observations):
-    """What an exact audit cannot do without: every byte hashed, and checked as UTF-8 and as JSON."""
+def hash_and(step, observations):
     for observation in observations:
         blocks = list(blocks_of(observation.raw, observation.source))
         sha256(b"".join(blocks)).digest()
         for lines in line_batches(blocks):
-            decode_lines(lines)
+            step(lines)
 
 
 def test_one_core(benchmark, observations, figure):
-    sample = observations[:SAMPLE]
-    others = [lambda step=step: step(sample) for step in (baseline, hash_alone, hash_and_parse)]
-    audit, base, hashing, parsing = best_times(
-        benchmark, lambda: SourceAudit().run(sample, 1), *others, rounds=9
+    sample, decode = observations[:SAMPLE], msgspec.json.Decoder(Line).decode
+    # Each does all that the one before does, so that the differences are a profile without a profiler's cost.
+    steps = {
+        "reading and SHA-256": lambda: hash_alone(sample),
+        "splitting lines and parsing JSON": lambda: hash_and(lambda lines: list(map(decode, lines)), sample),
+        "checking UTF-8": lambda: hash_and(decode_lines, sample),
+        "entries, turns and digests": lambda: [
+            read_transcript(blocks_of(item.raw, item.source), LegacyLimits(), None) for item in sample
+        ],
+    }
+    audit, base, *times = best_times(
+        benchmark, lambda: SourceAudit().run(sample, 1), lambda: baseline(sample), *steps.values(), rounds=9
     )
-    figure("SHA-256 alone", base / hashing, "x baseline")
-    figure("SHA-256 and parsing alone", base / parsing, "x baseline")
     figure("audit on one core", base / audit, "x baseline", at_least=3)
+    names = [*steps, "rows, alignment and decisions"]
+    for name, (before, after) in zip(names, pairwise([0, *times, audit]), strict=True):
+        figure(f"  {name}, {(after - before) / audit:.0%}", base / after, "x baseline so far")
 
 
 def test_unchanged_rerun(benchmark, observations, figure):

@@ -1,6 +1,7 @@
 """Aligning preview rows to entries: in order, by uuid, or by content where a row has no uuid."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from operator import indexOf
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -16,37 +17,41 @@ class Alignment(Struct, frozen=True):
     diverged: Sequence[int] = ()  # those of them whose row has another text
 
 
-def align(rows: list[Item], entries: list[Item], *, newest_of: int | None = None) -> Alignment:
-    """An alignment of the most rows, with none diverged if there is such a one.
+def align(
+    rows: list[Item], uuids: Sequence[int], texts: Sequence[int], *, newest_of: int | None = None
+) -> Alignment:
+    """An alignment of the most rows to the entries' uuids and texts, with none diverged if there is one.
 
     Where repeats leave a choice, rows take the earliest entries, as the collector's first pass did.
     Rows of a trimmed list instead take the latest among the first `newest_of`, which it had read.
     """
-    if newest_of is not None and (found := _embedded(rows[::-1], entries[:newest_of][::-1])):
-        return Alignment([newest_of - 1 - at for at in reversed(found)])
-    if found := _embedded(rows, entries):
+    if newest_of is not None:
+        newest_first = zip(uuids[:newest_of][::-1], texts[:newest_of][::-1], strict=True)
+        if found := _embedded(rows[::-1], newest_first):
+            return Alignment([newest_of - 1 - at for at in reversed(found)])
+    if (found := _embedded(rows, zip(uuids, texts, strict=True))) is not None:
         return Alignment(found)
-    pairs = _most_pairs(rows, entries, same_text=False)
-    diverged = [at for row, at in pairs if rows[row][1] != entries[at][1]]
-    if diverged and len(faithful := _most_pairs(rows, entries, same_text=True)) == len(pairs):
+    pairs = _most_pairs(rows, uuids, texts, same_text=False)
+    diverged = [at for row, at in pairs if rows[row][1] != texts[at]]
+    if diverged and len(faithful := _most_pairs(rows, uuids, texts, same_text=True)) == len(pairs):
         pairs, diverged = faithful, []
     return Alignment([at for _, at in pairs], diverged)
 
 
-def _embedded(rows: list[Item], entries: list[Item]) -> list[int] | None:
+def _embedded(rows: list[Item], entries: Iterator[Item]) -> list[int] | None:
     """Where the rows are, if every one is an entry exactly, as in any intact session."""
     at = -1
     try:
-        return [at := entries.index(row, at + 1) for row in rows]
+        return [at := at + 1 + indexOf(entries, row) for row in rows]  # each search goes on from the last
     except ValueError:
         return None
 
 
-def _most_pairs(rows: list[Item], entries: list[Item], *, same_text: bool) -> Pairs:
+def _most_pairs(rows: list[Item], uuids: Sequence[int], texts: Sequence[int], *, same_text: bool) -> Pairs:
     def by_uuid(uuid: int, text: int) -> object:
         return (uuid, text) if same_text else uuid
 
     return longest_common(
         [((ABSENT, text) if uuid == ABSENT else by_uuid(uuid, text),) for uuid, text in rows],
-        [((ABSENT, text), by_uuid(uuid, text)) for uuid, text in entries],
+        (((ABSENT, text), by_uuid(uuid, text)) for uuid, text in zip(uuids, texts, strict=True)),
     )

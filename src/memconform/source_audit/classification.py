@@ -67,7 +67,7 @@ def with_defects(classification: Classification, defects: Iterable[str]) -> Clas
 
 
 def row_items(rows: Sequence[PreviewRow]) -> list[Item]:
-    return pairs_in(column_of([row.uuid for row in rows]), column_of([row.content for row in rows]))
+    return list(pairs_in(column_of([row.uuid for row in rows]), column_of([row.content for row in rows])))
 
 
 def highest_chunk_idx(observation: Observation) -> int:
@@ -135,10 +135,9 @@ def _measure_preview(
     entries, collected = transcript.entries, transcript.collected_entries
     at_cap = len(rows) >= limits.preview_entries
     read_by_collector = len(entries) if collected is None else collected
-    items = pairs_in(entries.uuids, entries.cut_texts)
-    alignment = align(row_items(rows), items, newest_of=read_by_collector if at_cap else None)
-    texts = digests_in(entries.texts)
-    capped = {at for at in alignment.entries if texts[at] != items[at][1]}.difference(alignment.diverged)
+    uuids, texts, cut_texts = map(digests_in, (entries.uuids, entries.texts, entries.cut_texts))
+    alignment = align(row_items(rows), uuids, cut_texts, newest_of=read_by_collector if at_cap else None)
+    capped = {at for at in alignment.entries if texts[at] != cut_texts[at]}.difference(alignment.diverged)
     block = {
         "preview_entries": len(rows),
         "capped": len(capped),

@@ -4,8 +4,9 @@ A column is the 8-byte XXH3 digests of a sequence of strings, end to end. They d
 certificate names is a SHA-256.
 """
 
-from collections.abc import Iterable, Sequence
-from struct import pack
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import TypeAlias
 
 from xxhash import xxh3_64_digest
@@ -22,18 +23,19 @@ def column_of(texts: Sequence[str]) -> Column:
         return b"".join(xxh3_64_digest(text.encode(errors="surrogatepass")) for text in texts)
 
 
-def digests_in(column: Column) -> list[int]:
-    return memoryview(column).cast("Q").tolist()
+def digests_in(column: Column) -> Sequence[int]:
+    """A view, since a list would take five times the memory."""
+    return memoryview(column).cast("Q")
 
 
-def pairs_in(first: Column, second: Column) -> list[tuple[int, int]]:
-    return list(zip(digests_in(first), digests_in(second), strict=True))
+def pairs_in(first: Column, second: Column) -> Iterator[tuple[int, int]]:
+    return zip(digests_in(first), digests_in(second), strict=True)
 
 
 def columns_of_pairs(pairs: Iterable[tuple[int, int]]) -> tuple[Column, Column]:
-    """The inverse of `pairs_in`, for pairs whose order means nothing: equal bags give equal bytes."""
-    packed = sorted(pack("QQ", *pair) for pair in pairs)
-    return b"".join(pair[:WIDTH] for pair in packed), b"".join(pair[WIDTH:] for pair in packed)
+    """The inverse of `pairs_in`."""
+    flat = array("Q", chain.from_iterable(pairs))
+    return flat[::2].tobytes(), flat[1::2].tobytes()
 
 
 # The digest of "", which is how the legacy rows spell an absent uuid or timestamp.

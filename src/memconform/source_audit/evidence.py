@@ -5,6 +5,7 @@ greatest count that any one sighting had, never the sum.
 """
 
 from collections import Counter
+from collections.abc import Iterator
 from typing import TypeAlias
 
 from msgspec import Struct
@@ -16,7 +17,7 @@ from memconform.source_audit.digests import ABSENT, Column, columns_of_pairs, di
 from memconform.source_audit.observation import Observation
 from memconform.source_audit.transcript import Entries, Transcript
 
-Bag: TypeAlias = Counter[Item]
+Bag: TypeAlias = tuple[Column, Column]  # uuids and texts, in no order that matters
 
 
 class Evidence(Struct, frozen=True, gc=False, omit_defaults=True):
@@ -38,12 +39,12 @@ def with_extent(evidence: Evidence, observation: Observation) -> Evidence:
 
 
 def with_observation(evidence: Evidence, observation: Observation, transcript: Transcript | None) -> Evidence:
-    uuids, texts = columns_of_pairs((_rows(evidence) | Counter(row_items(observation.preview))).elements())
+    """The evidence with all that the observation adds to it; an equal one if it adds nothing."""
+    uuids, texts = _merged(_rows(evidence), columns_of_pairs(row_items(observation.preview)))
     evidence = replace(with_extent(evidence, observation), row_uuids=uuids, row_texts=texts)
     if transcript is None:
         return evidence
-    entries = _entries(evidence) | _undisputed(transcript.entries, evidence)
-    uuids, texts = columns_of_pairs(entries.elements())
+    uuids, texts = _merged(_entries(evidence), _undisputed(transcript.entries, evidence))
     return replace(evidence, entry_uuids=uuids, entry_texts=texts)
 
 
@@ -55,30 +56,35 @@ def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
         chunk_idx=evidence.chunk_idx,
         collected_bytes=evidence.collected_bytes,
     )
-    if evidence.entry_uuids and _entries(evidence) - _whole(transcript.entries):
+    if _lacking(_entries(evidence), _whole(transcript.entries)):
         defects.append("lacks_known_entry")
-    if evidence.row_uuids:
-        defects += _row_defects(_rows(evidence), transcript.entries)
-    return defects
+    return defects + _row_defects(_rows(evidence), transcript.entries)
 
 
 def falls_short_of(held: Entries, evidence: Evidence, transcript: Transcript) -> bool:
     """Whether a new raw is shorter than an intact one was, or lacks an undisputed entry of the held raw."""
     if transcript.size < evidence.intact_bytes:
         return True
-    return bool((_whole(held) & _entries(evidence)) - _whole(transcript.entries))
+    offered = _whole(transcript.entries)
+    return bool(_lacking(_whole(held), offered) & _lacking(_entries(evidence), offered))
+
+
+def has_other_uuids(entries: Entries, than: Entries) -> bool:
+    return bool(set(digests_in(entries.uuids)).difference(digests_in(than.uuids), [ABSENT]))
 
 
 def _row_defects(rows: Bag, entries: Entries) -> list[str]:
-    items = pairs_in(entries.uuids, entries.cut_texts)
+    lacking = _lacking(rows, (entries.uuids, entries.cut_texts))
+    if not lacking:
+        return []
     # A row with no uuid may be any entry with its text.
-    offered = Counter(item for item in items if item[0] != ABSENT) + Counter(
-        (ABSENT, text) for _, text in items
-    )
-    uuids = {uuid for uuid, _ in items} - {ABSENT}
+    nameless = ((ABSENT, text) for uuid, text in _cut(entries) if uuid != ABSENT)
+    lacking -= Counter(row for row in nameless if row in lacking)
+    absent = set(lacking).difference(_cut(entries))
+    rewritten = {uuid for uuid, _ in absent if uuid != ABSENT}.intersection(digests_in(entries.uuids))
     return [
-        "diverged_preview_row" if row[0] in uuids and row not in offered else "unaligned_preview_row"
-        for row in rows - offered
+        "diverged_preview_row" if row in absent and row[0] in rewritten else "unaligned_preview_row"
+        for row in lacking
     ]
 
 
@@ -88,23 +94,43 @@ def _undisputed(entries: Entries, evidence: Evidence) -> Bag:
     A text that contradicts a row or an earlier raw is left out. Otherwise a file in which a message was
     blanked would bar the original, restored from a backup, from a certificate for ever.
     """
-    whole, cut = _whole(entries), set(pairs_in(entries.uuids, entries.cut_texts))
-    contradicted = (_rows(evidence).keys() - cut) | (_entries(evidence).keys() - whole.keys())
+    whole = _whole(entries)
+    contradicted = set(pairs_in(*_rows(evidence))).difference(_cut(entries))
+    contradicted |= set(_lacking(_entries(evidence), whole)).difference(pairs_in(*whole))
     disputed = {uuid for uuid, _ in contradicted} - {ABSENT}
-    return Counter({entry: count for entry, count in whole.items() if entry[0] not in disputed})
+    return columns_of_pairs(entry for entry in pairs_in(*whole) if entry[0] not in disputed)
 
 
-def has_other_uuids(entries: Entries, than: Entries) -> bool:
-    return bool(set(digests_in(entries.uuids)) - set(digests_in(than.uuids)) - {ABSENT})
+def _lacking(wanted: Bag, offered: Bag) -> Counter[Item]:
+    if _begins_with(offered, wanted):
+        return Counter()
+    counts = Counter(pairs_in(*wanted))
+    return counts - Counter(item for item in pairs_in(*offered) if item in counts)
+
+
+def _merged(known: Bag, seen: Bag) -> Bag:
+    if _begins_with(seen, known):
+        return seen
+    uuids, texts = columns_of_pairs(_lacking(seen, known).elements())
+    return known[0] + uuids, known[1] + texts
+
+
+def _begins_with(bag: Bag, start: Bag) -> bool:
+    """The usual case, a session that has only grown, needs no counting."""
+    return bag[0].startswith(start[0]) and bag[1].startswith(start[1])
 
 
 def _whole(entries: Entries) -> Bag:
-    return Counter(pairs_in(entries.uuids, entries.texts))
+    return entries.uuids, entries.texts
+
+
+def _cut(entries: Entries) -> Iterator[Item]:
+    return pairs_in(entries.uuids, entries.cut_texts)
 
 
 def _rows(evidence: Evidence) -> Bag:
-    return Counter(pairs_in(evidence.row_uuids, evidence.row_texts))
+    return evidence.row_uuids, evidence.row_texts
 
 
 def _entries(evidence: Evidence) -> Bag:
-    return Counter(pairs_in(evidence.entry_uuids, evidence.entry_texts))
+    return evidence.entry_uuids, evidence.entry_texts

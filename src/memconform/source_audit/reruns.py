@@ -14,7 +14,7 @@ from memconform.source_audit.classification import (
     row_items,
     with_defects,
 )
-from memconform.source_audit.digests import ABSENT, digests_in, pairs_in
+from memconform.source_audit.digests import ABSENT, digests_in
 from memconform.source_audit.evidence import (
     Evidence,
     defects_against,
@@ -105,5 +105,5 @@ def _late_defects(
         if cut_uuids - set(digests_in(held.entries.uuids)) - {ABSENT}:
             defects.append("unaligned_preview_row")
         rows = [row for row in rows if len(row.content) < cap]
-    alignment = align(row_items(rows), pairs_in(held.entries.uuids, held.entries.cut_texts))
+    alignment = align(row_items(rows), digests_in(held.entries.uuids), digests_in(held.entries.cut_texts))
     return defects + preview_defects(len(rows), alignment)

@@ -7,7 +7,7 @@ compares a machine word of items at a time.
 """
 
 from bisect import bisect_left
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from math import isqrt
 from typing import TypeAlias
 
@@ -19,16 +19,18 @@ _FEW_LEFT_OUT = 16
 _FEW_MATCHES_PER_ITEM = 16
 
 
-def longest_common(left: Sequence[Keys], right: Sequence[Keys]) -> Pairs:
+def longest_common(left: Sequence[Keys], right: Iterable[Keys]) -> Pairs:
     """As many pairs of indexes as can be had, ascending on both sides."""
-    left_at, right_at = _matchable(left, right), _matchable(right, left)
-    pairs = _longest([left[at] for at in left_at], [right[at] for at in right_at])
+    right_kept = _matchable(right, left)
+    left_kept = _matchable(left, right_kept.values())
+    left_at, right_at = list(left_kept), list(right_kept)
+    pairs = _longest(list(left_kept.values()), list(right_kept.values()))
     return [(left_at[i], right_at[j]) for i, j in pairs]
 
 
-def _matchable(items: Sequence[Keys], others: Sequence[Keys]) -> list[int]:
+def _matchable(items: Iterable[Keys], others: Iterable[Keys]) -> dict[int, Keys]:
     offered = {key for keys in others for key in keys}
-    return [at for at, keys in enumerate(items) if not offered.isdisjoint(keys)]
+    return {at: keys for at, keys in enumerate(items) if not offered.isdisjoint(keys)}
 
 
 def _longest(left: list[Keys], right: list[Keys]) -> Pairs:

@@ -1,5 +1,6 @@
 """The executors that a run can be spread over: local processes, or a Dask cluster."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -54,6 +55,7 @@ def _processes(jobs: int) -> Iterator[Executor]:
 
 
 def _prepare_worker() -> None:
+    gc.freeze()  # or each full collection would walk, and so copy, all that a forked worker inherited
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     threading.Thread(target=_end_with_parent, daemon=True).start()
 

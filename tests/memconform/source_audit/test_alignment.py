@@ -83,7 +83,8 @@ def test_repeats_or_reordering_alone_never_reach_the_quadratic_method(left, righ
 @MANY
 @given(items, items, st.data())
 def test_alignment_is_maximal_and_accuses_only_when_it_must(rows, entries, data):
-    alignment = align(rows, entries, newest_of=data.draw(st.none() | st.integers(0, len(entries))))
+    uuids, texts = [uuid for uuid, _ in entries], [text for _, text in entries]
+    alignment = align(rows, uuids, texts, newest_of=data.draw(st.none() | st.integers(0, len(entries))))
     length = most(rows, entries, aligns)
     assert len(alignment.entries) == length
     assert list(alignment.entries) == sorted(set(alignment.entries))
