@@ -54,7 +54,6 @@ def conformance_tests(
     )
 
     def test_rule(memconform_rule: str, memconform_judge: Callable[[str], None]) -> None:
-        __tracebackhide__ = True
         memconform_judge(memconform_rule)
 
     vars(test_rule)["memconform"] = Declaration(adapter, command, options or {}, timeout, settings)

@@ -14,8 +14,10 @@ from memconform_suite.errors import UsageError
 __all__ = ["wrap"]
 
 _SEPARATOR = "\x1f"
-_ENTRY_FIELDS = ("id", "layer", "tenant_id", "content", "node_id", "score", "metadata", "created_at")
-_ENTRY_DEFAULTS = dict.fromkeys(_ENTRY_FIELDS) | {"importance": 5}
+# A legacy entry always has these. Filling in `layer` or `importance` too would hide a wrong default.
+_NULL_UNLESS_GIVEN = dict.fromkeys(
+    ("id", "tenant_id", "content", "node_id", "score", "metadata", "created_at")
+)
 
 
 def wrap(
@@ -74,8 +76,7 @@ def _admit(
 
 
 def _entry(row: dict[str, Any]) -> SimpleNamespace:
-    """Like a legacy entry, it has every field, and the legacy default where the row gives none."""
-    return SimpleNamespace(**_ENTRY_DEFAULTS | row)
+    return SimpleNamespace(**_NULL_UNLESS_GIVEN | row)
 
 
 def _record(record: Any, levels: Callable[[Any], Any]) -> dict[str, Any]:

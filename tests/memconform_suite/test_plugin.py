@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 import memconform_suite
+from memconform.cli.adapter_options import REFERENCE
 from memconform_suite.rules import rules_of
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, check
 from tests.support.commands import REPOSITORY
@@ -33,9 +34,9 @@ HEAD = f"from memconform_suite import conformance_tests, wrap\nfrom {ADAPTERS} i
 
 
 def test_one_test_for_each_rule_under_xdist(tmp_path):
-    source = HEAD + "test_it = conformance_tests(Correct, families=['bridge'], profile='quick', timeout=60)"
+    source = HEAD + f"test_it = conformance_tests({REFERENCE!r}, families=['capability'], profile='quick')"
     outcomes = run_pytest(tmp_path, source, "-p", "xdist", "-n", "2")
-    assert outcomes == {f"test_it[{rule.id}]": ("passed", "") for rule in rules_of("bridge")}
+    assert outcomes == {f"test_it[{rule.id}]": ("passed", "") for rule in rules_of("capability")}
     assert not (tmp_path / ".hypothesis").exists()
 
 

@@ -16,10 +16,10 @@ LEVELS = [["tenant", "acme"], ["user", "ann"]]
 @pytest.mark.parametrize(
     "rule",
     [
-        "admission.exclusions-explained",
+        "admission.path-is-scope",
         "admission.salience-default",
         "admission.junk-contained",
-        "audit.missing-ranges-exact",
+        "audit.unknown-without-raw",
         "audit.stale-revision-refused",
     ],
 )

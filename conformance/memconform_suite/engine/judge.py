@@ -25,6 +25,7 @@ from memconform_suite.rule import Rule
 
 _SHORTEST_SHRINK = 0.2
 _CUT_SHORT = "Shrinking ran out of time; a check of this rule alone may find a smaller case."
+_STRICT_CASE = "This is a strict case of a core rule: a check with --level core does not send it."
 _NOT_REPEATABLE = (
     "This case passed in a new process: the adapter keeps state outside its workdir, "
     "or does not always give the same answer."
@@ -75,7 +76,7 @@ class Judge:
         if stored is None or not applies_at(stored.level, self._settings.level):
             found, notes = self._search(rule)
             if found:
-                failure = self._record(rule, found, notes, None if stored else known)
+                failure = describe(found) if stored else self._record(rule, found, notes, known)
                 return result_of(rule, "known", known.reason, failure)
             if stored or not self._cases:  # it is known to fail only at the strict level, or did not run
                 return self._without_failure(rule)
@@ -87,6 +88,8 @@ class Judge:
             reason = f"{listed} with the kind {stored.kind}, but now fails in another way. {renew}"
             return result_of(rule, "failed", reason, self._record(rule, found, []))
         found, notes = self._search(rule)
+        if found and _NOT_REPEATABLE in notes:  # no single case could stand for this defect
+            return result_of(rule, "known", known.reason, describe(found))
         if found:
             reason = f"{listed}; its stored case now passes, but another fails. {renew}"
             return result_of(rule, "failed", reason, self._record(rule, found, notes))
@@ -130,7 +133,7 @@ class Judge:
             failure = MalformedAnswer(f"the rule could not read the answers: {type(error).__name__}: {error}")
         self._cases += bool(adapter.calls or failure)
         printed = self._remote.take_printed() if self._remote else ""
-        return failure and Counterexample(case, failure, adapter.calls, printed)
+        return Counterexample(case, failure, adapter.calls, printed) if failure else None
 
     def _record(
         self, rule: Rule, found: Counterexample, notes: list[str], first_of: KnownFailure | None = None
@@ -139,6 +142,7 @@ class Judge:
         failure, commands = describe(found), [self._check_command(rule)]
         adapter, case = SavedAdapter.of(self._spec), case_to_json(found.case)
         saved = SavedFailure(rule.id, found.level, failure.kind, failure.message, adapter, case)
+        notes = notes + [_STRICT_CASE] * (found.level != rule.level)
         folder = self._settings.failures_folder
         if path := first_of.case_file if first_of else folder and folder / saved.file_name():
             try:

@@ -41,7 +41,6 @@ class PytestRun:
         self._judge = Judge(spec, settings, connection)
 
     def judge(self, rule_id: str) -> None:
-        __tracebackhide__ = True
         rule = rule_named(rule_id)
         if not (skipped := skip_reason(rule, self._features)):
             result = self._judge.judge(rule, self._known.get(rule_id))

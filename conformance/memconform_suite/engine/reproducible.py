@@ -14,7 +14,7 @@ _NO_CONSTANTS = Constants()
 
 # Hypothesis mixes in literals from every loaded module outside site-packages, so the cases would depend on
 # the user's code and on how we were installed. It has no setting for that, nor a way to scope its folder.
-_REPLACEMENTS = (
+_REPLACEMENTS: tuple[tuple[object, str, object], ...] = (
     (providers, "_get_local_constants", lambda: _NO_CONSTANTS),
     (providers, "CONSTANTS_CACHE", LRUCache(1024)),
     (configuration, "__hypothesis_home_directory", Path(os.devnull)),

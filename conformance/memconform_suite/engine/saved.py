@@ -33,6 +33,8 @@ class SavedAdapter(msgspec.Struct, frozen=True):
     def spec(self, options: dict[str, str], timeout: float | None) -> AdapterSpec:
         """The adapter that failed, with these changes. Secrets were not saved, and must be given again."""
         merged = self.options | options
+        if HIDDEN in (self.command or ""):
+            raise UsageError("secrets are not saved; give the command again with --exec")
         if hidden := [key for key in self.options if key not in options and HIDDEN in str(merged[key])]:
             raise UsageError(f"secrets are not saved; give --option {hidden[0]}=VALUE again")
         return AdapterSpec(self.factory, self.command, merged, self.timeout if timeout is None else timeout)

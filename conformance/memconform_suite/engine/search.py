@@ -12,7 +12,7 @@ import hypothesis
 
 from memconform_suite.calling import Adapter, Call, Connection
 from memconform_suite.cases import Case
-from memconform_suite.contract import CORE, Level
+from memconform_suite.contract import CORE, Level, applies_at
 from memconform_suite.engine.reproducible import reproducible_draws
 from memconform_suite.failures import RuleFailure
 from memconform_suite.rule import Drawn, Rule
@@ -79,6 +79,8 @@ class Search:
         fixed = None
         with reproducible_draws():
             for source in self._rule.sources_at(level):
+                if fixed and not applies_at(source.level, fixed.level):
+                    continue  # a strict case would hide that a core check fails too
                 if isinstance(source, Drawn):
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
                 elif not fixed and any(self._fails(case, source.level) for case in source.cases()):

@@ -13,7 +13,7 @@ DEFAULT_TIMEOUT: Final = 30.0
 HIDDEN: Final = "***"
 
 _SECRET_NAME = re.compile(r"password|passwd|secret|token$|api_?key|credential", re.IGNORECASE)
-_SECRET_IN_VALUE = re.compile(r"(://[^/@:\s]*:)[^/\s]+(?=@)|(password=)[^\s&]+", re.IGNORECASE)
+_SECRET_IN_VALUE = re.compile(r"(://[^/@:\s]*:)\S+(?=@)|(password=)[^\s&]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)

@@ -82,7 +82,7 @@ def _meaning(method: str, response: Response) -> Any:
     """What a worker would have answered. A failure is returned, not raised, as the process is still sound."""
     if response.error:
         return Crashed(f"{method}() failed: {response.error.message}", response.error.traceback)
-    refusal = response.refusal and Refusal(response.refusal.error_class, response.refusal.detail)
+    refusal = Refusal(response.refusal.error_class, response.refusal.detail) if response.refusal else None
     if method in METHODS:
         return Reply(plain(response.result), refusal)
     if refusal:

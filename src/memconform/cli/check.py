@@ -37,7 +37,7 @@ def register(app: typer.Typer) -> None:
 
 def check(
     adapter: Annotated[
-        str | None, typer.Argument(metavar="[ADAPTER]", help=f"{ADAPTER_HELP} By default, the reference.")
+        str | None, typer.Argument(metavar="ADAPTER", help=f"{ADAPTER_HELP} By default, the reference.")
     ] = None,
     command: ExecOption = None,
     option: FactoryOptions = None,

@@ -18,7 +18,7 @@ def register(app: typer.Typer) -> None:
     app.command()(init)
 
 
-def init(folder: Annotated[Path, typer.Argument(metavar="[FOLDER]")] = Path()) -> None:
+def init(folder: Annotated[Path, typer.Argument(metavar="FOLDER")] = Path()) -> None:
     """Write a working adapter and its test file. Nothing is overwritten."""
     if taken := [str(folder / name) for name in _FILES if os.path.lexists(folder / name)]:
         raise InputError(f"nothing was written, as this would overwrite {' and '.join(taken)}")

@@ -10,7 +10,7 @@ import pytest
 
 from memconform_suite.rules import all_rules, find_rule
 from scripts import write_rule_list
-from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER
+from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT
 from tests.support.commands import memconform
 
 
@@ -22,14 +22,14 @@ def test_the_reference_is_the_default_and_a_pass_leaves_nothing_behind(tmp_path)
 
 
 def test_json_on_stdout_is_alone_whatever_the_adapter_prints(tmp_path):
-    arguments = [f"{ADAPTERS}:Noisy", "--rule", LAYER, "--rule", ORDER, "--profile", "quick", "--json", "-"]
+    arguments = [f"{ADAPTERS}:Noisy", "--rule", LAYER, "--rule", ROOT, "--profile", "quick", "--json", "-"]
     done = memconform("check", *arguments, "--jobs", 2, cwd=tmp_path, env={"GITHUB_ACTIONS": "true"})
     assert done.returncode == 0
     rules = [
         [rule[key] for key in ("id", "family", "level", "status")]
         for rule in json.loads(done.stdout)["rules"]
     ]
-    assert rules == [[ORDER, "admission", "core", "passed"], [LAYER, "admission", "core", "passed"]]
+    assert rules == [[LAYER, "admission", "core", "passed"], [ROOT, "admission", "core", "passed"]]
 
 
 def test_a_failure_explains_itself_and_its_commands_repeat_it(tmp_path):

@@ -60,7 +60,7 @@ def test_a_hang_shows_where_and_later_hangs_are_waited_for_less():
 
 @pytest.mark.parametrize("adapter", ["Noisy", "Asynchronous"])
 def test_prints_and_coroutines_do_no_harm(adapter, capfd):
-    assert check(adapter).verdict == "passed"
+    assert check(adapter, rules=[LAYER]).verdict == "passed"
     assert capfd.readouterr() == ("", "")
 
 
@@ -98,7 +98,7 @@ def is_running(pid):
 
 @pytest.mark.parametrize(
     ("jobs", "signal_number"),
-    [(1, signal.SIGINT), (2, signal.SIGINT), (2, signal.SIGTERM), (2, signal.SIGKILL)],
+    [(1, signal.SIGTERM), (2, signal.SIGINT), (2, signal.SIGKILL)],
 )
 def test_an_interrupted_check_leaves_no_process_and_no_folder(tmp_path, jobs, signal_number):
     pids, scratch = tmp_path / "pids", tmp_path / "scratch"

@@ -58,6 +58,10 @@ def test_it_does_not_excuse_another_kind_of_failure(listed):
     assert "now fails in another way" in result.reason
 
 
+def test_a_defect_that_no_single_case_shows_stays_known(listed):
+    assert [outcome("TiresOut", listed).status for _ in range(2)] == ["known", "known"]
+
+
 def test_a_strict_case_is_not_replayed_at_core(listed):
     outcome("Reverses", listed)
     stored = listed.with_name("known.cases") / f"{ORDER}.json"

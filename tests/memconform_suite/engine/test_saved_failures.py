@@ -51,6 +51,8 @@ def test_secrets_are_neither_shown_nor_saved():
     assert "url=postgresql://ann:***@db/x" in spec.command_line()
     with pytest.raises(UsageError, match="give --option url=VALUE again"):
         saved.spec({}, None)
+    with pytest.raises(UsageError, match="give the command again"):
+        SavedAdapter.of(AdapterSpec(command="serve redis://:a/b@host")).spec({}, None)
     assert saved.spec({key: options[key] for key in ("url", "api_key", "dsn")}, None) == spec
 
 

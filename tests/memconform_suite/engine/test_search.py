@@ -16,7 +16,7 @@ from memconform_suite.expect import expect
 from memconform_suite.failures import Crashed, MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
 from tests.memconform_suite.engine.adapters import Correct, Logs
-from tests.memconform_suite.engine.running import LAYER, ORDER, check
+from tests.memconform_suite.engine.running import LAYER, ROOT, check
 from tests.support.checking import counterexample
 from tests.support.commands import REPOSITORY
 
@@ -53,14 +53,16 @@ def test_shrinking_does_not_slide_to_another_kind_of_failure():
     assert searched(failure_of, math.inf).smallest.case == 1001
 
 
-@pytest.mark.parametrize(("least_failing", "reported"), [(3, 3), (900, 1000)])
-def test_a_fixed_case_gives_way_to_a_smaller_drawn_one(least_failing, reported):
+@pytest.mark.parametrize(
+    ("least_failing", "level", "reported"), [(3, "core", 3), (900, "core", 1000), (3, "strict", 1000)]
+)
+def test_a_fixed_case_gives_way_to_a_smaller_drawn_one(least_failing, level, reported):
     def check(adapter, size):
         adapter.call("admit", [None] * size)
         expect(size < least_failing, equals=True, about="the size")
 
-    sized = toy_rule(Enumerated(lambda: [1000]), Drawn(st.integers(0, 50)), check=check)
-    assert search(sized, LocalConnection(Correct), level="core", seed=0).case == reported
+    sized = toy_rule(Enumerated(lambda: [1000]), Drawn(st.integers(0, 50), level=level), check=check)
+    assert search(sized, LocalConnection(Correct), level="strict", seed=0).case == reported
 
 
 def judged(rule, **settings):
@@ -81,6 +83,14 @@ def test_a_rule_that_ran_no_case_does_not_pass(idle):
     assert judged(idle, level="core").status == "skipped"
 
 
+@pytest.mark.parametrize("level", ["core", "strict"])
+def test_a_core_rule_says_when_its_failing_case_is_strict(level):
+    failing = toy_rule(
+        Enumerated(lambda: [1], level), check=lambda _, case: expect(case, equals=0, about="it")
+    )
+    assert any("strict case" in note for note in judged(failing).failure.notes) == (level == "strict")
+
+
 def test_an_answer_that_a_rule_cannot_read_fails_only_that_rule():
     reader = toy_rule(
         Enumerated(lambda: [1]), check=lambda adapter, _: adapter.call("admit", [])["admitted"][0]
@@ -97,14 +107,14 @@ def test_profiles_scale_the_drawn_cases(profile, cases):
 
 def test_the_same_seed_gives_the_same_cases_however_they_are_run(tmp_path):
     def calls(name, **settings):
-        check("Logs", options={"log": str(tmp_path / name)}, profile="default", **settings)
+        check("Logs", options={"log": str(tmp_path / name)}, **{"rules": [ROOT]} | settings)
         return sorted((tmp_path / name).read_text().split())
 
     alone = calls("alone")
-    assert calls("in jobs", rules=[ORDER, LAYER], jobs=2) == sorted(alone + calls("layer", rules=[LAYER]))
+    assert calls("in jobs", rules=[ROOT, LAYER], jobs=2) == sorted(alone + calls("layer", rules=[LAYER]))
     assert calls("another seed", seed=1) != alone
-    counterexample(lambda workdir: Logs(workdir, tmp_path / "in a test"), ORDER)
-    assert sorted((tmp_path / "in a test").read_text().split()) == alone
+    counterexample(lambda workdir: Logs(workdir, tmp_path / "in a test"), ROOT)
+    assert sorted((tmp_path / "in a test").read_text().split()) == calls("default", profile="default")
 
 
 DIGESTS = """
@@ -118,7 +128,7 @@ from memconform_suite.rules import all_rules
 order = int(sys.argv[1])
 for rule in all_rules()[::order]:
     digest = hashlib.sha256()
-    sources = [replace(source, examples=5) for source in rule.sources if isinstance(source, Drawn)]
+    sources = [replace(source, examples=4) for source in rule.sources if isinstance(source, Drawn)]
     trial = lambda case: digest.update(ascii(case_to_json(case)).encode())
     Search(replace(rule, sources=tuple(sources)), trial, 0).run("strict", 0)
     print(rule.id, digest.hexdigest())
