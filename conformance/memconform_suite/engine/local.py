@@ -58,10 +58,10 @@ def _plain_key(key: Any) -> Any:
 class LocalConnection:
     carries_nan = True
 
-    def __init__(self, factory: Callable[[Path], Any]) -> None:
+    def __init__(self, factory: Callable[[Path], Any], runner: asyncio.Runner | None = None) -> None:
         self._factory = factory
         self._instance: Any = None
-        self._runner = asyncio.Runner()  # one loop for all calls, since async clients bind to theirs
+        self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
         self.methods: frozenset[str] = frozenset()
         self.durable = True
 
@@ -102,7 +102,6 @@ class LocalConnection:
 
     def stop(self) -> None:
         self._runner.close()
-        self._runner = asyncio.Runner()
 
     def _look_up_methods(self) -> None:
         self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))

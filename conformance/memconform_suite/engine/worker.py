@@ -1,5 +1,6 @@
 """The process that holds a Python adapter. It loads neither Hypothesis nor the rules."""
 
+import asyncio
 import faulthandler
 import os
 import signal
@@ -24,7 +25,9 @@ class _Worker:
     def _perform(self, method: str, arguments: tuple[Any, ...]) -> Any:
         match method:
             case "load":
-                self._connection = LocalConnection(load_factory(*arguments))
+                runner = asyncio.Runner()
+                runner.get_loop()  # made now, since an import or a factory may already bind to the loop
+                self._connection = LocalConnection(load_factory(*arguments), runner)
             case "open":
                 self._connection.open(Path(arguments[0]))
                 return self._connection.methods, self._connection.durable

@@ -86,15 +86,15 @@ class Noisy(Correct):
 
 class Asynchronous:
     def __init__(self, workdir):
-        self.inner, self.loop = Correct(workdir), None
+        self.inner, self.loop = Correct(workdir), asyncio.get_event_loop()
 
     async def admit(self, entries):
-        self.loop = self.loop or asyncio.get_running_loop()
+        assert self.loop is asyncio.get_running_loop()
         await asyncio.sleep(0)
         return self.inner.admit(entries)
 
     async def close(self):
-        assert self.loop in (None, asyncio.get_running_loop())
+        assert self.loop is asyncio.get_running_loop()
 
 
 class TiresOut(Correct):
