@@ -5,7 +5,8 @@
 import json
 import os
 import stat
-from codecs import BOM_UTF8
+from codecs import BOM_UTF8, iterdecode
+from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from difflib import get_close_matches
@@ -18,7 +19,7 @@ from memconform.errors import InputError
 from memconform.files import read_json
 from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
 from memconform.source_audit.observation import Submitted, checked_size, checked_source
-from memconform.source_audit.raw_file import unreadable
+from memconform.source_audit.raw_file import blocks_of, unreadable
 from memconform.source_audit.refusals import Refused, about
 
 __all__ = ["read_observation_mappings", "read_observations"]
@@ -74,12 +75,19 @@ def _listed(path: Path) -> tuple[Sequence[_Listed], set[str]]:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        _check_utf8(content)
         with suppress(msgspec.ValidationError):
             return msgspec.json.decode(content, type=list[_ListedExactly]), set()
         keys = set().union(*msgspec.json.decode(content, type=list[dict[str, msgspec.Raw]]))
         return msgspec.json.decode(content, type=list[_Listed]), keys
     del content
     return _listed_plainly(path)
+
+
+def _check_utf8(content: bytes) -> None:
+    """msgspec does not check what it skips. A piece at a time, since the whole text would be large."""
+    if not content.isascii():
+        deque(iterdecode(blocks_of(content, ""), "utf-8"), maxlen=0)
 
 
 def _listed_plainly(path: Path) -> tuple[list[_Listed], set[str]]:

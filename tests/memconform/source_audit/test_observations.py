@@ -131,9 +131,10 @@ def test_half_an_emoji_in_a_row_or_a_name_is_read(tmp_path):
         (b'[{"source": "s"},\n]', "line 2, column 1: not JSON"),
         (b'{"source": "s"}', "must hold a JSON array"),
         (b'[{"source": "caf\xe9"}]', "save the file as UTF-8"),
+        (b'[{"source": "s", "preview": [{"\xe9": 1}]}]', "save the file as UTF-8"),
         (b"[" * 100_000, "nested too deeply"),
     ],
-    ids=["empty", "trailing comma", "object", "latin-1", "deep"],
+    ids=["empty", "trailing comma", "object", "latin-1", "latin-1 in a skipped key", "deep"],
 )
 def test_unreadable_list_is_an_error_that_names_the_cause(content, message, tmp_path):
     (tmp_path / "list.json").write_bytes(content)
