@@ -6,6 +6,7 @@ import sys
 from hashlib import sha256
 from itertools import pairwise
 from pathlib import Path
+from time import perf_counter
 
 import msgspec
 import pytest
@@ -102,7 +103,7 @@ def test_whole_process(benchmark, listing, observations, scratch, figure):
         subprocess.run(command, check=True, stdout=subprocess.DEVNULL)
 
     others = [lambda: baseline(observations), lambda: run("--jobs", "1"), lambda: run("--jobs", "2")]
-    default, base, one, two = best_times(benchmark, run, *others, rounds=3)
+    default, base, one, two = best_times(benchmark, run, *others, clock=perf_counter)
     assert all(found["confidence"] == "lossless" for found in open_state(state).report()["sources"])
     figure(f"audit run, 1 GB in {len(observations):,} files", base / default, "x baseline", at_least=4.5)
     figure("the same", default, "seconds")

@@ -1,15 +1,15 @@
-from time import perf_counter
+from time import process_time
 
 
-def best_times(benchmark, target, *others, rounds=3):
-    """The best wall time of the target and of each other. They take turns, so that noise hits all alike."""
-    times = [[] for _ in others]
+def best_times(benchmark, target, *others, rounds=3, clock=process_time):
+    """The best time of the target and of each other. They take turns, so that noise hits all alike."""
+    times = {job: [] for job in (target, *others)}
 
-    def time_the_others():
-        for other, taken in zip(others, times, strict=True):
-            start = perf_counter()
-            other()
-            taken.append(perf_counter() - start)
+    def timed(*jobs):
+        for job in jobs:
+            start = clock()
+            job()
+            times[job].append(clock() - start)
 
-    benchmark.pedantic(target, setup=time_the_others, rounds=rounds)
-    return benchmark.stats.stats.min, *map(min, times)
+    benchmark.pedantic(lambda: timed(target), setup=lambda: timed(*others), rounds=rounds)
+    return [min(taken) for taken in times.values()]
