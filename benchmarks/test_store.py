@@ -1,6 +1,6 @@
 """The reference store at 10,000 and 100,000 records, 100 to a user and ten users to a tenant.
 
-pytest benchmarks/test_store.py -o addopts= --benchmark-columns=min,median --benchmark-sort=name
+pytest benchmarks/test_store.py -o addopts= --benchmark-timer=time.process_time --benchmark-columns=min
 """
 
 import itertools
@@ -51,7 +51,7 @@ def test_write_all(benchmark, size, tmp_path):
     benchmark.pedantic(lambda: fill(next(paths), records), rounds=2)
 
 
-@pytest.mark.benchmark(group="write and flush one record")
+@pytest.mark.benchmark(group="replace one record, and flush")
 def test_write_one(benchmark, filled):
     store, records = filled
     each = itertools.cycle(records)
