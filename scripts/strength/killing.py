@@ -1,11 +1,13 @@
 """Trying the suite's cases on mutants, each in a fork that imports the reference afresh."""
 
 import gc
+import logging
 import multiprocessing
 import resource
 import signal
 import sys
 import time
+import warnings
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
@@ -20,7 +22,7 @@ from memconform_suite.engine.search import try_case
 from memconform_suite.rule import Rule
 from scripts.strength.mutants import Mutant
 
-SURVIVED, UNREACHED = "survived", "unreached"
+SURVIVED = "survived"
 
 _FORKS = multiprocessing.get_context("fork")
 _CASE_SECONDS = 10  # of CPU; the default timeout of a check
@@ -88,6 +90,8 @@ class _Mutating(SourceFileLoader):
 def _try_mutant(file: Path, source: str, trials: Sequence[Trial], progress: Any) -> None:
     """Exits with 0 only if the mutant passes every trial."""
     resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY_BYTES, _MEMORY_BYTES))
+    warnings.showwarning = lambda *_, **__: None  # mutants are noisy
+    logging.disable()
     for name in [name for name in sys.modules if name.partition(".")[0] == "memconform"]:
         del sys.modules[name]
     sys.meta_path.insert(0, _Mutating(file, source))
@@ -123,7 +127,7 @@ class _Attempt:
         if code == _DOES_NOT_LOAD:
             return "does not load", None
         if code == 0:
-            return SURVIVED if self._trials else UNREACHED, None
+            return SURVIVED, None
         # An error in this harness, or in a rule, must not pass for a kill.
         raise RuntimeError(
             f"exit code {code} with the mutant on line {self.mutant.line}: {self.mutant.change}"
@@ -138,9 +142,9 @@ def _reaches(trial: Trial, file: str, mutant: Mutant) -> bool:
 def verdicts(
     file: Path, mutants: Sequence[Mutant], trials: Sequence[Trial], jobs: int
 ) -> Iterator[tuple[Mutant, str]]:
-    """Each mutant, as it ends, with `SURVIVED`, `UNREACHED` (no case runs its statement) or its killer."""
+    """Each mutant, as it ends, with `SURVIVED` or what killed it."""
     control = Mutant("", 0, "no change", file.read_text(encoding="utf-8"), None)
-    if _Attempt(file, control, trials[:200]).outcome()[0] not in (SURVIVED, UNREACHED):
+    if _Attempt(file, control, trials[:200]).outcome()[0] != SURVIVED:
         raise RuntimeError(f"{file.name} is killed without any mutation")
     killers: list[Trial] = []  # what killed one mutant tends to kill its neighbours
     running: dict[Any, _Attempt] = {}

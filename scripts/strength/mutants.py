@@ -39,7 +39,7 @@ def mutants_of(source: str, leave_out: Collection[str] = ()) -> list[Mutant]:
         for node in (*_nodes(function.params), *_nodes(function.body)):
             for mutated in _mutations(node):
                 span = positions[node]
-                changed, lines = _spliced(source, span, wrapper.module.code_for_node(mutated).strip())
+                changed, lines = _spliced(source, span, wrapper.module.code_for_node(mutated))
                 try:
                     compile(changed, "mutant", "exec")
                 except SyntaxError:

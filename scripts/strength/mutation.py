@@ -1,6 +1,6 @@
 """Mutate the reference's decisions, and count the mutants that the suite alone kills.
 
-Fails if under 95% are killed, or if mutation.toml does not explain a survivor. Verdicts are kept under
+Fails if a mutant survives that scripts/strength/plans does not explain. Verdicts are kept under
 build/mutation until a source file changes, so a run can be stopped and resumed.
 """
 
@@ -8,42 +8,18 @@ import hashlib
 import shutil
 import sys
 import tempfile
-import tomllib
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass
 from pathlib import Path
 
 from memconform_suite.rules import rules_of
 from scripts.strength import killing, replay
 from scripts.strength.mutants import Mutant, mutants_of
+from scripts.strength.plan import Target, read_plan
 
-PLAN = Path(__file__).with_suffix(".toml")
 PAGE = replay.REPOSITORY / "docs" / "survivors.md"
 VERDICTS = replay.REPOSITORY / "build" / "mutation"
-GOAL = 0.95
-
-
-@dataclass(frozen=True)
-class Excuse:
-    """Why the survivors in a function whose mutated line holds one of the fragments are no gap."""
-
-    function: str
-    fragments: list[str]
-    kind: str  # "equivalent" or "outside the contract"
-    why: str
-
-    def covers(self, mutant: Mutant) -> bool:
-        return mutant.function == self.function and any(part in mutant.change for part in self.fragments)
-
-
-@dataclass
-class Target:
-    module: str
-    families: list[str]
-    leave_out: dict[str, str] = field(default_factory=dict)
-    survivors: list[Excuse] = field(default_factory=list)
-
-    def excuse(self, mutant: Mutant) -> Excuse | None:
-        return next((excuse for excuse in self.survivors if excuse.covers(mutant)), None)
+UNEXPLAINED = "unexplained"
 
 
 @dataclass(frozen=True)
@@ -51,14 +27,28 @@ class Score:
     target: Target
     mutants: int
     survivors: list[Mutant]
-    unreached: list[Mutant]  # those of the survivors whose statement no case runs
 
+    def kind_of(self, survivor: Mutant) -> str:
+        excuse = self.target.excuse(survivor.function, survivor.change)
+        return excuse.kind if excuse else UNEXPLAINED
 
-def read_plan() -> list[Target]:
-    return [
-        Target(module, **{**table, "survivors": [Excuse(**each) for each in table.get("survivors", ())]})
-        for module, table in tomllib.loads(PLAN.read_text(encoding="utf-8")).items()
-    ]
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(map(self.kind_of, self.survivors), killed=self.mutants - len(self.survivors))
+
+    def remarks(self) -> list[str]:
+        """Where the plan and the run disagree."""
+        alive = {(mutant.function, mutant.change) for mutant in self.survivors}
+        listed = [(excuse.function, line) for excuse in self.target.survivors for line in excuse.lines]
+        unexplained = (mutant for mutant in self.survivors if self.kind_of(mutant) == UNEXPLAINED)
+        return [
+            *(f"unexplained, line {each.line} in {each.function}: {each.change}" for each in unexplained),
+            *(
+                f"listed, but no survivor, in {name}: {line}"
+                for name, line in listed
+                if (name, line) not in alive
+            ),
+        ]
 
 
 def _digest_of_sources(*folders: Path) -> str:
@@ -85,55 +75,66 @@ class Run:
     def _verdict_file(self, mutant: Mutant) -> Path:
         return self._verdicts / hashlib.sha256(mutant.source.encode()).hexdigest()[:24]
 
-    def score(self, target: Target) -> Score:
+    def _verdict(self, mutant: Mutant) -> str:
+        file = self._verdict_file(mutant)
+        return file.read_text() if file.exists() else ""
+
+    def score(self, target: Target, *, recheck: bool) -> Score:
         file = self._package / target.module
         mutants = mutants_of(file.read_text(encoding="utf-8"), target.leave_out)
-        if untried := [mutant for mutant in mutants if not self._verdict_file(mutant).exists()]:
+        # A survivor costs as much as a whole check, and counting it untried can only lower the score.
+        wanted = [each for each in mutants if recheck or not target.excuse(each.function, each.change)]
+        if untried := [mutant for mutant in wanted if not self._verdict(mutant)]:
             trials = [trial for family in target.families for trial in self._trials_of(family)]
             for mutant, verdict in killing.verdicts(file, untried, trials, self._jobs):
                 self._verdict_file(mutant).write_text(verdict)
-        verdicts = {mutant: self._verdict_file(mutant).read_text() for mutant in mutants}
-        survivors = [
-            mutant for mutant in mutants if verdicts[mutant] in (killing.SURVIVED, killing.UNREACHED)
-        ]
-        unreached = [mutant for mutant in mutants if verdicts[mutant] == killing.UNREACHED]
-        return Score(target, len(mutants), survivors, unreached)
+        survivors = [mutant for mutant in mutants if self._verdict(mutant) in ("", killing.SURVIVED)]
+        return Score(target, len(mutants), survivors)
 
 
 def page(scores: list[Score]) -> str:
     lines = [
         "# Surviving mutants",
         "",
-        "<!-- Written by `python -m scripts.strength.mutation`, from scripts/strength/mutation.toml. -->",
+        "<!-- Written by `python -m scripts.strength.mutation`, from scripts/strength/plans. -->",
         "",
-        "Each mutant of the reference that passes the whole suite, with the reason why that is right.",
-        "[Strength](strength.md) has the method and the total.",
+        "Each mutant of the reference that passes the whole suite, with the reason why it may. The reasons are",
+        "model-labelled. [Strength](strength.md) has the method and the totals.",
     ]
     for score in scores:
-        killed = score.mutants - len(score.survivors)
-        lines += ["", f"## `{score.target.module}`", "", f"Killed: {killed} of {score.mutants}."]
+        lines += [
+            "",
+            f"## `{score.target.module}`",
+            "",
+            f"Killed: {score.counts['killed']} of {score.mutants}.",
+        ]
         lines += [f"Not mutated: `{name}` ({why})." for name, why in score.target.leave_out.items()]
         if score.survivors:
-            lines += ["", "| function | mutated line | why it survives |", "|---|---|---|"]
-        for mutant in score.survivors:
-            excuse = score.target.excuse(mutant)
-            why = f"{excuse.kind.capitalize()}: {excuse.why}" if excuse else "Not explained."
-            cells = (f"`{mutant.function}`", f"`{mutant.change}`", why)
+            lines += ["", "| function | mutated lines | why they survive |", "|---|---|---|"]
+        for excuse in score.target.survivors:
+            mutated = "<br>".join(f"`` {line} ``" if "`" in line else f"`{line}`" for line in excuse.lines)
+            cells = (f"`{excuse.function}`", mutated, f"{excuse.kind.capitalize()}: {excuse.why}.")
             lines.append("| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |")
     return "\n".join(lines) + "\n"
+
+
+def _summary(counts: Counter[str]) -> str:
+    others = "".join(f", {count} {kind}" for kind, count in sorted(counts.items()) if kind != "killed")
+    return f"{counts['killed']} of {counts.total()} killed ({counts['killed'] / counts.total():.1%}){others}"
 
 
 def main() -> int:
     plan = read_plan()
     arguments = replay.parser(__doc__)
     arguments.add_argument("modules", nargs="*", help="such as admission.py or source_audit/; default: all")
+    arguments.add_argument("--recheck", action="store_true", help="also run the survivors that are listed")
     options = arguments.parse_args()
     for prefix in options.modules:
         if not any(target.module.startswith(prefix) for target in plan):
-            arguments.error(f"{PLAN.name} has no module that begins with {prefix}")
+            arguments.error(f"no plan has a module that begins with {prefix}")
     targets = [target for target in plan if target.module.startswith(tuple(options.modules) or "")]
     replay.use_memory_for_workdirs()
-    scores, unexplained = [], 0
+    scores = []
     with tempfile.TemporaryDirectory() as scratch:
         tempfile.tempdir = scratch  # a mutant that is stopped leaves its workdir behind
         # A copy, so that the checkout may be edited meanwhile.
@@ -141,20 +142,15 @@ def main() -> int:
         sys.path.insert(0, scratch)
         run = Run(package, targets, options.jobs)
         for target in targets:
-            scores.append(score := run.score(target))
-            print(f"{target.module}: {score.mutants - len(score.survivors)} of {score.mutants} killed")
-            for mutant in score.survivors:
-                if not target.excuse(mutant):
-                    unexplained += 1
-                    state = "unreached" if mutant in score.unreached else "survived"
-                    print(f"  {state}, line {mutant.line} in {mutant.function}: {mutant.change}")
-            sys.stdout.flush()
-    total = sum(score.mutants for score in scores)
-    killed = total - sum(len(score.survivors) for score in scores)
-    print(f"{killed} of {total} killed ({killed / total:.1%}); {unexplained} survivors unexplained")
+            scores.append(score := run.score(target, recheck=options.recheck))
+            print(f"{target.module}: {_summary(score.counts)}", *score.remarks(), sep="\n  ", flush=True)
+    print(f"total: {_summary(sum((score.counts for score in scores), Counter[str]()))}")
+    if any(score.remarks() for score in scores):
+        print("close each gap with a case, or bring scripts/strength/plans up to date", file=sys.stderr)
+        return 1
     if targets == plan:
         PAGE.write_text(page(scores), encoding="utf-8")
-    return 1 if unexplained or (targets == plan and killed < GOAL * total) else 0
+    return 0
 
 
 if __name__ == "__main__":

@@ -21,9 +21,15 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 
+def at_least_one(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number of 1 or more")
+    return int(text)
+
+
 def parser(description: str | None) -> argparse.ArgumentParser:
     arguments = argparse.ArgumentParser(description=description)
-    arguments.add_argument("--jobs", type=int, default=os.cpu_count() or 1, help="processes at once")
+    arguments.add_argument("--jobs", type=at_least_one, default=os.cpu_count() or 1, help="processes at once")
     return arguments
 
 

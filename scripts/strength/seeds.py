@@ -38,10 +38,8 @@ def try_rule(job: tuple[str, int]) -> tuple[Counter[str], list[str]]:
 def main() -> int:
     arguments = replay.parser(__doc__)
     replay.add_family_option(arguments)
-    arguments.add_argument("--seeds", type=int, default=20, help="try the seeds from 0 up to this one")
+    arguments.add_argument("--seeds", type=replay.at_least_one, default=20, help="how many, counting from 0")
     options = arguments.parse_args()
-    if options.seeds < 1:
-        arguments.error("--seeds must be 1 or more")
     replay.use_memory_for_workdirs()
     jobs = [(rule.id, options.seeds) for family in options.family or FAMILIES for rule in rules_of(family)]
     total, alarms = Counter[str](), 0
