@@ -3,8 +3,10 @@
 The hardened ones get a sample of each rule here. `python -m scripts.store_results` runs every case.
 """
 
+import re
 from functools import partial
 from importlib import import_module
+from importlib.metadata import version
 from unittest.mock import patch
 
 import pytest
@@ -17,7 +19,7 @@ from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.generators.records import ACME, TEXT, record
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import rules_of
-from scripts.store_results.runs import STORES
+from scripts.store_results.runs import REPOSITORY, STORES
 
 NEEDS = {"SQLite": ["sqlite-extensions"], "Postgres": ["postgres"]}
 EACH_STORE = [
@@ -109,3 +111,13 @@ def test_postgres_adapters_never_guess_a_server(url, tmp_path):
     with patch("psycopg.connect") as connect, pytest.raises(ValueError, match="--option url="):
         ScratchSchema(url, tmp_path)
     connect.assert_not_called()
+
+
+@pytest.mark.parametrize("store", STORES, ids=lambda store: f"{store.product}-{store.backend}")
+def test_results_page_measures_the_installed_version_and_every_rule(store):
+    page = (REPOSITORY / "docs" / "stores.md").read_text(encoding="utf-8")
+    [row] = [line for line in page.splitlines() if line.startswith(f"| {store.product}, {store.backend} |")]
+    _, package, *results = row.strip("| ").split(" | ")
+    assert package == f"`{store.package}` {version(store.package)}"
+    for counts in results:
+        assert sum(map(int, re.findall(r"\d+", counts))) == len(rules_of("store"))
