@@ -28,9 +28,8 @@ def rows_show_loss(witness: Sighting, raw: Sighting) -> str | None:
     return None
 
 
-def uuids_show_loss(witness: Sighting, raw: Sighting) -> str | None:
-    unknown = {entry.uuid for entry in witness.entries} - {entry.uuid for entry in raw.entries} - {""}
-    return "another raw has an entry uuid that this one lacks" if unknown else None
+def uuids(sighting: Sighting) -> frozenset[str]:
+    return frozenset(entry.uuid for entry in sighting.entries) - {""}
 
 
 def rewritten_texts(seen: Sequence[Sighting]) -> set[tuple[str, str]]:

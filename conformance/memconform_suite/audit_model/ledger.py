@@ -5,12 +5,14 @@ Where the contract is open there are several moves, and the model follows the on
 
 from dataclasses import dataclass, replace
 
-from memconform_suite.audit_model.evidence import messages, rewritten_texts, rows_show_loss, uuids_show_loss
+from memconform_suite.audit_model.evidence import messages, rewritten_texts, rows_show_loss, uuids
 from memconform_suite.audit_model.measurements import evidence_of_loss
 from memconform_suite.audit_model.sighting import CLASSES, Sighting
 
 CHANGES = ("added", "upgraded", "updated")
 NO_CHANGES = ("replayed", "kept")
+
+_LACKS_A_UUID = "another raw has an entry uuid that this one lacks"
 
 
 @dataclass(frozen=True)
@@ -28,6 +30,8 @@ class Holding:
     # The raws that were held: their entries count against a later raw, as does the length of the intact.
     held_raws: tuple[Sighting, ...] = ()
     intact_raws: tuple[Sighting, ...] = ()
+    # The entries by which a lower raw showed loss.
+    owed_uuids: frozenset[str] = frozenset()
 
     @property
     def is_intact(self) -> bool:
@@ -71,7 +75,9 @@ def _replacing(held: Holding, new: Sighting, outcomes: tuple[str, ...]) -> list[
     seen, remembered = (*held.seen, new), (*held.remembered, new)
     if new.raw is None:
         return [Move(outcomes, Holding(new, seen=seen, remembered=remembered))]
-    lossy = Holding(new, None, False, seen, remembered, (*held.held_raws, new), held.intact_raws)
+    lossy = Holding(
+        new, None, False, seen, remembered, (*held.held_raws, new), held.intact_raws, held.owed_uuids
+    )
     intact = replace(lossy, intact_raws=(*held.intact_raws, new))
     if evidence := evidence_of_loss(new) or _certain_loss(held, new):
         return [Move(outcomes, replace(lossy, evidence=evidence))]
@@ -86,15 +92,17 @@ def _staying(held: Holding, new: Sighting, outcomes: tuple[str, ...]) -> Move:
 
 def _lower_than_an_intact_raw(held: Holding, new: Sighting) -> list[Move]:
     raw = held.sighting
+    unknown = uuids(new) - uuids(raw)
     lossy = replace(
         held,
+        owed_uuids=held.owed_uuids | unknown,
         is_remeasurable=True,
         seen=(*held.seen, new),
         remembered=(*held.remembered, new),
         # Whether a raw that proved lossy still counts as one that was intact is not stated.
         intact_raws=tuple(other for other in held.intact_raws if other.data != raw.data),
     )
-    if evidence := rows_show_loss(new, raw) or uuids_show_loss(new, raw):
+    if evidence := _LACKS_A_UUID if unknown else rows_show_loss(new, raw):
         return [Move(("updated",), replace(lossy, evidence=evidence))]
     kept = _staying(held, new, ("kept",))
     if any(not uuid for uuid, _ in messages(new) - messages(raw)):
@@ -123,6 +131,8 @@ def _certain_loss(held: Holding, new: Sighting) -> str | None:
     for witness in held.remembered:
         if evidence := rows_show_loss(witness, new):
             return f"by an earlier run, {evidence}"
+    if held.owed_uuids - uuids(new):
+        return _LACKS_A_UUID
     rewritten = rewritten_texts((*held.seen, new.but(raw=None))) if held.held_raws else set()
     if any(messages(raw) - rewritten - messages(new) for raw in held.held_raws):
         return "the raw lacks an entry of an earlier one"

@@ -12,6 +12,7 @@ from memconform_suite.generators.history_scenarios import runs, with_and_without
 from memconform_suite.generators.lines import ENTRIES, assistant, summary, user
 from memconform_suite.generators.transcript_boundaries import dialogue
 from memconform_suite.generators.transcripts import collected, without_preview, without_raw
+from memconform_suite.legacy.service import Limits
 from memconform_suite.legacy.transcript import Line
 
 
@@ -57,6 +58,7 @@ def early_evidence() -> list[History]:
         (seen(2, "torn"), seen(2, "rewritten past the cap", "padded"), whole),
         (seen(2, "torn"), seen(2, "without its summary", "padded")),
         (seen(2, "torn", "padded"), short),
+        (seen(2, "torn"), seen(3, "without an entry", "torn"), seen(3, "without an entry"), whole),
         (seen(2, "padded"), seen(2, "padded", "torn"), short, seen(3, "padded")),
         (short, seen(2, "torn"), seen(2, "without its tool result"), short),
         (seen(1), seen(3, "torn"), short, whole),
@@ -85,6 +87,7 @@ def _long_memories() -> Iterator[History]:
     previews = [without_raw(collected(session[:count])).but(vectors=()) for count in (400, 800, 1200)]
     whole = _raw(collected(session))
     yield runs(*previews, damage.spliced(whole, 1, 2), whole)
+    yield runs(_untrimmed_preview(session), damage.spliced(whole, 0, 1))
     again = dialogue(2)
     growing = [collected(lines) for lines in (again, [*again, *again], [*again, *again, summary(2, "2.")])]
     yield runs(*map(without_raw, growing), growing[-1])
@@ -93,6 +96,11 @@ def _long_memories() -> Iterator[History]:
     yield runs(without_raw(shapes), _raw(shapes), without_raw(shapes))
     awkward = collected([user(0, "a\ud83d"), assistant(1, "\U0001f600" * 501), summary(2, "\0 \u2028")])
     yield runs(without_raw(awkward), _raw(awkward), without_raw(awkward), reopening=True)
+
+
+def _untrimmed_preview(session: list[Line]) -> Sighting:
+    """From a service that was set to keep more entries than the default."""
+    return Sighting(preview=collected(session, Limits(preview_entries=len(session))).preview)
 
 
 def _raw(sighting: Sighting) -> Sighting:
@@ -128,8 +136,12 @@ def late_evidence() -> list[History]:
         (held, seen(2, collected_at=3), held),
         (held, seen(2, preview=3), seen(2, preview=2)),
         (held, seen(preview=3), seen(preview=2), seen(), seen(2, "padded")),
+        (held, damage.spliced(seen(3), 0, 5), seen(2, "padded")),
         (seen(0), seen(vectors=1)),
     ]
+    session = dialogue(600)
+    long, preview = Sighting(raw=tuple(session)), _untrimmed_preview(session)
+    sequences += [(damage.spliced(long, lost, lost + 1), preview) for lost in (0, 300, 599)]
     return [*found, *with_and_without_reopening(sequences)]
 
 
@@ -152,8 +164,8 @@ def lesser_raws() -> list[History]:
     ]
     no_less = [seen(2, "padded"), seen(3), seen(3, "without its tool result", "padded"), seen(2, "torn")]
     found = [History((Run((held,)), Run((raw,), 0), Run((raw,)), Run((held,), 0))) for raw in lesser]
-    long = _raw(collected(dialogue(600)))
-    swapped = [damage.rewritten(long, number, lambda text: text[:-1] + "!") for number in (0, 599)]
+    long = Sighting(raw=tuple(dialogue(2100)))
+    swapped = [damage.rewritten(long, number, lambda text: text[:-1] + "!") for number in (0, 1050, 2099)]
     sequences: list[tuple[Sighting, ...]] = [(held, raw, seen(3, "padded")) for raw in (*lesser, *no_less)]
     # Only the length tells these apart: one byte less, and then as many bytes.
     one_blank, blank, other = (damage.spliced(held, 0, 0, [Line(text)]) for text in ("\n", " \n", "5\n"))

@@ -64,6 +64,10 @@ def revisions() -> list[History]:
     for new, advance, others in product(outcomes, (0, -1, -9, 1), ((), (bystander,))):
         start = Run((middle, bystander), advance=9, then_reopen=advance == -1)
         found.append(History((start, Run((*others, new), advance), Reopen(), Run((new,)))))
+    for new in outcomes[:3]:  # one change, first or in the middle, among sources that do not change
+        start = Run((middle, bystander, bystander.but(source="z")))
+        for order in ((new, bystander), (start.sightings[2], new, bystander)):
+            found.append(History((start, Run(order, 0), Run(order))))
     for first in (99, 2**31, 2**53 - 3):
         found.append(History((Run((low,), first, then_reopen=True), Run((middle,)), Run((high,), -1))))
     return found
@@ -95,7 +99,7 @@ def _many(count: int) -> tuple[Sighting, ...]:
 
 @cache
 def unaudited_names() -> list[History]:
-    names = ("S", "s ", "", "s%", "*", "s2", "toString")
+    names = ("S", "s ", "", "s%", "*", "s2", "s.jsonl", "p/s", "toString")
     return [
         History((Reopen(), Certify("s"))),
         History((Run((seen(3, plain=True),)), *(Certify(name) for name in names))),

@@ -29,7 +29,7 @@ def _dumped(fields: dict[str, Any]) -> str:
 
 def _line(kind: Any, n: int, content: Any, text: str | None = None, *tools: str, **overrides: Any) -> Line:
     """A message line; `text` is None if it is no entry. An override of `...` leaves the field out."""
-    stamp = f"2026-01-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}Z"
+    stamp = f"2026-01-01T{n // 3600:02}:{n // 60 % 60:02}:{n % 60:02}.100Z"
     fields = {"type": kind, "uuid": f"u{n}", "timestamp": stamp, "message": {"content": content}} | overrides
     fields = {key: value for key, value in fields.items() if value is not ...}
     if text is None:
@@ -101,6 +101,10 @@ ENTRIES: dict[str, Shape] = PLAIN | {
     ),
     "assistant tool only": lambda n, t: _line("assistant", n, [_tool("Bash")], "", "Bash"),
     "assistant unnamed tool": lambda n, t: _line("assistant", n, [{"type": "tool_use"}], "", "unknown"),
+    "user with many blocks": lambda n, t: _line("user", n, [_text(t), *[_text("b")] * 130], t + "\nb" * 130),
+    "assistant with many blocks": lambda n, t: _line(
+        "assistant", n, [_text(t), *[_text("b"), _tool("A")] * 130], t + "\nb" * 130, *["A"] * 130
+    ),
     "system": lambda n, t: _line("system", n, t, t),
 }
 
@@ -156,6 +160,10 @@ UNPARSED: dict[str, Shape] = {
     "prose": lambda n, t: Line("no JSON here\n", unparsed=True),
     "zeroes": lambda n, t: Line("\0\0\0\0\n", unparsed=True),
     "binary": lambda n, t: Line("\udc89PNG\udcff\udcfe\n", unparsed=True),
+    "zeroes in a text": lambda n, t: Line(user(n, "a?").text.replace("?", "\0\0"), unparsed=True),
+    "encoded surrogate": lambda n, t: Line(
+        user(n, "a?").text.replace("?", "\udced\udca0\udc80"), unparsed=True
+    ),
     "Latin-1 in a text": lambda n, t: Line(user(n, "caf?").text.replace("?", "\udce9"), unparsed=True),
     "Latin-1 in a tool result": lambda n, t: Line(
         tool_result(n, "caf?").text.replace("?", "\udce9"), unparsed=True

@@ -18,12 +18,18 @@ def dialogue(count: int, length: int = 0, filler: str = "x") -> list[Line]:
 
 @cache
 def plain_boundaries() -> list[Sighting]:
-    return [*_every_subset_previewed(), *_at_the_text_caps(), *_vector_rows_astray(), *_at_the_entry_cap()]
+    return [
+        *_every_subset_previewed(),
+        *_at_the_text_caps(),
+        *_vector_rows_astray(),
+        *_at_the_entry_cap(),
+        *_at_scale(),
+    ]
 
 
 @cache
 def strict_boundaries() -> list[Sighting]:
-    return [*_each_shape(), *_around_collected_bytes(), *_repeats(), *_cut_and_uncut_turns(), *_long_lines()]
+    return [*_each_shape(), *_around_collected_bytes(), *_repeats(), *_cut_and_uncut_turns()]
 
 
 @cache
@@ -69,6 +75,7 @@ def _vector_rows_astray() -> Iterator[Sighting]:
     first, second, third = whole.vectors
     for changes in (
         {"timestamp": third["timestamp"]},
+        {"timestamp": second["timestamp"].replace(".100", ".900")},
         {"timestamp": ""},
         {"text_preview": second["text_preview"][:-1]},
         {"text_preview": second["text_preview"] + "more"},
@@ -90,6 +97,14 @@ def _at_the_entry_cap() -> Iterator[Sighting]:
         )
         yield sighting_of(service).but(vectors=())
     yield collected(dialogue(1100), passes=(300, 900))
+
+
+def _at_scale() -> Iterator[Sighting]:
+    whole = collected(dialogue(1100), Limits(preview_entries=1100)).but(vectors=(), limits=Limits())
+    for numbers in ((0, 1099), tuple(range(0, 1100, 2))):  # one very long gap, and very many
+        yield whole.but(preview=tuple(whole.preview[n] for n in numbers), previewed=numbers)
+    for length, filler in ((70_000, "é"), (1_100_000, "x")):
+        yield collected([user(0, numbered_text(0, length, filler)), assistant(1, "1.")]).but(vectors=())
 
 
 def _each_shape() -> Iterator[Sighting]:
@@ -160,9 +175,9 @@ def _cut_and_uncut_turns() -> Iterator[Sighting]:
     yield cut.but(vectors=(cut.vectors[0], uncut[1]))
 
 
-def _long_lines() -> Iterator[Sighting]:
-    yield collected([user(0, numbered_text(0, 70_000, "é")), assistant(1, "1.")])
-    yield collected([user(0, numbered_text(0, 1_100_000)), assistant(1, "1.")])
+@cache
+def longest_transcript() -> list[Sighting]:
+    return [Sighting(raw=tuple(dialogue(10_010)))]
 
 
 @cache

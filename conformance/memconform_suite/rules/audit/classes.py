@@ -19,6 +19,7 @@ from memconform_suite.generators.transcripts import (
     without_preview,
     without_raw,
 )
+from memconform_suite.legacy.service import Limits
 from memconform_suite.rule import Drawn, Enumerated, rule
 
 
@@ -117,6 +118,7 @@ def unknown_without_raw(adapter: Adapter, sighting: Sighting) -> None:
     level=CORE,
     cases=[
         Enumerated(_spellings),
+        Enumerated(plain_boundaries),
         Drawn(sightings(), 20, STRICT),
         Enumerated(strict_boundaries, STRICT),
         Drawn(damaged_sightings(), 40, STRICT),
@@ -134,6 +136,7 @@ def _changed_rows(rows: tuple[Row, ...], text: str, changes: list[Row]) -> Itera
     *head, middle, last = rows
     yield rows[1:]
     yield rows[:-1]
+    yield (rows[0] | {text: "!"}, *rows[1:])
     for change in (
         *changes,
         {text: last[text] + " "},
@@ -151,8 +154,9 @@ def _row_changes() -> Iterator[RowChange]:
         {"entry_type": "user"},
         {"tool_names": ["A"]},
     ]
-    for session in (dialogue(4, 4), dialogue(4, 490), dialogue(260, 6)):
-        before = without_raw(collected(session))
+    roomy = Limits(preview_chars=2000, preview_entries=1100, vector_chars=2000)
+    for session in (dialogue(4, 4), dialogue(4, 1900), dialogue(1010, 6)):
+        before = without_raw(collected(session, roomy)).but(limits=Limits())
         for preview in _changed_rows(before.preview, "content", preview_changes):
             yield RowChange(before, before.but(preview=preview))
         yield RowChange(before, before.but(preview=before.preview[::-1]))

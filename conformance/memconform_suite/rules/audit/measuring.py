@@ -4,12 +4,16 @@ from memconform_suite.audit_model import measurements
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.generators.transcript_boundaries import longest_line
+from memconform_suite.generators.transcript_boundaries import longest_line, longest_transcript
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.audit.sources import sightings_with_raw
 
 
-@rule("audit.entries-counted", level=CORE, cases=[*sightings_with_raw(60), Enumerated(longest_line, STRICT)])
+@rule(
+    "audit.entries-counted",
+    level=CORE,
+    cases=[*sightings_with_raw(60), Enumerated(longest_transcript), Enumerated(longest_line, STRICT)],
+)
 def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     """The raw block counts the lines that the legacy parser would index, their turns, and the lines
     that are not UTF-8 or not JSON.
@@ -34,7 +38,8 @@ def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> Non
     """An aligned row has diverged if it is not its entry cut at the cap, and otherwise is capped if the
     entry is longer than the cap.
 
-    Usual cause: measuring in bytes or UTF-16 units, or calling a text of exactly the cap capped.
+    Usual cause: stripping a text, measuring in bytes or UTF-16 units, or calling one of exactly the cap
+    capped.
     """
     measurements.expect_preview_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
 

@@ -22,7 +22,7 @@ from memconform_suite.rule import Enumerated, rule
 
 # Stands in every transcript text of the disclosure rules. It is short, so that a short excerpt shows too.
 _SECRET = "zq7Secret"
-_NAME = "session-4f2a"
+_NAME = "4f2a9c1e-77b0-4d3e-a5c8-0e6b1d92f3a7"
 
 
 class Bad(Case):
