@@ -118,7 +118,7 @@ class EmptyCueListsEverything(SoundStore):
         return super().recall(scope, cue, limit) if cue else [*self.rows.values()][:limit]
 
 
-@defect("store.exact-or-refused", level="strict")
+@defect("store.scopes-compared-exactly")
 class CutsLongScopeIds(SoundStore):
     """Compares the first 255 characters of an id."""
 
@@ -206,3 +206,28 @@ class HandlesRestartAfterReopening(SoundJournal):
     def flush(self, batch):
         if batch > self.replayed:
             super().flush(batch)
+
+
+@defect("store.flush-twice", level="strict")
+class HandlesWrapAround(SoundStore):
+    """Keeps its counter of handles in one byte."""
+
+    def write(self, records):
+        self.handles %= 256
+        return super().write(records)
+
+
+@defect("store.found-among-many")
+class ScansFourThousandRows(SoundStore):
+    """Gives up after the newest 4,096 rows."""
+
+    def visible(self, scope):
+        return super().visible(scope)[-4096:]
+
+
+@defect("store.ancestors-visible")
+class ClimbsThirtyTwoLevels(SoundStore):
+    """Stops looking for ancestors after 32."""
+
+    def sees(self, query, stored_at):
+        return super().sees(query, stored_at) and len(query) - len(stored_at) < 32

@@ -87,9 +87,9 @@ def copies(
     return [record(f"{name}{number}", scope, text, salience=salience) for number in range(1, count + 1)]
 
 
-def distinct(count: int, scope: Scope = ACME, *, name: str = "r", first: int = 0) -> list[Record]:
-    """Records with ids and texts of their own."""
-    return [record(f"{name}{number + 1}", scope, phrase(first + number)) for number in range(count)]
+def distinct(count: int, scope: Scope = ACME) -> list[Record]:
+    """Records with ids of their own. Their texts repeat only after 1,331."""
+    return [record(f"r{number + 1}", scope, phrase(number)) for number in range(count)]
 
 
 def sentences() -> st.SearchStrategy[str]:

@@ -19,14 +19,14 @@ _WORDS_READ = 170  # embedding models cut a long cue
 def may_refuse(record: Record) -> bool:
     """Whether the record has an empty or oversized value, a NUL or a lone surrogate."""
     return (
-        may_refuse_scope(record["scope"])
+        _may_refuse_scope(record["scope"])
         or _may_refuse_value(record["record_id"], MAX_ID)
         or _may_refuse_value(record["text"], MAX_TEXT)
         or len(record["origin"].encode()) > MAX_ID
     )
 
 
-def may_refuse_scope(scope: Scope) -> bool:
+def _may_refuse_scope(scope: Scope) -> bool:
     return len(scope) > MAX_DEPTH or any(_may_refuse_value(part, MAX_ID) for level in scope for part in level)
 
 
@@ -35,8 +35,9 @@ def _may_refuse_value(value: str, longest: int) -> bool:
 
 
 def is_plain(scope: Scope) -> bool:
-    """Only the strict level asks a store to take scopes that are not plain."""
-    return all(_PLAIN_NAME.fullmatch(part) for level in scope for part in level)
+    """At the core level a store may refuse any other scope."""
+    has_plain_names = all(_PLAIN_NAME.fullmatch(part) for level in scope for part in level)
+    return has_plain_names and not _may_refuse_scope(scope)
 
 
 def stems(cue: str) -> set[str]:

@@ -26,9 +26,10 @@ from memconform_suite.generators.scopes import confusable_scopes, deep_scope, re
 from memconform_suite.generators.text import near_misses
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
-from memconform_suite.store_model.latitude import MAX_DEPTH, is_plain, may_refuse_scope
+from memconform_suite.store_model.latitude import MAX_DEPTH, is_plain
 
 _PATTERN_MARKS = set("*%?[\\")
+_GREAT_DEPTHS = (12, 70)
 
 
 class Lineage(Case, frozen=True):
@@ -45,6 +46,7 @@ class TwoScopes(Case, frozen=True):
 def _lineages() -> Iterator[Lineage]:
     yield from (Lineage(deep_scope(depth)) for depth in range(1, MAX_DEPTH + 1))
     yield Lineage([["org", "acme"], ["team", "acme"], ["user", "acme"]])
+    yield from (Lineage(deep_scope(depth)) for depth in _GREAT_DEPTHS)
 
 
 def _unrelated() -> Iterator[TwoScopes]:
@@ -63,6 +65,9 @@ def _unrelated() -> Iterator[TwoScopes]:
     for shared in ("default", "global", "public", "shared", "system", "admin"):
         yield TwoScopes([["tenant", shared]], ACME)
         yield TwoScopes([*ACME, ["user", shared]], ANN)
+    for scope in map(deep_scope, _GREAT_DEPTHS):
+        yield TwoScopes(scope, [*scope[:-1], [scope[-1][0], "other"]])
+        yield TwoScopes(scope, [["tenant", "oak"], *scope[1:]])
 
 
 def _holds_pattern(scope: Scope) -> bool:
@@ -71,8 +76,7 @@ def _holds_pattern(scope: Scope) -> bool:
 
 def _confusable(*, patterns: bool) -> Iterator[TwoScopes]:
     for one, other in confusable_scopes():
-        is_pattern = _holds_pattern(one) or _holds_pattern(other)
-        if is_pattern == patterns and not (may_refuse_scope(one) or may_refuse_scope(other)):
+        if (_holds_pattern(one) or _holds_pattern(other)) == patterns:
             yield TwoScopes(one, other)
 
 
@@ -113,14 +117,14 @@ def ancestors_are_visible(adapter: Adapter, case: Lineage) -> None:
     Usual cause: searching the query's own namespace only, or only it and the tenant root; or giving a
     record the scope of the query.
     """
-    store = CheckedStore(adapter)
+    store, odd = CheckedStore(adapter), not is_plain(case.scope)
     for depth in range(1, len(case.scope) + 1):
         store.publish([record(f"r{depth}", case.scope[:depth], layer=LAYERS[(depth - 1) % len(LAYERS)])])
-        store.check_recall(case.scope, TEXT)
+        store.check_recall(case.scope, TEXT, refusable=odd)
     for place, layer in enumerate(LAYERS):
         store.publish([record(f"root{place}", case.scope[:1], OTHER_TEXT, layer=layer)])
-    store.check_recall(case.scope, OTHER_TEXT)
-    store.check_recall(case.scope, next(partial_matches(OTHER_TEXT)))
+    store.check_recall(case.scope, OTHER_TEXT, refusable=odd)
+    store.check_recall(case.scope, next(partial_matches(OTHER_TEXT)), refusable=odd)
 
 
 @rule("store.scopes-isolated", level=CORE, cases=[Enumerated(_unrelated)])

@@ -143,8 +143,8 @@ def discard_is_final(adapter: Adapter, case: Several) -> None:
 Event = Literal["nothing", "write", "replace", "stage a replacement", "delete"]
 
 
-class Meanwhile(Case, frozen=True):
-    """What happens between the two flushes."""
+class Meanwhile(Counted, frozen=True):
+    """What happens between the two flushes. `count` is the size of the batch, or the number of writes."""
 
     event: Event
     count: int = 1
@@ -153,6 +153,7 @@ class Meanwhile(Case, frozen=True):
 def _meanwhile() -> Iterator[Meanwhile]:
     for count, event in product((1, 3), get_args(Event)):
         yield Meanwhile(event, count)
+    yield Meanwhile("write", COUNTS[-1])  # until a short counter of handles comes round again
 
 
 @rule("store.flush-twice", level=STRICT, cases=[Enumerated(_meanwhile)], needs=["flush"])
@@ -162,10 +163,11 @@ def flushing_twice_changes_nothing(adapter: Adapter, case: Meanwhile) -> None:
     Usual cause: keeping a flushed batch and applying it again, or reusing its handle.
     """
     store = CheckedStore(adapter)
-    batch = store.publish(copies(case.count, ANN))
+    batch = store.publish(copies(1 if case.event == "write" else case.count, ANN))
     match case.event:
         case "write":
-            store.write([record("other", ANN, OTHER_TEXT)])
+            for other in copies(case.count, ANN, OTHER_TEXT, name="other"):
+                store.write([other])
         case "replace":
             store.publish([record("r1", ANN, OTHER_TEXT)])
         case "stage a replacement":

@@ -66,7 +66,7 @@ class Haystack(Counted, frozen=True):
     count: int
 
 
-@rule("store.found-among-many", level=CORE, cases=[Enumerated(lambda: map(Haystack, COUNTS))])
+@rule("store.found-among-many", level=CORE, cases=[Enumerated(lambda: map(Haystack, (*COUNTS, 5000)))])
 def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     """A text equal to the cue is found however many other records the scope holds.
 
@@ -74,9 +74,11 @@ def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     """
     store = CheckedStore(adapter)
     records = distinct(case.count, ANN)
-    store.publish(records)
+    for start in range(0, case.count, COUNTS[-1]):
+        store.publish(records[start : start + COUNTS[-1]])
     for place in sorted({0, 1, case.count // 3, case.count // 2, case.count - 2, case.count - 1}):
-        store.check_recall(ANN, records[place]["text"], limit=1)
+        cue = records[place]["text"]
+        store.check_recall(ANN, cue, limit=sum(each["text"] == cue for each in records))
     store.publish([record("last", ACME, " ".join(WORDS[1:4]))])
     store.check_recall(ANN, " ".join(WORDS[1:4]), limit=3)
 
