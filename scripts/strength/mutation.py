@@ -98,8 +98,8 @@ def page(scores: list[Score]) -> str:
         "",
         "<!-- Written by `python -m scripts.strength.mutation`, from scripts/strength/plans. -->",
         "",
-        "Each mutant of the reference that passes the whole suite, with the reason why it may. The reasons are",
-        "model-labelled. [Strength](strength.md) has the method and the totals.",
+        "Each mutant of the reference that passes the whole suite, with the reason why it may.",
+        "The reasons are model-labelled. [Strength](strength.md) has the method and the totals.",
     ]
     for score in scores:
         lines += [
