@@ -111,7 +111,7 @@ class _Attempt:
 
     def __init__(self, file: Path, mutant: Mutant, trials: Iterable[Trial]) -> None:
         self.mutant = mutant
-        self._trials = [trial for trial in trials if _reaches(trial, str(file), mutant)]
+        self._trials = [trial for trial in trials if reaches(trial, str(file), mutant)]
         self._progress = _FORKS.RawValue("i", 0)
         arguments = (file, mutant.source, self._trials, self._progress)
         self.process = _FORKS.Process(target=_try_mutant, args=arguments, daemon=True)
@@ -134,7 +134,7 @@ class _Attempt:
         )
 
 
-def _reaches(trial: Trial, file: str, mutant: Mutant) -> bool:
+def reaches(trial: Trial, file: str, mutant: Mutant) -> bool:
     ran = trial.lines[file]
     return bool(ran) if mutant.statement is None else not ran.isdisjoint(mutant.statement)
 

@@ -19,7 +19,7 @@ from scripts.strength.plan import Target, read_plan
 
 PAGE = replay.REPOSITORY / "docs" / "survivors.md"
 VERDICTS = replay.REPOSITORY / "build" / "mutation"
-UNEXPLAINED = "unexplained"
+UNEXPLAINED, UNREACHED = "unexplained", "unreached"
 
 
 @dataclass(frozen=True)
@@ -27,10 +27,13 @@ class Score:
     target: Target
     mutants: int
     survivors: list[Mutant]
+    unreached: list[Mutant]  # the survivors in statements that no case runs
 
     def kind_of(self, survivor: Mutant) -> str:
         excuse = self.target.excuse(survivor.function, survivor.change)
-        return excuse.kind if excuse else UNEXPLAINED
+        if excuse is None:
+            return UNEXPLAINED
+        return UNREACHED if survivor in self.unreached and excuse.kind != "gap" else excuse.kind
 
     @property
     def counts(self) -> Counter[str]:
@@ -82,14 +85,20 @@ class Run:
     def score(self, target: Target, *, recheck: bool) -> Score:
         file = self._package / target.module
         mutants = mutants_of(file.read_text(encoding="utf-8"), target.leave_out)
-        # A survivor costs as much as a whole check, and counting it untried can only lower the score.
-        wanted = [each for each in mutants if recheck or not target.excuse(each.function, each.change)]
-        if untried := [mutant for mutant in wanted if not self._verdict(mutant)]:
+        if pending := [mutant for mutant in mutants if not self._verdict(mutant)]:
             trials = [trial for family in target.families for trial in self._trials_of(family)]
+            for mutant in pending:
+                if not any(killing.reaches(trial, str(file), mutant) for trial in trials):
+                    self._verdict_file(mutant).write_text(UNREACHED)
+            # A survivor costs as much as a whole check, and counting it untried can only lower the score.
+            wanted = (each for each in pending if recheck or not target.excuse(each.function, each.change))
+            untried = [mutant for mutant in wanted if not self._verdict(mutant)]
             for mutant, verdict in killing.verdicts(file, untried, trials, self._jobs):
                 self._verdict_file(mutant).write_text(verdict)
-        survivors = [mutant for mutant in mutants if self._verdict(mutant) in ("", killing.SURVIVED)]
-        return Score(target, len(mutants), survivors)
+        survivors = [each for each in mutants if self._verdict(each) in ("", killing.SURVIVED, UNREACHED)]
+        return Score(
+            target, len(mutants), survivors, [each for each in survivors if self._verdict(each) == UNREACHED]
+        )
 
 
 def page(scores: list[Score]) -> str:
@@ -144,7 +153,10 @@ def main() -> int:
         for target in targets:
             scores.append(score := run.score(target, recheck=options.recheck))
             print(f"{target.module}: {_summary(score.counts)}", *score.remarks(), sep="\n  ", flush=True)
-    print(f"total: {_summary(sum((score.counts for score in scores), Counter[str]()))}")
+    total = sum((score.counts for score in scores), Counter[str]())
+    print(f"all mutants: {_summary(total)}")
+    del total[UNREACHED], total["wording"]
+    print(f"without wording and unreached code: {_summary(total)}")
     if any(score.remarks() for score in scores):
         print("close each gap with a case, or bring scripts/strength/plans up to date", file=sys.stderr)
         return 1

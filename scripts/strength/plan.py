@@ -1,4 +1,4 @@
-"""What is mutated, and why each survivor is no gap. The files in plans/ say both."""
+"""What is mutated, and why each survivor survives. The files in plans/ say both."""
 
 import tomllib
 from pathlib import Path
@@ -13,7 +13,7 @@ class Excuse(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Survivors in one function that share a reason. Each is named by its whole mutated line."""
 
     function: str
-    kind: Literal["equivalent", "outside the contract"]
+    kind: Literal["equivalent", "wording", "outside the contract", "gap"]
     why: str
     lines: list[str]
 

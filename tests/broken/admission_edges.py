@@ -109,6 +109,14 @@ class ExpiresOldEntries(Stepwise):
         return None if entry.get("created_at", "2024") < "2020" else {}
 
 
+@defect("admission.layer")
+class LayerFromMetadata(Stepwise):
+    """Falls back to a `layer` key in the metadata."""
+
+    def before(self, entry):
+        return {"layer": metadata_of(entry).get("layer"), **entry}
+
+
 @defect("admission.salience-rises")
 class MetadataImportanceWins(Stepwise):
     """Prefers an `importance` key in the metadata to the entry's own."""

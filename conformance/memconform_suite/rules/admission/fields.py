@@ -91,6 +91,7 @@ def origin_is_kept(adapter: Adapter, batch: Batch) -> None:
 def _rows_with_layers() -> Iterator[Row]:
     for row in (good_row("m1", USER), good_row("m1").edited({PATH: ABSENT})):
         yield row.edited({"layer": ABSENT})
+        yield row.edited({"layer": ABSENT, "metadata.layer": "working"})
         yield row.doubted({"layer": None})  # absent to some, empty to others
         yield from map(row.spoiled, edits.UNKNOWN_LAYERS)
     for layer in LAYERS:
