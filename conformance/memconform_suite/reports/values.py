@@ -2,7 +2,8 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, fields, is_dataclass
+from dataclasses import dataclass, fields, is_dataclass, replace
+from io import BytesIO
 from typing import Any
 
 import msgspec
@@ -26,7 +27,7 @@ class _Detail:
     depth: int
 
 
-_DETAILS = (_Detail(72, 12, 16, 9), _Detail(48, 4, 12, 7), _Detail(32, 2, 10, 5), _Detail(24, 2, 4, 3))
+_DETAILS = (_Detail(64, 12, 16, 9), _Detail(48, 4, 12, 7), _Detail(32, 2, 10, 5), _Detail(24, 2, 4, 3))
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class _Group:
     opening: str
     items: list["_Group | str"]
     closing: str
+    separator: str = ","
 
 
 def show(value: Any, focus: Place | None = None) -> str:
@@ -103,6 +105,8 @@ def _node(value: Any, focus: Place | None, detail: _Detail, depth: int) -> _Grou
     value = _ordinary(value)
     if isinstance(value, Described):
         return value if len(value) <= _ROOM else f"{value[:_ROOM]}..."
+    if isinstance(value, bytes) and not focus and b"\n" in value[:-1]:
+        return _transcript(value, detail)
     if isinstance(value, str | bytes):
         return _text(value, focus[0] if focus and isinstance(focus[0], int) else 0, detail.characters)
     if not isinstance(value, list | dict):
@@ -128,18 +132,37 @@ def _node(value: Any, focus: Place | None, detail: _Detail, depth: int) -> _Grou
 def _labelled(key: _Group | str, item: _Group | str) -> _Group | str:
     if isinstance(item, str):
         return f"{_flat(key)}: {item}"
-    return _Group(f"{_flat(key)}: {item.opening}", item.items, item.closing)
+    return replace(item, opening=f"{_flat(key)}: {item.opening}")
+
+
+def _transcript(raw: bytes, detail: _Detail) -> _Group:
+    """One literal for each line; as in Python, literals side by side are one value."""
+    lines = BytesIO(raw).readlines()
+    kept = max(detail.items // 2, 1)
+    hidden = len(lines) - 2 * kept
+    shown = lines[:kept] + lines[-kept:] if hidden > 0 else lines
+    items: list[_Group | str] = [_text(line, 0, detail.characters) for line in shown]
+    if hidden > 0:
+        items.insert(kept, f"<{hidden:,} more lines>")
+    return _Group("(", items, ")", separator="")
 
 
 def _text(value: str | bytes, at: int, most: int) -> str:
-    most *= 4 if isinstance(value, bytes) else 1  # a transcript's line says little in its first bytes
-    start = 0 if at < most or len(value) <= most else at - most // 2
-    part = value[start : start + most]
-    quoted = json.dumps(part) if isinstance(part, str) else repr(part)
-    if len(part) == len(value):
-        return quoted
+    """What lies around `at`, and the end, where long ids tend to differ."""
+    most *= 3 if isinstance(value, bytes) else 1  # a transcript's line says little in its first bytes
+    tail = most // 4
+    if len(value) <= most + tail:
+        return _quoted(value)
+    start = 0 if at < most else at - most // 2
+    parts = (
+        [value[start : start + most], value[-tail:]] if start + most + tail < len(value) else [value[start:]]
+    )
     unit = "characters" if isinstance(value, str) else "bytes"
-    return f"{'...' * bool(start)}{quoted}{'...' * (start + most < len(value))} <{len(value):,} {unit}>"
+    return f"{'...' * bool(start)}{'...'.join(map(_quoted, parts))} <{len(value):,} {unit}>"
+
+
+def _quoted(text: str | bytes) -> str:
+    return json.dumps(text) if isinstance(text, str) else repr(text)
 
 
 def _scalar(value: Any) -> str:
@@ -151,7 +174,9 @@ def _scalar(value: Any) -> str:
 
 
 def _flat(node: _Group | str) -> str:
-    return node if isinstance(node, str) else node.opening + ", ".join(map(_flat, node.items)) + node.closing
+    if isinstance(node, str):
+        return node
+    return node.opening + f"{node.separator} ".join(map(_flat, node.items)) + node.closing
 
 
 def _laid_out(node: _Group | str, indent: int) -> str:
@@ -162,8 +187,9 @@ def _laid_out(node: _Group | str, indent: int) -> str:
         return node.opening + _laid_out(node.items[0], indent) + node.closing
     lines: list[str] = []
     for item in (_laid_out(item, indent + 2) for item in node.items):
-        if lines and "\n" not in lines[-1] + item and len(lines[-1]) + len(item) + 2 <= _WIDTH:
+        fits = lines and "\n" not in lines[-1] + item and len(lines[-1]) + len(item) + 2 <= _WIDTH
+        if fits and node.separator:
             lines[-1] += f", {item}"
         else:
             lines.append(" " * (indent + 2) + item)
-    return f"{node.opening}\n" + ",\n".join(lines) + f"\n{' ' * indent}{node.closing}"
+    return f"{node.opening}\n" + f"{node.separator}\n".join(lines) + f"\n{' ' * indent}{node.closing}"

@@ -1,5 +1,6 @@
 """Large values are abbreviated, and the difference stays in view."""
 
+import ast
 import json
 
 import pytest
@@ -49,6 +50,18 @@ def test_the_difference_is_named_and_shown(expected, actual, where, visible):
 def test_a_small_value_is_shown_whole_as_json():
     value = [{"id": f"m{n}", "scope": [["tenant", "a\x1fb"]], "score": None, "ok": True} for n in range(4)]
     assert json.loads(show(value)) == value
+
+
+def test_long_ids_that_differ_at_their_end_look_different_in_a_call():
+    assert show_call("certify", ("s" * 130 + "1",)) != show_call("certify", ("s" * 130 + "2",))
+
+
+def test_a_transcript_is_shown_a_line_to_a_row():
+    lines = [b'{"type": "user", "uuid": "u%d", "message": {"content": "hello"}}\n' % n for n in range(500)]
+    shown = show({"raw": b"".join(lines[:3])})
+    assert [row.strip() for row in shown.split("\n")[1:-1]] == [repr(line) for line in lines[:3]]
+    assert ast.literal_eval(shown) == {"raw": b"".join(lines[:3])}
+    assert "<488 more lines>" in show(b"".join(lines))
 
 
 def test_a_huge_call_stays_short():
