@@ -206,6 +206,9 @@ def _damage_among_repeats() -> Iterator[Sighting]:
     edited = collected([user(0, "0."), assistant(1, "1."), user(0, "0!")], Limits(preview_entries=2))
     yield edited
     yield damage.ACCIDENTS["a foreign preview row"](edited, 2)
+    # Here the row may take either, and the counts must follow the adapter's choice.
+    either = collected([user(0, "0."), user(0, "0!")], Limits(preview_entries=1))
+    yield damage.ACCIDENTS["a foreign preview row"](either, 1)
     # The first row's own line is gone. Taking its later twin would cost the rows between.
     session = [summary(0, "same"), user(1, "1."), assistant(2, "2."), user(3, "3."), summary(4, "same")]
     whole = collected(session).but(vectors=())
