@@ -16,6 +16,18 @@ PAGE = replay.REPOSITORY / "docs" / "defects.md"
 # Every defect against every case of every rule would take hours.
 SAMPLE = 25
 
+_HEADING = "\n## "
+_INTRODUCTION = """\
+# Defects
+
+<!-- Written by `python -m scripts.strength.defects`. -->
+
+`tests/broken/` holds {defects} adapters with one defect each. The suite catches all of them on default
+settings, and every rule catches at least one. Each defect stands under the rule that is meant for it, which
+was run in full at the level shown. The family's other rules were tried on at most {sample} evenly spaced cases
+each, so the last column is a lower bound. [Strength](strength.md) has the command.
+"""
+
 Catches = Mapping[Defect, Sequence[str]]
 
 
@@ -48,27 +60,20 @@ def problems(catches: Catches, rules: Sequence[Rule]) -> list[str]:
     ]
 
 
-def page(catches: Catches) -> str:
-    lines = [
-        "# Defects",
-        "",
-        "<!-- Written by `python -m scripts.strength.defects`. -->",
-        "",
-        f"`tests/broken/` holds {len(catches)} adapters with one defect each. "
-        "The suite catches all of them on default settings, and",
-        "every rule catches at least one. Each defect stands under the rule that is meant for it, which was "
-        "run in full at",
-        f"the level shown. The family's other rules were tried on at most {SAMPLE} evenly spaced cases each, "
-        "so the last column",
-        "is a lower bound. [Strength](strength.md) has the command.",
-    ]
-    for family in FAMILIES:
-        lines += ["", f"## {family}"]
-        for rule in rules_of(family):
-            lines += ["", f"### `{rule.id}`", "", "| defect | level | what it does | also caught by |"]
-            lines.append("|---|---|---|---|")
-            lines += [_row(defect, ids) for defect, ids in catches.items() if defect.caught_by == rule.id]
+def section(family: str, catches: Catches) -> str:
+    lines = [family]
+    for rule in rules_of(family):
+        lines += ["", f"### `{rule.id}`", "", "| defect | level | what it does | also caught by |"]
+        lines.append("|---|---|---|---|")
+        lines += [_row(defect, ids) for defect, ids in catches.items() if defect.caught_by == rule.id]
     return "\n".join(lines) + "\n"
+
+
+def page(fresh: Mapping[str, str], old_page: str) -> str:
+    """The families that were not run keep the sections that they had."""
+    sections = {text.partition("\n")[0]: text for text in old_page.split(_HEADING)[1:]} | dict(fresh)
+    body = "".join(_HEADING + sections[family] for family in FAMILIES if family in sections)
+    return _INTRODUCTION.format(defects=body.count("\n| `"), sample=SAMPLE) + body
 
 
 def _row(defect: Defect, ids: Sequence[str]) -> str:
@@ -79,21 +84,25 @@ def _row(defect: Defect, ids: Sequence[str]) -> str:
 
 
 def main() -> int:
-    options = replay.parser(__doc__).parse_args()
+    arguments = replay.parser(__doc__)
+    replay.add_family_option(arguments)
+    options = arguments.parse_args()
     replay.use_memory_for_workdirs()
-    catches: dict[Defect, list[str]] = {}
-    for family in FAMILIES:
+    sections, found = {}, []
+    for family in options.family or FAMILIES:
         broken = sorted(defects(family), key=lambda defect: defect.name)
         for rule in rules_of(family):  # before forking, so that it is done once
             for level in {STRICT, *(defect.level for defect in broken if defect.caught_by == rule.id)}:
                 _cases(rule, level)
-        catches.update(zip(broken, replay.in_forks(rules_that_catch, broken, options.jobs), strict=True))
+        catches = dict(zip(broken, replay.in_forks(rules_that_catch, broken, options.jobs), strict=True))
+        sections[family] = section(family, catches)
+        found += problems(catches, rules_of(family))
         print(f"{family}: {len(broken)} defects, {len(rules_of(family))} rules", flush=True)
-    if found := problems(catches, [rule for family in FAMILIES for rule in rules_of(family)]):
+    if found:
         print(*found, f"{PAGE.name} is left as it was", sep="\n", file=sys.stderr)
         return 1
-    PAGE.write_text(page(catches), encoding="utf-8")
-    print(f"all {len(catches)} defects are caught; wrote docs/{PAGE.name}")
+    PAGE.write_text(page(sections, PAGE.read_text("utf-8") if PAGE.exists() else ""), encoding="utf-8")
+    print(f"every defect is caught; wrote docs/{PAGE.name}")
     return 0
 
 

@@ -23,10 +23,17 @@ def test_a_caught_defect_stands_under_its_rule(two_rules):
     catches = {defect: defects.rules_that_catch(defect)}
     assert catches[defect] == [ORIGIN.id]
     assert defects.problems(catches, [ORIGIN]) == []
-    under_origin = defects.page(catches).split("### ")[1]
+    under_origin = defects.section("admission", catches).split("### ")[1]
     assert (
         "| `OriginDefaultsToLegacy` | core | Makes up an origin where the entry has none. |" in under_origin
     )
+
+
+def test_a_family_that_was_not_run_keeps_its_section():
+    old = defects.page({"admission": "admission\n| `A` |\n", "store": "store\n| `B` |\n"}, "")
+    new = defects.page({"admission": "admission\n| `C` |\n| `D` |\n"}, old)
+    assert "holds 3 adapters" in new
+    assert new.endswith("\n## admission\n| `C` |\n| `D` |\n\n## store\n| `B` |\n")
 
 
 def test_an_escaped_defect_and_an_idle_rule_are_problems(two_rules):
