@@ -1,5 +1,6 @@
 """Judging rules in several processes. Each job draws its own cases and has its own adapter process."""
 
+import gc
 import math
 import os
 import shutil
@@ -97,6 +98,7 @@ class _Job:
 
 
 def main() -> None:
+    gc.set_threshold(50_000)  # at the default, collecting takes a tenth of a job's time
     with ExitStack() as stack:
         job = _Job(stack)
         signal.signal(signal.SIGTERM, lambda *_: job.abandon(orphaned=False))
