@@ -24,8 +24,8 @@ _INTRODUCTION = """\
 
 `tests/broken/` holds {defects} adapters with one defect each. The suite catches all of them on default
 settings, and every rule catches at least one. Each defect stands under the rule that is meant for it, which
-was run in full at the level shown. The family's other rules were tried on at most {sample} evenly spaced cases
-each, so the last column is a lower bound. [Strength](strength.md) has the command.
+was run in full at the level shown. The family's other rules were tried on at most {sample} evenly spaced
+cases each, so the last column is a lower bound. [Strength](strength.md) has the command.
 """
 
 Catches = Mapping[Defect, Sequence[str]]

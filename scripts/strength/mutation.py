@@ -91,7 +91,10 @@ class Run:
                 if not any(killing.reaches(trial, str(file), mutant) for trial in trials):
                     self._verdict_file(mutant).write_text(UNREACHED)
             # A survivor costs as much as a whole check, and counting it untried can only lower the score.
-            wanted = (each for each in pending if recheck or not target.excuse(each.function, each.change))
+            # Two mutants may read alike, though, and then the plan cannot say which of them it means.
+            alike = Counter((each.function, each.change) for each in mutants)
+            listed = {key for key, count in alike.items() if count == 1 and target.excuse(*key)}
+            wanted = (each for each in pending if recheck or (each.function, each.change) not in listed)
             untried = [mutant for mutant in wanted if not self._verdict(mutant)]
             for mutant, verdict in killing.verdicts(file, untried, trials, self._jobs):
                 self._verdict_file(mutant).write_text(verdict)
