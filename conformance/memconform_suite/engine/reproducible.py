@@ -6,19 +6,25 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 from hypothesis import configuration
-from hypothesis.internal.cache import LRUCache
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.constants_ast import Constants
 
-_NO_CONSTANTS = Constants()
 
-# Hypothesis mixes in literals from every loaded module outside site-packages, so the cases would depend on
-# the user's code and on how we were installed. It has no setting for that, nor a way to scope its folder.
-_REPLACEMENTS: tuple[tuple[object, str, object], ...] = (
-    (providers, "_get_local_constants", lambda: _NO_CONSTANTS),
-    (providers, "CONSTANTS_CACHE", LRUCache(1024)),
-    (configuration, "__hypothesis_home_directory", Path(os.devnull)),
-)
+def _replacements() -> Iterator[tuple[object, str, object]]:
+    """Hypothesis mixes in literals from every loaded module outside site-packages, so the cases would depend
+    on the user's code and on how we were installed. It has no setting for that, nor for scoping its folder.
+    """
+    yield configuration, "__hypothesis_home_directory", Path(os.devnull)
+    try:
+        from hypothesis.internal.cache import LRUCache
+        from hypothesis.internal.conjecture import providers
+        from hypothesis.internal.constants_ast import Constants
+    except ImportError:  # a release that moves these must not stop every check; our tests notice it
+        return
+    no_constants = Constants()
+    yield providers, "_get_local_constants", lambda: no_constants
+    yield providers, "CONSTANTS_CACHE", LRUCache(1024)
+
+
+_REPLACEMENTS = tuple(_replacements())
 
 
 @contextmanager
