@@ -1,7 +1,9 @@
 """The options with which a command names an adapter, and those of the reports that commands share."""
 
+import os
 import signal
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -55,9 +57,12 @@ def parsed_options(options: Sequence[str] | None) -> dict[str, str]:
     return parsed
 
 
-def require_one_stdout(*destinations: str | None) -> None:
+def require_distinct_reports(*destinations: str | None) -> None:
     if destinations.count(STDOUT) > 1:
         raise InputError("only one report can go to stdout")
+    files = [Path(name).resolve() for name in destinations if name and name not in (STDOUT, os.devnull)]
+    if len(set(files)) < len(files):
+        raise InputError("two reports cannot go to one file")
 
 
 def end_cleanly_on_signals() -> None:

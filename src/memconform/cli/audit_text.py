@@ -95,7 +95,8 @@ def _lacks(ranges: list[dict[str, Any]]) -> str:
     ]
     if len(ranges) > len(shown):
         shown.append(f"and {_count(len(ranges) - len(shown), 'more range')}")
-    return f"; lacks entries {', '.join(shown)}" if shown else ""
+    lacking = _count(sum(gap["end"] - gap["start"] + 1 for gap in ranges), "entry", "entries")
+    return f"; lacks {lacking}, at {', '.join(shown)}" if shown else ""
 
 
 def _any_of(**counts: int) -> str:

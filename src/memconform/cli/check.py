@@ -17,7 +17,7 @@ from memconform.cli.adapter_options import (
     adapter_spec,
     end_cleanly_on_signals,
     parsed_options,
-    require_one_stdout,
+    require_distinct_reports,
 )
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
@@ -68,7 +68,7 @@ def check(
     ] = False,
 ) -> None:
     """Check an adapter against the contract."""
-    require_one_stdout(json, junit, html)
+    require_distinct_reports(json, junit, html)
     spec = adapter_spec(adapter, command, option, timeout)
     settings = CheckSettings(
         level=cast(Level, level),

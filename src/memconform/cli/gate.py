@@ -10,7 +10,12 @@ from typing import Annotated
 
 import typer
 
-from memconform.cli.adapter_options import HtmlOption, JunitOption, end_cleanly_on_signals, require_one_stdout
+from memconform.cli.adapter_options import (
+    HtmlOption,
+    JunitOption,
+    end_cleanly_on_signals,
+    require_distinct_reports,
+)
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
 from memconform.errors import InputError
 
@@ -33,7 +38,7 @@ def gate(
     html: HtmlOption = None,
 ) -> None:
     """Run conformance, parity, audit and snapshots to one verdict."""
-    require_one_stdout(json, junit, html)
+    require_distinct_reports(json, junit, html)
     if demo and config is not None:
         raise InputError("give either CONFIG or --demo, not both")
     from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary

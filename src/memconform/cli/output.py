@@ -18,6 +18,7 @@ from memconform_suite.plaintext import printable
 FAILED = 1
 CANNOT_RUN = 2
 INTERRUPTED = 130
+PIPE_CLOSED = 141
 
 STDOUT = "-"
 
@@ -38,6 +39,10 @@ def exit_codes() -> Iterator[None]:
     except (InputError, UsageError, OSError) as error:
         print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(CANNOT_RUN)
+    except SystemExit as end:
+        if isinstance(end.__context__, BrokenPipeError):  # Typer exits 1, which here means a failed check
+            sys.exit(PIPE_CLOSED)
+        raise
     except KeyboardInterrupt:
         print("interrupted", file=sys.stderr)
         sys.exit(INTERRUPTED)
@@ -53,6 +58,8 @@ def write_report(destination: str, text: str) -> None:
         sys.stdout.write(text)
         return
     path, content = Path(destination), text.encode(errors="backslashreplace")
+    if path.is_dir():
+        raise InputError(f"cannot write {path}: it is a folder")
     if path.exists() and not path.is_file():
         path.write_bytes(content)  # a device or a pipe must not be replaced
     else:

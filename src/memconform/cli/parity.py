@@ -74,6 +74,8 @@ def parity(
         raise InputError("--family, --option and --timeout need --adapter or --exec")
     if not after and after_mapping != RowMapping():
         raise InputError("the --after-... options need --after")
+    if [*rows, *(after or ())].count("-") > 1:
+        raise InputError("stdin can be read only once")
     refuse_to_replace([*rows, *(after or ()), *([waivers] if waivers else ())], json)
     legacy = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
     intended = () if waivers is None else read_waivers(waivers)

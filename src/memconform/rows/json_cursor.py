@@ -105,8 +105,12 @@ class JsonCursor:
         cause = error.msg.removesuffix(" at").removesuffix(" starting")
         if self._buffer.startswith(("//", "/*", "#", "```"), error.pos):
             cause = "comments and code fences are not allowed"
-        elif self._buffer[: error.pos].rstrip().endswith(",") and self._buffer.startswith(
-            ("}", "]"), error.pos
+        elif (
+            "trailing comma" in cause
+            or (  # Python says so itself from 3.13
+                self._buffer[: error.pos].rstrip().endswith(",")
+                and self._buffer.startswith(("}", "]"), error.pos)
+            )
         ):
             cause = "a comma comes before the closing bracket"
         if error.pos >= len(self._buffer.rstrip()):

@@ -12,7 +12,7 @@ from memconform.rows.json_rows import Found, json_rows
 from memconform.rows.mapping import RowMapping
 from memconform.rows.row import ENTRIES, FORMATS, LANGGRAPH, MEM0, Row
 from memconform.rows.text import open_text
-from memconform.rows.warnings import Signs
+from memconform.rows.warnings import NO_ROWS, Signs
 
 _NAMES_AN_ID = frozenset({"id", "key", "record_id"})
 
@@ -46,8 +46,12 @@ class RowReader:
 
                 for table, found in live_tables(source, self._mapping.format):
                     yield from self._rows(table, found)
+            elif not source:
+                raise InputError("the name of a file of rows is empty; is a variable unset?")
             else:
                 yield from self._rows(source, self._file(source))
+                if all(name != source for name, _ in self.counts):
+                    self.warnings.append(f"{source}: {NO_ROWS}")
         if self._mapping.overrides and self.counts and not self.mappings:
             raise InputError(
                 "levels, id field and text field apply to mem0 and LangGraph rows; these are neither"

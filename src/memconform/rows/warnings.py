@@ -6,6 +6,7 @@ from typing import Any
 from memconform.rows.row import ENTRIES, EXPORT, NODES, VECTORS
 
 _USE_THE_TABLES = "Read the memory_nodes and memory_vectors tables instead."
+NO_ROWS = "this file holds no rows, as after a dump that failed. If its table is empty, leave it out."
 _WARNINGS = {
     "export": "this is the HTTP export, which is partial: it leaves out episodic rows and all rows below "
     f"the tenant root, so a migration from it drops them. {_USE_THE_TABLES}",

@@ -9,7 +9,7 @@ from typing import Any
 from memconform.errors import InputError
 from memconform.scan.found import Collected, Progress, Row, Transcripts
 from memconform.scan.joining import observation_of
-from memconform.scan.transcripts import find_transcripts
+from memconform.scan.transcripts import find_transcripts, holds_a_transcript
 from memconform.source_audit import LegacyLimits
 
 LONGEST_TIMEOUT = 86_400
@@ -72,7 +72,7 @@ def scan_stores(
         files = find_transcripts(transcripts, progress, allow_outside=allow_outside)
 
     stores = {
-        "the transcripts folder": (transcripts, files.sessions),
+        "the transcripts folder": (transcripts, holds_a_transcript(files)),
         "Redis": (redis, previews),
         "Postgres": (postgres, vectors),
     }

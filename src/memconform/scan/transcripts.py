@@ -1,6 +1,7 @@
 """Finding the session files in a Claude Code projects folder."""
 
 import os
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
@@ -9,6 +10,8 @@ from memconform.errors import InputError
 from memconform.scan.found import Progress, RawFile, Transcripts
 
 SUFFIX = ".jsonl"
+_ENTRY_TYPE = re.compile(rb'"type"\s*:\s*"(user|assistant|summary)"')
+_HEAD_BYTES = 1 << 20
 
 
 def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -> Transcripts:
@@ -24,6 +27,19 @@ def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -
         return _sorted_out(folder, files, allow_outside)
     except OSError as error:
         raise InputError(f"cannot read {error.filename or folder}: {error.strerror}") from None
+
+
+def holds_a_transcript(files: Transcripts) -> bool:
+    """Any JSON lines audit as a lossless session of no entries, so a wrong folder would pass unnoticed."""
+    return any(_begins_like_a_transcript(raw.path) for raws in files.sessions.values() for raw in raws)
+
+
+def _begins_like_a_transcript(path: Path) -> bool:
+    try:
+        with path.open("rb") as file:
+            return bool(_ENTRY_TYPE.search(file.read(_HEAD_BYTES)))
+    except OSError:  # the audit will say what is wrong with the file
+        return False
 
 
 def _check_is_not_the_home(folder: Path) -> None:

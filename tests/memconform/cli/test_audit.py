@@ -64,7 +64,7 @@ def test_report_shows_what_each_store_lost(audit):
         "  vectors: 1 row",
         "whole: full_raw, lossless",
         "  raw: 5 entries, 5 turns",
-        "  preview: 2 rows; lacks entries 1-2 (incremental_offset_gap), 4 (uncollected_tail)",
+        "  preview: 2 rows; lacks 3 entries, at 1-2 (incremental_offset_gap), 4 (uncollected_tail)",
         "  vectors: 2 rows, 1 renumbered, 1 orphaned, 4 turns without one",
     ]
 

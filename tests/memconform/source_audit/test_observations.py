@@ -128,7 +128,7 @@ def test_half_an_emoji_in_a_row_or_a_name_is_read(tmp_path):
     ("content", "message"),
     [
         (b"", "line 1, column 1: not JSON"),
-        (b'[{"source": "s"},\n]', "line 2, column 1: not JSON"),
+        (b'[{"source": "s"},\n]', r"(line 2, column 1|line 1, column 17): not JSON"),
         (b'{"source": "s"}', "must hold a JSON array"),
         (b'[{"source": "caf\xe9"}]', "save the file as UTF-8"),
         (b'[{"source": "s", "preview": [{"\xe9": 1}]}]', "save the file as UTF-8"),

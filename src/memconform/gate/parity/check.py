@@ -43,7 +43,9 @@ class _Legacy:
         found = apply_waivers(differences, waivers)
         warnings = list(self._reader.warnings)
         if all(side.scope is None for side in self.sides):
-            warnings.append("the legacy store served none of these rows to anybody; is the dump intact?")
+            warnings.append(
+                "the legacy store served none of these rows to anybody; check the dump and its format"
+            )
         return Parity(
             route,
             len(self.sides),
