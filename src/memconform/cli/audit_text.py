@@ -8,6 +8,7 @@ from memconform.source_audit import DEFECTS
 from memconform.source_audit.classification import CLASSES, FULL_RAW, LOSSLESS, PREVIEW_ONLY, VECTOR_ONLY
 from memconform.source_audit.reruns import OUTCOMES
 from memconform.source_audit.state_file import RunResult
+from memconform.wording import counted
 
 _NAMED_IN_A_SUMMARY = 10
 _RANGES_ON_A_LINE = 5
@@ -16,7 +17,7 @@ _RANGES_ON_A_LINE = 5
 def run_lines(result: RunResult) -> Iterator[str]:
     outcomes = Counter(found["outcome"] for found in result.outcomes.values())
     done = ", ".join(f"{outcomes[outcome]:,} {outcome}" for outcome in OUTCOMES if outcomes[outcome])
-    yield f"Audited {_count(len(result.outcomes), 'source')}{': ' if done else ''}{done}."
+    yield f"Audited {counted(len(result.outcomes), 'source')}{': ' if done else ''}{done}."
     sources = [held.classification for held in result.audit.record().sources]
     yield from _totals(result.audit.revision, sources)
     accused = [found for found in sources if "defects" in found and found["source"] in result.outcomes]
@@ -47,7 +48,7 @@ def _totals(revision: int, sources: list[dict[str, Any]]) -> Iterator[str]:
         PREVIEW_ONLY: "lossy",
         VECTOR_ONLY: "fragments",
     }
-    yield f"The record is at revision {revision}, with {_count(len(sources), 'source')}:"
+    yield f"The record is at revision {revision}, with {counted(len(sources), 'source')}:"
     for name in CLASSES:
         yield f"  {name:<13}{classes[name]:>8,}  {notes.get(name, '') if classes[name] else ''}".rstrip()
 
@@ -56,19 +57,19 @@ def _measured(found: Mapping[str, Any]) -> Iterator[str]:
     raw, preview, vectors = found["raw"], found["preview"], found["vectors"]
     if "defects" in found:
         yield f"loss: {_defects(found)}"
-    sizes = f"{_count(raw['entries'], 'entry', 'entries')}, {_count(raw['turns'], 'turn')}"
+    sizes = f"{counted(raw['entries'], 'entry', 'entries')}, {counted(raw['turns'], 'turn')}"
     yield f"raw: {sizes}{_any_of(unparsed_lines=raw['unparsed_lines'])}"
     if preview:
         damage = _any_of(capped=preview["capped"], diverged=preview["diverged"])
         damage += _lacks(preview["missing_ranges"])
-        yield f"preview: {_count(preview['preview_entries'], 'row')}{damage}"
+        yield f"preview: {counted(preview['preview_entries'], 'row')}{damage}"
     if vectors:
         damage = _any_of(
             renumbered=len(vectors["renumbered"]),
             orphaned=vectors["orphans"],
             turns_without_one=vectors["turns_without_vector"],
         )
-        yield f"vectors: {_count(vectors['vector_rows'], 'row')}{damage}"
+        yield f"vectors: {counted(vectors['vector_rows'], 'row')}{damage}"
 
 
 def _estimated(found: Mapping[str, Any]) -> Iterator[str]:
@@ -76,9 +77,9 @@ def _estimated(found: Mapping[str, Any]) -> Iterator[str]:
     if preview["preview_entries"]:
         doubts = _any_of(possibly_capped=preview["possibly_capped"])
         trimmed = ", possibly trimmed" if preview["possibly_trimmed"] else ""
-        yield f"preview: {_count(preview['preview_entries'], 'row')}{doubts}{trimmed}"
+        yield f"preview: {counted(preview['preview_entries'], 'row')}{doubts}{trimmed}"
     if vectors["vector_rows"]:
-        yield f"vectors: {_count(vectors['vector_rows'], 'row')}"
+        yield f"vectors: {counted(vectors['vector_rows'], 'row')}"
 
 
 def _defects(found: Mapping[str, Any]) -> str:
@@ -94,15 +95,11 @@ def _lacks(ranges: list[dict[str, Any]]) -> str:
         for gap in ranges[:_RANGES_ON_A_LINE]
     ]
     if len(ranges) > len(shown):
-        shown.append(f"and {_count(len(ranges) - len(shown), 'more range')}")
-    lacking = _count(sum(gap["end"] - gap["start"] + 1 for gap in ranges), "entry", "entries")
+        shown.append(f"and {counted(len(ranges) - len(shown), 'more range')}")
+    lacking = counted(sum(gap["end"] - gap["start"] + 1 for gap in ranges), "entry", "entries")
     return f"; lacks {lacking}, at {', '.join(shown)}" if shown else ""
 
 
 def _any_of(**counts: int) -> str:
     named = ((name.replace("s_", "_").removesuffix("s") if n == 1 else name, n) for name, n in counts.items())
     return "".join(f", {count:,} {name.replace('_', ' ')}" for name, count in named if count)
-
-
-def _count(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"

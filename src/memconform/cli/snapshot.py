@@ -19,6 +19,7 @@ from memconform.cli.adapter_options import (
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
 from memconform.errors import InputError
+from memconform.wording import counted
 from memconform_suite.plaintext import printable
 
 if TYPE_CHECKING:
@@ -108,7 +109,7 @@ def compare(
     if comparison.passed:
         print(f"PASSED: {compared}, no difference", file=stream)
         return
-    count = f"{len(found):,} difference{'s' if len(found) > 1 else ''}"
+    count = counted(len(found), "difference")
     print(f"FAILED: {compared}, {count}. To accept the change, record again.", file=stream)
     raise typer.Exit(FAILED)
 

@@ -9,9 +9,10 @@ from memconform.gate.config import Policy
 from memconform.gate.findings import Audited, Findings, Stopped
 from memconform.gate.parity import Parity
 from memconform.gate.parity.differences import KINDS
-from memconform.gate.parity.result import MEANINGS, counted, described
+from memconform.gate.parity.result import MEANINGS, described
 from memconform.gate.snapshots import Comparison
 from memconform.rows.reconcile import grouped_lines
+from memconform.wording import counted
 from memconform_suite.engine.results import CheckResult
 
 _MOST_DETAILS = 100

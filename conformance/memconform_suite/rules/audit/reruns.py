@@ -8,7 +8,7 @@ from memconform_suite.contract import CORE, STRICT
 from memconform_suite.expect import expect, expect_that
 from memconform_suite.generators import evidence_scenarios, history_scenarios
 from memconform_suite.generators.histories import histories, plain_histories
-from memconform_suite.generators.transcripts import plain_sightings
+from memconform_suite.generators.transcripts import plain_sightings, without_preview, without_raw
 from memconform_suite.rule import Drawn, Enumerated, rule
 
 
@@ -142,11 +142,11 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
     expect_that(not changed, about="audit_source()'s arguments", expected="as given", actual="changed")
     expect(report_of(adapter)["sources"], equals=[], about="the record after audit_source()")
     if sighting.limits != other.limits:  # rows that were cut at other caps would be evidence of loss
-        other = other.but(raw=None, previewed=())
+        other = without_raw(other)
     for step in play(adapter, History((Run((other,)),))):
         steps.expect_consistent_report(step)
         steps.expect_holdings(step)
-    for later in (other, other.but(preview=(), previewed=()), Sighting()):
+    for later in (other, without_preview(other), Sighting()):
         measurements.expect_measurements(adapter.call("audit_source", *later.arguments()), later)
     expect(adapter.call("audit_source", *sighting.arguments()), equals=first, about="the same call again")
 

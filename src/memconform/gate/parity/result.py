@@ -9,6 +9,7 @@ from memconform.gate.parity.differences import KINDS, Difference, Kind
 from memconform.gate.parity.sides import quoted, spelled
 from memconform.gate.parity.waivers import Waiver
 from memconform.rows.reconcile import Located, grouped_lines
+from memconform.wording import counted
 
 MEANINGS: dict[Kind, str] = {
     "widened": "some query newly sees the row",
@@ -91,10 +92,6 @@ class Parity:
         for difference, waiver in self.waived[:most]:
             lines += [*described(difference, prefix=f"{difference.kind} "), f"    because: {waiver.reason}"]
         return lines + _more(len(self.waived) - most)
-
-
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def place_of(difference: Difference) -> str:

@@ -8,6 +8,7 @@ from typing import Any, Final, Literal
 
 from memconform.errors import InputError
 from memconform.files import read_json
+from memconform.wording import counted
 
 FORMAT: Final = "memconform-snapshot"
 VERSION: Final = 1
@@ -36,7 +37,7 @@ class Snapshot:
         count, (noun, _) = len(self.results), SUBJECTS[self.family]
         fates = Counter(str(result.get("outcome") or result.get("class")) for result in self.results)
         detail = ", ".join(f"{number:,} {fate}" for fate, number in fates.most_common())
-        return f"{count:,} {noun}{'' if count == 1 else 's'}" + (f" ({detail})" if detail else "")
+        return counted(count, noun) + (f" ({detail})" if detail else "")
 
     def __repr__(self) -> str:
         return f"<snapshot of {self.extent}>"
