@@ -8,7 +8,7 @@ import time
 
 import pytest
 
-from memconform.gate.parity import parity_after, parity_through
+from memconform.parity import parity_after, parity_through
 from memconform.rows import RowReader
 from tests.support.rows import node, record
 

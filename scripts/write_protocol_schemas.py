@@ -7,7 +7,7 @@ from typing import Any, TypedDict
 import msgspec
 
 from memconform_suite.answers import ANSWERS, Record, Scope
-from memconform_suite.protocol.messages import PROTOCOL, VERSION, Hello, Opened, Response
+from memconform_suite.transport.messages import PROTOCOL, VERSION, Hello, Opened, Response
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas" / f"v{VERSION}"
 

@@ -4,7 +4,7 @@ import pytest
 import redis
 
 from memconform.gate.bundled import demo_corpus
-from memconform.gate.snapshots import corpus_files, take_snapshot
+from memconform.snapshots import corpus_files, take_snapshot
 from scripts.corpora.building import build_corpora, fill_with_demo
 from tests.support.commands import REPOSITORY
 

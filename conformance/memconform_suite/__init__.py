@@ -10,9 +10,9 @@ if TYPE_CHECKING:
     from memconform_suite.engine.check import run_check
     from memconform_suite.engine.results import CheckResult
     from memconform_suite.engine.settings import CheckSettings
-    from memconform_suite.engine.spec import AdapterSpec
     from memconform_suite.errors import UsageError
     from memconform_suite.testing import conformance_tests
+    from memconform_suite.transport.spec import AdapterSpec
     from memconform_suite.wrapper import wrap
 
 __all__ = [
@@ -26,7 +26,7 @@ __all__ = [
 ]
 
 _MODULES = {
-    "AdapterSpec": "engine.spec",
+    "AdapterSpec": "transport.spec",
     "CheckResult": "engine.results",
     "CheckSettings": "engine.settings",
     "UsageError": "errors",

@@ -1,2 +1,7 @@
-class UsageError(Exception):
-    """The suite cannot run as asked: a wrong option, a bad file, an adapter that does not load."""
+"""The suite's released name for `InputError`."""
+
+from memconform.base.errors import InputError
+
+__all__ = ["UsageError"]
+
+UsageError = InputError

@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from memconform_suite.errors import UsageError
+from memconform.base.errors import InputError
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -39,18 +39,18 @@ def memconform_judge(
     request: pytest.FixtureRequest, _memconform_runs: tuple[ExitStack, dict[Any, Any]]
 ) -> Callable[[str], None]:
     """Judges a rule for a test made by `conformance_tests`, whose rules share one adapter process."""
-    from memconform_suite.engine.pytest_run import PytestRun
+    from memconform_suite.pytest_run import PytestRun
 
     stack, runs = _memconform_runs
     declaration = vars(request.function)["memconform"]
     if declaration not in runs:
         try:
             runs[declaration] = PytestRun(declaration, request, stack)
-        except UsageError as error:
+        except InputError as error:
             runs[declaration] = error  # so that an adapter that hangs on loading is waited for only once
-    run: PytestRun | UsageError = runs[declaration]
-    if isinstance(run, UsageError):
-        from memconform_suite.plaintext import printable
+    run: PytestRun | InputError = runs[declaration]
+    if isinstance(run, InputError):
+        from memconform.base.text import printable
 
         pytest.fail(printable(str(run), keep_lines=True), pytrace=False)
     return run.judge

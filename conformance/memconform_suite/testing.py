@@ -6,10 +6,10 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform_suite.contract import RULESET, STRICT, Level
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.engine.spec import DEFAULT_TIMEOUT
-from memconform_suite.errors import UsageError
+from memconform_suite.transport.spec import DEFAULT_TIMEOUT
 
 __all__ = ["conformance_tests"]
 
@@ -42,7 +42,7 @@ def conformance_tests(
     `adapter` is a factory, or its name as for `memconform check`; `command` is that of `--exec`.
     """
     if (adapter is None) == (command is None):
-        raise UsageError("give conformance_tests() either an adapter or a command, but not both")
+        raise InputError("give conformance_tests() either an adapter or a command, but not both")
     settings = CheckSettings(
         level=level,
         families=[families] if isinstance(families, str) else families,

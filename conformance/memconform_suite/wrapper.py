@@ -9,7 +9,7 @@ from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
-from memconform_suite.errors import UsageError
+from memconform.base.errors import InputError
 
 __all__ = ["wrap"]
 
@@ -39,9 +39,9 @@ def wrap(
 
     admit, classify, audit_class = find("admit_legacy_entries"), find("audit_source"), find("SourceAudit")
     if not (admit or classify or audit_class):
-        raise UsageError("wrap() needs a module with admit_legacy_entries, or audit_source and SourceAudit")
+        raise InputError("wrap() needs a module with admit_legacy_entries, or audit_source and SourceAudit")
     if keywords and not admit:
-        raise UsageError(f"wrap() passes {', '.join(keywords)} to admit_legacy_entries, but found none")
+        raise InputError(f"wrap() passes {', '.join(keywords)} to admit_legacy_entries, but found none")
 
     def factory(workdir: Path) -> SimpleNamespace:
         adapter = SimpleNamespace()

@@ -17,9 +17,9 @@ from pathlib import Path
 from types import CodeType, FrameType
 from typing import Any
 
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import try_case
 from memconform_suite.rule import Rule
+from memconform_suite.transport.local import LocalConnection
 from scripts.strength.mutants import Mutant
 
 SURVIVED = "survived"

@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memconform_suite.contract import FAMILIES, STRICT, Level
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import Counterexample, Search, try_case
 from memconform_suite.engine.selection import skip_reason
 from memconform_suite.rule import Drawn, Enumerated, Rule
+from memconform_suite.transport.local import LocalConnection
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 

@@ -10,8 +10,8 @@ from decimal import Decimal
 from numbers import Real
 from typing import Any, NamedTuple, TypeVar
 
+from memconform.base.errors import MemoryContractError
 from memconform.compat import entry_field, importance_to_salience, resolve_layer, scope_from_legacy_path
-from memconform.errors import MemoryContractError
 from memconform.record import MemoryRecord
 from memconform.scope import MemoryScope, is_scope_part
 

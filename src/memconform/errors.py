@@ -1,11 +1,5 @@
-"""Errors that more than one part raises."""
+"""The exceptions that programs catch."""
 
-__all__ = ["InputError", "MemoryContractError"]
+from memconform.base.errors import InputError, MemconformError, MemoryContractError
 
-
-class InputError(Exception):
-    """A file, option or server cannot be used. The message names the cause; commands exit 2."""
-
-
-class MemoryContractError(ValueError):
-    """A scope, record or legacy entry breaks the memory contract."""
+__all__ = ["InputError", "MemconformError", "MemoryContractError"]

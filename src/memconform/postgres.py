@@ -15,8 +15,8 @@ from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.rows import DictRow, dict_row
 
-from memconform.errors import InputError
-from memconform.passwords import check_password_is_delimited, redacted
+from memconform.base.errors import InputError
+from memconform.base.redaction import check_password_is_delimited, redacted
 
 __all__ = ["PostgresReader", "read_postgres"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import Self, TypeGuard
 
-from memconform.errors import MemoryContractError
+from memconform.base.errors import MemoryContractError
 
 __all__ = ["MemoryScope"]
 

@@ -13,12 +13,12 @@ import pytest
 from hypothesis import given, settings
 
 from memconform_suite import run_check
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import try_case
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.generators.records import ACME, TEXT, record
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import rules_of
+from memconform_suite.transport.local import LocalConnection
 from scripts.store_results.runs import REPOSITORY, STORES
 
 NEEDS = {"SQLite": ["sqlite-extensions"], "Postgres": ["postgres"]}

@@ -7,9 +7,9 @@ import pytest
 
 from memconform.reference import ReferenceAdapter
 from memconform_suite.cases import case_from_json, case_to_json
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import try_case
 from memconform_suite.rules import find_rule
+from memconform_suite.transport.local import LocalConnection
 
 SAVED = [json.loads(line) for line in (Path(__file__).parent / "v1" / "cases.jsonl").read_text().splitlines()]
 

@@ -7,9 +7,9 @@ from pathlib import Path
 import msgspec
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.gate.config import read_config
-from memconform.gate.parity import read_waivers
+from memconform.parity import read_waivers
 from memconform.rows import RowReader
 from tests.support.rows import ANN, entry, node, record, run, saved, wire
 
@@ -41,8 +41,8 @@ def test_hand_written_files_open_whole(name, read):
     ("old", "new", "cause"),
     [
         ("version = 1", "version = 2", "newer"),
-        ("version = 1", 'version = "1"', "whole number"),
-        ('t = "memconform', 't = "x', "format must be"),
+        ("version = 1", 'version = "1"', "no valid version"),
+        ('t = "memconform', 't = "x', "does not have the format"),
     ],
 )
 def test_other_versions_and_formats_are_refused(tmp_path, name, read, old, new, cause):

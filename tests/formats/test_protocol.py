@@ -6,8 +6,8 @@ import pytest
 
 from memconform_suite import AdapterSpec
 from memconform_suite.calling import Refusal
-from memconform_suite.engine.opening import connect
 from memconform_suite.failures import Crashed
+from memconform_suite.transport.opening import connect
 
 CONVERSATION = Path(__file__).parent / "v1" / "protocol.jsonl"
 

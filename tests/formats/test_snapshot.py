@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
-from memconform.gate.snapshots import compare_corpus
-from memconform.gate.snapshots.differences import differences
-from memconform.gate.snapshots.stored import read_snapshot, snapshot_from_json
+from memconform.base.errors import InputError
+from memconform.snapshots import compare_corpus
+from memconform.snapshots.differences import differences
+from memconform.snapshots.stored import read_snapshot, snapshot_from_json
 
 CORPUS = Path(__file__).parent / "v1" / "snapshot"
 FILES = [CORPUS / "snapshots" / f"{name}.snapshot.json" for name in ("observations.json", "rows.jsonl")]
@@ -27,10 +27,10 @@ def test_version_1_still_matches_its_corpus():
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"version": 2}, "upgrade memconform"),
+        ({"version": 2}, "Upgrade memconform"),
         ({"version": None}, "no valid version"),
         ({"version": True}, "no valid version"),
-        ({"format": "other"}, "not a snapshot"),
+        ({"format": "other"}, "does not have the format"),
         ({"family": []}, "damaged"),
         ({"results": [{}]}, "damaged at result 1"),
     ],

@@ -1,7 +1,7 @@
 import psycopg
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.postgres import PAGE_ROWS, read_postgres
 from tests.support.relay import breaking_relay, password_of, refusing_port, with_port
 

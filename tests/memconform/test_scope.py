@@ -3,7 +3,7 @@ import pickle
 
 import pytest
 
-from memconform.errors import MemoryContractError
+from memconform.base.errors import MemoryContractError
 from memconform.scope import MemoryScope
 
 ACME = MemoryScope(tenant="acme")

@@ -1,8 +1,8 @@
 """Running one rule against an adapter in the test's own process."""
 
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import search
 from memconform_suite.rules import find_rule
+from memconform_suite.transport.local import LocalConnection
 
 
 def counterexample(factory, rule_id, *, level="strict", seed=0, shrink=False):

@@ -3,18 +3,19 @@
 import time
 from collections.abc import Callable
 
-from memconform_suite.engine.jobs import Task, judge_in_jobs, usable_cores
+from memconform.base.errors import InputError
+from memconform.base.machine import usable_cores
+from memconform.base.text import printable
+from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
 from memconform_suite.engine.known import load_known_failures
-from memconform_suite.engine.opening import connect, features_of
 from memconform_suite.engine.results import CheckResult, RuleResult
 from memconform_suite.engine.saved import SavedFailure
 from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.engine.spec import AdapterSpec
-from memconform_suite.errors import UsageError
-from memconform_suite.plaintext import printable
 from memconform_suite.rule import Drawn, Rule
+from memconform_suite.transport.opening import connect, features_of
+from memconform_suite.transport.spec import AdapterSpec
 
 # Called with each result as it arrives, and with the number of rules in the check.
 Progress = Callable[[RuleResult, int], None]
@@ -26,7 +27,7 @@ _CASE_COST = {"audit": 4, "store": 4}
 def run_check(
     spec: AdapterSpec, settings: CheckSettings | None = None, progress: Progress | None = None
 ) -> CheckResult:
-    """Check the adapter. Raises `UsageError` if it does not load, or if no rule could be run."""
+    """Check the adapter. Raises `InputError` if it does not load, or if no rule could be run."""
     began, settings = time.monotonic(), settings or CheckSettings()
     rules, newer = selected_rules(settings)
     known = load_known_failures(settings.known_failures)
@@ -80,7 +81,7 @@ def _check_result(
 ) -> CheckResult:
     if all(result.status == "skipped" for result in results):
         reasons = dict.fromkeys(result.headline for result in results)
-        raise UsageError(f"nothing was checked: {'; '.join(reasons) or 'no rule was selected'}")
+        raise InputError(f"nothing was checked: {'; '.join(reasons) or 'no rule was selected'}")
     return CheckResult(
         adapter=printable(spec.name),
         level=settings.level,

@@ -12,16 +12,16 @@ from contextlib import ExitStack
 from dataclasses import dataclass
 from queue import SimpleQueue
 
-from memconform_suite.engine.child import Child, Gone, kill_children
+from memconform.base.errors import InputError
 from memconform_suite.engine.judge import Judge
 from memconform_suite.engine.known import KnownFailure
-from memconform_suite.engine.opening import connect
-from memconform_suite.engine.pickled import ask, serve, start_python
 from memconform_suite.engine.results import RuleResult
 from memconform_suite.engine.selection import rule_named
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.engine.spec import AdapterSpec
-from memconform_suite.errors import UsageError
+from memconform_suite.transport.child import Child, Gone, kill_children
+from memconform_suite.transport.opening import connect
+from memconform_suite.transport.pickled import ask, serve, start_python
+from memconform_suite.transport.spec import AdapterSpec
 
 
 @dataclass(frozen=True)
@@ -30,10 +30,6 @@ class Task:
     settings: CheckSettings
     rule_id: str
     known: KnownFailure | None
-
-
-def usable_cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleResult], None]) -> None:
@@ -45,7 +41,7 @@ def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleRes
             result: RuleResult | Exception = ask(job, (task, scratch), math.inf)
         except Gone:
             last_words = job.printed.decode(errors="replace").strip().rpartition("\n")[2]
-            raise UsageError(f"the process that ran {task.rule_id} ended early. {last_words}") from None
+            raise InputError(f"the process that ran {task.rule_id} ended early. {last_words}") from None
         finally:
             idle.put(job)
         if isinstance(result, Exception):
@@ -86,7 +82,7 @@ class _Job:
             self._judge = Judge(task.spec, task.settings, self._stack.enter_context(connect(task.spec)))
         try:
             return self._judge.judge(rule_named(task.rule_id), task.known)
-        except (UsageError, OSError) as error:
+        except (InputError, OSError) as error:
             return error
 
     def abandon(self, *, orphaned: bool) -> None:

@@ -7,21 +7,22 @@ from typing import Any
 from hypothesis.errors import HypothesisException
 from msgspec.structs import replace
 
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import case_to_json
 from memconform_suite.contract import applies_at
+from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
-from memconform_suite.engine.local import LocalConnection
-from memconform_suite.engine.remote import RemoteConnection
 from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
 from memconform_suite.engine.search import Counterexample, Search
 from memconform_suite.engine.settings import PROFILES, CheckSettings
-from memconform_suite.engine.spec import AdapterSpec
 from memconform_suite.failures import MalformedAnswer, RuleFailure
-from memconform_suite.plaintext import printable
-from memconform_suite.reports.describe import describe
 from memconform_suite.rule import Rule
+from memconform_suite.transport.local import LocalConnection
+from memconform_suite.transport.remote import RemoteConnection
+from memconform_suite.transport.spec import AdapterSpec
 
 _SHORTEST_SHRINK = 0.2
 _CUT_SHORT = "Shrinking ran out of time; a check of this rule alone may find a smaller case."
@@ -147,8 +148,8 @@ class Judge:
         if path := first_of.case_file if first_of else folder and folder / saved.file_name():
             try:
                 save_failure(path, saved)
-            except OSError as error:
-                notes = [*notes, f"The case could not be saved as {path}: {error.strerror}."]
+            except InputError as error:
+                notes = [*notes, f"The case could not be saved: {error}."]
             else:
                 failure = replace(failure, saved=str(path))
                 commands.insert(0, shlex.join(["memconform", "replay", str(path)]))

@@ -1,21 +1,21 @@
 """Known failures: a TOML file of rule ids with reasons, and beside it a folder of their stored cases."""
 
-import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final
 
-from memconform_suite.engine.documents import read_document, require_format
+from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_toml
+from memconform.base.versions import require_version
 from memconform_suite.engine.saved import SavedFailure, load_failure
 from memconform_suite.engine.selection import rule_named
-from memconform_suite.errors import UsageError
 
 FORMAT: Final = "memconform-known-failures"
 VERSION: Final = 1
-LARGEST_FILE: Final = 1 << 20
+LARGEST_FILE: Final = MIB
 
-_SYNTAX = 'TOML with lines such as "admission.order-preserved" = "the reason"'
+_EXAMPLE = '"admission.order-preserved" = "the reason"'
 
 
 @dataclass(frozen=True)
@@ -29,18 +29,18 @@ class KnownFailure:
 def load_known_failures(path: Path | None) -> dict[str, KnownFailure]:
     if path is None:
         return {}
-    document = {"format": FORMAT, "version": 1} | read_document(path, tomllib.loads, _SYNTAX, LARGEST_FILE)
-    require_format(path, document, FORMAT, VERSION)
+    document = {"format": FORMAT, "version": 1} | read_toml(path, LARGEST_FILE, example=_EXAMPLE)
+    require_version(path, document, FORMAT, VERSION)
     known: dict[str, KnownFailure] = {}
     for id, reason in _entries(document):
         try:
             rule_named(id)
-        except UsageError as error:
-            raise UsageError(f"{path}: {error}") from None
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
         if not isinstance(reason, str) or not reason.strip():
-            raise UsageError(f"{path}: {id} needs a reason, as a string")
+            raise InputError(f"{path}: {id} needs a reason, as a string")
         if id in known:
-            raise UsageError(f"{path}: {id} is listed twice")
+            raise InputError(f"{path}: {id} is listed twice")
         case_file = path.with_name(f"{path.stem}.cases") / f"{id}.json"
         known[id] = KnownFailure(reason.strip(), path, case_file, _stored(case_file, id))
     return known
@@ -59,5 +59,5 @@ def _stored(case_file: Path, id: str) -> SavedFailure | None:
         return None
     stored = load_failure(case_file)
     if stored.rule != id:
-        raise UsageError(f"{case_file} holds a case of {stored.rule}, not of {id}")
+        raise InputError(f"{case_file} holds a case of {stored.rule}, not of {id}")
     return stored

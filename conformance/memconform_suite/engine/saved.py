@@ -7,17 +7,18 @@ from typing import Any, Final
 
 import msgspec
 
+from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_json, write_atomically
+from memconform.base.versions import require_version
 from memconform_suite.cases import case_from_json
 from memconform_suite.contract import Level
-from memconform_suite.engine.documents import read_document, require_format, write_document
 from memconform_suite.engine.selection import rule_named
-from memconform_suite.engine.spec import DEFAULT_TIMEOUT, HIDDEN, AdapterSpec
-from memconform_suite.errors import UsageError
 from memconform_suite.failures import FailureKind
+from memconform_suite.transport.spec import DEFAULT_TIMEOUT, HIDDEN, AdapterSpec
 
 FORMAT: Final = "memconform-failure"
 VERSION: Final = 1
-LARGEST_FILE: Final = 256 << 20
+LARGEST_FILE: Final = 256 * MIB
 
 
 class SavedAdapter(msgspec.Struct, frozen=True):
@@ -34,9 +35,9 @@ class SavedAdapter(msgspec.Struct, frozen=True):
         """The adapter that failed, with these changes. Secrets were not saved, and must be given again."""
         merged = self.options | options
         if HIDDEN in (self.command or ""):
-            raise UsageError("secrets are not saved; give the command again with --exec")
+            raise InputError("secrets are not saved; give the command again with --exec")
         if hidden := [key for key in self.options if key not in options and HIDDEN in str(merged[key])]:
-            raise UsageError(f"secrets are not saved; give --option {hidden[0]}=VALUE again")
+            raise InputError(f"secrets are not saved; give --option {hidden[0]}=VALUE again")
         return AdapterSpec(self.factory, self.command, merged, self.timeout if timeout is None else timeout)
 
 
@@ -58,17 +59,18 @@ class SavedFailure(msgspec.Struct, frozen=True):
 
 
 def save_failure(path: Path, failure: SavedFailure) -> None:
-    write_document(path, {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(failure)})
+    document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(failure)}
+    write_atomically(path, f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode(), durable=False)
 
 
 def load_failure(path: Path) -> SavedFailure:
-    document = read_document(path, json.loads, "JSON", LARGEST_FILE)
-    require_format(path, document, FORMAT, VERSION)
+    document = read_json(path, LARGEST_FILE)
+    require_version(path, document, FORMAT, VERSION)
     try:
         failure = msgspec.convert(document, SavedFailure)
         failure.typed_case()
     except (ValueError, RecursionError, msgspec.ValidationError) as error:
-        raise UsageError(f"{path} is damaged: {error}") from None
-    except UsageError as error:
-        raise UsageError(f"{path}: {error}") from None
+        raise InputError(f"{path} is damaged: {error}") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
     return failure

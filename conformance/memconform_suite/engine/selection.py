@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from difflib import get_close_matches
 
+from memconform.base.errors import InputError
 from memconform_suite.contract import FAMILIES, applies_at
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.errors import UsageError
 from memconform_suite.rule import Rule
 from memconform_suite.rules import all_rules, find_rule, rules_of
 
@@ -16,7 +16,7 @@ def rule_named(id: str) -> Rule:
     ids = [rule.id for rule in all_rules()]
     close = [known for known in ids if id and known.endswith(f".{id}")] or get_close_matches(id[:200], ids, 1)
     hint = f"did you mean {close[0]}?" if close else "`memconform rules` lists them"
-    raise UsageError(f"there is no rule {id[:200]!r}; {hint}")
+    raise InputError(f"there is no rule {id[:200]!r}; {hint}")
 
 
 def selected_rules(settings: CheckSettings) -> tuple[list[Rule], list[Rule]]:
@@ -24,11 +24,11 @@ def selected_rules(settings: CheckSettings) -> tuple[list[Rule], list[Rule]]:
     named = [rule_named(id) for id in settings.rules]
     for rule in named:
         if not applies_at(rule.level, settings.level):
-            raise UsageError(f"{rule.id} is a strict rule, so a check at the core level cannot run it")
+            raise InputError(f"{rule.id} is a strict rule, so a check at the core level cannot run it")
         if settings.families and rule.family not in settings.families:
-            raise UsageError(f"{rule.id} is not in the family {' or '.join(settings.families)}")
+            raise InputError(f"{rule.id} is not in the family {' or '.join(settings.families)}")
         if rule.since > settings.ruleset:
-            raise UsageError(f"{rule.id} is newer than ruleset {settings.ruleset}")
+            raise InputError(f"{rule.id} is newer than ruleset {settings.ruleset}")
     families = {rule.family for rule in named} or settings.families or FAMILIES
     rules = [
         rule
@@ -47,15 +47,15 @@ def require_families(features: frozenset[str], named: Sequence[str]) -> None:
         present = [method for method in family.required if method in features]
         absent = [method for method in family.required if method not in features]
         if present and absent:
-            raise UsageError(
+            raise InputError(
                 f"the adapter has only part of the {name} family: it has {_calls(present)} "
                 f"but not {_calls(absent)}"
             )
         if absent and name in named:
-            raise UsageError(f"the {name} family was asked for, but the adapter has no {_calls(absent)}")
+            raise InputError(f"the {name} family was asked for, but the adapter has no {_calls(absent)}")
     if not any(features.issuperset(family.required) for family in FAMILIES.values()):
         choices = "".join(f"\n  {name}: {_calls(family.required)}" for name, family in FAMILIES.items())
-        raise UsageError(f"nothing to check: the adapter needs the methods of at least one family{choices}")
+        raise InputError(f"nothing to check: the adapter needs the methods of at least one family{choices}")
 
 
 def skip_reason(rule: Rule, features: frozenset[str]) -> str | None:

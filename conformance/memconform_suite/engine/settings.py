@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Final
 
+from memconform.base.errors import InputError
 from memconform_suite.contract import CORE, FAMILIES, RULESET, STRICT, Level
-from memconform_suite.errors import UsageError
 
 FAILURES_FOLDER: Final = Path(".memconform/failures")
 
@@ -39,11 +39,11 @@ class CheckSettings:
         for family in self.families:
             _one_of("family", family, tuple(FAMILIES))
         if not 1 <= self.ruleset <= RULESET:
-            raise UsageError(f"there is no ruleset {self.ruleset}; the newest in this release is {RULESET}")
+            raise InputError(f"there is no ruleset {self.ruleset}; the newest in this release is {RULESET}")
         if self.jobs is not None and self.jobs < 1:
-            raise UsageError(f"the number of jobs must be at least 1, not {self.jobs}")
+            raise InputError(f"the number of jobs must be at least 1, not {self.jobs}")
 
 
 def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:
     if value not in choices:
-        raise UsageError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")
+        raise InputError(f"there is no {name} {value!r}; choose from {', '.join(choices)}")

@@ -6,8 +6,8 @@ from collections import Counter
 from pathlib import Path
 from typing import Literal, TextIO
 
+from memconform.base.text import printable
 from memconform_suite.engine.results import STATUSES, CheckResult
-from memconform_suite.plaintext import printable
 from memconform_suite.reports.text import explanation
 
 _FAILURES_IN_FULL = 20  # GitHub drops a summary of more than 1 MiB

@@ -6,8 +6,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from jinja2.loaders import BaseLoader, ChoiceLoader
 from markupsafe import Markup
 
+from memconform.base.text import printable
 from memconform_suite.engine.results import CheckResult
-from memconform_suite.plaintext import printable
 from memconform_suite.reports.text import fields_of
 
 

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from typing import Literal
 from xml.etree import ElementTree
 
+from memconform.base.text import printable
 from memconform_suite.engine.results import CheckResult, RuleResult
-from memconform_suite.plaintext import printable
 from memconform_suite.reports.text import explanation
 
 Outcome = Literal["passed", "failure", "error", "skipped"]

@@ -10,8 +10,8 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
+from memconform.base.text import printable
 from memconform_suite.engine.results import STATUSES, CheckResult, RuleResult
-from memconform_suite.plaintext import printable
 from memconform_suite.reports.text import fields_of, labelled
 
 _STYLES = {"passed": "green", "failed": "red", "known": "yellow", "skipped": "yellow", "partial": "yellow"}

@@ -1,5 +1,6 @@
 """The migrated path: a small kernel that runs turns, and the capabilities that give it memory."""
 
+from memconform.base.errors import MemoryContractError
 from memconform.bridge import Hit, LegacyBridge
 from memconform.capability.consolidation import MergeDuplicates
 from memconform.capability.hydration import Hydration, HydrationCoordinator, RecallBudget
@@ -19,7 +20,6 @@ from memconform.capability.stages import (
     Stage,
     Turn,
 )
-from memconform.errors import MemoryContractError
 from memconform.record import MemoryLayer, MemoryRecord
 from memconform.scope import MemoryScope
 from memconform.store import LifecyclePort, ReadPort, SqliteStore, StoreError, WritePort

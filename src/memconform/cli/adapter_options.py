@@ -8,9 +8,9 @@ from typing import Annotated
 
 import typer
 
+from memconform.base.errors import InputError
 from memconform.cli.output import STDOUT
-from memconform.errors import InputError
-from memconform_suite.engine.spec import DEFAULT_TIMEOUT, AdapterSpec
+from memconform_suite.transport.spec import DEFAULT_TIMEOUT, AdapterSpec
 
 REFERENCE = "memconform.reference:ReferenceAdapter"
 ADAPTER_HELP = "module:factory or file.py:factory."

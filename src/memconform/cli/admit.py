@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING
 
 import typer
 
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 from memconform.cli.output import JsonOption, people_stream, write_report
 from memconform.cli.row_options import (
     FormatOption,
@@ -17,8 +19,6 @@ from memconform.cli.row_options import (
     refuse_to_replace,
     row_mapping,
 )
-from memconform.errors import InputError
-from memconform_suite.plaintext import printable
 
 if TYPE_CHECKING:
     from memconform.rows import RowReader

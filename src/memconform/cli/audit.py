@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from memconform.base.text import printable
 from memconform.cli import scan
 from memconform.cli.audit_shared import (
     EvidenceOption,
@@ -22,7 +23,6 @@ from memconform.cli.audit_shared import (
     show,
 )
 from memconform.cli.output import STDOUT, JsonOption, exit_codes, write_json
-from memconform_suite.plaintext import printable
 
 _FOR_PROGRAMS = object()  # the context's `obj` under `python -m`, where the only output is JSON
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 from memconform.cli.output import FAILED, STDOUT, people_stream, write_json
-from memconform.errors import InputError
-from memconform_suite.plaintext import printable
 
 if TYPE_CHECKING:
     from memconform.source_audit.state_file import RunResult

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any
 
+from memconform.base.text import counted
 from memconform.source_audit import DEFECTS
 from memconform.source_audit.classification import CLASSES, FULL_RAW, LOSSLESS, PREVIEW_ONLY, VECTOR_ONLY
 from memconform.source_audit.reruns import OUTCOMES
 from memconform.source_audit.state_file import RunResult
-from memconform.wording import counted
 
 _NAMED_IN_A_SUMMARY = 10
 _RANGES_ON_A_LINE = 5

@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 import typer
 
+from memconform.base.text import printable
 from memconform.cli.adapter_options import (
     ADAPTER_HELP,
     AdapterOption,
@@ -22,7 +23,6 @@ from memconform.cli.adapter_options import (
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
 from memconform_suite.engine.settings import FAILURES_FOLDER, PROFILES, CheckSettings
-from memconform_suite.plaintext import printable
 
 LevelOption = Annotated[str, typer.Option(metavar="core|strict", help="Strict includes core.")]
 FamilyOption = Annotated[

@@ -10,6 +10,7 @@ from typing import Annotated
 
 import typer
 
+from memconform.base.errors import InputError
 from memconform.cli.adapter_options import (
     HtmlOption,
     JunitOption,
@@ -17,7 +18,6 @@ from memconform.cli.adapter_options import (
     require_distinct_reports,
 )
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
-from memconform.errors import InputError
 
 
 def register(app: typer.Typer) -> None:

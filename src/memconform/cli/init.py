@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from memconform.errors import InputError
-from memconform_suite.plaintext import printable
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 
 _FILES = ("adapter.py", "test_conformance.py")
 

@@ -10,10 +10,9 @@ from typing import Annotated, TextIO
 
 import typer
 
-from memconform.errors import InputError
-from memconform.files import write_atomically
-from memconform_suite.errors import UsageError
-from memconform_suite.plaintext import printable
+from memconform.base.errors import InputError
+from memconform.base.files import write_atomically
+from memconform.base.text import printable
 
 FAILED = 1
 CANNOT_RUN = 2
@@ -36,7 +35,7 @@ def exit_codes() -> Iterator[None]:
             stream.reconfigure(errors="backslashreplace")
     try:
         yield
-    except (InputError, UsageError, OSError) as error:
+    except (InputError, OSError) as error:
         print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
         sys.exit(CANNOT_RUN)
     except SystemExit as end:

@@ -6,6 +6,8 @@ from typing import Annotated
 
 import typer
 
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 from memconform.cli.adapter_options import (
     AdapterOption,
     ExecOption,
@@ -24,9 +26,7 @@ from memconform.cli.row_options import (
     refuse_to_replace,
     row_mapping,
 )
-from memconform.errors import InputError
 from memconform_suite.failures import RuleFailure
-from memconform_suite.plaintext import printable
 
 
 def register(app: typer.Typer) -> None:
@@ -63,7 +63,7 @@ def parity(
 
     "After" is the reference's admission, unless --adapter, --exec or --after says otherwise.
     """
-    from memconform.gate.parity import parity_after, parity_through, read_waivers
+    from memconform.parity import parity_after, parity_through, read_waivers
     from memconform.rows import RowMapping, RowReader
 
     has_adapter = adapter is not None or command is not None
@@ -82,7 +82,7 @@ def parity(
     if after:
         result = parity_after(legacy, RowReader(*after, mapping=after_mapping), intended)
     elif has_adapter:
-        from memconform_suite.engine.opening import open_adapter
+        from memconform_suite.transport.opening import open_adapter
 
         end_cleanly_on_signals()
         try:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 
 if TYPE_CHECKING:
     from memconform.rows import RowMapping

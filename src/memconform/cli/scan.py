@@ -7,6 +7,8 @@ from typing import Annotated
 
 import typer
 
+from memconform.base.errors import InputError
+from memconform.base.text import printable
 from memconform.cli.audit_shared import (
     EvidenceOption,
     JobsOption,
@@ -20,8 +22,6 @@ from memconform.cli.audit_shared import (
     run_and_show,
 )
 from memconform.cli.output import JsonOption
-from memconform.errors import InputError
-from memconform_suite.plaintext import printable
 
 TranscriptsOption = Annotated[
     str | None, typer.Option("--transcripts", metavar="DIR", help="Claude Code's projects folder.")

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Annotated, TextIO
 
 import typer
 
+from memconform.base.errors import InputError
+from memconform.base.text import counted, printable
 from memconform.cli.adapter_options import (
     AdapterOption,
     ExecOption,
@@ -18,9 +20,6 @@ from memconform.cli.adapter_options import (
 )
 from memconform.cli.output import FAILED, JsonOption, people_stream, write_json
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
-from memconform.errors import InputError
-from memconform.wording import counted
-from memconform_suite.plaintext import printable
 
 if TYPE_CHECKING:
     from memconform_suite.calling import Adapter
@@ -62,7 +61,7 @@ def record(
     json_file: JsonOption = None,
 ) -> None:
     """Write the corpus's snapshots, with the reference or an adapter."""
-    from memconform.gate.snapshots import record_corpus
+    from memconform.snapshots import record_corpus
 
     mapping = row_mapping(format, levels, id_field, text_field)
     with _implementation(adapter, command, options, timeout) as opened:
@@ -93,7 +92,7 @@ def compare(
     json_file: JsonOption = None,
 ) -> None:
     """Show each row and source whose result differs from the snapshot."""
-    from memconform.gate.snapshots import compare_corpus
+    from memconform.snapshots import compare_corpus
 
     mapping = row_mapping(format, levels, id_field, text_field)
     with _implementation(adapter, command, options, timeout) as opened:
@@ -119,9 +118,9 @@ def _implementation(
     adapter: str | None, command: str | None, options: Sequence[str] | None, timeout: float | None
 ) -> Iterator["Adapter | None"]:
     """The adapter in a process of its own, or None for the reference."""
-    from memconform.gate.snapshots import SnapshotFailed
-    from memconform.gate.snapshots.asking import failures_about
-    from memconform_suite.engine.opening import open_adapter
+    from memconform.snapshots import SnapshotFailed
+    from memconform.snapshots.asking import failures_about
+    from memconform_suite.transport.opening import open_adapter
 
     end_cleanly_on_signals()
     try:

@@ -7,14 +7,15 @@ from typing import Annotated, Any, Literal
 
 import msgspec
 
-from memconform.errors import InputError
-from memconform.files import read_toml
-from memconform.gate.handwritten import Section, checked
+from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_toml
+from memconform.base.handwritten import Section, checked
 from memconform.rows import RowMapping
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
-from memconform_suite.engine.spec import DEFAULT_TIMEOUT
+from memconform_suite.transport.spec import DEFAULT_TIMEOUT
 
 FORMAT = "memconform-config"
+LARGEST_FILE = MIB
 CONFIG_NAME = "memconform.toml"
 PROJECT_NAME = "pyproject.toml"
 PARTS = ("conformance", "parity", "audit", "snapshots")
@@ -162,7 +163,7 @@ def find_config(given: Path | None) -> Path:
 
 
 def read_config(path: Path) -> Config:
-    content: Any = read_toml(path)
+    content: Any = read_toml(path, LARGEST_FILE)
     tool = content.get("tool")
     if isinstance(tool, dict) and "memconform" in tool:
         if path.name != PROJECT_NAME and (stray := next((part for part in PARTS if part in content), None)):

@@ -2,8 +2,8 @@
 
 from dataclasses import dataclass
 
-from memconform.gate.parity import Parity
-from memconform.gate.snapshots import Comparison
+from memconform.parity import Parity
+from memconform.snapshots import Comparison
 from memconform_suite.answers import Classification, Report
 from memconform_suite.engine.results import CheckResult
 

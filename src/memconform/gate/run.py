@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager, chdir, contextmanager, nullcontex
 from pathlib import Path
 from typing import Any, cast
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.gate.config import (
     AuditConfig,
     Config,
@@ -18,10 +18,10 @@ from memconform.gate.config import (
     require_variables,
 )
 from memconform.gate.findings import Audited, Findings, Stopped
-from memconform.gate.parity import Parity, parity_after, parity_through, read_waivers
-from memconform.gate.snapshots import Comparison, SnapshotFailed, compare_corpus
 from memconform.gate.verdict import Verdict, judge
+from memconform.parity import Parity, parity_after, parity_through, read_waivers
 from memconform.rows import RowReader
+from memconform.snapshots import Comparison, SnapshotFailed, compare_corpus
 from memconform.source_audit import LegacyLimits, Refused, SourceAudit
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.state_file import run_on_state
@@ -29,11 +29,10 @@ from memconform.source_audit.workers import open_executor
 from memconform_suite.answers import Report
 from memconform_suite.calling import Adapter
 from memconform_suite.engine.check import Progress, run_check
-from memconform_suite.engine.opening import open_adapter
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.engine.spec import AdapterSpec
-from memconform_suite.errors import UsageError
 from memconform_suite.failures import RuleFailure
+from memconform_suite.transport.opening import open_adapter
+from memconform_suite.transport.spec import AdapterSpec
 
 _REFERENCE = AdapterSpec("memconform.reference:ReferenceAdapter")
 
@@ -56,7 +55,7 @@ def run_gate(
         announce(part)
         try:
             yield
-        except (InputError, UsageError, RuleFailure) as error:
+        except (InputError, RuleFailure) as error:
             raise InputError(f"{path}, [{part}]: {error}") from None
 
     found: dict[str, Any] = {}

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
 
+from memconform.base.text import counted
 from memconform.gate.config import Policy
 from memconform.gate.findings import Audited, Findings, Stopped
-from memconform.gate.parity import Parity
-from memconform.gate.parity.differences import KINDS
-from memconform.gate.parity.result import MEANINGS, described
-from memconform.gate.snapshots import Comparison
+from memconform.parity import Parity
+from memconform.parity.differences import KINDS
+from memconform.parity.result import MEANINGS, described
 from memconform.rows.reconcile import grouped_lines
-from memconform.wording import counted
+from memconform.snapshots import Comparison
 from memconform_suite.engine.results import CheckResult
 
 _MOST_DETAILS = 100

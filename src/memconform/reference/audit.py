@@ -5,7 +5,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from memconform.files import write_atomically
+from memconform.base.files import write_atomically
 from memconform.reference.base import FamilyAdapter
 from memconform.source_audit import LegacyLimits, SourceAudit, audit_source
 

@@ -7,9 +7,9 @@ from collections.abc import Callable, Iterator
 from itertools import islice
 from typing import Any, TextIO
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.rows.cells import typed_row
-from memconform.rows.json_rows import Found
+from memconform.rows.json_rows import Parsed
 from memconform.rows.limits import MAX_ROW_CHARS, bad_row, too_long
 from memconform.rows.text import refuse_bad_bytes
 
@@ -50,7 +50,7 @@ class _Lines:
             yield line
 
 
-def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]) -> Iterator[Found]:
+def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]) -> Iterator[Parsed]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = _Lines(stream, source)
     header = _find_header(lines, source, is_header)
@@ -77,7 +77,7 @@ def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]
         row: dict[str, Any] = typed_row(dict(zip(names, cells, strict=False)), source, lines.row_line)
         if quotes_mean_text and "scope_path" in row and not cells[column := names.index("scope_path")]:
             row["scope_path"] = "" if _is_quoted("".join(lines.of_row), column, delimiter) else None
-        yield Found(lines.row_line, row)
+        yield Parsed(lines.row_line, row)
 
 
 def _find_header(

@@ -4,7 +4,7 @@ import json
 import re
 from typing import Any, TextIO
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.rows.limits import MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
 from memconform.rows.text import refuse_bad_bytes
 

@@ -29,13 +29,13 @@ _DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so i
 _BULKY = frozenset({"disagreements", "edges", "excluded", "relations"})
 
 
-class Found(NamedTuple):
+class Parsed(NamedTuple):
     line: int
     value: Any
     format: str | None = None  # where the envelope tells
 
 
-def json_rows(cursor: JsonCursor) -> Iterator[Found]:
+def json_rows(cursor: JsonCursor) -> Iterator[Parsed]:
     holds_arrays = cursor.peek() == "["  # otherwise an array is one junk line among JSON lines
     while start := cursor.peek():
         if start == "[" and holds_arrays:
@@ -43,19 +43,19 @@ def json_rows(cursor: JsonCursor) -> Iterator[Found]:
             continue
         line = cursor.line
         if start != "{":
-            yield Found(line, cursor.value())
+            yield Parsed(line, cursor.value())
             continue
         value, end = cursor.look_ahead(_DECODED_WHOLE)
         if value is INCOMPLETE or (value.keys().isdisjoint(_ROW_FIELDS) and not _LISTS.isdisjoint(value)):
             yield from _envelope_or_row(cursor)
         else:
             cursor.move_to(end)
-            yield Found(line, value)
+            yield Parsed(line, value)
 
 
-def _elements(cursor: JsonCursor) -> Iterator[Found]:
+def _elements(cursor: JsonCursor) -> Iterator[Parsed]:
     for _ in _items(cursor, "[", "]"):
-        yield Found(cursor.line, cursor.value())
+        yield Parsed(cursor.line, cursor.value())
 
 
 def _names(cursor: JsonCursor) -> Iterator[str]:
@@ -81,11 +81,11 @@ def _items(cursor: JsonCursor, opening: str, closing: str) -> Iterator[None]:
             return
 
 
-def _envelope_or_row(cursor: JsonCursor) -> Iterator[Found]:
+def _envelope_or_row(cursor: JsonCursor) -> Iterator[Parsed]:
     """Walks an object member by member, since an envelope may be as large as the file."""
     line, held = cursor.line, 0
     members: dict[str, Any] = {}
-    exported: list[Found] | None = None
+    exported: list[Parsed] | None = None
     listed = False
     for name in _names(cursor):
         start = cursor.peek() if members.keys().isdisjoint(_ROW_FIELDS) else ""
@@ -112,18 +112,18 @@ def _envelope_or_row(cursor: JsonCursor) -> Iterator[Found]:
     elif not listed:
         if nests_too_deep(members):
             raise too_deep(cursor.source, line)
-        yield Found(line, members)
+        yield Parsed(line, members)
     elif not members.keys().isdisjoint(_ROW_FIELDS):
         raise bad_row(
             cursor.source, line, "this object has both an id and a list of rows; put a row's id first"
         )
 
 
-def _export_rows(nodes: list[Found], envelope: dict[str, Any], source: str, line: int) -> Iterator[Found]:
+def _export_rows(nodes: list[Parsed], envelope: dict[str, Any], source: str, line: int) -> Iterator[Parsed]:
     """The export names its tenant once, possibly after the rows."""
     version = str(envelope.get("schema_version", "1"))
     if version.partition(".")[0] != "1":
         raise bad_row(source, line, f"the export has schema_version {version[:20]}; only 1.x is known")
     tenant = {"tenant_id": envelope.get("tenant_id")}
     for node in nodes:
-        yield Found(node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT)
+        yield Parsed(node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT)

@@ -2,7 +2,7 @@
 
 from typing import Any, Final
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 
 MAX_ROW_CHARS: Final = 64_000_000  # also the longest line of a CSV file
 MAX_DEPTH: Final = 200

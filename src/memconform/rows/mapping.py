@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform.compat import salience_to_importance
-from memconform.errors import InputError
 from memconform.rows.limits import bad_row
 from memconform.rows.row import FORMATS, LANGGRAPH, MEM0, RECORDS, Levels, Row, present
 from memconform.scope import SEPARATOR, is_scope_part

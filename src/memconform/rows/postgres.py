@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from psycopg import sql
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.postgres import PostgresReader, read_postgres
 from memconform.rows.cells import parse_json
-from memconform.rows.json_rows import Found
+from memconform.rows.json_rows import Parsed
 from memconform.rows.limits import MAX_ROW_CHARS, too_long
 from memconform.rows.row import NODES, VECTORS
 
@@ -24,7 +24,7 @@ _ROWS = """
 """
 
 
-def live_tables(url: str, format: str | None) -> Iterator[tuple[str, Iterator[Found]]]:
+def live_tables(url: str, format: str | None) -> Iterator[tuple[str, Iterator[Parsed]]]:
     """Each table's name and rows. A format of nodes or vectors picks that table alone."""
     wanted = [table for table, its_format in _TABLES.items() if format in (None, its_format)]
     if not wanted:
@@ -37,7 +37,7 @@ def live_tables(url: str, format: str | None) -> Iterator[tuple[str, Iterator[Fo
             yield table, _rows(database, table)
 
 
-def _rows(database: PostgresReader, table: str) -> Iterator[Found]:
+def _rows(database: PostgresReader, table: str) -> Iterator[Parsed]:
     columns = [sql.Identifier(row["attname"]) for row in database.rows(_COLUMNS, [table])]
     query = sql.SQL(_ROWS).format(
         limit=MAX_ROW_CHARS, columns=sql.SQL(", ").join(columns), table=sql.Identifier(table)
@@ -45,4 +45,4 @@ def _rows(database: PostgresReader, table: str) -> Iterator[Found]:
     for position, row in enumerate(database.rows(query), start=1):
         if row["json"] is None:
             raise too_long(table, position)
-        yield Found(position, parse_json("the row", row["json"], table, position), _TABLES[table])
+        yield Parsed(position, parse_json("the row", row["json"], table, position), _TABLES[table])

@@ -4,11 +4,11 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from os import PathLike, fspath
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.rows.csv_rows import csv_rows
 from memconform.rows.formats import detect, translate
 from memconform.rows.json_cursor import JsonCursor
-from memconform.rows.json_rows import Found, json_rows
+from memconform.rows.json_rows import Parsed, json_rows
 from memconform.rows.mapping import RowMapping
 from memconform.rows.row import ENTRIES, FORMATS, LANGGRAPH, MEM0, Row
 from memconform.rows.text import open_text
@@ -57,7 +57,7 @@ class RowReader:
                 "levels, id field and text field apply to mem0 and LangGraph rows; these are neither"
             )
 
-    def _file(self, name: str) -> Iterator[Found]:
+    def _file(self, name: str) -> Iterator[Parsed]:
         with open_text(name) as (stream, is_json):
             yield from (
                 json_rows(JsonCursor(stream, name)) if is_json else csv_rows(stream, name, self._is_header)
@@ -68,7 +68,7 @@ class RowReader:
             return not _NAMES_AN_ID.isdisjoint(names) or self._mapping.id_field in names
         return detect(names) is not None
 
-    def _rows(self, source: str, found: Iterable[Found]) -> Iterator[Row]:
+    def _rows(self, source: str, found: Iterable[Parsed]) -> Iterator[Row]:
         """Each row is judged by its own fields, so that dumps of both tables may share a file."""
         signs, named = Signs(), self._mapping.format
         format, is_known, has_rows = named or ENTRIES, False, False

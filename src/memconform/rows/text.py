@@ -9,8 +9,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
-from memconform.errors import InputError
-from memconform.files import encoding_of
+from memconform.base.errors import InputError
+from memconform.base.files import encoding_of
 from memconform.rows.limits import bad_row
 
 STDIN = "-"
@@ -72,6 +72,6 @@ def _is_json(name: str, head: bytes, encoding: str) -> bool:
             raise InputError(f"{name} is {what}")
     start = head.decode(encoding, errors="ignore").lstrip()
     if "\0" in start[:4]:
-        raise InputError(f"{name} is binary, or UTF-16 without a byte order mark; save it as UTF-8")
+        raise InputError(f"{name} is binary; save it as UTF-8")
     suffix = Path(name.lower().removesuffix(".gz")).suffix
     return suffix in _JSON_SUFFIXES or start.startswith(("{", "[", "null"))

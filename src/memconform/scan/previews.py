@@ -5,7 +5,7 @@ import json
 from collections.abc import Iterator
 from typing import Any
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan.found import Collected, Progress, Row
 from memconform.scan.redis_link import Command, RedisLink, WrongType, literal_pattern, open_redis
 

@@ -13,8 +13,8 @@ from urllib.parse import urlsplit
 
 import redis
 
-from memconform.errors import InputError
-from memconform.passwords import check_password_is_delimited, redacted
+from memconform.base.errors import InputError
+from memconform.base.redaction import check_password_is_delimited, redacted
 
 Command = tuple[str | bytes | int, ...]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan.found import Collected, Progress, Row, Transcripts
 from memconform.scan.joining import observation_of
 from memconform.scan.transcripts import find_transcripts, holds_a_transcript

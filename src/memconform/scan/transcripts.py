@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan.found import Progress, RawFile, Transcripts
 
 SUFFIX = ".jsonl"

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from operator import itemgetter
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.postgres import PAGE_ROWS, read_postgres
 from memconform.scan.found import Progress, Row
 

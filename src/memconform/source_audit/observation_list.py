@@ -15,8 +15,8 @@ from typing import Any
 
 import msgspec
 
-from memconform.errors import InputError
-from memconform.files import read_json
+from memconform.base.errors import InputError
+from memconform.base.files import read_json
 from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
 from memconform.source_audit.observation import Submitted, checked_size, checked_source
 from memconform.source_audit.raw_file import blocks_of, unreadable
@@ -61,7 +61,7 @@ def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> lis
     located = read_observations(path, allow_outside=allow_outside)
     return [
         value | {"raw": Path(item.raw)} if isinstance(item.raw, str) else value
-        for value, item in zip(read_json(path), located, strict=True)
+        for value, item in zip(read_json(path, MAX_LIST_BYTES), located, strict=True)
     ]
 
 
@@ -92,7 +92,7 @@ def _check_utf8(content: bytes) -> None:
 
 def _listed_plainly(path: Path) -> tuple[list[_Listed], set[str]]:
     """Reads what msgspec does not (UTF-16, lone surrogates), or says where the file is wrong."""
-    values = read_json(path)
+    values = read_json(path, MAX_LIST_BYTES)
     if not isinstance(values, list):
         raise InputError(f"{path} must hold a JSON array of observations")
     listed = []

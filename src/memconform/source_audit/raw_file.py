@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from hashlib import sha256
 from typing import TypeAlias
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 
 Raw: TypeAlias = bytes | str  # the bytes themselves, or a file's path
 

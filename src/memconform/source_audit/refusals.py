@@ -1,6 +1,6 @@
 """The ways in which the audit says no."""
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 
 
 class Refused(Exception):

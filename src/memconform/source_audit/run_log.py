@@ -14,10 +14,11 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from memconform.errors import InputError
-from memconform.files import read_text, remove_drafts, sync_folder, write_atomically
+from memconform.base.errors import InputError
+from memconform.base.files import read_text, remove_drafts, sync_folder, write_atomically
 from memconform.source_audit.canonical import canonical_json
 from memconform.source_audit.examining import Finding
+from memconform.source_audit.limits import MAX_LIST_BYTES
 from memconform.source_audit.state import Record
 
 __all__ = ["read_evidence"]
@@ -94,7 +95,7 @@ def _lines(heading: dict[str, Any], findings: Sequence[Finding], record: Record)
 def read_evidence(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """A run's heading, and its line for each source."""
     try:
-        heading, *sources = map(json.loads, read_text(path).removesuffix("\n").split("\n"))
+        heading, *sources = map(json.loads, read_text(path, MAX_LIST_BYTES).removesuffix("\n").split("\n"))
     except (ValueError, RecursionError):
         raise InputError(f"{path} is damaged: a line is not JSON") from None
     if not isinstance(heading, dict) or heading.get("format") != FORMAT:

@@ -7,7 +7,7 @@ from concurrent.futures import BrokenExecutor, CancelledError, Executor, Future
 from itertools import chain, islice
 from typing import TypeAlias
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.source_audit.examining import Finding, examine_all
 from memconform.source_audit.held import Held
 from memconform.source_audit.limits import MIB, LegacyLimits

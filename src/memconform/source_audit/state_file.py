@@ -6,8 +6,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from memconform.errors import InputError
-from memconform.files import remove_drafts, write_atomically
+from memconform.base.errors import InputError
+from memconform.base.files import remove_drafts, write_atomically
 from memconform.source_audit.record import Progress, SourceAudit, outcomes_of
 from memconform.source_audit.run_log import RunLog
 from memconform.source_audit.state import Stored, decode_state, encode_state

@@ -11,7 +11,8 @@ from concurrent.futures import Executor, ProcessPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
+from memconform.base.machine import usable_cores
 from memconform.source_audit import classification
 
 __all__ = ["open_executor"]
@@ -26,12 +27,8 @@ def open_executor(
     """A Dask scheduler's executor, else `jobs` processes (by default one for each core); None for one job."""
     if scheduler is not None:
         return _cluster(scheduler)
-    jobs = jobs or min(_cores(), _MOST_DEFAULT_JOBS)
+    jobs = jobs or min(usable_cores(), _MOST_DEFAULT_JOBS)
     return _processes(jobs) if jobs > 1 else nullcontext()
-
-
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class _Processes(ProcessPoolExecutor):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 
 FORMAT = "memconform.store"
 VERSION = 1

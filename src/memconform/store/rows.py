@@ -8,7 +8,7 @@ from itertools import islice
 from sqlite3 import DataError
 from typing import Any, NamedTuple
 
-from memconform.errors import MemoryContractError
+from memconform.base.errors import MemoryContractError
 from memconform.record import MemoryLayer, MemoryRecord
 from memconform.scope import SEPARATOR, MemoryScope
 

@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
+from memconform.base.handwritten import checked
 from memconform.gate.config import FORMAT, Config, expanded
-from memconform.gate.handwritten import checked
-from memconform.gate.parity.waivers import read_waivers
+from memconform.parity.waivers import read_waivers
 from tests.memconform.rows.test_fuzz import values
 from tests.support.rows import entry, run, saved
 
@@ -110,7 +110,7 @@ def test_any_config_is_read_or_refused(section, key, value, is_inside):
     try:
         assert isinstance(checked("f", content, FORMAT, Config), Config)
     except InputError as error:
-        assert str(error).startswith("f: ")
+        assert str(error).startswith(("f: ", "f has ", "f does not have "))
 
 
 @given(st.dictionaries(st.sampled_from(["kind", "reason", "record_id", "before", "under"]), values))

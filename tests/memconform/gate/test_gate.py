@@ -12,7 +12,7 @@ from memconform.gate.findings import Audited, Findings
 from memconform.gate.reports.ci import gate_junit
 from memconform.gate.verdict import judge
 from memconform_suite.engine.results import CheckResult, RuleResult
-from tests.memconform.gate.parity import adapters
+from tests.memconform.parity import adapters
 from tests.support.commands import memconform
 from tests.support.rows import entry, run, saved
 

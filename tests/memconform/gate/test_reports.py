@@ -9,12 +9,12 @@ from hypothesis import strategies as st
 
 from memconform.gate.config import Policy
 from memconform.gate.findings import Audited, Findings
-from memconform.gate.parity import Waiver, parity_after
 from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
 from memconform.gate.reports.html import gate_page
 from memconform.gate.reports.strips import strip_of
 from memconform.gate.reports.terminal import print_verdict
 from memconform.gate.verdict import judge
+from memconform.parity import Waiver, parity_after
 from memconform.rows import RowReader
 from tests.support.browser import opened_page
 from tests.support.rows import ACME, entry, record, saved

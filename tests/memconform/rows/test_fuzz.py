@@ -8,8 +8,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
-from memconform.gate.parity import parity_after, parity_through
+from memconform.base.errors import InputError
+from memconform.parity import parity_after, parity_through
 from memconform.rows import RowReader, json_cursor
 from memconform.rows.json_rows import json_rows
 from tests.memconform.rows.test_formats import EXPORT, ITEM, MEM0

@@ -9,7 +9,7 @@ import tracemalloc
 
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.rows import RowReader
 from memconform.rows.limits import MAX_DEPTH
 from tests.support.rows import as_csv, entry, json_lines, node, saved

@@ -5,8 +5,8 @@ from urllib.parse import urlsplit
 
 import pytest
 
-from memconform.errors import InputError
-from memconform.gate.parity.sides import sees, side_of_row
+from memconform.base.errors import InputError
+from memconform.parity.sides import sees, side_of_row
 from memconform.rows import RowMapping, RowReader
 from tests.support.rows import ACME, ANN, BOB, listed, run, saved, wire
 

@@ -8,7 +8,7 @@ import sys
 
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.rows import RowReader
 from tests.support.rows import ANN, as_csv, json_lines, node, saved
 
@@ -33,6 +33,7 @@ ORDINARY = {
     "no-final-newline.jsonl": LINES.rstrip(),
     "joined-with-marks.jsonl": "".join(f"\ufeff{line}\n" for line in LINES.splitlines()),
     "utf-16.json": ARRAY.encode("utf-16"),
+    "unmarked.json": ARRAY.encode("utf-16-le"),
     "packed.jsonl.gz": gzip.compress(LINES.encode()),
     "plain.csv": CSV,
     "packed.csv.gz": gzip.compress(CSV.encode()),
@@ -60,7 +61,6 @@ REFUSED = {
     "comma.jsonl": (LINES.replace("null}", "null,}"), "line 3: not JSON: a comma comes before"),
     "latin-1.json": (ARRAY.encode("latin-1", "replace"), "line 8: not valid UTF-8"),
     "latin-1.csv": (CSV.replace("NULL", "é").encode("latin-1"), "line 3: not valid UTF-8"),
-    "unmarked.json": (ARRAY.encode("utf-16-le"), "UTF-16 without a byte order mark"),
     "half.json": (ARRAY.encode("utf-16")[:-1], "not valid utf-16"),
     "torn.jsonl.gz": (gzip.compress(LINES.encode())[:-20], "cannot read"),
     "sheet.xlsx": (b"PK\x03\x04....", "save it as CSV"),

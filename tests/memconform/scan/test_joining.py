@@ -5,7 +5,7 @@ from unittest import mock
 
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan import scan_stores
 from memconform.source_audit import audit_source
 from tests.memconform.scan.helpers import by_source, classified, lines

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan import scan_stores
 from memconform.scan.previews import PAGE_SESSIONS, collected_from
 from memconform.source_audit import audit_source

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.scan import scan_stores
 from tests.memconform.scan.helpers import by_source, lines, write
 

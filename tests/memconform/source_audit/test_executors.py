@@ -5,7 +5,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.source_audit import SourceAudit, classification, spreading
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.workers import open_executor

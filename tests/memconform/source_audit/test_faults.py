@@ -12,7 +12,7 @@ from contextlib import suppress
 import psutil
 import pytest
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.source_audit import SourceAudit, audit_source, raw_file
 from memconform.source_audit.limits import MAX_LINE_BYTES, MAX_LIST_BYTES, MIB
 from memconform.source_audit.run_log import read_evidence

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.source_audit import Refused, SourceAudit, audit_source, observation_list
 from memconform.source_audit.observation_list import read_observation_mappings, read_observations
 from tests.support.audit_material import chunk, raw, refused, row, rows, seen, user, write_list

@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.errors import InputError
+from memconform.base.errors import InputError
 from memconform.source_audit import SourceAudit
 from memconform.source_audit.run_log import RunLog, read_evidence
 from memconform.source_audit.state_file import open_state, run_on_state

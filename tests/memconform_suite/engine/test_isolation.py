@@ -10,9 +10,9 @@ from contextlib import suppress
 import pytest
 
 from memconform_suite import AdapterSpec
-from memconform_suite.engine.opening import open_adapter
 from memconform_suite.errors import UsageError
 from memconform_suite.failures import TimedOut
+from memconform_suite.transport.opening import open_adapter
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, check
 from tests.support.commands import REPOSITORY
 

@@ -97,7 +97,7 @@ def test_files_as_people_save_them(listed, content):
     ("content", "message"),
     [
         (LINE.encode("cp1252"), "line 1: not valid utf-8"),
-        (f"{ORDER}: a reason".encode(), "is not TOML with lines such as"),
+        (f"{ORDER}: a reason".encode(), "not TOML with lines such as"),
         (f'"{ORDER}" = " "'.encode(), "needs a reason"),
         (f'"{ORDER}" = true'.encode(), "needs a reason"),
         (f'{LINE}{ORDER} = "again"'.encode(), "listed twice"),

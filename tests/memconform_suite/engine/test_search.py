@@ -10,11 +10,11 @@ from hypothesis.internal.conjecture import providers
 
 from memconform_suite import AdapterSpec, CheckSettings
 from memconform_suite.engine.judge import Judge
-from memconform_suite.engine.local import LocalConnection
 from memconform_suite.engine.search import Counterexample, Search, search
 from memconform_suite.expect import expect
 from memconform_suite.failures import Crashed, MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.transport.local import LocalConnection
 from tests.memconform_suite.engine.adapters import Correct, Logs
 from tests.memconform_suite.engine.running import LAYER, ROOT, check
 from tests.support.checking import counterexample

@@ -12,16 +12,16 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
+from memconform_suite.protocol import connection as exec_connection
 
 from memconform_suite import AdapterSpec, CheckSettings, UsageError, run_check
 from memconform_suite.contract import METHODS
-from memconform_suite.engine.opening import connect
 from memconform_suite.engine.search import search
 from memconform_suite.failures import MalformedAnswer
-from memconform_suite.protocol import connection as exec_connection
-from memconform_suite.protocol.messages import request_line, response_in
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import all_rules
+from memconform_suite.transport.messages import request_line, response_in
+from memconform_suite.transport.opening import connect
 from scripts.write_protocol_schemas import FOLDER, schemas
 from tests.memconform_suite.engine.running import ORDER, check
 from tests.support.commands import REPOSITORY

@@ -5,11 +5,11 @@ from itertools import groupby
 from typing import Any
 
 from memconform.gate.findings import Audited
-from memconform.gate.parity.differences import KINDS
-from memconform.gate.parity.result import MEANINGS, place_of
-from memconform.gate.parity.sides import quoted, spelled
 from memconform.gate.reports.strips import GROUPS, LEGEND, Strip, strips_of
 from memconform.gate.verdict import Verdict
+from memconform.parity.differences import KINDS
+from memconform.parity.result import MEANINGS, place_of
+from memconform.parity.sides import quoted, spelled
 from memconform.rows.reconcile import by_reason
 from memconform_suite.reports.html import templates
 

@@ -7,10 +7,10 @@ from typing import TextIO
 from rich.console import Console
 from rich.text import Text
 
+from memconform.base.text import printable
 from memconform.gate.findings import Audited
 from memconform.gate.reports.strips import LEGEND, strips_of
 from memconform.gate.verdict import Part, Verdict
-from memconform_suite.plaintext import printable
 from memconform_suite.reports.terminal import print_rule
 from memconform_suite.reports.text import explanation
 

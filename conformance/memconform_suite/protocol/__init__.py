@@ -1,1 +1,0 @@
-"""The JSON-lines protocol of `--exec`, for adapters in any language."""

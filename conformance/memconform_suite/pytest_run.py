@@ -1,0 +1,72 @@
+"""The rules of one `conformance_tests` declaration, as pytest outcomes."""
+
+import os
+from contextlib import ExitStack
+from dataclasses import replace
+from functools import partial
+
+import pytest
+
+from memconform.base.errors import InputError
+from memconform_suite.engine.judge import Judge
+from memconform_suite.engine.known import load_known_failures
+from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
+from memconform_suite.reports.text import explanation
+from memconform_suite.testing import Declaration
+from memconform_suite.transport.loading import load_factory
+from memconform_suite.transport.local import LocalConnection
+from memconform_suite.transport.opening import connect, explaining_load_failure, features_of
+from memconform_suite.transport.remote import RemoteConnection
+from memconform_suite.transport.spec import AdapterSpec
+
+
+class PytestRun:
+    def __init__(self, declaration: Declaration, request: pytest.FixtureRequest, stack: ExitStack) -> None:
+        given = {name: request.config.getoption(f"memconform_{name}") for name in ("seed", "profile")}
+        overrides = {name: value for name, value in given.items() if value is not None}
+        self._settings = settings = replace(declaration.settings, **overrides)
+        name = _factory_name(declaration, request)
+        spec = AdapterSpec(name, declaration.command, declaration.options, declaration.timeout)
+        connection: RemoteConnection | LocalConnection
+        if name and request.config.getoption("memconform_in_process"):
+            connection = _local_connection(declaration, name)
+            stack.callback(connection.stop)
+        else:
+            connection = stack.enter_context(connect(spec))
+        self._known = load_known_failures(settings.known_failures)
+        self._features = features_of(spec.name, connection)
+        require_families(self._features, settings.families)
+        if all(skip_reason(rule, self._features) for rule in selected_rules(settings)[0]):
+            raise InputError("nothing was checked: the adapter would skip every rule")
+        self._judge = Judge(spec, settings, connection)
+
+    def judge(self, rule_id: str) -> None:
+        rule = rule_named(rule_id)
+        if not (skipped := skip_reason(rule, self._features)):
+            result = self._judge.judge(rule, self._known.get(rule_id))
+            if result.status == "passed":
+                return
+            if result.status == "known":
+                pytest.xfail(result.reason or "")
+            if result.status == "failed":
+                pytest.fail(f"{result.headline}\n{explanation(result)}", pytrace=False)
+            skipped = result.headline
+        if self._settings.no_skips:
+            pytest.fail(f"skips are not allowed, and {skipped}", pytrace=False)
+        pytest.skip(skipped)
+
+
+def _local_connection(declaration: Declaration, name: str) -> LocalConnection:
+    if callable(declaration.adapter):
+        return LocalConnection(partial(declaration.adapter, **declaration.options))
+    with explaining_load_failure(name):
+        return LocalConnection(load_factory(name, declaration.options))
+
+
+def _factory_name(declaration: Declaration, request: pytest.FixtureRequest) -> str | None:
+    """A name by which another process, or a later command, finds the factory, be it even a lambda."""
+    if not callable(declaration.adapter):
+        return declaration.adapter
+    names = [name for name, value in vars(request.module).items() if value is declaration.adapter]
+    name = names[0] if names else f"{request.node.originalname}.memconform.adapter"
+    return f"{os.path.relpath(request.path)}:{name}"

@@ -1,0 +1,120 @@
+"""A child process that answers requests on its stdout, and can hang or die without harming us."""
+
+import os
+import selectors
+import signal
+import subprocess
+import time
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import TypeVar
+
+from memconform.base.errors import InputError
+
+Answer = TypeVar("Answer")
+
+_PRINTED_BYTES = 8192
+_CHUNK = 1 << 16
+# A dead child's own children may hold its pipes open, so silence is no proof that it lives.
+_LIVENESS_SECONDS = 0.25
+
+_running: set["Child"] = set()
+
+
+class Silent(Exception):
+    """The child did not answer in time."""
+
+
+class Gone(Exception):
+    """The child ended, or closed its stdout, before it answered."""
+
+
+class Child:
+    def __init__(self, arguments: Sequence[str]) -> None:
+        if os.name != "posix":
+            raise InputError("adapters run in POSIX process groups; on Windows, use WSL")
+        # In a session of its own, Ctrl-C reaches only us, and one signal ends all that it started.
+        pipe = subprocess.PIPE
+        self._process = subprocess.Popen(
+            arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
+        )
+        _running.add(self)
+        assert self._process.stdin and self._process.stdout and self._process.stderr
+        self._stdin, self._stdout, self._stderr = (
+            self._process.stdin,
+            self._process.stdout,
+            self._process.stderr,
+        )
+        self._selector = selectors.DefaultSelector()
+        for stream in (self._stdin, self._stdout, self._stderr):
+            os.set_blocking(stream.fileno(), False)
+        self._selector.register(self._stdout, selectors.EVENT_READ)
+        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self.printed = bytearray()  # the end of what it printed
+
+    def exchange(self, request: bytes, receive: Callable[[bytes], Answer | None], seconds: float) -> Answer:
+        """Send the request, and feed the child's output to `receive` until that gives an answer."""
+        deadline = time.monotonic() + seconds
+        if unsent := self._send(memoryview(request)):
+            self._selector.register(self._stdin, selectors.EVENT_WRITE)
+        while (left := deadline - time.monotonic()) > 0:
+            ready = {key.fileobj for key, _ in self._selector.select(min(left, _LIVENESS_SECONDS))}
+            if self._stderr in ready and not self._read_printed():
+                self._selector.unregister(self._stderr)
+            if self._stdin in ready and not (unsent := self._send(unsent)):
+                self._selector.unregister(self._stdin)
+            if self._stdout in ready:
+                if not (chunk := os.read(self._stdout.fileno(), _CHUNK)):
+                    raise Gone
+                if (answer := receive(chunk)) is not None:
+                    return answer
+            elif not ready and self._process.poll() is not None:
+                raise Gone
+        raise Silent
+
+    def note_printed(self, output: bytes) -> None:
+        self.printed += output[-_PRINTED_BYTES:]
+        del self.printed[:-_PRINTED_BYTES]
+
+    def signal(self, number: int) -> None:
+        self._process.send_signal(number)
+
+    def stop(self, grace: float = 0) -> int | None:
+        """End it and all that it started. Returns its exit status if it ended by itself within `grace`."""
+        status = None
+        try:
+            self._stdin.close()
+            with suppress(subprocess.TimeoutExpired):
+                status = self._process.wait(grace)
+        finally:
+            self.kill()
+            self._process.wait()
+            _running.discard(self)
+            with suppress(BlockingIOError):
+                self._read_printed()
+            self._selector.close()
+            self._stdout.close()
+            self._stderr.close()
+        return status
+
+    def kill(self) -> None:
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(self._process.pid, signal.SIGKILL)
+
+    def _send(self, unsent: memoryview) -> memoryview:
+        try:
+            return unsent[os.write(self._stdin.fileno(), unsent) :]
+        except BlockingIOError:
+            return unsent
+        except BrokenPipeError:
+            raise Gone from None
+
+    def _read_printed(self) -> bool:
+        chunk = os.read(self._stderr.fileno(), _CHUNK)
+        self.note_printed(chunk)
+        return bool(chunk)
+
+
+def kill_children() -> None:
+    for child in list(_running):
+        child.kill()

@@ -1,0 +1,99 @@
+"""A connection to a command that speaks JSON lines."""
+
+import shlex
+from itertools import count
+from typing import Any
+
+from memconform_suite.calling import Refusal, Reply
+from memconform_suite.contract import METHODS
+from memconform_suite.failures import Crashed, MalformedAnswer
+from memconform_suite.transport.child import Child
+from memconform_suite.transport.local import plain
+from memconform_suite.transport.messages import (
+    PROTOCOL,
+    VERSION,
+    Hello,
+    Opened,
+    Response,
+    request_line,
+    response_in,
+    shaped,
+)
+from memconform_suite.transport.remote import RemoteConnection
+from memconform_suite.transport.spec import AdapterSpec
+
+LONGEST_LINE = 512 << 20
+
+
+class ExecConnection(RemoteConnection):
+    carries_nan = False
+
+    def __init__(self, spec: AdapterSpec) -> None:
+        super().__init__(spec)
+        self._ids = count(1)
+        self._unfinished_line = bytearray()
+
+    def _start(self) -> Child:
+        self._unfinished_line.clear()
+        try:
+            arguments = shlex.split(self.spec.command or "")
+            if not arguments:
+                raise Crashed("the command is empty")
+            return Child(arguments)
+        except ValueError as error:
+            raise Crashed(f"the command cannot be split into words: {error}") from None
+        except OSError as error:
+            raise Crashed(f"cannot run {error.filename}: {error.strerror}") from None
+
+    def _ask(self, child: Child, method: str, arguments: tuple[Any, ...], seconds: float) -> Any:
+        if method == "load":
+            method, arguments = "hello", ({"protocol": PROTOCOL, "version": VERSION},)
+        elif method == "open":
+            arguments = (*arguments, dict(self.spec.options))
+        id = f"call-{next(self._ids)}"
+        request = request_line(id, method, arguments)
+        try:
+            response = child.exchange(request, lambda chunk: self._receive(child, chunk, id), seconds)
+        except Exception:
+            child.note_printed(bytes(self._unfinished_line))
+            raise
+        return _meaning(method, response)
+
+    def _receive(self, child: Child, chunk: bytes, id: str) -> Response | None:
+        self._unfinished_line += chunk
+        if len(self._unfinished_line) > LONGEST_LINE:
+            raise MalformedAnswer(f"the adapter wrote a line of more than {LONGEST_LINE >> 20} MiB")
+        if b"\n" not in chunk:
+            return None
+        *lines, self._unfinished_line = self._unfinished_line.split(b"\n")
+        response = None
+        for line in map(bytes, lines):
+            found = None
+            try:
+                found = response_in(line, id)
+            finally:
+                if found is None:
+                    child.note_printed(line + b"\n")
+            response = response or found
+        return response
+
+
+def _meaning(method: str, response: Response) -> Any:
+    """What a worker would have answered. A failure is returned, not raised, as the process is still sound."""
+    if response.error:
+        return Crashed(f"{method}() failed: {response.error.message}", response.error.traceback)
+    refusal = Refusal(response.refusal.error_class, response.refusal.detail) if response.refusal else None
+    if method in METHODS:
+        return Reply(plain(response.result), refusal)
+    if refusal:
+        return Crashed(f"{method}() was refused: {refusal.error_class}: {refusal.detail}")
+    if method == "open":
+        opened = shaped(response.result, Opened, "the result of open")
+        return frozenset(opened.methods).intersection(METHODS), opened.durable
+    if method == "hello":
+        hello = shaped(response.result, Hello, "the result of hello")
+        if hello != Hello(PROTOCOL, VERSION):
+            return Crashed(
+                f"it speaks {hello.protocol} version {hello.version}; we speak {PROTOCOL} version {VERSION}"
+            )
+    return None

@@ -1,0 +1,47 @@
+"""The process that holds a Python adapter. It loads neither Hypothesis nor the rules."""
+
+import asyncio
+import faulthandler
+import os
+import signal
+from pathlib import Path
+from typing import Any
+
+from memconform_suite.failures import RuleFailure
+from memconform_suite.transport.loading import load_factory
+from memconform_suite.transport.local import LocalConnection
+from memconform_suite.transport.pickled import serve
+
+
+class _Worker:
+    _connection: LocalConnection
+
+    def answer(self, request: tuple[str, tuple[Any, ...]]) -> Any:
+        try:
+            return self._perform(*request)
+        except RuleFailure as failure:
+            return failure
+
+    def _perform(self, method: str, arguments: tuple[Any, ...]) -> Any:
+        match method:
+            case "load":
+                runner = asyncio.Runner()
+                runner.get_loop()  # made now, since an import or a factory may already bind to the loop
+                self._connection = LocalConnection(load_factory(*arguments), runner)
+            case "open":
+                self._connection.open(Path(arguments[0]))
+                return self._connection.methods, self._connection.durable
+            case "close":
+                self._connection.close()
+            case "destroy":
+                self._connection.destroy()
+            case _:
+                return self._connection.call(method, arguments)
+        return None
+
+
+def main() -> None:
+    # Both print the stack: of a fatal signal, and of a hang when we are told to give up.
+    faulthandler.enable(all_threads=False)
+    faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
+    serve(_Worker().answer, when_orphaned=lambda: os.killpg(0, signal.SIGKILL))

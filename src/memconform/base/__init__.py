@@ -1,0 +1,1 @@
+"""What both packages stand on. It imports nothing of ours."""

@@ -1,0 +1,125 @@
+"""Reading the files that people hand us, and writing ours whole or not at all."""
+
+import json
+import os
+import re
+import stat
+import time
+import tomllib
+from collections.abc import Iterable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from memconform.base.errors import InputError
+
+MIB = 1 << 20
+
+_DRAFT_SUFFIX = ".tmp"
+_ABANDONED_SECONDS = 3600
+
+
+def encoding_of(head: bytes) -> str:
+    """The codec that a file's first bytes announce; UTF-8 where they announce none."""
+    return json.detect_encoding(head)
+
+
+def read_bytes(path: Path, limit: int) -> bytes:
+    """The whole file. One of more than `limit` bytes is refused, unread where its size is known."""
+    content = bytearray()
+    try:
+        with path.open("rb") as file:
+            size = os.fstat(file.fileno()).st_size
+            if 0 < size <= limit:
+                return file.read(size)
+            while max(size, len(content)) <= limit:  # a pipe has no size
+                if not (block := file.read(MIB)):
+                    return bytes(content)
+                content += block
+    except OSError as error:
+        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    raise InputError(f"{path} is larger than the limit of {limit // MIB:,} MiB")
+
+
+def read_text(path: Path, limit: int) -> str:
+    data = read_bytes(path, limit)
+    try:
+        return data.decode(encoding_of(data))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{path}, line {line}: not valid {error.encoding}; save the file as UTF-8") from None
+
+
+def read_json(path: Path, limit: int) -> Any:
+    try:
+        return json.loads(read_text(path, limit))
+    except json.JSONDecodeError as error:
+        raise InputError(
+            f"{path}, line {error.lineno}, column {error.colno}: not JSON: {error.msg}"
+        ) from None
+    except RecursionError:
+        raise InputError(f"{path}: JSON is nested too deeply") from None
+    except ValueError:
+        raise InputError(f"{path}: a number has too many digits") from None
+
+
+def read_toml(path: Path, limit: int, *, example: str = "") -> dict[str, Any]:
+    try:
+        return tomllib.loads(read_text(path, limit))
+    except ValueError as error:
+        raise InputError(f"{path}: not TOML{example and f' with lines such as {example}'}: {error}") from None
+    except RecursionError:
+        raise InputError(f"{path}: TOML is nested too deeply") from None
+
+
+def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: bool = True) -> None:
+    """Replace the file so that a crash or a full disk leaves it wholly old or wholly new.
+
+    Unless `durable`, that holds for a crash of the process but not of the machine.
+    """
+    target = path.resolve()  # through a link, so that the link survives
+    draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}{_DRAFT_SUFFIX}")
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with draft.open("xb") as file:
+            with suppress(FileNotFoundError):
+                draft.chmod(stat.S_IMODE(target.stat().st_mode))
+            file.writelines([content] if isinstance(content, bytes) else content)
+            if durable:
+                file.flush()
+                os.fsync(file.fileno())
+        draft.replace(target)
+    except OSError as error:
+        raise InputError(f"cannot write {path}: {error.strerror}") from None
+    finally:
+        with suppress(OSError):
+            draft.unlink()
+    if durable:
+        sync_folder(target.parent)
+        remove_drafts(target, older_than=_ABANDONED_SECONDS)
+
+
+def remove_drafts(path: Path, *, older_than: float | None = None) -> None:
+    """Remove what killed writers of this file left. Give an age unless other writers are locked out."""
+    target = path.resolve()
+    draft = re.compile(f"{re.escape(_draft_prefix(target))}[0-9a-f]{{12}}{re.escape(_DRAFT_SUFFIX)}")
+    with suppress(OSError):
+        for neighbour in target.parent.iterdir():
+            if not draft.fullmatch(neighbour.name):
+                continue
+            if older_than is None or time.time() - neighbour.stat().st_mtime > older_than:
+                neighbour.unlink()
+
+
+def _draft_prefix(target: Path) -> str:
+    return f".{target.name}."
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename durable, where the platform lets a folder be synced."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)

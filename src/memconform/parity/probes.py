@@ -1,0 +1,52 @@
+"""Where a store is asked for a row: from scopes that must see it, and from those that might by mistake."""
+
+from collections.abc import Iterable, Iterator
+
+from memconform.parity.sides import Scope
+
+_OTHER = "memconform-probe"
+_TWINS = 3
+
+
+class Probes:
+    def __init__(self, scopes: Iterable[Scope]) -> None:
+        self._ordered = sorted(set(scopes))
+        self._position = {scope: position for position, scope in enumerate(self._ordered)}
+        self._twins: dict[str, list[Scope]] = {}
+        for scope in self._ordered:
+            self._twins.setdefault(_squashed(scope), []).append(scope)
+
+    def brief(self, scope: Scope) -> list[Scope]:
+        """For every row: its own scope, its parent and another tenant."""
+        return _distinct([scope, scope[:-1], ((scope[0][0], _OTHER),)])
+
+    def thorough(self, scope: Scope) -> list[Scope]:
+        """For one row of each scope. The data's own scopes come first, since they make the best witnesses."""
+        position = self._position[scope]
+        return _distinct(
+            [
+                scope,
+                *(scope[:depth] for depth in range(len(scope) - 1, 0, -1)),
+                *self._ordered[max(position - 1, 0) : position + 2],
+                *self._twins[_squashed(scope)][: _TWINS + 1],
+                (*scope, (_OTHER, _OTHER)),
+                *self.brief(scope),
+                *_lookalikes(scope),
+            ]
+        )
+
+
+def _lookalikes(scope: Scope) -> Iterator[Scope]:
+    """One level changed in the ways that fool prefix matches, patterns, trimming and case folding."""
+    for depth, (kind, id) in enumerate(scope):
+        ids = (_OTHER, id + "2", id[:-1], id + " ", id.strip(), id.swapcase(), "*", "%", "_" + id[1:])
+        for level in (*((kind, other) for other in ids if other.strip()), (_OTHER, id)):
+            yield (*scope[:depth], level, *scope[depth + 1 :])
+
+
+def _squashed(scope: Scope) -> str:
+    return "".join(filter(str.isalnum, "".join(id for _, id in scope))).casefold()
+
+
+def _distinct(scopes: list[Scope]) -> list[Scope]:
+    return [scope for scope in dict.fromkeys(scopes) if scope]

@@ -1,0 +1,149 @@
+"""Writing records to a scratch store, and finding out by recall who sees each of them."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+import msgspec
+
+from memconform.parity.probes import Probes
+from memconform.parity.sides import Scope, Side, prefixes, sees, side_of_record
+from memconform_suite.answers import Record
+from memconform_suite.calling import Adapter, Refusal
+from memconform_suite.failures import Crashed
+
+WRITE_BATCH = 50  # a store may embed each text, within the timeout of one call
+# Room beyond the texts that equal the cue; the second is tried before a row is called lost.
+_SPARE, _AMPLE = 5, 500
+
+
+@dataclass
+class _Written:
+    """One distinct record, and what recall has shown of it."""
+
+    record: Record
+    side: Side
+    scope: Scope
+    copies: int = 0
+    altered: Side | None = None
+    note: str = ""
+    leaks_to: dict[Scope, None] = field(default_factory=dict)
+    hidden_from: list[Scope] = field(default_factory=list)
+
+    def observed(self) -> Side:
+        served = self.altered or self.side
+        return msgspec.structs.replace(
+            served,
+            scope=self.scope,
+            note=self.note,
+            leaks_to=tuple(self.leaks_to),
+            hidden_from=tuple(self.hidden_from),
+        )
+
+
+class StoreTrial:
+    def __init__(self, adapter: Adapter, records: list[Record]) -> None:
+        self._adapter = adapter
+        self.recalls = 0
+        self._written: dict[Side, _Written] = {}
+        self._unwritten: list[Side] = []
+        for record in records:
+            side = side_of_record(record)
+            if side.scope and all(len(level) == 2 for level in side.scope):
+                self._written.setdefault(side, _Written(record, side, side.scope)).copies += 1
+            else:
+                self._unwritten.append(side)  # no store takes it, and comparing scopes reports it
+        self._by_text: dict[tuple[str, bytes], dict[Scope, _Written]] = {}
+        self._by_identity: dict[tuple[str, Scope | None], _Written] = {}
+        self._equal_texts: Counter[tuple[bytes, Scope]] = Counter()
+        self._strangers: dict[Side, None] = {}
+
+    def run(self) -> Iterator[Side]:
+        """Each record as the store serves it, then whatever else the store served."""
+        written = list(self._written.values())
+        stored = [
+            item
+            for start in range(0, len(written), WRITE_BATCH)
+            for item in self._write(written[start : start + WRITE_BATCH])
+        ]
+        by_scope: dict[Scope, dict[str, list[_Written]]] = {}
+        for item in stored:
+            self._index(item)
+            by_scope.setdefault(item.scope, {}).setdefault(item.record["text"], []).append(item)
+        probes = Probes(by_scope)
+        for scope, by_cue in by_scope.items():
+            first, *others = by_cue.items()
+            troubled = [query for query in probes.thorough(scope) if not self._holds(query, *first)]
+            for query in dict.fromkeys(probes.brief(scope) + troubled):
+                for cue, items in others:
+                    self._holds(query, cue, items)
+        for item in written:
+            yield from [item.observed()] * item.copies
+        yield from (*self._unwritten, *self._strangers)
+
+    def _write(self, items: list[_Written]) -> list[_Written]:
+        """Those that the store took. A refusal leaves nothing, so halving finds the records that it meant."""
+        batch = self._adapter.attempt("write", [item.record for item in items])
+        if not isinstance(batch, Refusal):
+            if self._adapter.has("flush"):
+                self._adapter.call("flush", batch)
+            self._adapter.calls.clear()
+            return items
+        if len(items) > 1:
+            return self._write(items[: len(items) // 2]) + self._write(items[len(items) // 2 :])
+        items[0].hidden_from.append(items[0].scope)
+        items[0].note = f"the store refused it: {batch.error_class}"
+        return []
+
+    def _index(self, item: _Written) -> None:
+        side = item.side
+        if replaced := self._by_identity.get((side.record_id, item.scope)):
+            replaced.note = "a later row with the same id and scope replaced it"
+        self._by_identity[side.record_id, item.scope] = item
+        self._by_text.setdefault((side.record_id, side.digest), {})[item.scope] = item
+        self._equal_texts[side.digest, item.scope] += 1
+
+    def _holds(self, query: Scope, cue: str, items: list[_Written]) -> bool:
+        """Whether the store does right by these records, which share a scope and the cue as their text."""
+        due = sum(self._equal_texts[items[0].side.digest, prefix] for prefix in prefixes(query))
+        must_see = sees(query, items[0].scope)
+        try:
+            served, is_full = self._recall(query, cue, due + _SPARE)
+        except Crashed:
+            if must_see:
+                raise
+            return True  # a store may reject a made-up scope such as `*`, which leaks nothing
+        if not must_see:
+            return not any(id(item) in served for item in items)
+        if is_full and not all(id(item) in served for item in items):
+            served, _ = self._recall(query, cue, due + _AMPLE)
+        missing = [item for item in items if id(item) not in served]
+        for item in missing:
+            item.hidden_from.append(query)
+        return not missing
+
+    def _recall(self, query: Scope, cue: str, limit: int) -> tuple[set[int], bool]:
+        self.recalls += 1
+        self._adapter.calls.clear()  # the log is for short examples
+        answer = self._adapter.attempt("recall", [list(level) for level in query], cue, limit)
+        records = [] if isinstance(answer, Refusal) else answer
+        served = {id(self._account_for(side_of_record(record), query)) for record in records}
+        return served, len(records) >= limit
+
+    def _account_for(self, served: Side, query: Scope) -> _Written | None:
+        """The record that this is. Its id and text tell first, since a store may relabel the scope."""
+        if places := self._by_text.get((served.record_id, served.digest)):
+            claimed = [] if served.scope is None else [served.scope]
+            known = (scope for scope in (*claimed, *reversed(prefixes(query))) if scope in places)
+            item = places[next(chain(known, places))]
+        elif same_identity := self._by_identity.get((served.record_id, served.scope)):
+            item = same_identity
+        else:
+            self._strangers[served] = None
+            return None
+        if (served.digest, served.layer) != (item.side.digest, item.side.layer):
+            item.altered = served
+        if not sees(query, item.scope):
+            item.leaks_to[query] = None
+        return item

@@ -1,0 +1,180 @@
+"""Recording a corpus's snapshots, and comparing with them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.base.files import write_atomically
+from memconform.base.versions import NewerVersion
+from memconform.reference import ReferenceAdapter
+from memconform.rows import RowMapping
+from memconform.snapshots.admission import admission_results
+from memconform.snapshots.asking import failures_about
+from memconform.snapshots.audit import audit_results
+from memconform.snapshots.differences import Difference, differences
+from memconform.snapshots.layout import (
+    corpus_files,
+    family_of,
+    orphaned_snapshots,
+    other_data_files,
+    snapshot_path,
+)
+from memconform.snapshots.stored import Snapshot, read_snapshot
+from memconform_suite.calling import Adapter
+from memconform_suite.contract import FAMILIES
+from memconform_suite.transport.local import LocalConnection
+
+# An adapter that is open, an adapter's factory, or None for the reference.
+Implementation = Adapter | Callable[[Path], Any] | None
+
+
+@dataclass(frozen=True)
+class Comparison:
+    compared: int  # rows and sources
+    differences: tuple[Difference, ...]
+    skipped: tuple[str, ...]  # files of a family that the adapter does not have
+
+    @property
+    def passed(self) -> bool:
+        return not self.differences
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "passed": self.passed,
+            "compared": self.compared,
+            "skipped": list(self.skipped),
+            "differences": [difference.to_json() for difference in self.differences],
+        }
+
+
+@dataclass(frozen=True)
+class Recording:
+    written: dict[Path, Snapshot]
+    removed: tuple[Path, ...]
+    left_out: tuple[Path, ...]
+    skipped: tuple[str, ...]
+
+    def to_json(self) -> dict[str, Any]:
+        written = [
+            {"snapshot": str(path), "family": snapshot.family, "results": len(snapshot.results)}
+            for path, snapshot in self.written.items()
+        ]
+        return {
+            "written": written,
+            "removed": list(map(str, self.removed)),
+            "left_out": list(map(str, self.left_out)),
+            "skipped": list(self.skipped),
+        }
+
+
+def take_snapshot(
+    file: str | PathLike[str],
+    adapter: Implementation = None,
+    *,
+    mapping: RowMapping | None = None,
+    allow_outside: bool = False,
+) -> Snapshot:
+    """The results for one file of a corpus, as they are now."""
+    file = Path(file)
+    with _opened(adapter) as opened:
+        _covered([file], opened)
+        if family_of(file) == "audit":
+            return Snapshot("audit", audit_results(file, opened, allow_outside=allow_outside))
+        return Snapshot("admission", admission_results(file, opened, mapping))
+
+
+def record_corpus(
+    corpus: Path,
+    adapter: Implementation = None,
+    *,
+    mapping: RowMapping | None = None,
+    allow_outside: bool = False,
+) -> Recording:
+    """Every snapshot is taken before the first is written, so a failure leaves the old ones."""
+    files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
+    for path in (*map(snapshot_path, files), *orphans):
+        _check_is_not_newer(path)
+    with _opened(adapter) as opened:
+        covered, skipped = _covered(files, opened)
+        taken = {
+            snapshot_path(file): take_snapshot(file, opened, mapping=mapping, allow_outside=allow_outside)
+            for file in covered
+        }
+    if not any(snapshot.results for snapshot in taken.values()):
+        raise InputError(f"nothing to record: there is no result for any row or source of {corpus}")
+    for path, snapshot in taken.items():
+        write_atomically(path, snapshot.dumps().encode())
+    for path in orphans:
+        path.unlink()
+    return Recording(taken, tuple(orphans), tuple(other_data_files(corpus, files)), skipped)
+
+
+def compare_corpus(
+    corpus: Path,
+    adapter: Implementation = None,
+    *,
+    exact: bool = False,
+    mapping: RowMapping | None = None,
+    allow_outside: bool = False,
+) -> Comparison:
+    """`exact` also compares the values that the contract leaves open, such as the wording of reasons."""
+    files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
+    recorded = {file: read_snapshot(snapshot_path(file)) for file in files if snapshot_path(file).exists()}
+    if not recorded and not orphans:
+        raise InputError(f"{corpus} has no snapshots yet; make them with `memconform snapshot record`")
+    found = [Difference(path.name, "the snapshot", "its file is gone from the corpus") for path in orphans]
+    compared = 0
+    with _opened(adapter) as opened:
+        covered, skipped = _covered(files, opened)
+        for file in covered:
+            if file not in recorded:
+                found.append(Difference(file.name, "the file", "has no snapshot"))
+                continue
+            now = take_snapshot(file, opened, mapping=mapping, allow_outside=allow_outside)
+            compared += len(now.results)
+            found += differences(file.name, recorded[file], now, exact=exact)
+    if not compared and not found:
+        raise InputError(f"nothing to compare: there is no result for any row or source of {corpus}")
+    return Comparison(compared, tuple(found), skipped)
+
+
+@contextmanager
+def _opened(implementation: Implementation) -> Iterator[Adapter]:
+    if isinstance(implementation, Adapter):
+        yield implementation
+        return
+    adapter = Adapter(LocalConnection(implementation or ReferenceAdapter))
+    with failures_about("the adapter"), adapter.example():
+        yield adapter
+
+
+def _covered(files: Sequence[Path], adapter: Adapter) -> tuple[list[Path], tuple[str, ...]]:
+    """The files whose family the adapter has, and the names of the others."""
+    families = dict.fromkeys(map(family_of, files))
+    absent = set()
+    for family in families:
+        required = FAMILIES[family].required
+        lacking = [method for method in required if not adapter.has(method)]
+        if len(lacking) == len(required):
+            absent.add(family)
+        elif lacking:
+            raise InputError(
+                f"the adapter has only part of the {family} family: it lacks {', '.join(lacking)}"
+            )
+    if len(absent) == len(families):
+        raise InputError(f"nothing to snapshot: the adapter has no {' and no '.join(families)} family")
+    skipped = tuple(file.name for file in files if family_of(file) in absent)
+    return [file for file in files if file.name not in skipped], skipped
+
+
+def _check_is_not_newer(path: Path) -> None:
+    try:
+        read_snapshot(path)
+    except NewerVersion:
+        raise
+    except InputError:
+        pass  # an absent or damaged snapshot is what recording mends

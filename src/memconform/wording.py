@@ -1,5 +1,0 @@
-"""Phrases that several commands and reports share."""
-
-
-def counted(count: int, one: str, many: str | None = None) -> str:
-    return f"{count:,} {one if count == 1 else many or one + 's'}"
