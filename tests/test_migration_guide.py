@@ -34,7 +34,7 @@ def assert_shows(block, output):
 @pytest.mark.needs("redis-server", "postgres")
 def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
     (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
-    steps = blocks("migration-guide.md", "console", "toml")
+    steps = blocks("tutorials/migration.md", "console", "toml")
     script, redirect = [], ">"
     for language, text in steps:
         if language == "toml":  # the first replaces the config, and the next is added to it
@@ -58,7 +58,7 @@ def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
 
 
 def test_the_guide_quotes_the_example():
-    [(_, code)] = blocks("migration-guide.md", "python")
+    [(_, code)] = blocks("tutorials/migration.md", "python")
     assert textwrap.indent(code, "    ") in (EXAMPLE / "first_attempt.py").read_text()
 
 
@@ -74,7 +74,7 @@ def test_the_example_passes_on_dumps(tmp_path):
     assert run("gate", saved(tmp_path / "memconform.toml", config)).code == 0
 
 
-@pytest.mark.parametrize("page", ["rows.md", "parity.md"])
+@pytest.mark.parametrize("page", ["reference/rows.md", "guides/parity.md"])
 def test_the_pages_show_real_output(page, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     for _, block in blocks(page, "console"):
@@ -86,5 +86,5 @@ def test_the_pages_show_real_output(page, monkeypatch):
 
 
 def test_the_config_on_the_gate_page_is_valid(tmp_path):
-    [(_, config)] = blocks("gate.md", "toml")
+    [(_, config)] = blocks("guides/gate.md", "toml")
     assert read_config(saved(tmp_path / "memconform.toml", config)).parity.waivers == "waivers.toml"

@@ -1,1 +1,1 @@
-"""Commands that measure the suite itself. They are too slow for CI; docs/strength.md has their figures."""
+"""Commands that measure the suite itself. docs/reference/strength.md has their figures."""

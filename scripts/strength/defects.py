@@ -1,4 +1,4 @@
-"""Write docs/defects.md from real runs. Fails if a defect escapes its rule, or a rule catches nothing."""
+"""Write build/defects.md from real runs. Fails if a defect escapes its rule, or a rule catches nothing."""
 
 import sys
 from collections.abc import Mapping, Sequence
@@ -11,7 +11,7 @@ from memconform_suite.rules import rules_of
 from scripts.strength import replay
 from tests.broken import Defect, defects
 
-PAGE = replay.REPOSITORY / "docs" / "defects.md"
+PAGE = replay.REPOSITORY / "build" / "defects.md"
 
 # Every defect against every case of every rule would take hours.
 SAMPLE = 25

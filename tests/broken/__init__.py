@@ -1,4 +1,4 @@
-"""Adapters with one defect each. They show that every rule can fail, and feed docs/defects.md."""
+"""Adapters with one defect each. They show that every rule can fail."""
 
 import inspect
 import pkgutil

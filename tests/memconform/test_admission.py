@@ -143,6 +143,6 @@ def test_any_json_is_admitted_or_refused_on_purpose(row, strict):
 
 
 def test_the_examples_in_the_docs_hold():
-    page = Path(__file__).parents[2] / "docs" / "admission.md"
+    page = Path(__file__).parents[2] / "docs" / "reference/admission.md"
     failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
     assert (failed, bool(attempted)) == (0, True)

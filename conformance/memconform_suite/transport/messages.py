@@ -1,4 +1,4 @@
-"""Writing requests and reading replies. docs/protocol.md describes them."""
+"""Writing requests and reading replies. docs/reference/protocol.md describes them."""
 
 import base64
 import json

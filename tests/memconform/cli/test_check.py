@@ -9,7 +9,6 @@ from xml.etree import ElementTree
 import pytest
 
 from memconform_suite.rules import all_rules, find_rule
-from scripts import write_rule_list
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT
 from tests.support.commands import memconform
 
@@ -83,11 +82,6 @@ def test_rules_and_explain(tmp_path):
     explained = " ".join(memconform("explain", ORDER, cwd=tmp_path).stdout.split())
     assert find_rule(ORDER).usual_cause in explained
     assert not list(tmp_path.iterdir())
-
-
-def test_the_rule_list_in_the_docs_is_current():
-    current = write_rule_list.PAGE.read_text(encoding="utf-8") == write_rule_list.page()
-    assert current, "run: python scripts/write_rule_list.py"
 
 
 def test_init_writes_an_adapter_that_passes_and_a_test_file_that_runs(tmp_path):

@@ -1,0 +1,48 @@
+"""The manual stays short, and whatever points into it or out of it leads somewhere."""
+
+import re
+
+import pytest
+
+from tests.support.commands import REPOSITORY
+
+DOCS = REPOSITORY / "docs"
+PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md")), *REPOSITORY.glob("examples/*/README.md")]
+
+
+def prose_of(page):
+    return re.sub(r"^ *```.*?^ *```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+
+
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", prose_of(page), re.M)
+    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def links_of(page):
+    """Each local link, as its file and its anchor."""
+    links = re.findall(r"\]\((?!\w+:)([^)#]*)#?([^)]*)\)", prose_of(page))
+    return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in links]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+def test_links_resolve(page):
+    for file, anchor in links_of(page):
+        assert file.exists()
+        assert not anchor or anchor in anchors_of(file), file
+
+
+def test_the_readme_lists_every_page():
+    assert set(DOCS.rglob("*.md")) <= {file for file, _ in links_of(REPOSITORY / "README.md")}
+
+
+def test_the_pages_that_code_names_exist():
+    folders = ("src", "conformance", "scripts", "examples", "benchmarks", "tests")
+    files = [file for folder in folders for file in (REPOSITORY / folder).rglob("*.py")]
+    named = {
+        path
+        for file in (REPOSITORY / "pyproject.toml", *files)
+        for path in re.findall(r"\bdocs/[\w/-]+\.md", file.read_text(encoding="utf-8"))
+    }
+    assert named
+    assert {path for path in named if not (REPOSITORY / path).exists()} == set()
