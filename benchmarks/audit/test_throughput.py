@@ -14,13 +14,11 @@ import pytest
 from benchmarks.audit.fleet import Fleet
 from benchmarks.audit.timing import best_times
 from memconform.source_audit import LegacyLimits, SourceAudit
-from memconform.source_audit.decoding import decode_lines
-from memconform.source_audit.entries import Line
-from memconform.source_audit.lines import line_batches
 from memconform.source_audit.observation_list import read_observations
-from memconform.source_audit.raw_file import blocks_of
+from memconform.source_audit.reading.entries import Line, decode_lines
+from memconform.source_audit.reading.raw_file import blocks_of, line_batches
+from memconform.source_audit.reading.transcript import read_transcript
 from memconform.source_audit.state_file import open_state
-from memconform.source_audit.transcript import read_transcript
 
 GB = 10**9
 SAMPLE = 1000  # sources, for what runs in this process: many short rounds stand noise better than few long

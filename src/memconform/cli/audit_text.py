@@ -6,8 +6,14 @@ from typing import Any
 
 from memconform.base.text import counted
 from memconform.source_audit import DEFECTS
-from memconform.source_audit.classification import CLASSES, FULL_RAW, LOSSLESS, PREVIEW_ONLY, VECTOR_ONLY
-from memconform.source_audit.reruns import OUTCOMES
+from memconform.source_audit.deciding.classification import (
+    CLASSES,
+    FULL_RAW,
+    LOSSLESS,
+    PREVIEW_ONLY,
+    VECTOR_ONLY,
+)
+from memconform.source_audit.deciding.reruns import OUTCOMES
 from memconform.source_audit.state_file import RunResult
 
 _NAMED_IN_A_SUMMARY = 10

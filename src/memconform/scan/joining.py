@@ -4,12 +4,16 @@ from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
-from memconform.scan.found import Collected, RawFile, Row
+from memconform.scan.contents import Collected, JsonRow, RawFile
 from memconform.source_audit import LegacyLimits, audit_source
 
 
 def observation_of(
-    session: str, files: Sequence[RawFile], collected: Collected, vectors: Sequence[Row], limits: LegacyLimits
+    session: str,
+    files: Sequence[RawFile],
+    collected: Collected,
+    vectors: Sequence[JsonRow],
+    limits: LegacyLimits,
 ) -> dict[str, Any]:
     """Absent parts are left out. Of several files with this session's id, one is its raw."""
     rows = {"source": session, "preview": collected.rows, "vectors": vectors}

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.scan.found import Collected, Progress, Row
+from memconform.scan.contents import Collected, JsonRow, Progress
 from memconform.scan.redis_link import Command, RedisLink, WrongType, literal_pattern, open_redis
 
 # A session holds up to 500 rows of up to 3 KB, so this keeps an answer within tens of megabytes.
@@ -109,7 +109,7 @@ def collected_from(meta: Any, offset: Any, items: Any) -> Collected:
     return Collected(rows, _text(path) if path else None, _count(size), _count(offset), tuple(malformed))
 
 
-def _preview_row(item: bytes) -> Row | None:
+def _preview_row(item: bytes) -> JsonRow | None:
     try:
         row = json.loads(item.decode())
     except (ValueError, RecursionError):

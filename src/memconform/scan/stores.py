@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.scan.found import Collected, Progress, Row, Transcripts
+from memconform.scan.contents import Collected, JsonRow, Progress, Transcripts
 from memconform.scan.joining import observation_of
 from memconform.scan.transcripts import find_transcripts, holds_a_transcript
 from memconform.source_audit import LegacyLimits
@@ -51,7 +51,7 @@ def scan_stores(
         raise InputError(f"cannot read {transcripts}: there is no such folder")
     progress = progress or (lambda *_: None)
 
-    vectors: dict[str, list[Row]] = {}
+    vectors: dict[str, list[JsonRow]] = {}
     previews: dict[str, Collected] = {}
     files = Transcripts()
     if postgres is not None:
@@ -91,7 +91,7 @@ def scan_stores(
 def _joined(
     files: Transcripts,
     previews: Mapping[str, Collected],
-    vectors: Mapping[str, Sequence[Row]],
+    vectors: Mapping[str, Sequence[JsonRow]],
     limits: LegacyLimits,
 ) -> list[dict[str, Any]]:
     sessions = sorted({*files.sessions, *previews, *vectors})

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.scan.found import Progress, RawFile, Transcripts
+from memconform.scan.contents import Progress, RawFile, Transcripts
 
 SUFFIX = ".jsonl"
 _ENTRY_TYPE = re.compile(rb'"type"\s*:\s*"(user|assistant|summary)"')

@@ -5,14 +5,14 @@ from operator import itemgetter
 
 from memconform.base.errors import InputError
 from memconform.postgres import PAGE_ROWS, read_postgres
-from memconform.scan.found import Progress, Row
+from memconform.scan.contents import JsonRow, Progress
 
 TABLE = "transcript_chunks"
 _QUERY = f'SELECT session_id::text, chunk_idx::bigint, "timestamp"::text, text_preview::text FROM {TABLE}'
 
 
-def read_vectors(url: str, timeout: float, progress: Progress) -> dict[str, list[Row]]:
-    sessions: defaultdict[str, list[Row]] = defaultdict(list)
+def read_vectors(url: str, timeout: float, progress: Progress) -> dict[str, list[JsonRow]]:
+    sessions: defaultdict[str, list[JsonRow]] = defaultdict(list)
     with read_postgres(url, timeout) as database:
         if not database.has_table(TABLE):
             raise InputError(

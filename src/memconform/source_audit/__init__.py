@@ -3,9 +3,9 @@
 The audit only reads. It never fills absent text from a preview or a vector row.
 """
 
-from memconform.source_audit.classification import DEFECTS
+from memconform.source_audit.deciding.classification import DEFECTS
+from memconform.source_audit.keeping.audit import SourceAudit, audit_source
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.record import SourceAudit, audit_source
 from memconform.source_audit.refusals import Refused
 
 __all__ = ["DEFECTS", "LegacyLimits", "Refused", "SourceAudit", "audit_source"]

@@ -18,8 +18,8 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.files import read_json
 from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
-from memconform.source_audit.observation import Submitted, checked_size, checked_source
-from memconform.source_audit.raw_file import blocks_of, unreadable
+from memconform.source_audit.reading.observation import Submitted, checked_size, checked_source
+from memconform.source_audit.reading.raw_file import blocks_of, unreadable
 from memconform.source_audit.refusals import Refused, about
 
 __all__ = ["read_observation_mappings", "read_observations"]

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.files import remove_drafts, write_atomically
-from memconform.source_audit.record import Progress, SourceAudit, outcomes_of
-from memconform.source_audit.run_log import RunLog
-from memconform.source_audit.state import Stored, decode_state, encode_state
+from memconform.source_audit.keeping.audit import Progress, SourceAudit, outcomes_of
+from memconform.source_audit.keeping.run_log import RunLog
+from memconform.source_audit.keeping.state import Stored, decode_state, encode_state
 
 __all__ = ["RunResult", "open_state", "run_on_state"]
 
@@ -53,13 +53,13 @@ def run_on_state(
         audit.limits = replace(audit.limits, **caps or {})
         held_revision = audit.revision
         revision = held_revision + 1 if revision is None else revision
-        findings = audit.take_in(observations, revision, executor, progress)
+        examinations = audit.take_in(observations, revision, executor, progress)
         changed = before is None or audit.revision != held_revision
         after, content = encode_state(audit.record()) if changed else (before, None)
         log = None if evidence is None else RunLog(evidence, state)
         if log:
             log.recover(before)
-            log.stage({"state_before": before, "state_after": after}, findings, audit.record())
+            log.stage({"state_before": before, "state_after": after}, examinations, audit.record())
         try:
             if content:
                 remove_drafts(state)
@@ -68,7 +68,7 @@ def run_on_state(
             if log:
                 log.withdraw()
             raise
-        return RunResult(outcomes_of(findings), audit, log.publish() if log else None)
+        return RunResult(outcomes_of(examinations), audit, log.publish() if log else None)
 
 
 def _read(path: Path) -> Stored | None:

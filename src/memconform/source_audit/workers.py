@@ -13,7 +13,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
-from memconform.source_audit import classification
+from memconform.source_audit.deciding import classification
 
 __all__ = ["open_executor"]
 

@@ -11,7 +11,7 @@ from typing import Self
 from memconform.bridge import Hit
 from memconform.record import MemoryRecord
 from memconform.scope import MemoryScope
-from memconform.store import rows
+from memconform.store import encoding
 from memconform.store.database import explained, open_database, transaction
 
 _FIELDS = "scope, record_id, layer, text, salience, origin"
@@ -41,36 +41,39 @@ class SqliteStore:
         self.path = Path(path)
         self._connection = open_database(self.path, fsync=fsync)
         self._lock = threading.RLock()
-        self._pending: dict[str, list[rows.Row]] = {}
+        self._pending: dict[str, list[encoding.EncodedRecord]] = {}
 
     def recall(self, scope: MemoryScope, cue: str, limit: int = 5) -> list[Hit]:
         """Visible texts that equal the cue, with score 1; then those that share a word with it, by BM25."""
         if limit < 0:
             raise ValueError(f"limit must not be negative, got {limit}")
         limit = min(limit, _MAX_LIMIT)
-        nearest_first = [rows.scope_key(prefix) for prefix in reversed(scope.prefixes())]
-        digest, text = rows.digest(cue), rows.to_column(cue)
+        nearest_first = [encoding.scope_key(prefix) for prefix in reversed(scope.prefixes())]
+        digest, text = encoding.digest(cue), encoding.to_column(cue)
         hits: dict[int, Hit] = {}
         with self._transaction(writing=False) as database:
             for key in nearest_first:
                 for id, *fields in database.execute(_EQUAL, (digest, key, text, limit - len(hits))):
-                    hits[id] = Hit(rows.record_of(fields), 1.0)
-            if len(hits) < limit and (expression := rows.match_expression(nearest_first, cue)):
+                    hits[id] = Hit(encoding.decode_record(fields), 1.0)
+            if len(hits) < limit and (expression := encoding.match_expression(nearest_first, cue)):
                 query = _SIMILAR.format(scopes=", ".join("?" * len(nearest_first)))
                 for id, bm25, *fields in database.execute(query, (expression, *nearest_first, limit)):
-                    hits.setdefault(id, Hit(rows.record_of(fields), bm25 / (1 + bm25)))
+                    hits.setdefault(id, Hit(encoding.decode_record(fields), bm25 / (1 + bm25)))
         return list(hits.values())[:limit]
 
     def records_at(self, scope: MemoryScope) -> list[MemoryRecord]:
         """The flushed records at exactly this scope, oldest first."""
         query = f"SELECT {_FIELDS} FROM records WHERE scope = ? ORDER BY id"
         with self._transaction(writing=False) as database:
-            return [rows.record_of(fields) for fields in database.execute(query, (rows.scope_key(scope),))]
+            return [
+                encoding.decode_record(fields)
+                for fields in database.execute(query, (encoding.scope_key(scope),))
+            ]
 
     def write(self, records: Iterable[MemoryRecord]) -> str:
         """Stage a batch and name it. One bad record refuses all of it, with `MemoryContractError`."""
         batch = os.urandom(16).hex()  # never reused, so a name kept across a reopening reaches no new batch
-        self._pending[batch] = [rows.row_of(record) for record in records]
+        self._pending[batch] = [encoding.encode_record(record) for record in records]
         return batch
 
     def flush(self, *batches: str) -> int:
@@ -86,7 +89,7 @@ class SqliteStore:
                     latest = {database.execute(_UPSERT, row).fetchone()[0]: row for row in staged}
                     database.executemany(
                         "INSERT OR REPLACE INTO search (rowid, terms) VALUES (?, ?)",
-                        ((id, rows.indexed_terms(latest[id])) for id in sorted(latest)),
+                        ((id, encoding.indexed_terms(latest[id])) for id in sorted(latest)),
                     )
             for batch in batches:
                 self.discard(batch)
@@ -101,9 +104,11 @@ class SqliteStore:
         if isinstance(record_ids, str):
             raise TypeError("record_ids must be a collection of ids, not one string")
         query = "DELETE FROM records WHERE scope = ? AND record_id = ? RETURNING id"
-        key = rows.scope_key(scope)
+        key = encoding.scope_key(scope)
         with self._transaction(writing=True) as database:
-            removed = [row for id in record_ids for row in database.execute(query, (key, rows.to_column(id)))]
+            removed = [
+                row for id in record_ids for row in database.execute(query, (key, encoding.to_column(id)))
+            ]
             database.executemany("DELETE FROM search WHERE rowid = ?", removed)
         return len(removed)
 

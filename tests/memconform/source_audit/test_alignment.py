@@ -6,10 +6,16 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memconform.source_audit import subsequence
-from memconform.source_audit.alignment import align
-from memconform.source_audit.digests import ABSENT
-from memconform.source_audit.subsequence import by_bits, by_matches, by_omissions, longest_common, places_of
+from memconform.source_audit.deciding import subsequence
+from memconform.source_audit.deciding.alignment import align
+from memconform.source_audit.deciding.subsequence import (
+    by_bits,
+    by_matches,
+    by_omissions,
+    longest_common,
+    places_of,
+)
+from memconform.source_audit.reading.digests import ABSENT
 
 MANY = settings(max_examples=max(200, settings.default.max_examples))
 

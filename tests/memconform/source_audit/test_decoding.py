@@ -7,10 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memconform.source_audit import LegacyLimits, audit_source
-from memconform.source_audit.decoding import decode_lines
-from memconform.source_audit.entries import entries_of, line_from_json
-from memconform.source_audit.lines import line_batches
-from memconform.source_audit.transcript import read_transcript
+from memconform.source_audit.reading.entries import decode_lines, entries_of, line_from_json
+from memconform.source_audit.reading.raw_file import line_batches
+from memconform.source_audit.reading.transcript import read_transcript
 from tests.support.audit_material import raw, seen
 from tests.support.audit_strategies import line_bytes, mutated, transcripts
 

@@ -7,10 +7,9 @@ import pytest
 from hypothesis import assume, given, settings
 
 from memconform.source_audit import LegacyLimits
-from memconform.source_audit.decoding import decode_lines
-from memconform.source_audit.entries import entries_of
-from memconform.source_audit.lines import line_batches
-from memconform.source_audit.turns import Turn, turns_of
+from memconform.source_audit.reading.entries import decode_lines, entries_of
+from memconform.source_audit.reading.raw_file import line_batches
+from memconform.source_audit.reading.turns import Turn, turns_of
 from tests.support.audit_material import assistant, raw, summary, text, tool, user
 from tests.support.audit_strategies import transcripts
 

@@ -6,7 +6,8 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.source_audit import SourceAudit, classification, spreading
+from memconform.source_audit import SourceAudit
+from memconform.source_audit.deciding import classification, spreading
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.workers import open_executor
 from tests.support.audit_material import chunk, raw, refused, rows, seen, write_list

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from memconform.source_audit import LegacyLimits, SourceAudit, held
+from memconform.source_audit import LegacyLimits, SourceAudit
+from memconform.source_audit.deciding import source_state
 from tests.support.audit_material import chunk, raw, refused, row, rows, seen, summary, user
 
 AB, ABC = raw("a", "b"), raw("a", "b", "c")
@@ -221,7 +222,7 @@ def test_same_material_is_measured_again_under_other_caps():
 
 def test_same_material_is_measured_again_by_a_newer_measuring(monkeypatch):
     audit, _ = after({"raw": AB})
-    monkeypatch.setattr(held, "MEASURING_VERSION", 2)
+    monkeypatch.setattr(source_state, "MEASURING_VERSION", 2)
     assert audit.run([seen(raw=AB)], 2)["s"]["outcome"] == "updated"
 
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
 from memconform.source_audit import SourceAudit
-from memconform.source_audit.run_log import RunLog, read_evidence
+from memconform.source_audit.keeping.run_log import RunLog, read_evidence
 from memconform.source_audit.state_file import open_state, run_on_state
 from tests.support.audit_material import raw, refused, rows, seen
 from tests.support.audit_strategies import mutated

@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.capability import MemoryContractError, MemoryScope, SqliteStore, StoreError
-from memconform.store import rows
+from memconform.store import encoding
 from tests.support.records import ACME, ANN, BOB, ids, record
 
 
@@ -53,7 +53,7 @@ def test_index_forgets_replaced_and_deleted_words(store):
 
 
 def test_scopes_that_share_a_search_tag_stay_apart(store, monkeypatch):
-    monkeypatch.setattr(rows, "_tag", lambda scope: "00000000")
+    monkeypatch.setattr(encoding, "_tag", lambda scope: "00000000")
     publish(store, *(record(f"bob{n}", "tea", BOB) for n in range(5)), record("ann", "tea and more words"))
     assert ids(store.recall(ANN, "tea", 1)) == ["ann"]
 
@@ -103,7 +103,7 @@ def test_any_string_is_kept_exactly(tmp_path_factory, text, name):
     ],
 )
 def test_bad_record_is_refused_with_its_cause(store, monkeypatch, change, cause):
-    monkeypatch.setattr(rows, "MAX_CHARS", 100)
+    monkeypatch.setattr(encoding, "MAX_CHARS", 100)
     with pytest.raises(MemoryContractError, match=cause):
         store.write([record("good"), replace(record("bad"), **change)])
 

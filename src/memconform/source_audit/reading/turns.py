@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from memconform.source_audit.entries import Entry
 from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.entries import Entry
 
 _LABELS = {"user": "User", "assistant": "Assistant", "summary": "Summary"}
 

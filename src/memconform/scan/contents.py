@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-Row = dict[str, Any]
+JsonRow = dict[str, Any]
 # Called with what is being read, how many are done, and the total if it is known.
 Progress = Callable[[str, int, int | None], None]
 
@@ -14,7 +14,7 @@ Progress = Callable[[str, int, int | None], None]
 class Collected:
     """What Redis holds for one session."""
 
-    rows: Sequence[Row] = ()
+    rows: Sequence[JsonRow] = ()
     path: str | None = None  # the file that the collector last indexed, on the collector's machine
     size: int | None = None  # that file's size, written before a pass adds its rows
     offset: int | None = None  # how far it has been read, written after a pass adds its rows

@@ -11,11 +11,11 @@ from typing import TypeAlias
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memconform.source_audit.alignment import Item
-from memconform.source_audit.classification import extent_defects, highest_chunk_idx, row_items
-from memconform.source_audit.digests import ABSENT, Column, columns_of_pairs, digests_in, pairs_in
-from memconform.source_audit.observation import Observation
-from memconform.source_audit.transcript import Entries, Transcript
+from memconform.source_audit.deciding.alignment import Item
+from memconform.source_audit.deciding.classification import extent_defects, highest_chunk_idx, row_items
+from memconform.source_audit.reading.digests import ABSENT, Column, columns_of_pairs, digests_in, pairs_in
+from memconform.source_audit.reading.observation import Observation
+from memconform.source_audit.reading.transcript import Entries, Transcript
 
 Bag: TypeAlias = tuple[Column, Column]  # uuids and texts, in no order that matters
 

@@ -7,32 +7,32 @@ from typing import Any
 import msgspec
 from msgspec import Struct
 
-from memconform.source_audit.canonical import canonical_json
-from memconform.source_audit.held import Held
+from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.digests import canonical_json
 from memconform.source_audit.refusals import UnusableState
 
 FORMAT = "memconform-audit-state"
 VERSION = 1
 
 
-class Record(Struct, frozen=True):
+class State(Struct, frozen=True):
     revision: int
     limits: LegacyLimits
-    sources: list[Held]  # by name
+    sources: list[SourceState]  # by name
 
 
 class Stored(Struct, frozen=True):
     format: str
     version: int
     checksum: str
-    record: Record
+    record: State
 
 
 _decode = msgspec.json.Decoder(Stored).decode
 
 
-def encode_state(record: Record) -> tuple[str, list[bytes]]:
+def encode_state(record: State) -> tuple[str, list[bytes]]:
     """The checksum, and the file's content in pieces. The checksum does not depend on the layout."""
     body = canonical_json(record)
     checksum = sha256(body).hexdigest()

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
-from memconform.source_audit.digests import ABSENT, column_of, digests_in
-from memconform.source_audit.rows import VectorRow
-from memconform.source_audit.transcript import Turns
+from memconform.source_audit.reading.digests import ABSENT, column_of, digests_in
+from memconform.source_audit.reading.legacy_rows import VectorRow
+from memconform.source_audit.reading.transcript import Turns
 
 
 def measure_vectors(rows: Sequence[VectorRow], turns: Turns) -> dict[str, Any]:

@@ -1,13 +1,14 @@
 """Aligning preview rows to entries: in order, by uuid, or by content where a row has no uuid."""
 
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from operator import indexOf
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 from msgspec import Struct
 
-from memconform.source_audit.digests import ABSENT
-from memconform.source_audit.subsequence import Pairs, longest_common
+from memconform.source_audit.deciding.subsequence import Pairs, longest_common
+from memconform.source_audit.reading.digests import ABSENT
 
 Item: TypeAlias = tuple[int, int]  # the digests of a uuid, and of a text as the preview holds it
 
@@ -55,3 +56,28 @@ def _most_pairs(rows: list[Item], uuids: Sequence[int], texts: Sequence[int], *,
         [((ABSENT, text) if uuid == ABSENT else by_uuid(uuid, text),) for uuid, text in rows],
         (((ABSENT, text), by_uuid(uuid, text)) for uuid, text in zip(uuids, texts, strict=True)),
     )
+
+
+UNPLACED = "unplaced"
+TRIMMED_HEAD = "trimmed_head"
+UNCOLLECTED_TAIL = "uncollected_tail"
+OFFSET_GAP = "incremental_offset_gap"
+
+
+def missing_ranges(
+    aligned: Sequence[int], entries: int, *, at_cap: bool, collected_entries: int | None
+) -> list[dict[str, Any]]:
+    """Inclusive, ascending ranges, each as long as its cause allows."""
+    if aligned:
+        after_last = aligned[-1] + 1
+        # What the collector had read past without storing was dropped, not left for later.
+        tail = max(after_last, collected_entries or 0)
+        spans = [
+            (0, aligned[0], TRIMMED_HEAD if at_cap else OFFSET_GAP),
+            *[(before + 1, after, OFFSET_GAP) for before, after in pairwise(aligned) if after - before > 1],
+            (after_last, tail, OFFSET_GAP),
+            (tail, entries, UNCOLLECTED_TAIL),
+        ]
+    else:
+        spans = [(0, entries, UNPLACED)]
+    return [{"start": start, "end": stop - 1, "cause": cause} for start, stop, cause in spans if start < stop]

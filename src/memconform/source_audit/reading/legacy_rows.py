@@ -9,7 +9,7 @@ from typing import Any, Generic, TypeVar
 import msgspec
 from msgspec import Struct
 
-from memconform.source_audit.canonical import canonical_sha256
+from memconform.source_audit.reading.digests import canonical_sha256
 from memconform.source_audit.refusals import about
 
 
@@ -29,16 +29,16 @@ class VectorRow(Struct, frozen=True, gc=False):
     timestamp: Any = None
 
 
-Row = TypeVar("Row", PreviewRow, VectorRow)
+LegacyRow = TypeVar("LegacyRow", PreviewRow, VectorRow)
 
 
-class _Shape(Generic[Row]):
-    def __init__(self, name: str, row: type[Row]) -> None:
+class _Shape(Generic[LegacyRow]):
+    def __init__(self, name: str, row: type[LegacyRow]) -> None:
         self._name = name
-        self._type: type[list[Row]] = list[row]  # type: ignore[valid-type]
-        self._decode: Callable[[bytes], list[Row]] = msgspec.json.Decoder(self._type).decode
+        self._type: type[list[LegacyRow]] = list[row]  # type: ignore[valid-type]
+        self._decode: Callable[[bytes], list[LegacyRow]] = msgspec.json.Decoder(self._type).decode
 
-    def checked(self, rows: object, source: str) -> list[Row]:
+    def checked(self, rows: object, source: str) -> list[LegacyRow]:
         try:
             if isinstance(rows, msgspec.Raw):  # still in the JSON of an observation list
                 try:
@@ -58,7 +58,7 @@ class _Shape(Generic[Row]):
         except (ValueError, RecursionError):
             raise about(source, "bad_source", f"{self._name} cannot be read as JSON") from None
 
-    def sha256(self, rows: list[Row], source: str) -> str | None:
+    def sha256(self, rows: list[LegacyRow], source: str) -> str | None:
         try:
             return canonical_sha256(rows) if rows else None
         except (TypeError, ValueError, RecursionError):

@@ -20,7 +20,7 @@ _WORD = re.compile(r"[^\W_]+")
 Column = str | bytes
 
 
-class Row(NamedTuple):
+class EncodedRecord(NamedTuple):
     scope: Column
     record_id: Column
     layer: str
@@ -30,13 +30,13 @@ class Row(NamedTuple):
     text_digest: bytes
 
 
-def row_of(record: MemoryRecord) -> Row:
+def encode_record(record: MemoryRecord) -> EncodedRecord:
     """Raises `MemoryContractError` for a record that could not be read back as it was given."""
     if not isinstance(record, MemoryRecord):
         raise MemoryContractError(f"a store takes MemoryRecord values, not {type(record).__name__}")
     if problem := _problem(record):
         raise MemoryContractError(f"cannot store the record {record.record_id!r:.80}: {problem}")
-    return Row(
+    return EncodedRecord(
         scope_key(record.scope_path),
         to_column(record.record_id),
         str(record.layer),
@@ -63,8 +63,8 @@ def _problem(record: MemoryRecord) -> str | None:
     return None
 
 
-def record_of(columns: Sequence[Any]) -> MemoryRecord:
-    """The record in the first six columns of a `Row`."""
+def decode_record(columns: Sequence[Any]) -> MemoryRecord:
+    """The record in the first six columns of a `EncodedRecord`."""
     try:
         scope, record_id, layer, text, salience, origin = map(_from_column, columns)
         return MemoryRecord(record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin)
@@ -105,7 +105,7 @@ def digest(text: Column) -> bytes:
     return sha256(_encoded(text)).digest()[:8]
 
 
-def indexed_terms(row: Row) -> str:
+def indexed_terms(row: EncodedRecord) -> str:
     """Each word behind a tag of its scope, so that a recall never reads the postings of other tenants."""
     tag = _tag(row.scope)
     return " ".join(tag + word for word in _words(_from_column(row.text)))

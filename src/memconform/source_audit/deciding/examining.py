@@ -4,16 +4,16 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from memconform.source_audit.classification import FULL_RAW, class_of
-from memconform.source_audit.held import Held, basis_of
+from memconform.source_audit.deciding.classification import FULL_RAW, class_of
+from memconform.source_audit.deciding.reruns import REPLAYED, decide
+from memconform.source_audit.deciding.source_state import SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.observation import Observation, Submitted, check_claimed_hash, observed
-from memconform.source_audit.raw_file import blocks_of, sha256_of
-from memconform.source_audit.reruns import REPLAYED, decide
-from memconform.source_audit.transcript import Transcript, read_transcript
+from memconform.source_audit.reading.observation import Observation, Submitted, check_claimed_hash, observed
+from memconform.source_audit.reading.raw_file import blocks_of, sha256_of
+from memconform.source_audit.reading.transcript import Transcript, read_transcript
 
 
-class Finding(Struct, frozen=True, gc=False):
+class Examination(Struct, frozen=True, gc=False):
     """What a run saw of one source, and what came of it."""
 
     source: str
@@ -23,32 +23,39 @@ class Finding(Struct, frozen=True, gc=False):
     preview_sha256: str | None
     vectors_sha256: str | None
     collected_bytes: int | None
-    to_hold: Held | None
+    to_hold: SourceState | None
 
 
-def examine_all(batch: Sequence[tuple[Submitted, Held | None]], limits: LegacyLimits) -> list[Finding]:
+def examine_all(
+    batch: Sequence[tuple[Submitted, SourceState | None]], limits: LegacyLimits
+) -> list[Examination]:
     """One step at a time over the whole batch, which keeps each step's code in the processor's caches."""
     sources = [(observed(item), held) for item, held in batch]
     readings = [_read(observation, held, limits) for observation, held in sources]
-    return [_finding(*source, reading, limits) for source, reading in zip(sources, readings, strict=True)]
+    return [_examination(*source, reading, limits) for source, reading in zip(sources, readings, strict=True)]
 
 
-def _read(observation: Observation, held: Held | None, limits: LegacyLimits) -> Transcript | Held | None:
+def _read(
+    observation: Observation, held: SourceState | None, limits: LegacyLimits
+) -> Transcript | SourceState | None:
     """The measured raw, if there is one; or `held`, if nothing has changed."""
     if held is not None and _is_unchanged(observation, held, limits):
         return held
     return transcript_of(observation, limits)
 
 
-def _finding(
-    observation: Observation, held: Held | None, reading: Transcript | Held | None, limits: LegacyLimits
-) -> Finding:
-    if isinstance(reading, Held):
+def _examination(
+    observation: Observation,
+    held: SourceState | None,
+    reading: Transcript | SourceState | None,
+    limits: LegacyLimits,
+) -> Examination:
+    if isinstance(reading, SourceState):
         outcome, to_hold, raw_sha256 = REPLAYED, None, reading.classification["raw_sha256"]
     else:
         outcome, to_hold = decide(held, observation, reading, limits)
         raw_sha256 = None if reading is None else reading.sha256
-    return Finding(
+    return Examination(
         observation.source,
         outcome,
         class_of(observation),
@@ -69,7 +76,7 @@ def transcript_of(observation: Observation, limits: LegacyLimits) -> Transcript 
     return transcript
 
 
-def _is_unchanged(observation: Observation, held: Held, limits: LegacyLimits) -> bool:
+def _is_unchanged(observation: Observation, held: SourceState, limits: LegacyLimits) -> bool:
     """Spares a rerun the parsing, but never the hashing: a modification time proves nothing."""
     if observation.raw is None or held.classification["class"] != FULL_RAW:
         return False

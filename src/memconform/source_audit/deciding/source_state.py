@@ -3,11 +3,11 @@
 from msgspec import Struct
 from msgspec.structs import replace
 
-from memconform.source_audit.classification import LOSSLESS, MEASURING_VERSION, Classification
-from memconform.source_audit.evidence import Evidence
+from memconform.source_audit.deciding.classification import LOSSLESS, MEASURING_VERSION, Classification
+from memconform.source_audit.deciding.evidence import Evidence
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.observation import Observation
-from memconform.source_audit.transcript import Entries
+from memconform.source_audit.reading.observation import Observation
+from memconform.source_audit.reading.transcript import Entries
 
 
 class Basis(Struct, frozen=True, gc=False):
@@ -23,7 +23,7 @@ def basis_of(limits: LegacyLimits) -> Basis:
     return Basis(MEASURING_VERSION, limits.preview_chars, limits.preview_entries, limits.vector_chars)
 
 
-class Held(Struct, frozen=True, gc=False):
+class SourceState(Struct, frozen=True, gc=False):
     classification: Classification
     basis: Basis
     collected_bytes: int | None

@@ -3,14 +3,13 @@
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
-from memconform.source_audit.alignment import Alignment, Item, align
-from memconform.source_audit.digests import column_of, digests_in, pairs_in
+from memconform.source_audit.deciding.alignment import Alignment, Item, align, missing_ranges
+from memconform.source_audit.deciding.vectors import measure_vectors
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.observation import Observation
-from memconform.source_audit.ranges import missing_ranges
-from memconform.source_audit.rows import PreviewRow
-from memconform.source_audit.transcript import Transcript
-from memconform.source_audit.vectors import measure_vectors
+from memconform.source_audit.reading.digests import column_of, digests_in, pairs_in
+from memconform.source_audit.reading.legacy_rows import PreviewRow
+from memconform.source_audit.reading.observation import Observation
+from memconform.source_audit.reading.transcript import Transcript
 
 Classification: TypeAlias = dict[str, Any]
 

@@ -4,11 +4,14 @@ A column is the 8-byte XXH3 digests of a sequence of strings, end to end. They d
 certificate names is a SHA-256.
 """
 
+import json
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
+from hashlib import sha256
 from itertools import chain
 from typing import TypeAlias
 
+import msgspec
 from xxhash import xxh3_64_digest
 
 Column: TypeAlias = bytes
@@ -40,3 +43,19 @@ def columns_of_pairs(pairs: Iterable[tuple[int, int]]) -> tuple[Column, Column]:
 
 # The digest of "", which is how the legacy rows spell an absent uuid or timestamp.
 (ABSENT,) = digests_in(column_of([""]))
+
+
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+def canonical_json(value: object) -> bytes:
+    """UTF-8 JSON with no spaces. A struct's fields keep their order, and a mapping's keys are sorted."""
+    try:
+        return _encode(value)
+    except UnicodeEncodeError:  # msgspec cannot write a lone surrogate, which JSON spells as an escape
+        plain = msgspec.to_builtins(value, order="deterministic")
+        return json.dumps(plain, ensure_ascii=False, separators=(",", ":")).encode(errors="backslashreplace")
+
+
+def canonical_sha256(value: object) -> str:
+    return sha256(canonical_json(value)).hexdigest()

@@ -6,9 +6,9 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-from memconform.source_audit.raw_file import Raw
+from memconform.source_audit.reading.legacy_rows import PREVIEW, VECTORS, PreviewRow, VectorRow, by_chunk_idx
+from memconform.source_audit.reading.raw_file import Raw
 from memconform.source_audit.refusals import Refused, about
-from memconform.source_audit.rows import PREVIEW, VECTORS, PreviewRow, VectorRow, by_chunk_idx
 
 # JSON would join these two into one character, and the record would come back under another name.
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")

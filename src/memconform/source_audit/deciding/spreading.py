@@ -8,12 +8,12 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from memconform.base.errors import InputError
-from memconform.source_audit.examining import Finding, examine_all
-from memconform.source_audit.held import Held
+from memconform.source_audit.deciding.examining import Examination, examine_all
+from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.limits import MIB, LegacyLimits
-from memconform.source_audit.observation import Submitted
+from memconform.source_audit.reading.observation import Submitted
 
-Task: TypeAlias = tuple[Submitted, Held | None]
+Task: TypeAlias = tuple[Submitted, SourceState | None]
 
 BATCH_BYTES = 8 * MIB
 _SOURCE_BYTES = 8192  # a source costs about as much as this many bytes of raw, even an empty one
@@ -21,9 +21,9 @@ _ROW_BYTES = 1024
 _BATCHES_AHEAD = 256  # bounds the rows in memory when observations are produced lazily
 
 
-def findings_of(
+def examinations_of(
     tasks: Iterable[Task], limits: LegacyLimits, executor: Executor | None
-) -> Iterator[list[Finding]]:
+) -> Iterator[list[Examination]]:
     batches = _batches(tasks)
     if executor is None:
         return (examine_all(batch, limits) for batch in batches)
@@ -35,8 +35,8 @@ def findings_of(
 
 def _submitted(
     batches: Iterable[list[Task]], limits: LegacyLimits, executor: Executor
-) -> Iterator[list[Finding]]:
-    waiting: deque[Future[list[Finding]]] = deque()
+) -> Iterator[list[Examination]]:
+    waiting: deque[Future[list[Examination]]] = deque()
     try:
         for batch in batches:
             waiting.append(executor.submit(examine_all, batch, limits))

@@ -6,12 +6,11 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from memconform.source_audit.decoding import decode_lines
-from memconform.source_audit.digests import WIDTH, Column, column_of
-from memconform.source_audit.entries import entries_of
 from memconform.source_audit.limits import MAX_LINE_BYTES, MIB, LegacyLimits
-from memconform.source_audit.lines import line_batches
-from memconform.source_audit.turns import Turn, turns_of
+from memconform.source_audit.reading.digests import WIDTH, Column, column_of
+from memconform.source_audit.reading.entries import decode_lines, entries_of
+from memconform.source_audit.reading.raw_file import line_batches
+from memconform.source_audit.reading.turns import Turn, turns_of
 
 
 class Entries(Struct, frozen=True, gc=False):

@@ -2,8 +2,8 @@
 
 from msgspec.structs import replace
 
-from memconform.source_audit.alignment import align
-from memconform.source_audit.classification import (
+from memconform.source_audit.deciding.alignment import align
+from memconform.source_audit.deciding.classification import (
     CLASSES,
     LOSSLESS,
     class_of,
@@ -14,8 +14,7 @@ from memconform.source_audit.classification import (
     row_items,
     with_defects,
 )
-from memconform.source_audit.digests import ABSENT, digests_in
-from memconform.source_audit.evidence import (
+from memconform.source_audit.deciding.evidence import (
     Evidence,
     defects_against,
     falls_short_of,
@@ -23,17 +22,18 @@ from memconform.source_audit.evidence import (
     with_extent,
     with_observation,
 )
-from memconform.source_audit.held import Held, basis_of
+from memconform.source_audit.deciding.source_state import SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.observation import Observation
-from memconform.source_audit.transcript import Entries, Transcript
+from memconform.source_audit.reading.digests import ABSENT, digests_in
+from memconform.source_audit.reading.observation import Observation
+from memconform.source_audit.reading.transcript import Entries, Transcript
 
 ADDED, UPGRADED, UPDATED, REPLAYED, KEPT = OUTCOMES = ("added", "upgraded", "updated", "replayed", "kept")
 
 
 def decide(
-    held: Held | None, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
-) -> tuple[str, Held | None]:
+    held: SourceState | None, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
+) -> tuple[str, SourceState | None]:
     """The outcome, and what to hold from now on; None where nothing changes."""
     if held is None:
         return ADDED, _taken(observation, transcript, limits, Evidence(), [])
@@ -56,19 +56,19 @@ def _taken(
     limits: LegacyLimits,
     evidence: Evidence,
     defects: list[str],
-) -> Held:
+) -> SourceState:
     classification = with_defects(classify(observation, transcript, limits), defects)
     size, entries = (0, Entries()) if transcript is None else (transcript.size, transcript.entries)
     if classification["confidence"] == LOSSLESS:
         evidence = with_extent(Evidence(evidence.chunk_idx, evidence.collected_bytes, size), observation)
     else:
         evidence = with_observation(evidence, observation, transcript)
-    return Held(classification, basis_of(limits), observation.collected_bytes, size, entries, evidence)
+    return SourceState(classification, basis_of(limits), observation.collected_bytes, size, entries, evidence)
 
 
 def _lower(
-    held: Held, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
-) -> tuple[str, Held | None]:
+    held: SourceState, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
+) -> tuple[str, SourceState | None]:
     """A lower observation never replaces what is held, but may bring evidence against a raw.
 
     What is `kept` is not remembered, so that the record never changes without a new revision.
@@ -87,7 +87,7 @@ def _lower(
 
 
 def _late_defects(
-    held: Held, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
+    held: SourceState, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
 ) -> list[str]:
     defects = extent_defects(
         turns=held.classification["raw"]["turns"],

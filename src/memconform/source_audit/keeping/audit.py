@@ -6,14 +6,20 @@ from typing import Any, Self
 
 import msgspec
 
-from memconform.source_audit.classification import CLASSES, DEFECTS, LOSSLESS, Classification, classify
-from memconform.source_audit.examining import Finding, transcript_of
-from memconform.source_audit.held import Held
+from memconform.source_audit.deciding.classification import (
+    CLASSES,
+    DEFECTS,
+    LOSSLESS,
+    Classification,
+    classify,
+)
+from memconform.source_audit.deciding.examining import Examination, transcript_of
+from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.deciding.spreading import Task, examinations_of
+from memconform.source_audit.keeping.state import State, decode_state, encode_state, state_from_json
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.observation import observed, submitted
+from memconform.source_audit.reading.observation import observed, submitted
 from memconform.source_audit.refusals import Refused, about
-from memconform.source_audit.spreading import Task, findings_of
-from memconform.source_audit.state import Record, decode_state, encode_state, state_from_json
 
 Progress = Callable[[int], None]
 
@@ -34,18 +40,18 @@ class SourceAudit:
 
     def __init__(
         self,
-        state: Mapping[str, Any] | str | bytes | Record | None = None,
+        state: Mapping[str, Any] | str | bytes | State | None = None,
         limits: LegacyLimits | None = None,
     ) -> None:
         if state is None:
-            state = Record(0, limits or _DEFAULT_LIMITS, [])
+            state = State(0, limits or _DEFAULT_LIMITS, [])
         elif isinstance(state, str | bytes):
             state = decode_state(state, "the state").record
-        elif not isinstance(state, Record):
+        elif not isinstance(state, State):
             state = state_from_json(dict(state) if isinstance(state, Mapping) else state, "the state").record
         self.limits = limits or state.limits
         self._revision = state.revision
-        self._held: dict[str, Held] = {held.classification["source"]: held for held in state.sources}
+        self._held: dict[str, SourceState] = {held.classification["source"]: held for held in state.sources}
 
     @classmethod
     def loads(cls, text: str | bytes, limits: LegacyLimits | None = None) -> Self:
@@ -59,8 +65,8 @@ class SourceAudit:
     def revision(self) -> int:
         return self._revision
 
-    def record(self) -> Record:
-        return Record(self._revision, self.limits, [self._held[source] for source in sorted(self._held)])
+    def record(self) -> State:
+        return State(self._revision, self.limits, [self._held[source] for source in sorted(self._held)])
 
     def run(
         self,
@@ -79,24 +85,24 @@ class SourceAudit:
         revision: int,
         executor: Executor | None,
         progress: Progress | None,
-    ) -> list[Finding]:
+    ) -> list[Examination]:
         """`run`, answering with all that was found."""
         if not isinstance(revision, int) or isinstance(revision, bool):
             raise Refused("bad_revision", f"the revision must be an integer, not {type(revision).__name__}")
-        findings: list[Finding] = []
-        changes: dict[str, Held] = {}
-        for batch in findings_of(self._tasks(observations), self.limits, executor):
-            for finding in batch:
-                if finding.to_hold is not None:
-                    self._require_newer(revision, finding)
-                    changes[finding.source] = finding.to_hold
-            findings += batch
+        examinations: list[Examination] = []
+        changes: dict[str, SourceState] = {}
+        for batch in examinations_of(self._tasks(observations), self.limits, executor):
+            for examination in batch:
+                if examination.to_hold is not None:
+                    self._require_newer(revision, examination)
+                    changes[examination.source] = examination.to_hold
+            examinations += batch
             if progress is not None:
                 progress(len(batch))
         if changes:
             self._held |= changes
             self._revision = revision
-        return findings
+        return examinations
 
     def certify(self, source: str) -> dict[str, str]:
         held = self._held.get(source) if isinstance(source, str) else None
@@ -130,11 +136,11 @@ class SourceAudit:
             seen.add(item.source)
             yield item, self._held.get(item.source)
 
-    def _require_newer(self, revision: int, finding: Finding) -> None:
+    def _require_newer(self, revision: int, examination: Examination) -> None:
         if revision <= self._revision:
-            problem = f"it would be {finding.outcome}, which needs a revision above {self._revision}"
-            raise about(finding.source, "stale_revision", f"{problem}, not {revision}")
+            problem = f"it would be {examination.outcome}, which needs a revision above {self._revision}"
+            raise about(examination.source, "stale_revision", f"{problem}, not {revision}")
 
 
-def outcomes_of(findings: Iterable[Finding]) -> dict[str, dict[str, str]]:
-    return {found.source: {"outcome": found.outcome, "observed": found.observed} for found in findings}
+def outcomes_of(examinations: Iterable[Examination]) -> dict[str, dict[str, str]]:
+    return {found.source: {"outcome": found.outcome, "observed": found.observed} for found in examinations}

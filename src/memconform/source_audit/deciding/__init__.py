@@ -1,0 +1,1 @@
+"""Deciding what was lost of one source, and whether a new observation replaces the old one."""

@@ -1,0 +1,1 @@
+"""Keeping the audit's state of all sources, and the evidence of each run."""
