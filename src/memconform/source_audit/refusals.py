@@ -1,9 +1,9 @@
 """The ways in which the audit says no."""
 
-from memconform.base.errors import InputError
+from memconform.base.errors import InputError, MemconformError
 
 
-class Refused(Exception):
+class Refused(MemconformError):
     """The audit declined a call and changed nothing. `detail` never quotes a transcript."""
 
     def __init__(self, error_class: str, detail: str) -> None:

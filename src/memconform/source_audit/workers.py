@@ -1,19 +1,14 @@
 """The executors that a run can be spread over: local processes, or a Dask cluster."""
 
-import gc
-import multiprocessing
-import os
-import signal
-import sys
-import threading
 from collections.abc import Iterator
-from concurrent.futures import Executor, ProcessPoolExecutor
+from concurrent.futures import Executor
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
-from memconform.source_audit.deciding import classification
+from memconform.source_audit.deciding.classification import measuring_version
+from memconform.source_audit.deciding.process_pool import ProcessPool
 
 __all__ = ["open_executor"]
 
@@ -28,40 +23,7 @@ def open_executor(
     if scheduler is not None:
         return _cluster(scheduler)
     jobs = jobs or min(usable_cores(), _MOST_DEFAULT_JOBS)
-    return _processes(jobs) if jobs > 1 else nullcontext()
-
-
-class _Processes(ProcessPoolExecutor):
-    slow_to_start = True  # so a run of a single batch does without
-
-    def kill(self) -> None:
-        for process in list(self._processes.values()):
-            process.kill()
-
-
-@contextmanager
-def _processes(jobs: int) -> Iterator[Executor]:
-    # Forking spares each worker the imports, but is safe only on Linux and without threads.
-    method = "fork" if sys.platform == "linux" and threading.active_count() == 1 else "spawn"
-    with _Processes(jobs, multiprocessing.get_context(method), _prepare_worker) as pool:
-        try:
-            yield pool
-        except BaseException:
-            pool.kill()  # workers write nothing, so there is no reason to wait for them
-            raise
-
-
-def _prepare_worker() -> None:
-    gc.freeze()  # or each full collection would walk, and so copy, all that a forked worker inherited
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    threading.Thread(target=_end_with_parent, daemon=True).start()
-
-
-def _end_with_parent() -> None:
-    """A worker that outlived a killed parent would wait for ever, and keep its copy of the lock."""
-    if parent := multiprocessing.parent_process():
-        parent.join()
-        os._exit(1)
+    return ProcessPool(jobs) if jobs > 1 else nullcontext()
 
 
 @contextmanager
@@ -85,12 +47,8 @@ def _cluster(address: str) -> Iterator[Executor]:
 def _check_workers(client: Any) -> None:
     """A worker with another release would measure differently, and nothing would show it."""
     try:
-        versions = set(client.run(_measuring_version).values())
+        versions = set(client.run(measuring_version).values())
     except Exception as error:  # whatever a worker's unpickling raised
-        raise InputError(f"every Dask worker needs memconform installed; one said: {error}") from None
-    if versions - {_measuring_version()}:
+        raise InputError(f"every Dask worker needs this release of memconform; one said: {error}") from None
+    if versions - {measuring_version()}:
         raise InputError("a Dask worker has another release of memconform; install the same on all")
-
-
-def _measuring_version() -> int:
-    return classification.MEASURING_VERSION

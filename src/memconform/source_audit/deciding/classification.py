@@ -35,6 +35,11 @@ DEFECTS = {
 }
 
 
+def measuring_version() -> int:
+    """A function, so that a remote worker can be asked for its own."""
+    return MEASURING_VERSION
+
+
 def class_of(observation: Observation) -> str:
     if observation.raw is not None:
         return FULL_RAW
