@@ -74,7 +74,17 @@ def _titled(subject: str, schema: dict[str, Any]) -> dict[str, Any]:
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": title, **schema}
 
 
+def _laid_out(value: Any, depth: int = 2) -> str:
+    """One line for each method or definition: small, and still easy to compare."""
+    if not (depth and isinstance(value, dict | list)):
+        return json.dumps(value, separators=(",", ":"))
+    if isinstance(value, list):
+        return "[\n" + ",\n".join(_laid_out(item, 0) for item in value) + "\n]"
+    lines = (f"{json.dumps(key)}:{_laid_out(item, depth - 1)}" for key, item in value.items())
+    return "{\n" + ",\n".join(lines) + "\n}"
+
+
 if __name__ == "__main__":
     FOLDER.mkdir(parents=True, exist_ok=True)
     for name, schema in schemas().items():
-        (FOLDER / name).write_text(json.dumps(schema, indent=1) + "\n", encoding="utf-8")
+        (FOLDER / name).write_text(_laid_out(schema) + "\n", encoding="utf-8")

@@ -1,7 +1,7 @@
-"""Write build/defects.md from real runs. Fails if a defect escapes its rule, or a rule catches nothing."""
+"""List each broken adapter with the rules that catch it. Fails if one escapes, or a rule catches nothing."""
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache
 from typing import Any
 
@@ -11,22 +11,8 @@ from memconform_suite.rules import rules_of
 from scripts.strength import replay
 from tests.broken import Defect, defects
 
-PAGE = replay.REPOSITORY / "build" / "defects.md"
-
-# Every defect against every case of every rule would take hours.
+# Every defect against every case of every rule would take hours, so "also caught by" is a lower bound.
 SAMPLE = 25
-
-_HEADING = "\n## "
-_INTRODUCTION = """\
-# Defects
-
-<!-- Written by `python -m scripts.strength.defects`. -->
-
-`tests/broken/` holds {defects} adapters with one defect each. The suite catches all of them on default
-settings, and every rule catches at least one. Each defect stands under the rule that is meant for it, which
-was run in full at the level shown. The family's other rules were tried on at most {sample} evenly spaced
-cases each, so the last column is a lower bound. [Strength](strength.md) has the command.
-"""
 
 Catches = Mapping[Defect, Sequence[str]]
 
@@ -60,27 +46,11 @@ def problems(catches: Catches, rules: Sequence[Rule]) -> list[str]:
     ]
 
 
-def section(family: str, catches: Catches) -> str:
-    lines = [family]
-    for rule in rules_of(family):
-        lines += ["", f"### `{rule.id}`", "", "| defect | level | what it does | also caught by |"]
-        lines.append("|---|---|---|---|")
-        lines += [_row(defect, ids) for defect, ids in catches.items() if defect.caught_by == rule.id]
-    return "\n".join(lines) + "\n"
-
-
-def page(fresh: Mapping[str, str], old_page: str) -> str:
-    """The families that were not run keep the sections that they had."""
-    sections = {text.partition("\n")[0]: text for text in old_page.split(_HEADING)[1:]} | dict(fresh)
-    body = "".join(_HEADING + sections[family] for family in FAMILIES if family in sections)
-    return _INTRODUCTION.format(defects=body.count("\n| `"), sample=SAMPLE) + body
-
-
-def _row(defect: Defect, ids: Sequence[str]) -> str:
-    others = [f"`{id.partition('.')[2]}`" for id in ids if id != defect.caught_by]
-    also = ", ".join(others) if len(others) <= 4 else f"{', '.join(others[:3])} and {len(others) - 3} more"
-    cells = (f"`{defect.name}`", defect.level, defect.description, also)
-    return "| " + " | ".join(cell.replace("|", "\\|") for cell in cells) + " |"
+def listing(catches: Catches) -> Iterator[str]:
+    for defect, ids in catches.items():
+        yield f"{defect.caught_by} ({defect.level}): {defect.name}. {defect.description}"
+        if others := [id for id in ids if id != defect.caught_by]:
+            yield f"    also caught by {', '.join(others)}"
 
 
 def main() -> int:
@@ -88,22 +58,18 @@ def main() -> int:
     replay.add_family_option(arguments)
     options = arguments.parse_args()
     replay.use_memory_for_workdirs()
-    sections, found = {}, []
+    total, found = 0, []
     for family in options.family or FAMILIES:
-        broken = sorted(defects(family), key=lambda defect: defect.name)
+        broken = sorted(defects(family), key=lambda defect: (defect.caught_by, defect.name))
         for rule in rules_of(family):  # before forking, so that it is done once
             for level in {STRICT, *(defect.level for defect in broken if defect.caught_by == rule.id)}:
                 _cases(rule, level)
         catches = dict(zip(broken, replay.in_forks(rules_that_catch, broken, options.jobs), strict=True))
-        sections[family] = section(family, catches)
+        print(*listing(catches), sep="\n", flush=True)
+        total += len(broken)
         found += problems(catches, rules_of(family))
-        print(f"{family}: {len(broken)} defects, {len(rules_of(family))} rules", flush=True)
-    if found:
-        print(*found, f"{PAGE.name} is left as it was", sep="\n", file=sys.stderr)
-        return 1
-    PAGE.write_text(page(sections, PAGE.read_text("utf-8") if PAGE.exists() else ""), encoding="utf-8")
-    print(f"every defect is caught; wrote docs/{PAGE.name}")
-    return 0
+    print("\n".join(found) or f"all {total} defects are caught, and every rule catches one")
+    return 1 if found else 0
 
 
 if __name__ == "__main__":

@@ -25,7 +25,7 @@ from scripts.strength.mutants import Mutant
 SURVIVED = "survived"
 
 _FORKS = multiprocessing.get_context("fork")
-_CASE_SECONDS = 10  # of CPU; the default timeout of a check
+_CASE_SECONDS = 10  # of CPU
 _MEMORY_BYTES = 4 << 30
 _FAILED_A_RULE, _DOES_NOT_LOAD = 3, 4  # exit codes
 
@@ -93,7 +93,8 @@ def _try_mutant(file: Path, source: str, trials: Sequence[Trial], progress: Any)
     warnings.showwarning = lambda *_, **__: None  # mutants are noisy
     logging.disable()
     for name in [name for name in sys.modules if name.partition(".")[0] == "memconform"]:
-        del sys.modules[name]
+        if not name.startswith("memconform.base"):  # the suite holds its classes
+            del sys.modules[name]
     sys.meta_path.insert(0, _Mutating(file, source))
     try:
         connection = _reference()
@@ -143,6 +144,8 @@ def verdicts(
     file: Path, mutants: Sequence[Mutant], trials: Sequence[Trial], jobs: int
 ) -> Iterator[tuple[Mutant, str]]:
     """Each mutant, as it ends, with `SURVIVED` or what killed it."""
+    if not mutants:
+        return
     control = Mutant("", 0, "no change", file.read_text(encoding="utf-8"), None)
     if _Attempt(file, control, trials[:200]).outcome()[0] != SURVIVED:
         raise RuntimeError(f"{file.name} is killed without any mutation")

@@ -5,7 +5,7 @@ mutmut's own runner wants pytest and leaves out decorated functions, so only its
 
 import ast
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import libcst as cst
@@ -25,17 +25,12 @@ class Mutant:
     statement: range | None  # the lines of which a case must run one to meet it; None if any case may
 
 
-def mutants_of(source: str, leave_out: Collection[str] = ()) -> list[Mutant]:
-    """Every mutant in the module's functions, but for the functions and classes named."""
+def mutants_of(source: str) -> list[Mutant]:
+    """Every mutant in the module's functions."""
     wrapper = MetadataWrapper(cst.parse_module(source))
     positions, tree = wrapper.resolve(PositionProvider), ast.parse(source)
-    functions = dict(_functions(wrapper.module))
-    if unknown := set(leave_out) - {*functions, *(name.partition(".")[0] for name in functions)}:
-        raise ValueError(f"there is no function {', '.join(sorted(unknown))} to leave out")
     mutants, seen = [], {ast.dump(tree)}
-    for name, function in functions.items():
-        if name in leave_out or name.partition(".")[0] in leave_out:
-            continue
+    for name, function in _functions(wrapper.module):
         for node in (*_nodes(function.params), *_nodes(function.body)):
             for mutated in _mutations(node):
                 span = positions[node]

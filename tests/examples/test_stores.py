@@ -19,7 +19,8 @@ from memconform_suite.generators.records import ACME, TEXT, record
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import rules_of
 from memconform_suite.transport.local import LocalConnection
-from scripts.store_results.runs import REPOSITORY, STORES
+from scripts.store_results import STORES
+from tests.support.commands import REPOSITORY
 
 NEEDS = {"SQLite": ["sqlite-extensions"], "Postgres": ["postgres"]}
 EACH_STORE = [

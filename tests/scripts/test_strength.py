@@ -4,8 +4,7 @@ import pytest
 
 from memconform_suite.contract import FAMILIES
 from memconform_suite.rules import find_rule
-from scripts.strength import defects, replay, seeds
-from scripts.strength.plan import read_plan
+from scripts.strength import defects, replay, seeds, targets
 from tests.broken import Defect
 from tests.broken.admission_base import Stepwise
 from tests.broken.admission_fields import OriginDefaultsToLegacy
@@ -23,17 +22,9 @@ def test_a_caught_defect_stands_under_its_rule(two_rules):
     catches = {defect: defects.rules_that_catch(defect)}
     assert catches[defect] == [ORIGIN.id]
     assert defects.problems(catches, [ORIGIN]) == []
-    under_origin = defects.section("admission", catches).split("### ")[1]
-    assert (
-        "| `OriginDefaultsToLegacy` | core | Makes up an origin where the entry has none. |" in under_origin
-    )
-
-
-def test_a_family_that_was_not_run_keeps_its_section():
-    old = defects.page({"admission": "admission\n| `A` |\n", "store": "store\n| `B` |\n"}, "")
-    new = defects.page({"admission": "admission\n| `C` |\n| `D` |\n"}, old)
-    assert "holds 3 adapters" in new
-    assert new.endswith("\n## admission\n| `C` |\n| `D` |\n\n## store\n| `B` |\n")
+    assert list(defects.listing(catches)) == [
+        "admission.origin (core): OriginDefaultsToLegacy. Makes up an origin where the entry has none."
+    ]
 
 
 def test_an_escaped_defect_and_an_idle_rule_are_problems(two_rules):
@@ -58,7 +49,13 @@ def test_a_later_seed_draws_other_cases_and_repeats_no_enumerated_one():
     assert whole[-len(drawn) :] == drawn != replay.cases_of(ORIGIN, seed=2, drawn_only=True)
 
 
-def test_the_mutation_plan_names_real_modules_and_every_family():
-    plan = read_plan()
-    assert all((replay.REPOSITORY / "src" / "memconform" / target.module).is_file() for target in plan)
-    assert {family for target in plan for family in target.families} == set(FAMILIES)
+def test_every_family_has_modules_to_mutate():
+    modules = targets.families_by_module()
+    assert modules["store/sqlite.py"] == ("store",)
+    assert {family for families in modules.values() for family in families} == set(FAMILIES)
+
+
+def test_a_module_that_is_gone_is_not_left_unmeasured(monkeypatch, tmp_path):
+    monkeypatch.setattr(targets, "PACKAGE", tmp_path)
+    with pytest.raises(LookupError, match="no module or package scope"):
+        targets.families_by_module()
