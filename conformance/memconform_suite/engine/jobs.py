@@ -2,9 +2,6 @@
 
 import gc
 import math
-import os
-import shutil
-import signal
 import tempfile
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
@@ -18,7 +15,7 @@ from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import RuleResult
 from memconform_suite.engine.selection import rule_named
 from memconform_suite.engine.settings import CheckSettings
-from memconform_suite.transport.child import Child, Gone, kill_children
+from memconform_suite.transport.child import Child, Gone
 from memconform_suite.transport.opening import connect
 from memconform_suite.transport.pickled import ask, serve, start_python
 from memconform_suite.transport.spec import AdapterSpec
@@ -48,14 +45,14 @@ def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleRes
             raise result
         return result
 
-    # Unwound last to first: the jobs are told to end, their threads return, and only then does the folder go.
+    # The folder is removed last, when no job can write there any more.
     with ExitStack() as stack:
         scratch = stack.enter_context(
             tempfile.TemporaryDirectory("", "memconform-", ignore_cleanup_errors=True)
         )
         started = []
         for _ in range(jobs):
-            started.append(start_python(__name__))
+            started.append(start_python(__name__, scratch))
             stack.callback(started[-1].stop, grace=5)
             idle.put(started[-1])
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
@@ -65,7 +62,7 @@ def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleRes
         except BaseException:
             threads.shutdown(wait=False, cancel_futures=True)
             for job in started:
-                job.signal(signal.SIGTERM)
+                job.kill()
             raise
 
 
@@ -73,11 +70,9 @@ class _Job:
     def __init__(self, stack: ExitStack) -> None:
         self._stack = stack
         self._judge: Judge | None = None
-        self._scratch: str | None = None
 
     def answer(self, request: tuple[Task, str]) -> RuleResult | Exception:
-        task, self._scratch = request
-        tempfile.tempdir = self._scratch
+        task, tempfile.tempdir = request
         if self._judge is None:
             self._judge = Judge(task.spec, task.settings, self._stack.enter_context(connect(task.spec)))
         try:
@@ -85,17 +80,8 @@ class _Job:
         except (InputError, OSError) as error:
             return error
 
-    def abandon(self, *, orphaned: bool) -> None:
-        """End at once. An exception could be swallowed by whatever happens to be running."""
-        kill_children()
-        if orphaned and self._scratch:
-            shutil.rmtree(self._scratch, ignore_errors=True)
-        os._exit(1)
-
 
 def main() -> None:
     gc.set_threshold(50_000)  # at the default, collecting takes a tenth of a job's time
     with ExitStack() as stack:
-        job = _Job(stack)
-        signal.signal(signal.SIGTERM, lambda *_: job.abandon(orphaned=False))
-        serve(job.answer, when_orphaned=lambda: job.abandon(orphaned=True))
+        serve(_Job(stack).answer)

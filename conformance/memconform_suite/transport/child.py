@@ -4,9 +4,11 @@ import os
 import selectors
 import signal
 import subprocess
+import sys
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from typing import TypeVar
 
 from memconform.base.errors import InputError
@@ -17,8 +19,7 @@ _PRINTED_BYTES = 8192
 _CHUNK = 1 << 16
 # A dead child's own children may hold its pipes open, so silence is no proof that it lives.
 _LIVENESS_SECONDS = 0.25
-
-_running: set["Child"] = set()
+_GUARD = Path(__file__).with_name("guard.py")
 
 
 class Silent(Exception):
@@ -30,7 +31,8 @@ class Gone(Exception):
 
 
 class Child:
-    def __init__(self, arguments: Sequence[str]) -> None:
+    def __init__(self, arguments: Sequence[str], scratch: str = "") -> None:
+        """If we are killed, the child ends too, and the folder `scratch` is removed."""
         if os.name != "posix":
             raise InputError("adapters run in POSIX process groups; on Windows, use WSL")
         # In a session of its own, Ctrl-C reaches only us, and one signal ends all that it started.
@@ -38,7 +40,13 @@ class Child:
         self._process = subprocess.Popen(
             arguments, stdin=pipe, stdout=pipe, stderr=pipe, bufsize=0, start_new_session=True
         )
-        _running.add(self)
+        self._guard = subprocess.Popen(
+            [sys.executable, "-I", "-S", _GUARD, str(self._process.pid), scratch],
+            stdin=pipe,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+        )
         assert self._process.stdin and self._process.stdout and self._process.stderr
         self._stdin, self._stdout, self._stderr = (
             self._process.stdin,
@@ -88,8 +96,9 @@ class Child:
                 status = self._process.wait(grace)
         finally:
             self.kill()
+            with self._guard:
+                self._guard.kill()
             self._process.wait()
-            _running.discard(self)
             with suppress(BlockingIOError):
                 self._read_printed()
             self._selector.close()
@@ -113,8 +122,3 @@ class Child:
         chunk = os.read(self._stderr.fileno(), _CHUNK)
         self.note_printed(chunk)
         return bool(chunk)
-
-
-def kill_children() -> None:
-    for child in list(_running):
-        child.kill()

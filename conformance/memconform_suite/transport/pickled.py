@@ -4,8 +4,6 @@ import os
 import pickle
 import struct
 import sys
-import threading
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -14,10 +12,10 @@ from memconform_suite.transport.child import Child
 _LENGTH = struct.Struct("<Q")
 
 
-def start_python(module: str) -> Child:
+def start_python(module: str, scratch: str = "") -> Child:
     """Run the module's `main()` with our interpreter and our import path."""
     code = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {module} import main; main()"
-    return Child([sys.executable, "-u", "-c", code, *map(str, sys.path)])
+    return Child([sys.executable, "-u", "-c", code, *map(str, sys.path)], scratch)
 
 
 def ask(child: Child, request: Any, seconds: float) -> Any:
@@ -31,12 +29,11 @@ def ask(child: Child, request: Any, seconds: float) -> Any:
     return pickle.loads(memoryview(child.exchange(_framed(request), receive, seconds))[_LENGTH.size :])
 
 
-def serve(answer: Callable[[Any], Any], when_orphaned: Callable[[], None]) -> None:
+def serve(answer: Callable[[Any], Any]) -> None:
     """Answer requests until stdin closes. Whatever else this process prints goes to stderr."""
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
-        threading.Thread(target=_watch_parent, args=(os.getppid(), when_orphaned), daemon=True).start()
         while header := requests.read(_LENGTH.size):
             replies.write(_framed(answer(pickle.loads(requests.read(_LENGTH.unpack(header)[0])))))
             replies.flush()
@@ -45,9 +42,3 @@ def serve(answer: Callable[[Any], Any], when_orphaned: Callable[[], None]) -> No
 def _framed(value: Any) -> bytes:
     body = pickle.dumps(value, pickle.HIGHEST_PROTOCOL)
     return _LENGTH.pack(len(body)) + body
-
-
-def _watch_parent(parent: int, when_orphaned: Callable[[], None]) -> None:
-    while os.getppid() == parent:
-        time.sleep(0.5)
-    when_orphaned()

@@ -2,7 +2,6 @@
 
 import asyncio
 import faulthandler
-import os
 import signal
 from pathlib import Path
 from typing import Any
@@ -44,4 +43,4 @@ def main() -> None:
     # Both print the stack: of a fatal signal, and of a hang when we are told to give up.
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
-    serve(_Worker().answer, when_orphaned=lambda: os.killpg(0, signal.SIGKILL))
+    serve(_Worker().answer)

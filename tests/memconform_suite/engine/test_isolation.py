@@ -1,6 +1,8 @@
 """Whatever an adapter does, the run goes on and says what happened."""
 
+import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -12,6 +14,8 @@ import pytest
 from memconform_suite import AdapterSpec
 from memconform_suite.errors import UsageError
 from memconform_suite.failures import TimedOut
+from memconform_suite.generators.rows import good_row
+from memconform_suite.transport.messages import PROTOCOL
 from memconform_suite.transport.opening import open_adapter
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, check
 from tests.support.commands import REPOSITORY
@@ -122,4 +126,51 @@ def test_an_interrupted_check_leaves_no_process_and_no_folder(tmp_path, jobs, si
     assert process.returncode == (-signal.SIGKILL if signal_number == signal.SIGKILL else 130)
     started = [int(pid) for file in pids.iterdir() for pid in file.name.split()]
     eventually(lambda: not any(map(is_running, started)))
-    assert not list(scratch.iterdir())
+    eventually(lambda: not list(scratch.iterdir()))
+
+
+HUNG_COMMAND = """
+import json, os, pathlib, subprocess, sys, time
+for line in sys.stdin:
+    request = json.loads(line)
+    results = {
+        "hello": {"protocol": PROTOCOL, "version": 1},
+        "open": {"methods": ["admit", "to_legacy", "recall_legacy"]},
+        "close": None,
+        "destroy": None,
+    }
+    if request["method"] not in results:
+        helper = subprocess.Popen(["sleep", "300"])
+        pathlib.Path("pids", f"{os.getpid()} {helper.pid}").touch()
+        time.sleep(300)
+    print(json.dumps({"id": request["id"], "result": results[request["method"]]}), flush=True)
+"""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "adapters"),
+    [
+        (["check", "--jobs=1", "--rule", ORDER], 1),
+        (["check", "--jobs=2", "--rule", ORDER, "--rule", LAYER], 2),
+        (["parity", "corpus/rows.jsonl"], 1),
+        (["snapshot", "record", "corpus"], 1),
+    ],
+)
+def test_a_hung_command_and_its_helper_end_when_we_are_killed(tmp_path, arguments, adapters):
+    for folder in ("pids", "corpus"):
+        (tmp_path / folder).mkdir()
+    (tmp_path / "corpus/rows.jsonl").write_text(json.dumps(good_row("m1").entry))
+    (tmp_path / "hung.py").write_text(HUNG_COMMAND.replace("PROTOCOL", repr(PROTOCOL)))
+    command = ["--exec", shlex.join([sys.executable, "hung.py"]), "--timeout=300"]
+    with subprocess.Popen(
+        [sys.executable, "-m", "memconform", *arguments, *command],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path)},
+    ) as process:
+        try:
+            eventually(lambda: process.poll() is not None or len(list(tmp_path.glob("pids/*"))) == adapters)
+        finally:
+            process.kill()
+    assert process.returncode == -signal.SIGKILL
+    started = [int(pid) for file in tmp_path.glob("pids/*") for pid in file.name.split()]
+    eventually(lambda: not any(map(is_running, started)))
