@@ -133,5 +133,5 @@ ANSWERS: dict[str, Any] = {
 def checked_answer(method: str, answer: Any) -> Any:
     try:
         return msgspec.convert(answer, ANSWERS[method])
-    except (msgspec.ValidationError, UnicodeError) as error:
+    except (msgspec.ValidationError, UnicodeError, OverflowError) as error:
         raise MalformedAnswer(f"the answer of {method}() has the wrong shape: {error}") from None

@@ -8,7 +8,8 @@ from functools import partial
 import pytest
 
 from memconform.base.errors import InputError
-from memconform_suite.engine.judge import Judge
+from memconform.base.text import printable
+from memconform_suite.engine.judge import Judge, SuiteBug
 from memconform_suite.engine.known import load_known_failures
 from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
 from memconform_suite.reports.text import explanation
@@ -43,7 +44,10 @@ class PytestRun:
     def judge(self, rule_id: str) -> None:
         rule = rule_named(rule_id)
         if not (skipped := skip_reason(rule, self._features)):
-            result = self._judge.judge(rule, self._known.get(rule_id))
+            try:
+                result = self._judge.judge(rule, self._known.get(rule_id))
+            except SuiteBug as bug:
+                raise pytest.fail.Exception(printable(str(bug), keep_lines=True), pytrace=False) from None
             if result.status == "passed":
                 return
             if result.status == "known":

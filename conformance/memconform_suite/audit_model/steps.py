@@ -102,6 +102,9 @@ def expect_consistent_report(step: Step) -> None:
 def expect_holdings(step: Step) -> None:
     now = by_source(step.after)
     for source in (source for source, outcome in step.outcomes.items() if outcome in CHANGES):
+        about = f"{source!r}, for which run() reported a change"
+        expect_that(source in step.moves, about=about, expected="a source of that run", actual=[*step.moves])
+        expect_that(source in now, about=about, expected="to be in the report", actual=[*now])
         held, found = step.holdings[source], now[source]
         measurements.expect_class(found, held.sighting)
         measurements.expect_confidence(found, held.sighting, held.evidence)

@@ -2,25 +2,25 @@
 
 import shlex
 import time
+import traceback
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
-from hypothesis.errors import HypothesisException
 from msgspec.structs import replace
 
 from memconform.base.errors import InputError
 from memconform.base.text import printable
-from memconform_suite.calling import Adapter
+from memconform_suite.calling import Connection
 from memconform_suite.cases import case_to_json
 from memconform_suite.contract import applies_at
 from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
-from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.engine.search import Counterexample, Search, try_case
 from memconform_suite.engine.settings import PROFILES, CheckSettings
-from memconform_suite.failures import MalformedAnswer, RuleFailure
 from memconform_suite.rule import Rule
-from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.remote import RemoteConnection
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -31,6 +31,24 @@ _NOT_REPEATABLE = (
     "This case passed in a new process: the adapter keeps state outside its workdir, "
     "or does not always give the same answer."
 )
+
+
+class SuiteBug(InputError):
+    """An error in our own code. It is an `InputError` so that every command shows it, and exits 2."""
+
+
+@contextmanager
+def _owning_errors(rule: Rule) -> Iterator[None]:
+    """An adapter's faults have become results by now, so any other exception is ours."""
+    try:
+        yield
+    except (InputError, OSError):
+        raise
+    except Exception as error:
+        raise SuiteBug(
+            f"the rule {rule.id} broke. This is a bug in memconform, not in the adapter. "
+            f"Please report it, with this traceback:\n{traceback.format_exc().rstrip()}"
+        ) from error
 
 
 def result_of(
@@ -46,38 +64,40 @@ class Judge:
     """Judges rules one after another, over one connection."""
 
     def __init__(
-        self, spec: AdapterSpec, settings: CheckSettings, connection: RemoteConnection | LocalConnection
+        self, spec: AdapterSpec, settings: CheckSettings, connection: Connection, shrink: bool = True
     ) -> None:
         self._spec, self._settings, self._connection = spec, settings, connection
         self._remote = connection if isinstance(connection, RemoteConnection) else None
         self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
-        self._cases = 0
+        self._shrinks, self._cases = shrink, 0
 
     def judge(self, rule: Rule, known: KnownFailure | None = None) -> RuleResult:
         began, self._cases = time.monotonic(), 0
         hung_before = set(self._remote.hung) if self._remote else set()
-        result = self._judge_known(rule, known) if known else self._judge_new(rule)
+        with _owning_errors(rule):
+            result = self._judge_known(rule, known) if known else self._judge_new(rule)
         if self._remote and result.status != "failed":
             self._remote.hung = hung_before  # only a run that has already failed may wait less
         return replace(result, cases=self._cases, seconds=round(time.monotonic() - began, 3))
 
     def replay(self, rule: Rule, case: Any) -> RuleResult:
-        if found := self._try(rule, case):
-            return replace(result_of(rule, "failed", failure=describe(found)), cases=1)
+        with _owning_errors(rule):
+            if found := self._try(rule, case):
+                return replace(result_of(rule, "failed", failure=describe(found)), cases=1)
         return replace(self._without_failure(rule), cases=self._cases)
 
     def _judge_new(self, rule: Rule) -> RuleResult:
         found, notes = self._search(rule)
         if found is None:
             return self._without_failure(rule)
-        return result_of(rule, "failed", failure=self._record(rule, found, notes))
+        return result_of(rule, "failed", failure=self._save(rule, found, notes))
 
     def _judge_known(self, rule: Rule, known: KnownFailure) -> RuleResult:
         stored, listed = known.stored, f"It is listed in {known.listed_in}"
         if stored is None or not applies_at(stored.level, self._settings.level):
             found, notes = self._search(rule)
             if found:
-                failure = describe(found) if stored else self._record(rule, found, notes, known)
+                failure = describe(found) if stored else self._save(rule, found, notes, known)
                 return result_of(rule, "known", known.reason, failure)
             if stored or not self._cases:  # it is known to fail only at the strict level, or did not run
                 return self._without_failure(rule)
@@ -87,13 +107,13 @@ class Judge:
             if found.failure.kind == stored.kind:
                 return result_of(rule, "known", known.reason, describe(found))
             reason = f"{listed} with the kind {stored.kind}, but now fails in another way. {renew}"
-            return result_of(rule, "failed", reason, self._record(rule, found, []))
+            return result_of(rule, "failed", reason, self._save(rule, found, []))
         found, notes = self._search(rule)
         if found and _NOT_REPEATABLE in notes:  # no single case could stand for this defect
             return result_of(rule, "known", known.reason, describe(found))
         if found:
             reason = f"{listed}; its stored case now passes, but another fails. {renew}"
-            return result_of(rule, "failed", reason, self._record(rule, found, notes))
+            return result_of(rule, "failed", reason, self._save(rule, found, notes))
         reason = f"{listed}, but now passes. Remove it from that file, and delete {known.case_file}."
         return result_of(rule, "failed", reason)
 
@@ -105,7 +125,7 @@ class Judge:
     def _search(self, rule: Rule) -> tuple[Counterexample | None, list[str]]:
         """The smallest failing case, and what the reader should know about it."""
         # Each failure may use half of the time that is left, so a much-broken adapter soon gets its verdict.
-        allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK)
+        allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK) if self._shrinks else 0
         search = Search(rule, lambda case: self._try(rule, case), allowance)
         search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
         self._shrink_seconds -= search.seconds_shrinking
@@ -122,21 +142,12 @@ class Judge:
         return search.first, [_NOT_REPEATABLE]
 
     def _try(self, rule: Rule, case: Any) -> Counterexample | None:
-        adapter, failure = Adapter(self._connection), None
-        try:
-            with adapter.example():
-                rule.check(adapter, case)
-        except RuleFailure as raised:
-            failure = raised
-        except (HypothesisException, OSError):
-            raise
-        except Exception as error:  # an answer of the right shape can still lack what the rule reads
-            failure = MalformedAnswer(f"the rule could not read the answers: {type(error).__name__}: {error}")
-        self._cases += bool(adapter.calls or failure)
-        printed = self._remote.take_printed() if self._remote else ""
-        return Counterexample(case, failure, adapter.calls, printed) if failure else None
+        return try_case(rule, case, self._connection, self._count_case)
 
-    def _record(
+    def _count_case(self) -> None:
+        self._cases += 1
+
+    def _save(
         self, rule: Rule, found: Counterexample, notes: list[str], first_of: KnownFailure | None = None
     ) -> Failure:
         """Save the case, and describe the failure with the commands that repeat it."""

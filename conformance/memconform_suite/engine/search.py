@@ -30,23 +30,20 @@ class Counterexample:
 Trial = Callable[[Any], Counterexample | None]
 
 
-def try_case(rule: Rule, case: Any, connection: Connection) -> Counterexample | None:
-    adapter = Adapter(connection)
+def try_case(
+    rule: Rule, case: Any, connection: Connection, on_tried: Callable[[], None] = lambda: None
+) -> Counterexample | None:
+    """Run the rule on one case. `on_tried` is not called if the rule had nothing to send to this adapter."""
+    adapter, failure = Adapter(connection), None
     try:
         with adapter.example():
             rule.check(adapter, case)
-    except RuleFailure as failure:
-        return Counterexample(case, failure, adapter.calls)
-    return None
-
-
-def search(
-    rule: Rule, connection: Connection, *, level: Level, seed: int, shrink: bool = True
-) -> Counterexample | None:
-    """The first case of a default check that the adapter fails. An error in the rule itself is raised."""
-    searching = Search(rule, lambda case: try_case(rule, case, connection), math.inf if shrink else 0)
-    searching.run(level, seed)
-    return searching.smallest
+    except RuleFailure as raised:
+        failure = raised
+    if adapter.calls or failure:
+        on_tried()
+    printed = connection.take_printed()
+    return Counterexample(case, failure, adapter.calls, printed) if failure else None
 
 
 def _size(found: Counterexample) -> int:
@@ -123,6 +120,8 @@ class Search:
         return True
 
     def _draw(self, source: Drawn, seed: str, scale: float) -> None:
+        errors: list[Exception] = []
+
         # Every setting is given, so that a user's Hypothesis profile changes nothing.
         @hypothesis.seed(seed)
         @hypothesis.settings(
@@ -142,7 +141,12 @@ class Search:
             if self._is_late:
                 self.ran_out_of_time = True
                 raise _Enough
-            if self._fails(case, source.level):
+            try:
+                fails = self._fails(case, source.level)
+            except Exception as error:  # our own error, which Hypothesis would spend minutes shrinking
+                errors.append(error)
+                raise _Enough from None
+            if fails:
                 raise _Fails
 
         try:
@@ -151,5 +155,7 @@ class Search:
         except hypothesis.errors.Flaky:
             if self.smallest is None:
                 raise
+        if errors:
+            raise errors[0]
         if self.ran_out_of_time:
             self._reduce(source.level)

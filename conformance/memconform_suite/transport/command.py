@@ -1,5 +1,6 @@
 """A connection to a command that speaks JSON lines."""
 
+import json
 import shlex
 from itertools import count
 from typing import Any
@@ -32,6 +33,15 @@ class ExecConnection(RemoteConnection):
         super().__init__(spec)
         self._ids = count(1)
         self._unfinished_line = bytearray()
+
+    def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
+        reply = super().call(method, arguments)
+        if method == "to_legacy" or (method == "write" and self.methods & {"flush", "discard"}):
+            try:
+                json.dumps(reply.answer, allow_nan=False)  # rules send these answers back
+            except (TypeError, ValueError) as error:
+                raise MalformedAnswer(f"the answer of {method}() is not JSON: {error}") from None
+        return reply
 
     def _start(self) -> Child:
         self._unfinished_line.clear()

@@ -103,6 +103,9 @@ class LocalConnection:
     def stop(self) -> None:
         self._runner.close()
 
+    def take_printed(self) -> str:
+        return ""  # it prints to our own output
+
     def _look_up_methods(self) -> None:
         self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
         self.durable = bool(getattr(self._instance, "durable", True))

@@ -51,6 +51,6 @@ def explaining_load_failure(name: str, connection: Connection | None = None) -> 
         parts = [f"cannot load the adapter {name}: {failure}"]
         if isinstance(failure, Crashed) and failure.traceback:
             parts.append(failure.traceback.rstrip())
-        if isinstance(connection, RemoteConnection) and (printed := connection.take_printed().rstrip()):
+        if connection and (printed := connection.take_printed().rstrip()):
             parts.append(f"It printed:\n{printed}")
         raise InputError("\n".join(parts)) from None

@@ -8,16 +8,14 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.internal.conjecture import providers
 
-from memconform_suite import AdapterSpec, CheckSettings
-from memconform_suite.engine.judge import Judge
-from memconform_suite.engine.search import Counterexample, Search, search
-from memconform_suite.expect import expect
+from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.expect import expect, expect_that
 from memconform_suite.failures import Crashed, MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.transport.local import LocalConnection
 from tests.memconform_suite.engine.adapters import Correct, Logs
 from tests.memconform_suite.engine.running import LAYER, ROOT, check
-from tests.support.checking import counterexample
+from tests.support.checking import counterexample, judge_of
 from tests.support.commands import REPOSITORY
 
 
@@ -59,15 +57,14 @@ def test_shrinking_does_not_slide_to_another_kind_of_failure():
 def test_a_fixed_case_gives_way_to_a_smaller_drawn_one(least_failing, level, reported):
     def check(adapter, size):
         adapter.call("admit", [None] * size)
-        expect(size < least_failing, equals=True, about="the size")
+        expect_that(size < least_failing, about="the size", expected="less", actual=size)
 
     sized = toy_rule(Enumerated(lambda: [1000]), Drawn(st.integers(0, 50), level=level), check=check)
-    assert search(sized, LocalConnection(Correct), level="strict", seed=0).case == reported
+    assert judged(sized).failure.actual == str(reported)
 
 
 def judged(rule, **settings):
-    settings = CheckSettings(failures_folder=None, **settings)
-    return Judge(AdapterSpec("toy:toy"), settings, LocalConnection(Correct)).judge(rule)
+    return judge_of(LocalConnection(Correct), shrink=True, **settings).judge(rule)
 
 
 @pytest.mark.parametrize(
@@ -89,13 +86,6 @@ def test_a_core_rule_says_when_its_failing_case_is_strict(level):
         Enumerated(lambda: [1], level), check=lambda _, case: expect(case, equals=0, about="it")
     )
     assert any("strict case" in note for note in judged(failing).failure.notes) == (level == "strict")
-
-
-def test_an_answer_that_a_rule_cannot_read_fails_only_that_rule():
-    reader = toy_rule(
-        Enumerated(lambda: [1]), check=lambda adapter, _: adapter.call("admit", [])["admitted"][0]
-    )
-    assert judged(reader).failure.kind == "malformed_answer"
 
 
 @pytest.mark.parametrize(("profile", "cases"), [("quick", 4 + 3), ("default", 20 + 3), ("thorough", 200 + 3)])

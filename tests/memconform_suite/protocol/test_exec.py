@@ -1,6 +1,7 @@
 """Adapters behind `--exec`."""
 
 import json
+import math
 import shlex
 import sys
 from contextlib import suppress
@@ -16,7 +17,7 @@ from memconform_suite.protocol import connection as exec_connection
 
 from memconform_suite import AdapterSpec, CheckSettings, UsageError, run_check
 from memconform_suite.contract import METHODS
-from memconform_suite.engine.search import search
+from memconform_suite.engine.search import Search, try_case
 from memconform_suite.failures import MalformedAnswer
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import all_rules
@@ -24,6 +25,7 @@ from memconform_suite.transport.messages import request_line, response_in
 from memconform_suite.transport.opening import connect
 from scripts.write_protocol_schemas import FOLDER, schemas
 from tests.memconform_suite.engine.running import ORDER, check
+from tests.support.checking import judge_of
 from tests.support.commands import REPOSITORY
 
 SERVED = shlex.join([sys.executable, str(Path(__file__).with_name("served.py"))])
@@ -57,7 +59,7 @@ def test_every_rule_crosses_the_wire_in_messages_that_fit_the_schemas(monkeypatc
     with connect(AdapterSpec(command=SERVED, timeout=60)) as connection:
         for rule in all_rules():
             short = replace(rule, sources=tuple(map(shortened, rule.sources)))
-            assert search(short, connection, level="strict", seed=0, shrink=False) is None, rule.id
+            assert judge_of(connection).judge(short).status != "failed", rule.id
 
     by_method = {}
     for id, line in requests.items():
@@ -96,8 +98,9 @@ def test_a_drawn_case_shrinks_across_the_wire():
     rule = next(rule for rule in all_rules() if rule.id == ORDER)
     drawn_only = replace(rule, sources=tuple(source for source in rule.sources if isinstance(source, Drawn)))
     with connect(AdapterSpec(command=f"{SERVED} raises")) as connection:
-        found = search(drawn_only, connection, level="strict", seed=0)
-    assert len(found.calls[-1].arguments[0]) == 3
+        search = Search(drawn_only, lambda case: try_case(drawn_only, case, connection), math.inf)
+        search.run("strict", seed=0)
+    assert len(search.smallest.calls[-1].arguments[0]) == 3
 
 
 def test_prints_on_stdout_are_not_taken_for_replies():

@@ -1,7 +1,6 @@
 """Bad observations, and what a refusal and the record may disclose."""
 
 import base64
-import json
 from collections.abc import Iterator
 from itertools import product
 from typing import Any
@@ -192,7 +191,7 @@ def record_keeps_no_text(adapter: Adapter, history: History) -> None:
     """
     for step in play(adapter, history):
         steps.expect_consistent_report(step)
-        holds = _SECRET not in json.dumps(step.after, default=repr)
+        holds = _SECRET not in repr(step.after)
         expect_that(holds, about="the report", expected="no transcript text", actual=step.after)
     adapter.reopen()
     for path in filter(lambda path: path.is_file(), sorted(adapter.workdir.rglob("*"))):
