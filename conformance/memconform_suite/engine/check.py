@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
+from memconform.base.progress import Progress
 from memconform.base.text import printable
 from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
@@ -18,14 +19,14 @@ from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
 
 # Called with each result as it arrives, and with the number of rules in the check.
-Progress = Callable[[RuleResult, int], None]
+OnResult = Callable[[RuleResult, int], None]
 
 # Roughly how dear a case is; it only decides the order in which rules start.
 _CASE_COST = {"audit": 4, "store": 4}
 
 
 def run_check(
-    spec: AdapterSpec, settings: CheckSettings | None = None, progress: Progress | None = None
+    spec: AdapterSpec, settings: CheckSettings | None = None, progress: OnResult | None = None
 ) -> CheckResult:
     """Check the adapter. Raises `InputError` if it does not load, or if no rule could be run."""
     began, settings = time.monotonic(), settings or CheckSettings()
@@ -33,7 +34,7 @@ def run_check(
     known = load_known_failures(settings.known_failures)
     results: dict[str, RuleResult] = {}
 
-    def record(result: RuleResult) -> None:
+    def collect(result: RuleResult) -> None:
         results[result.id] = result
         if progress:
             progress(result, len(rules))
@@ -43,21 +44,33 @@ def run_check(
         require_families(features, settings.families)
         for rule in rules:
             if reason := skip_reason(rule, features):
-                record(result_of(rule, "skipped", reason))
+                collect(result_of(rule, "skipped", reason))
         runnable = [rule for rule in rules if rule.id not in results]
         jobs = min(settings.jobs or usable_cores(), len(runnable))
         if jobs > 1:
             connection.stop()
             runnable.sort(key=_cost, reverse=True)
             judge_in_jobs(
-                [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, record
+                [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, collect
             )
         else:
             judge = Judge(spec, settings, connection)
             for rule in runnable:
-                record(judge.judge(rule, known.get(rule.id)))
+                collect(judge.judge(rule, known.get(rule.id)))
 
     return _check_result(spec, settings, [results[rule.id] for rule in rules], newer, began)
+
+
+def counting_results(progress: Progress) -> OnResult:
+    """A callback for `run_check` that tells `progress` how many rules are done, and how many failed."""
+    statuses: list[str] = []
+
+    def count(result: RuleResult, total: int) -> None:
+        statuses.append(result.status)
+        failed = statuses.count("failed")
+        progress(f"Rules checked ({failed} failed)" if failed else "Rules checked", len(statuses), total)
+
+    return count
 
 
 def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:

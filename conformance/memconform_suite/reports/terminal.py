@@ -1,13 +1,10 @@
 """The report for people at a terminal. Everything goes to Rich as `Text`, which is never read as markup."""
 
-import time
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator
 from typing import TextIO
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 from rich.text import Text
 
 from memconform.base.text import printable
@@ -17,7 +14,6 @@ from memconform_suite.reports.text import fields_of, labelled
 _STYLES = {"passed": "green", "failed": "red", "known": "yellow", "skipped": "yellow", "partial": "yellow"}
 _FIELD_STYLES = {"Failure": "bold", "Expected": "green", "Actual": "red", "Repeat": "cyan"}
 _FAILURES_IN_FULL = 10
-_SECONDS_BETWEEN_LOG_LINES = 10
 
 
 def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -> None:
@@ -47,32 +43,6 @@ def print_rule(rule: RuleResult, stream: TextIO) -> None:
     for label, text in fields_of(rule):
         padded, column = labelled(label, text)
         console.print(Text.assemble((padded, "dim"), (column, _FIELD_STYLES.get(label, ""))))
-
-
-@contextmanager
-def showing_progress(stream: TextIO) -> Iterator[Callable[[RuleResult, int], None]]:
-    """A callback for `run_check`: a bar at a terminal, and a line now and then in a log."""
-    console = _console(stream)
-    columns = (TextColumn("{task.description}"), BarColumn(), MofNCompleteColumn(), TimeElapsedColumn())
-    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4, redirect_stdout=False)
-    task = bar.add_task("Checking", total=None)
-    counts: Counter[str] = Counter()
-    logged_at = time.monotonic()
-
-    def advance(rule: RuleResult, total: int) -> None:
-        nonlocal logged_at
-        counts[rule.status] += 1
-        failed = f", {counts['failed']} failed" if counts["failed"] else ""
-        bar.update(task, total=total, advance=1, description=f"Checking{failed}")
-        if not console.is_interactive and time.monotonic() - logged_at > _SECONDS_BETWEEN_LOG_LINES:
-            console.print(Text(f"{counts.total()} of {total} rules done{failed}"))
-            logged_at = time.monotonic()
-
-    if console.is_interactive:
-        with bar:
-            yield advance
-    else:
-        yield advance
 
 
 def _effort(cases: int, seconds: float) -> str:

@@ -6,6 +6,7 @@ from typing import Annotated, cast
 
 import typer
 
+from memconform.base.progress import showing_progress
 from memconform.base.text import printable
 from memconform.cli.adapter_options import (
     ADAPTER_HELP,
@@ -82,14 +83,14 @@ def check(
         failures_folder=failures,
         jobs=jobs,
     )
-    from memconform_suite.engine.check import run_check
+    from memconform_suite.engine.check import counting_results, run_check
     from memconform_suite.reports.github import check_annotations, check_summary, report_to_github
     from memconform_suite.reports.junit import check_suites, junit_xml
-    from memconform_suite.reports.terminal import print_check, showing_progress
+    from memconform_suite.reports.terminal import print_check
 
     end_cleanly_on_signals()
     with showing_progress(sys.stderr) as progress:
-        result = run_check(spec, settings, progress)
+        result = run_check(spec, settings, counting_results(progress))
     stream = people_stream(json, junit, html)
     print_check(result, stream, verbose=verbose)
     write_json(json, result.to_json())

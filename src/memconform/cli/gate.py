@@ -41,12 +41,12 @@ def gate(
     require_distinct_reports(json, junit, html)
     if demo and config is not None:
         raise InputError("give either CONFIG or --demo, not both")
+    from memconform.base.progress import showing_progress
     from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
     from memconform.gate.reports.html import gate_page
     from memconform.gate.reports.terminal import print_verdict
     from memconform.gate.run import run_gate
     from memconform_suite.reports.github import report_to_github
-    from memconform_suite.reports.terminal import showing_progress
 
     end_cleanly_on_signals()
     with _located(config, demo) as path:

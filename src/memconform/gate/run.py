@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any, cast
 
 from memconform.base.errors import InputError
+from memconform.base.progress import Progress
 from memconform.gate.config import (
     AuditConfig,
     Config,
@@ -28,7 +29,7 @@ from memconform.source_audit.state_file import run_on_state
 from memconform.source_audit.workers import open_executor
 from memconform_suite.answers import Report
 from memconform_suite.calling import Adapter
-from memconform_suite.engine.check import Progress, run_check
+from memconform_suite.engine.check import counting_results, run_check
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.failures import RuleFailure
 from memconform_suite.transport.opening import open_adapter
@@ -73,7 +74,9 @@ def run_gate(
                 found["snapshots"] = _snapshots(config.snapshots, spec)
         if config.conformance:
             with running("conformance"), checking() as progress:
-                found["conformance"] = run_check(spec or _REFERENCE, _settings(config.conformance), progress)
+                found["conformance"] = run_check(
+                    spec or _REFERENCE, _settings(config.conformance), progress and counting_results(progress)
+                )
     return judge(Findings(**found), config.policy)
 
 

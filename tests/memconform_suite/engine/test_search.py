@@ -8,13 +8,15 @@ import pytest
 from hypothesis import strategies as st
 from hypothesis.internal.conjecture import providers
 
+from memconform_suite import AdapterSpec, CheckSettings, run_check
+from memconform_suite.engine.check import counting_results
 from memconform_suite.engine.search import Counterexample, Search
 from memconform_suite.expect import expect, expect_that
 from memconform_suite.failures import Crashed, MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.transport.local import LocalConnection
 from tests.memconform_suite.engine.adapters import Correct, Logs
-from tests.memconform_suite.engine.running import LAYER, ROOT, check
+from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT, check
 from tests.support.checking import counterexample, judge_of
 from tests.support.commands import REPOSITORY
 
@@ -105,6 +107,14 @@ def test_the_same_seed_gives_the_same_cases_however_they_are_run(tmp_path):
     assert calls("another seed", seed=1) != alone
     counterexample(lambda workdir: Logs(workdir, tmp_path / "in a test"), ROOT)
     assert sorted((tmp_path / "in a test").read_text().split()) == calls("default", profile="default")
+
+
+def test_progress_counts_the_rules_and_their_failures():
+    shown = []
+    settings = CheckSettings(rules=[ORDER, LAYER], profile="quick", jobs=1, failures_folder=None)
+    run_check(AdapterSpec(f"{ADAPTERS}:Reverses"), settings, counting_results(lambda *at: shown.append(at)))
+    assert [at[1:] for at in shown] == [(1, 2), (2, 2)]
+    assert shown[-1][0] == "Rules checked (1 failed)"
 
 
 DIGESTS = """
