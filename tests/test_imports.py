@@ -1,8 +1,10 @@
-"""Who may import whom."""
+"""What is loaded at run time, and that the import contracts in pyproject.toml can fail."""
 
-import ast
+import os
+import shutil
 import subprocess
 import sys
+import tomllib
 
 import pytest
 
@@ -11,45 +13,20 @@ from tests.support.commands import REPOSITORY
 HEAVY = {"hypothesis", "pytest", "rich", "psycopg", "redis", "sqlite3", "fakeredis", "typer"}
 
 
-def imported_packages(path):
-    """Also those that a string names, as `import_module` would take it."""
-    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-        if isinstance(node, ast.Import):
-            yield from (alias.name.partition(".")[0] for alias in node.names)
-        elif isinstance(node, ast.ImportFrom):
-            yield (node.module or "").partition(".")[0]
-        elif isinstance(node, ast.Call) and "import" in ast.unparse(node.func) and node.args:
-            yield ast.unparse(node.args[0]).strip("f'\"").partition(".")[0]
-
-
-def importers(package, folder):
-    files = list((REPOSITORY / folder).rglob("*.py"))
-    assert files
-    return {path.relative_to(REPOSITORY / folder) for path in files if package in imported_packages(path)}
-
-
 def loaded_by(code):
-    report = "import sys; print(*{name.partition('.')[0] for name in sys.modules})"
+    report = "import sys; print(*sys.modules)"
     done = subprocess.run(
         [sys.executable, "-c", f"{code}\n{report}"], capture_output=True, text=True, check=True
     )
     return set(done.stdout.splitlines()[-1].split())
 
 
-def test_the_suite_does_not_import_the_reference():
-    assert importers("memconform", "conformance/memconform_suite") == set()
-
-
 def test_loading_every_rule_does_not_load_the_reference():
     loaded = loaded_by(
         "import memconform_suite.rules as r, memconform_suite as s; r.all_rules(); s.run_check"
     )
-    assert "memconform_suite" in loaded
-    assert "memconform" not in loaded
-
-
-def test_only_the_command_line_and_the_gate_know_the_suite():
-    assert {path.parts[0] for path in importers("memconform_suite", "src/memconform")} == {"cli", "gate"}
+    assert "memconform_suite.engine.check" in loaded
+    assert {name.split(".")[1] for name in loaded if name.startswith("memconform.")} == {"base"}
 
 
 def test_admission_loads_nothing_heavy():
@@ -60,3 +37,30 @@ def test_admission_loads_nothing_heavy():
 def test_help_loads_neither_hypothesis_nor_pytest(arguments):
     code = f"import memconform.cli as c\ntry: c.main({arguments})\nexcept SystemExit as e: assert not e.code"
     assert loaded_by(code) & {"hypothesis", "pytest"} == set()
+
+
+# One wrong import for each contract, in their order.
+WRONG_IMPORTS = {
+    "memconform/scope.py": "memconform.rows",
+    "memconform_suite/store_model/contents.py": "memconform_suite.generators.scopes",
+    "memconform_suite/rules/__init__.py": "memconform.admission",
+    "memconform/admission.py": "memconform_suite.answers",
+    "memconform/parity/__init__.py": "memconform_suite.engine.check",
+    "memconform/rows/__init__.py": "memconform_suite.transport.spec",
+}
+
+
+def test_every_import_contract_can_fail(tmp_path):
+    for package in ("src/memconform", "conformance/memconform_suite"):
+        shutil.copytree(REPOSITORY / package, tmp_path / package.partition("/")[2])
+    for file, module in WRONG_IMPORTS.items():
+        with (tmp_path / file).open("a") as source:
+            source.write(f"import {module}\n")
+    config = REPOSITORY / "pyproject.toml"
+    code = f"from importlinter import cli; cli.lint_imports({str(config)!r}, cache_dir=None)"
+    environment = os.environ | {"PYTHONPATH": str(tmp_path), "COLUMNS": "200"}
+    printed = subprocess.check_output([sys.executable, "-c", code], cwd=tmp_path, env=environment, text=True)
+    contracts = tomllib.loads(config.read_text())["tool"]["importlinter"]["contracts"]
+    for contract, module in zip(contracts, WRONG_IMPORTS.values(), strict=True):
+        assert f"{contract['name']} BROKEN" in printed
+        assert f"-> {module} (l." in printed

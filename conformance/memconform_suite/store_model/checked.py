@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from memconform_suite.answers import Record, Scope
 from memconform_suite.calling import Adapter, Refusal
-from memconform_suite.generators import store_histories as histories
+from memconform_suite.store_model import history as histories
 from memconform_suite.store_model.contents import Contents, Identity, identity, identity_of
 from memconform_suite.store_model.latitude import may_refuse
 

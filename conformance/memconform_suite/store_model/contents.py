@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from memconform_suite.answers import Record, Scope
 from memconform_suite.expect import Described, expect, expect_that
 from memconform_suite.failures import WrongAnswer
-from memconform_suite.generators.scopes import sees
 from memconform_suite.store_model.latitude import is_weaker, stems
+from memconform_suite.store_model.visibility import sees
 
 Identity = tuple[tuple[tuple[str, ...], ...], str]
 
@@ -59,7 +59,7 @@ class Contents:
         missing = [
             record
             for key, record in self.published.items()
-            if record["text"] == cue and key not in seen and sees(scope, record["scope"])
+            if record["text"] == cue and key not in seen and sees("ancestors", scope, record["scope"])
         ]
         _judge_matches(cue, limit, recalled, missing)
 
@@ -73,7 +73,7 @@ class Contents:
         if held is None:
             raise WrongAnswer("a recalled record", Described("one that was written and flushed"), record)
         expect_that(
-            sees(scope, held["scope"]),
+            sees("ancestors", scope, held["scope"]),
             about=f"the scope at which the recalled record {held['record_id']!r} was written",
             expected=f"{scope!r} or one of its ancestors",
             actual=held["scope"],

@@ -162,5 +162,5 @@ def test_users_see_whose_fault_it_is_and_the_traceback(tmp_path, arguments, stat
         text=True,
     )
     assert done.returncode == status
-    for part in (OUR_FAULT, "Traceback", "in expect_records", "ZeroDivisionError"):
+    for part in (OUR_FAULT, "Traceback", "judging.py", "ZeroDivisionError"):
         assert part in done.stdout + done.stderr

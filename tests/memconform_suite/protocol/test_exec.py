@@ -13,7 +13,6 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from jsonschema import Draft202012Validator
-from memconform_suite.protocol import connection as exec_connection
 
 from memconform_suite import AdapterSpec, CheckSettings, UsageError, run_check
 from memconform_suite.contract import METHODS
@@ -21,6 +20,7 @@ from memconform_suite.engine.search import Search, try_case
 from memconform_suite.failures import MalformedAnswer
 from memconform_suite.rule import Drawn
 from memconform_suite.rules import all_rules
+from memconform_suite.transport import command as exec_connection
 from memconform_suite.transport.messages import request_line, response_in
 from memconform_suite.transport.opening import connect
 from scripts.write_protocol_schemas import FOLDER, schemas

@@ -20,7 +20,12 @@ from memconform_suite.generators.records import (
     phrase,
     record,
 )
-from memconform_suite.generators.store_histories import (
+from memconform_suite.generators.store_histories import histories, serial_histories
+from memconform_suite.generators.store_values import ODD_TEXTS, refusable_groups
+from memconform_suite.generators.text import AWKWARD_TEXTS
+from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.history import (
     Delete,
     Discard,
     Flush,
@@ -30,13 +35,7 @@ from memconform_suite.generators.store_histories import (
     Reopen,
     SerialHistory,
     Write,
-    histories,
-    serial_histories,
 )
-from memconform_suite.generators.store_values import ODD_TEXTS, refusable_groups
-from memconform_suite.generators.text import AWKWARD_TEXTS
-from memconform_suite.rule import Drawn, Enumerated, rule
-from memconform_suite.store_model.checked import CheckedStore
 
 
 @rule("store.serial-history", level=CORE, cases=[Drawn(serial_histories(), examples=60)])
