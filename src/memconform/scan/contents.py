@@ -1,13 +1,11 @@
 """What the three readers find, before it is joined into observations."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-JsonRow = dict[str, Any]
-# Called with what is being read, how many are done, and the total if it is known.
-Progress = Callable[[str, int, int | None], None]
+JsonRow = dict[str, Any]  # a preview row or a vector row
 
 
 @dataclass(frozen=True)
@@ -31,4 +29,4 @@ class RawFile:
 class Transcripts:
     sessions: Mapping[str, Sequence[RawFile]] = field(default_factory=dict)
     subagent_files: int = 0
-    passed_over: Sequence[Path] = ()  # named like transcripts, but no session's
+    passed_over: Sequence[Path] = ()  # named like transcripts, but not the file of any session

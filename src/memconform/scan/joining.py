@@ -30,7 +30,7 @@ def observation_of(
 def _merit(
     file: RawFile, rows: Mapping[str, Any], collected: Collected, limits: LegacyLimits
 ) -> tuple[int, ...]:
-    """How much of the stores the file explains; then, between equals, how much it holds."""
+    """The best file matches the most preview and vector rows. In a tie, it has the most entries."""
     measured = audit_source({**rows, "raw": file.path}, limits)
     entries, preview, vectors = measured["raw"]["entries"], measured["preview"], measured["vectors"]
     explained = 0
@@ -53,6 +53,6 @@ def _collected_bytes(raw: RawFile | None, files: Sequence[RawFile], collected: C
     if any(_is_collected_file(file, collected) for file in files if file is not raw):
         return None  # it is the size of the other file
     if collected.offset is not None and collected.offset < collected.size <= raw.size:
-        # A pass has noted the new size but not yet stored its rows. They are uncollected, and no gap.
+        # A pass has noted the new size but not yet stored its rows. They are late, not lost.
         return collected.offset
     return collected.size

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.scan.contents import Collected, JsonRow, Progress
+from memconform.base.progress import Progress
+from memconform.scan.contents import Collected, JsonRow
 from memconform.scan.redis_link import Command, RedisLink, WrongType, literal_pattern, open_redis
 
 # A session holds up to 500 rows of up to 3 KB, so this keeps an answer within tens of megabytes.

@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.scan.contents import Collected, JsonRow, Progress, Transcripts
+from memconform.base.progress import Progress, no_progress
+from memconform.scan.contents import Collected, JsonRow, Transcripts
 from memconform.scan.joining import observation_of
 from memconform.scan.transcripts import find_transcripts, holds_a_transcript
 from memconform.source_audit import LegacyLimits
@@ -49,7 +50,7 @@ def scan_stores(
         raise InputError(f"the timeout must be above 0 and at most {LONGEST_TIMEOUT} seconds")
     if transcripts is not None and not transcripts.is_dir():  # before the slow part
         raise InputError(f"cannot read {transcripts}: there is no such folder")
-    progress = progress or (lambda *_: None)
+    progress = progress or no_progress
 
     vectors: dict[str, list[JsonRow]] = {}
     previews: dict[str, Collected] = {}
@@ -117,4 +118,4 @@ def _notes_on_files(files: Transcripts, observations: Sequence[Mapping[str, Any]
     if count := files.subagent_files:
         yield f"{count} subagent {'file is' if count == 1 else 'files are'} counted apart, and not audited"
     for path in files.passed_over:
-        yield f"not audited, as it is no regular file in a project's folder: {path}"
+        yield f"not audited, as it is not a regular file in a project's folder: {path}"

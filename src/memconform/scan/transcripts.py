@@ -7,11 +7,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.scan.contents import Progress, RawFile, Transcripts
+from memconform.base.files import MIB
+from memconform.base.progress import Progress
+from memconform.scan.contents import RawFile, Transcripts
 
 SUFFIX = ".jsonl"
 _ENTRY_TYPE = re.compile(rb'"type"\s*:\s*"(user|assistant|summary)"')
-_HEAD_BYTES = 1 << 20
 
 
 def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -> Transcripts:
@@ -30,20 +31,20 @@ def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -
 
 
 def holds_a_transcript(files: Transcripts) -> bool:
-    """Any JSON lines audit as a lossless session of no entries, so a wrong folder would pass unnoticed."""
+    """Guards against a wrong folder: any file of JSON lines would pass as a lossless, empty session."""
     return any(_begins_like_a_transcript(raw.path) for raws in files.sessions.values() for raw in raws)
 
 
 def _begins_like_a_transcript(path: Path) -> bool:
     try:
         with path.open("rb") as file:
-            return bool(_ENTRY_TYPE.search(file.read(_HEAD_BYTES)))
+            return bool(_ENTRY_TYPE.search(file.read(MIB)))
     except OSError:  # the audit will say what is wrong with the file
         return False
 
 
 def _check_is_not_the_home(folder: Path) -> None:
-    """One level too high, every session would pass for a subagent's file."""
+    """Given the folder above `projects`, we would take every session for a subagent's file."""
     inner = folder / "projects"
     if any(inner.glob(f"*/*{SUFFIX}")) and not any(inner.glob(f"*{SUFFIX}")):
         raise InputError(f"{folder} holds the projects folder; give {inner} instead")
@@ -79,7 +80,7 @@ def _sorted_out(folder: Path, files: list[Path], allow_outside: bool) -> Transcr
             target = path.resolve()
             if not (allow_outside or target.is_relative_to(root)):
                 raise InputError(f"{path} leads out of {folder} through a link; --allow-outside reads it")
-            sessions[path.stem].setdefault(target, RawFile(path, path.stat().st_size))  # a link is no copy
+            sessions[path.stem].setdefault(target, RawFile(path, path.stat().st_size))  # links count once
     return Transcripts(
         {name: list(raws.values()) for name, raws in sessions.items()}, subagent_files, passed_over
     )

@@ -4,8 +4,9 @@ from collections import defaultdict
 from operator import itemgetter
 
 from memconform.base.errors import InputError
+from memconform.base.progress import Progress
 from memconform.postgres import PAGE_ROWS, read_postgres
-from memconform.scan.contents import JsonRow, Progress
+from memconform.scan.contents import JsonRow
 
 TABLE = "transcript_chunks"
 _QUERY = f'SELECT session_id::text, chunk_idx::bigint, "timestamp"::text, text_preview::text FROM {TABLE}'

@@ -1,6 +1,7 @@
 """The source audit: what survives of each legacy session, and whether that is all of it.
 
 The audit only reads. It never fills absent text from a preview or a vector row.
+Its three steps are `reading`, `deciding` and `keeping`. Each imports only the steps before it.
 """
 
 from memconform.source_audit.deciding.classification import DEFECTS

@@ -1,4 +1,7 @@
-"""Aligning preview rows to entries: in order, by uuid, or by content where a row has no uuid."""
+"""Aligning preview rows to entries, and naming the entries that have no row.
+
+Rows align in order: by uuid, or by content where a row has no uuid.
+"""
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -21,7 +24,7 @@ class Alignment(Struct, frozen=True):
 def align(
     rows: list[Item], uuids: Sequence[int], texts: Sequence[int], *, newest_of: int | None = None
 ) -> Alignment:
-    """An alignment of the most rows to the entries' uuids and texts, with none diverged if there is one.
+    """Align as many rows as possible. Of equally long alignments, prefer one with no diverged row.
 
     Where repeats leave a choice, rows take the earliest entries, as the collector's first pass did.
     Rows of a trimmed list instead take the latest among the first `newest_of`, which it had read.
@@ -67,7 +70,7 @@ OFFSET_GAP = "incremental_offset_gap"
 def missing_ranges(
     aligned: Sequence[int], entries: int, *, at_cap: bool, collected_entries: int | None
 ) -> list[dict[str, Any]]:
-    """Inclusive, ascending ranges, each as long as its cause allows."""
+    """The entries that the preview lacks, as inclusive, ascending ranges, each with its cause."""
     if aligned:
         after_last = aligned[-1] + 1
         # What the collector had read past without storing was dropped, not left for later.

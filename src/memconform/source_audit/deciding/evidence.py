@@ -1,7 +1,7 @@
-"""What the record remembers of a source, so that evidence of loss outlives the store that held it.
+"""What the state remembers of a source, so that evidence of loss outlives the store that held it.
 
-Rows and entries are remembered as bags of digests. Successive previews overlap, so a bag keeps the
-greatest count that any one sighting had, never the sum.
+Rows and entries are remembered as bags of digests: a bag counts repeats, and has no order. Successive
+previews overlap, so a row that one preview had twice and the next had once is counted twice, not three times.
 """
 
 from collections import Counter
@@ -49,7 +49,7 @@ def with_observation(evidence: Evidence, observation: Observation, transcript: T
 
 
 def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
-    """The losses that remembered evidence shows in a new raw, which does not fall short of the held one."""
+    """What the evidence shows to be missing from a new raw that is about to replace the held one."""
     defects = extent_defects(
         turns=len(transcript.turns),
         size=transcript.size,
@@ -91,8 +91,8 @@ def _row_defects(rows: Bag, entries: Entries) -> list[str]:
 def _undisputed(entries: Entries, evidence: Evidence) -> Bag:
     """The entries that a later raw must hold.
 
-    A text that contradicts a row or an earlier raw is left out. Otherwise a file in which a message was
-    blanked would bar the original, restored from a backup, from a certificate for ever.
+    A text that contradicts a row or an earlier raw is left out. Say a message was blanked in a file,
+    and the original is later restored from a backup. The original must not fail for lacking the blank.
     """
     whole = _whole(entries)
     contradicted = set(pairs_in(*_rows(evidence))).difference(_cut(entries))

@@ -1,4 +1,4 @@
-"""What a new observation does to what the record holds."""
+"""What a new observation does to what the state holds."""
 
 from msgspec.structs import replace
 
@@ -46,7 +46,9 @@ def decide(
         return _lower(held, observation, transcript, limits)
     defects = [] if transcript is None else defects_against(evidence, transcript)
     if same_raw and held.basis == basis_of(limits):
-        defects += held.classification.get("defects", [])  # remembered rows have no order; these had
+        # The evidence does not keep the order of rows, so it cannot show that an earlier preview was out
+        # of order. The raw is the same, so what was found against it then still holds.
+        defects += held.classification.get("defects", [])
     return UPGRADED if rise else UPDATED, _taken(observation, transcript, limits, evidence, defects)
 
 
@@ -69,9 +71,10 @@ def _taken(
 def _lower(
     held: SourceState, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
 ) -> tuple[str, SourceState | None]:
-    """A lower observation never replaces what is held, but may bring evidence against a raw.
+    """An observation of a lower class, or of a raw that lacks something, never replaces the held one.
 
-    What is `kept` is not remembered, so that the record never changes without a new revision.
+    It may still show that the held raw is incomplete. If the outcome is `kept`, nothing of it is
+    remembered, so that the state never changes without a new revision.
     """
     if not held.is_intact and transcript is None:
         return KEPT, None
@@ -89,6 +92,7 @@ def _lower(
 def _late_defects(
     held: SourceState, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
 ) -> list[str]:
+    """What an observation that arrived after the held raw shows to be missing from it."""
     defects = extent_defects(
         turns=held.classification["raw"]["turns"],
         size=held.raw_bytes,
@@ -99,7 +103,8 @@ def _late_defects(
         defects.append("lacks_known_entry")
     rows = observation.preview
     if held.basis.preview_chars != limits.preview_chars:
-        # The held digests were cut at another cap, so a row that either cap cuts can only show its uuid.
+        # The held texts were cut at another length. A row that either cap would cut cannot be compared
+        # by its text, so only its uuid is checked.
         cap = min(held.basis.preview_chars, limits.preview_chars)
         cut_uuids = {uuid for uuid, _ in row_items([row for row in rows if len(row.content) >= cap])}
         if cut_uuids - set(digests_in(held.entries.uuids)) - {ABSENT}:

@@ -1,4 +1,4 @@
-"""What the record holds for one source."""
+"""What the state holds for one source."""
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -27,9 +27,9 @@ class SourceState(Struct, frozen=True, gc=False):
     classification: Classification
     basis: Basis
     collected_bytes: int | None
-    raw_bytes: int  # 0 where there is no raw, like `entries`
+    raw_bytes: int  # without a raw, this is 0 and `entries` is empty
     entries: Entries
-    evidence: Evidence  # an intact raw bears out all rows and entries, so those are then left out
+    evidence: Evidence  # lists no rows or entries while the raw is intact, since the raw has them all
 
     @property
     def is_intact(self) -> bool:

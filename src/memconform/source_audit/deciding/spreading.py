@@ -8,9 +8,10 @@ from itertools import chain, islice
 from typing import TypeAlias
 
 from memconform.base.errors import InputError
+from memconform.base.files import MIB
 from memconform.source_audit.deciding.examining import Examination, examine_all
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.limits import MIB, LegacyLimits
+from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.observation import Submitted
 
 Task: TypeAlias = tuple[Submitted, SourceState | None]

@@ -1,7 +1,7 @@
-"""Short digests, which stand in for uuids and texts so that neither memory nor the record holds any.
+"""Short digests, which stand in for uuids and texts so that neither memory nor the state holds any.
 
-A column is the 8-byte XXH3 digests of a sequence of strings, end to end. They detect accidents; what a
-certificate names is a SHA-256.
+A column is the 8-byte XXH3 digests of a sequence of strings, end to end. They detect accidents only.
+Certificates and checksums use SHA-256, of a raw's bytes or of canonical JSON.
 """
 
 import json

@@ -1,4 +1,7 @@
-"""Which lines of a transcript the legacy parser would index, and with what text."""
+"""Which lines of a transcript the legacy parser would index, and with what text.
+
+Lines are decoded by msgspec where it agrees with `json.loads`, and otherwise by `json.loads`.
+"""
 
 import json
 from collections.abc import Iterable, Sequence

@@ -10,7 +10,7 @@ from memconform.source_audit.reading.legacy_rows import PREVIEW, VECTORS, Previe
 from memconform.source_audit.reading.raw_file import Raw
 from memconform.source_audit.refusals import Refused, about
 
-# JSON would join these two into one character, and the record would come back under another name.
+# JSON would join these two into one character, and the state would come back under another name.
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 

@@ -1,4 +1,4 @@
-"""Reading a raw transcript, from memory or from a file that its session may still be writing."""
+"""A raw transcript as blocks and lines, from memory or from a file that may still be growing."""
 
 import os
 import stat
@@ -8,11 +8,12 @@ from io import BytesIO
 from typing import TypeAlias
 
 from memconform.base.errors import InputError
+from memconform.base.files import MIB
 from memconform.source_audit.limits import MAX_LINE_BYTES
 
 Raw: TypeAlias = bytes | str  # the bytes themselves, or a file's path
 
-BLOCK_BYTES = 1 << 20
+BLOCK_BYTES = MIB
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)

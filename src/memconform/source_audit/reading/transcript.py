@@ -6,7 +6,8 @@ from hashlib import sha256
 
 from msgspec import Struct
 
-from memconform.source_audit.limits import MAX_LINE_BYTES, MIB, LegacyLimits
+from memconform.base.files import MIB
+from memconform.source_audit.limits import MAX_LINE_BYTES, LegacyLimits
 from memconform.source_audit.reading.digests import WIDTH, Column, column_of
 from memconform.source_audit.reading.entries import decode_lines, entries_of
 from memconform.source_audit.reading.raw_file import line_batches
@@ -127,7 +128,7 @@ class _Reader:
         )
 
     def _count(self, lines: list[bytes], unparsed: list[tuple[int, str]]) -> None:
-        """Count at most one unparsed line between line feeds: a CR in garbage does not double the damage."""
+        """Count at most one unparsed line for each LF, or a CR inside a damaged line would count it twice."""
         if unparsed or self._counted_since_feed:
             reasons = dict(unparsed)
             for index, line in enumerate(lines):
