@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass, fields
 
-MIB = 1 << 20
+from memconform.base.files import MIB
+
 MAX_LINE_BYTES = 64 * MIB
 MAX_ROWS_BYTES = 256 * MIB  # of one source's preview, or of its vector rows, in a list
-MAX_LIST_BYTES = 4096 * MIB
+MAX_FILE_BYTES = 4096 * MIB  # of a file that is read whole: a list, STATE, or a run's evidence
 
 
 @dataclass(frozen=True, slots=True)

@@ -1,11 +1,11 @@
 """Reading a file of observations, in which each `raw` is a path relative to the file."""
 
-# ruff: noqa: PTH118
+# ruff: noqa: PTH110, PTH113, PTH118
 
 import json
 import os
 import stat
-from codecs import BOM_UTF8, iterdecode
+from codecs import iterdecode
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -16,8 +16,8 @@ from typing import Any
 import msgspec
 
 from memconform.base.errors import InputError
-from memconform.base.files import read_json
-from memconform.source_audit.limits import MAX_LIST_BYTES, MAX_ROWS_BYTES, MIB
+from memconform.base.files import MIB, encoding_of, read_bytes, read_json
+from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_ROWS_BYTES
 from memconform.source_audit.reading.observation import Submitted, checked_size, checked_source
 from memconform.source_audit.reading.raw_file import blocks_of, unreadable
 from memconform.source_audit.refusals import Refused, about
@@ -61,20 +61,18 @@ def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> lis
     located = read_observations(path, allow_outside=allow_outside)
     return [
         value | {"raw": Path(item.raw)} if isinstance(item.raw, str) else value
-        for value, item in zip(read_json(path, MAX_LIST_BYTES), located, strict=True)
+        for value, item in zip(read_json(path, MAX_FILE_BYTES), located, strict=True)
     ]
 
 
 def _listed(path: Path) -> tuple[Sequence[_Listed], set[str]]:
-    """The observations, and at least those of their keys that are unknown."""
-    try:
-        status = path.stat()
-        if not stat.S_ISREG(status.st_mode) or status.st_size > MAX_LIST_BYTES:
-            raise InputError(f"{path} must be a regular file of at most {MAX_LIST_BYTES // MIB} MiB")
-        content = path.read_bytes().removeprefix(BOM_UTF8)
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from None
+    """The observations, and the keys that they use. The keys are left out if all are known."""
+    if os.path.exists(path) and not os.path.isfile(path):  # a pipe could not be read a second time
+        raise InputError(f"{path} must be a regular file")
+    content = read_bytes(path, MAX_FILE_BYTES)
     with suppress(msgspec.DecodeError, ValueError, RecursionError):
+        if (encoding := encoding_of(content)) != "utf-8":
+            content = content.decode(encoding).encode()
         _check_utf8(content)
         with suppress(msgspec.ValidationError):
             return msgspec.json.decode(content, type=list[_ListedExactly]), set()
@@ -91,8 +89,8 @@ def _check_utf8(content: bytes) -> None:
 
 
 def _listed_plainly(path: Path) -> tuple[list[_Listed], set[str]]:
-    """Reads what msgspec does not (UTF-16, lone surrogates), or says where the file is wrong."""
-    values = read_json(path, MAX_LIST_BYTES)
+    """Reads what msgspec does not (such as a lone surrogate), or says where the file is wrong."""
+    values = read_json(path, MAX_FILE_BYTES)
     if not isinstance(values, list):
         raise InputError(f"{path} must hold a JSON array of observations")
     listed = []

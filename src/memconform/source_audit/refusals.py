@@ -16,7 +16,7 @@ class Refused(MemconformError):
 
 
 class UnusableState(Refused, InputError):
-    """A stored record that is damaged or too new: a refusal to a caller, a bad file to a command."""
+    """A stored state that is damaged or too new: a refusal to a caller, a bad file to a command."""
 
 
 def about(source: str, error_class: str, problem: str) -> Refused:

@@ -1,5 +1,6 @@
-"""A record kept in a file: read, checked and replaced under one lock."""
+"""A state kept in a file: read, checked and replaced under one lock."""
 
+import stat
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
 from contextlib import contextmanager
@@ -7,10 +8,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.files import remove_drafts, write_atomically
-from memconform.source_audit.keeping.audit import Progress, SourceAudit, outcomes_of
+from memconform.base.files import MIB, read_bytes, remove_drafts, write_atomically
+from memconform.source_audit.keeping.audit import OnSourcesDone, SourceAudit, outcomes_of
 from memconform.source_audit.keeping.run_log import RunLog
 from memconform.source_audit.keeping.state import Stored, decode_state, encode_state
+from memconform.source_audit.limits import MAX_FILE_BYTES
 
 __all__ = ["RunResult", "open_state", "run_on_state"]
 
@@ -23,11 +25,11 @@ class RunResult:
 
 
 def open_state(path: Path) -> SourceAudit:
-    """The record as it is now. Reading needs no lock, since the file is only ever replaced whole."""
+    """The state as it is now. Reading needs no lock, since the file is only ever replaced whole."""
     stored = _read(path)
     if stored is None:
-        raise InputError(f"there is no audit record at {path}; `memconform audit run` or `scan` makes one")
-    return SourceAudit(stored.record)
+        raise InputError(f"there is no audit state at {path}; `memconform audit run` or `scan` makes one")
+    return SourceAudit(stored.state)
 
 
 def run_on_state(
@@ -37,18 +39,18 @@ def run_on_state(
     *,
     caps: Mapping[str, int] | None = None,
     executor: Executor | None = None,
-    progress: Progress | None = None,
+    progress: OnSourcesDone | None = None,
     evidence: Path | None = None,
     on_wait: Callable[[], None] | None = None,
 ) -> RunResult:
-    """Run on the record at `state`, or on a new one. Without a revision, the run takes the next.
+    """Run on the file `state`, which is made if absent. Without a revision, the run takes the next.
 
-    `caps` replace those that the record has. `on_wait` is called if another run holds the lock.
+    `caps` replace those that the state has. `on_wait` is called if another run holds the lock.
     """
     with _locked(state, on_wait):
         stored = _read(state)
         audit, before = (
-            (SourceAudit(), None) if stored is None else (SourceAudit(stored.record), stored.checksum)
+            (SourceAudit(), None) if stored is None else (SourceAudit(stored.state), stored.checksum)
         )
         audit.limits = replace(audit.limits, **caps or {})
         held_revision = audit.revision
@@ -56,6 +58,11 @@ def run_on_state(
         examinations = audit.take_in(observations, revision, executor, progress)
         changed = before is None or audit.revision != held_revision
         after, content = encode_state(audit.record()) if changed else (before, None)
+        if content and sum(map(len, content)) > MAX_FILE_BYTES:  # it could never be opened again
+            raise InputError(
+                f"{state} would grow past the limit of {MAX_FILE_BYTES // MIB:,} MiB, so nothing was "
+                "written. Audit some of the sources in another STATE file"
+            )
         log = None if evidence is None else RunLog(evidence, state)
         if log:
             log.recover(before)
@@ -73,14 +80,13 @@ def run_on_state(
 
 def _read(path: Path) -> Stored | None:
     try:
-        if path.exists() and not path.is_file():
-            raise InputError(f"{path} cannot be an audit record: it is not a regular file")
-        content = path.read_bytes()
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise InputError(f"{path} cannot be an audit state: it is not a regular file")
     except FileNotFoundError:
         return None
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
-    return decode_state(content, str(path))
+    return decode_state(read_bytes(path, MAX_FILE_BYTES), str(path))
 
 
 @contextmanager

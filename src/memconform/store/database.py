@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.versions import require_version
 
 FORMAT = "memconform.store"
 VERSION = 1
@@ -90,20 +91,16 @@ def _tables(connection: sqlite3.Connection) -> set[str]:
 
 
 def _check_version(connection: sqlite3.Connection, path: Path) -> None:
-    tables = _tables(connection)
     columns = {name for (name,) in connection.execute("SELECT name FROM pragma_table_info('meta')")}
-    versions = []
+    heading = None
     if {"format", "version"} <= columns:
-        versions = connection.execute("SELECT version FROM meta WHERE format = ?", (FORMAT,)).fetchall()
-    if not versions:
-        raise StoreError(f"{path} is not a memconform store: it has no format version")
-    [version] = versions[0]
-    if isinstance(version, int) and version > VERSION:
-        raise StoreError(
-            f"{path} is from a newer release: it has version {version}, and this one reads {VERSION}. "
-            "Upgrade memconform."
-        )
-    if version != VERSION or not {"records", "search"} <= tables:
+        for (version,) in connection.execute("SELECT version FROM meta WHERE format = ?", (FORMAT,)):
+            heading = {"format": FORMAT, "version": version}
+    try:
+        require_version(path, heading, FORMAT, VERSION)
+    except InputError as error:
+        raise StoreError(str(error)) from None
+    if not {"records", "search"} <= _tables(connection):
         raise StoreError(f"the store {path} is damaged: its schema is not that of version {VERSION}")
 
 

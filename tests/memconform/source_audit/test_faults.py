@@ -13,8 +13,9 @@ import psutil
 import pytest
 
 from memconform.base.errors import InputError
+from memconform.base.files import MIB
 from memconform.source_audit import SourceAudit, audit_source
-from memconform.source_audit.limits import MAX_LINE_BYTES, MAX_LIST_BYTES, MIB
+from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_LINE_BYTES
 from memconform.source_audit.reading import raw_file
 from memconform.source_audit.run_log import read_evidence
 from memconform.source_audit.state_file import open_state, run_on_state
@@ -225,6 +226,6 @@ def test_line_past_a_limit_costs_only_its_source_the_certificate(start, tmp_path
 
 
 def test_list_past_the_limit_is_refused_unread(start, tmp_path):
-    sparse(tmp_path / "huge.json", MAX_LIST_BYTES + 1)
+    sparse(tmp_path / "huge.json", MAX_FILE_BYTES + 1)
     code, errors = ended(start(tmp_path / "huge.json", 1, limits=CAPS))
-    assert code == 2 and "at most 4096 MiB" in errors
+    assert code == 2 and "larger than the limit of 4,096 MiB" in errors

@@ -10,8 +10,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
-from memconform.source_audit import SourceAudit
+from memconform.source_audit import SourceAudit, state_file
 from memconform.source_audit.keeping.run_log import RunLog, read_evidence
+from memconform.source_audit.limits import MAX_FILE_BYTES
 from memconform.source_audit.state_file import open_state, run_on_state
 from tests.support.audit_material import raw, refused, rows, seen
 from tests.support.audit_strategies import mutated
@@ -48,9 +49,9 @@ def test_record_reopens_from_text_parsed_json_or_another_layout(name):
     [
         (lambda text: "", "is damaged: it is not JSON"),
         (lambda text: text[:-20], "is damaged: it is not JSON"),
-        (lambda text: "[]", "is not an audit record"),
-        (lambda text: text.replace('"version":1,', ""), "has no version"),
-        (lambda text: text.replace('"version":1,', '"version":true,'), "has no version"),
+        (lambda text: "[]", "does not have the format memconform-audit-state"),
+        (lambda text: text.replace('"version":1,', ""), "has no valid version"),
+        (lambda text: text.replace('"version":1,', '"version":true,'), "has no valid version"),
         (lambda text: text.replace('"version":1,', '"version":2,'), "newer release"),
         (lambda text: '{"format":"memconform-audit-state","version":2}', "newer release"),
         (lambda text: text.replace('"revision":1', '"revision":"1"'), "is damaged.*revision"),
@@ -76,10 +77,33 @@ def test_mangled_state_is_refused_or_means_the_same(content):
 
 
 def test_absent_state_is_an_error_to_read_and_a_folder_is_none(tmp_path, state):
-    with pytest.raises(InputError, match="there is no audit record"):
+    with pytest.raises(InputError, match="there is no audit state"):
         open_state(state)
     with pytest.raises(InputError, match="not a regular file"):
         open_state(tmp_path)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_state_saved_with_a_byte_order_mark_opens(encoding, tmp_path):
+    (tmp_path / "saved").write_text(stored(), encoding=encoding)
+    assert open_state(tmp_path / "saved").dumps() == stored()
+
+
+@pytest.mark.parametrize("read", [open_state, lambda path: run_on_state(path, FIRST), read_evidence])
+def test_state_or_evidence_past_the_limit_is_refused(read, tmp_path):
+    with (tmp_path / "huge").open("wb") as file:
+        file.truncate(MAX_FILE_BYTES + 1)
+    with pytest.raises(InputError, match="huge is larger than the limit of 4,096 MiB"):
+        read(tmp_path / "huge")
+
+
+def test_state_never_grows_too_large_to_open(state, tmp_path, monkeypatch):
+    run_on_state(state, FIRST)
+    before = state.read_bytes()
+    monkeypatch.setattr(state_file, "MAX_FILE_BYTES", len(before))
+    with pytest.raises(InputError, match="would grow past the limit"):
+        run_on_state(state, [seen("more")], evidence=tmp_path / "evidence")
+    assert open_state(state).dumps().encode() == before and not (tmp_path / "evidence").exists()
 
 
 def test_run_without_a_revision_takes_the_next_only_if_something_changes(state):
@@ -157,8 +181,8 @@ def test_evidence_folder_that_cannot_be_written_leaves_the_record(state, tmp_pat
         (lambda text: text[:-9], "not JSON"),
         (lambda text: text.partition("\n")[0], "a line for each source"),
         (lambda text: text.replace('"version":1', '"version":2'), "newer release"),
-        (lambda text: text.replace('"version":1,', ""), "no version"),
-        (lambda text: "5", "not a file of audit evidence"),
+        (lambda text: text.replace('"version":1,', ""), "no valid version"),
+        (lambda text: "5", "does not have the format memconform-audit-evidence"),
     ],
 )
 def test_unusable_evidence_is_refused(damage, message, state, tmp_path):

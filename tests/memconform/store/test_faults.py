@@ -109,13 +109,16 @@ def overwrite(path, offset, data):
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        (lambda path: run_sql(path, "UPDATE meta SET version = 2"), "newer release: it has version 2"),
-        (lambda path: run_sql(path, "UPDATE meta SET version = 'one'"), "is damaged"),
-        (lambda path: run_sql(path, "UPDATE meta SET format = 'other'"), "has no format version"),
-        (lambda path: run_sql(path, "DROP TABLE meta"), "has no format version"),
+        (lambda path: run_sql(path, "UPDATE meta SET version = 2"), "has version 2, from a newer release"),
+        (lambda path: run_sql(path, "UPDATE meta SET version = 'one'"), "has no valid version"),
+        (
+            lambda path: run_sql(path, "UPDATE meta SET format = 'other'"),
+            "does not have the format memconform.store",
+        ),
+        (lambda path: run_sql(path, "DROP TABLE meta"), "does not have the format memconform.store"),
         (lambda path: run_sql(path, "DROP TABLE search"), "is damaged"),
         (lambda path: path.write_text("my notes\n" * 100), "not a database"),
-        (lambda path: path.write_text("x"), "has no format version"),
+        (lambda path: path.write_text("x"), "does not have the format memconform.store"),
         (lambda path: path.write_bytes(path.read_bytes()[:50_000]), "malformed"),
         (lambda path: overwrite(path, 4096 * 20, b"\xff" * 4096), "is damaged|malformed"),
     ],

@@ -1,4 +1,4 @@
-"""The audit's record of many sources, and the rules of revision."""
+"""The audit's state of many sources, and the rules of revision."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import Executor
@@ -21,7 +21,7 @@ from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.observation import observed, submitted
 from memconform.source_audit.refusals import Refused, about
 
-Progress = Callable[[int], None]
+OnSourcesDone = Callable[[int], None]  # called with how many sources were done since the last call
 
 _DEFAULT_LIMITS = LegacyLimits()
 
@@ -33,7 +33,7 @@ def audit_source(observation: object, limits: LegacyLimits = _DEFAULT_LIMITS) ->
 
 
 class SourceAudit:
-    """The best that has been seen of each source, and the evidence against it.
+    """For each source, its best observation so far, and any evidence that part of it was lost.
 
     `state` is what `dumps` gave, as text or parsed. Without `limits`, the state's own caps go on applying.
     """
@@ -46,9 +46,9 @@ class SourceAudit:
         if state is None:
             state = State(0, limits or _DEFAULT_LIMITS, [])
         elif isinstance(state, str | bytes):
-            state = decode_state(state, "the state").record
+            state = decode_state(state, "the state").state
         elif not isinstance(state, State):
-            state = state_from_json(dict(state) if isinstance(state, Mapping) else state, "the state").record
+            state = state_from_json(dict(state) if isinstance(state, Mapping) else state, "the state").state
         self.limits = limits or state.limits
         self._revision = state.revision
         self._held: dict[str, SourceState] = {held.classification["source"]: held for held in state.sources}
@@ -74,7 +74,7 @@ class SourceAudit:
         revision: int,
         *,
         executor: Executor | None = None,
-        progress: Progress | None = None,
+        progress: OnSourcesDone | None = None,
     ) -> dict[str, dict[str, str]]:
         """Take in the observations, all or none. `progress` is told how many sources have just been done."""
         return outcomes_of(self.take_in(observations, revision, executor, progress))
@@ -84,9 +84,9 @@ class SourceAudit:
         observations: Iterable[object],
         revision: int,
         executor: Executor | None,
-        progress: Progress | None,
+        progress: OnSourcesDone | None,
     ) -> list[Examination]:
-        """`run`, answering with all that was found."""
+        """Like `run`, but returns each source's whole examination."""
         if not isinstance(revision, int) or isinstance(revision, bool):
             raise Refused("bad_revision", f"the revision must be an integer, not {type(revision).__name__}")
         examinations: list[Examination] = []
@@ -115,7 +115,7 @@ class SourceAudit:
         return {"source": source, "label": LOSSLESS, "raw_sha256": found["raw_sha256"]}
 
     def report(self) -> dict[str, Any]:
-        # A deep copy, so that a caller who edits the report does not edit the record.
+        # A deep copy, so that a caller who edits the report does not edit the state.
         sources = msgspec.to_builtins([held.classification for held in self.record().sources], order="sorted")
         names = {name: [found["source"] for found in sources if found["class"] == name] for name in CLASSES}
         return {
@@ -143,4 +143,4 @@ class SourceAudit:
 
 
 def outcomes_of(examinations: Iterable[Examination]) -> dict[str, dict[str, str]]:
-    return {found.source: {"outcome": found.outcome, "observed": found.observed} for found in examinations}
+    return {each.source: {"outcome": each.outcome, "observed": each.observed} for each in examinations}

@@ -16,9 +16,10 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.files import read_text, remove_drafts, sync_folder, write_atomically
+from memconform.base.versions import require_version
 from memconform.source_audit.deciding.examining import Examination
 from memconform.source_audit.keeping.state import State
-from memconform.source_audit.limits import MAX_LIST_BYTES
+from memconform.source_audit.limits import MAX_FILE_BYTES
 from memconform.source_audit.reading.digests import canonical_json
 
 FORMAT = "memconform-audit-evidence"
@@ -44,17 +45,17 @@ class RunLog:
             else:  # STATE has since been changed or deleted, so nothing tells whether the run took effect
                 self.publish(suffix="-unconfirmed")
 
-    def stage(self, heading: dict[str, Any], examinations: Sequence[Examination], record: State) -> None:
+    def stage(self, heading: dict[str, Any], examinations: Sequence[Examination], state: State) -> None:
         heading = {
             "format": FORMAT,
             "version": VERSION,
             "time": datetime.now(UTC).isoformat(timespec="microseconds"),
-            "revision": record.revision,
-            "limits": asdict(record.limits),
+            "revision": state.revision,
+            "limits": asdict(state.limits),
             "sources": len(examinations),
             **heading,
         }
-        write_atomically(self._pending, _lines(heading, examinations, record))
+        write_atomically(self._pending, _lines(heading, examinations, state))
 
     def withdraw(self) -> None:
         with suppress(OSError):
@@ -64,7 +65,7 @@ class RunLog:
         with self._pending.open("rb") as file:
             heading = json.loads(file.readline())
         stamp = datetime.fromisoformat(heading["time"]).strftime("%Y%m%dT%H%M%S.%fZ")
-        # No other STATE's runs have this owner, and this one's are apart in time.
+        # The name is unique: the owner tells STATE files apart, and the time tells their runs apart.
         owner = self._pending.name[-8:]
         path = self._pending.with_name(f"{stamp}-{owner}-revision-{heading['revision']}{suffix}.jsonl")
         self._pending.chmod(self._pending.stat().st_mode & 0o444)
@@ -73,19 +74,19 @@ class RunLog:
         return path
 
 
-def _lines(heading: dict[str, Any], examinations: Sequence[Examination], record: State) -> Iterator[bytes]:
-    held = {item.classification["source"]: item.classification for item in record.sources}
+def _lines(heading: dict[str, Any], examinations: Sequence[Examination], state: State) -> Iterator[bytes]:
+    held = {item.classification["source"]: item.classification for item in state.sources}
     yield json.dumps(heading, separators=(",", ":")).encode() + b"\n"
-    for found in examinations:
+    for examined in examinations:
         line = {
-            "source": found.source,
-            "outcome": found.outcome,
-            "observed": found.observed,
-            "raw_sha256": found.raw_sha256,
-            "preview_sha256": found.preview_sha256,
-            "vectors_sha256": found.vectors_sha256,
-            "collected_bytes": found.collected_bytes,
-            "held": held[found.source],
+            "source": examined.source,
+            "outcome": examined.outcome,
+            "observed": examined.observed,
+            "raw_sha256": examined.raw_sha256,
+            "preview_sha256": examined.preview_sha256,
+            "vectors_sha256": examined.vectors_sha256,
+            "collected_bytes": examined.collected_bytes,
+            "held": held[examined.source],
         }
         yield canonical_json(line) + b"\n"
 
@@ -93,15 +94,10 @@ def _lines(heading: dict[str, Any], examinations: Sequence[Examination], record:
 def read_evidence(path: Path) -> tuple[dict[str, Any], list[dict[str, Any]]]:
     """A run's heading, and its line for each source."""
     try:
-        heading, *sources = map(json.loads, read_text(path, MAX_LIST_BYTES).removesuffix("\n").split("\n"))
+        heading, *sources = map(json.loads, read_text(path, MAX_FILE_BYTES).removesuffix("\n").split("\n"))
     except (ValueError, RecursionError):
         raise InputError(f"{path} is damaged: a line is not JSON") from None
-    if not isinstance(heading, dict) or heading.get("format") != FORMAT:
-        raise InputError(f"{path} is not a file of audit evidence")
-    if heading.get("version") != VERSION:
-        raise InputError(
-            f"{path} has no version, or one from a newer release; this one reads version {VERSION}"
-        )
+    require_version(path, heading, FORMAT, VERSION)
     if heading.get("sources") != len(sources):
         raise InputError(f"{path} is damaged: it does not have a line for each source")
     return heading, sources

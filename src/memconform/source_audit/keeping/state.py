@@ -1,12 +1,14 @@
-"""The stored form of the record."""
+"""The stored form of the state."""
 
 import json
 from hashlib import sha256
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
+from memconform.base.errors import InputError
+from memconform.base.versions import require_version
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.digests import canonical_json
@@ -26,15 +28,15 @@ class Stored(Struct, frozen=True):
     format: str
     version: int
     checksum: str
-    record: State
+    state: State = field(name="record")
 
 
 _decode = msgspec.json.Decoder(Stored).decode
 
 
-def encode_state(record: State) -> tuple[str, list[bytes]]:
+def encode_state(state: State) -> tuple[str, list[bytes]]:
     """The checksum, and the file's content in pieces. The checksum does not depend on the layout."""
-    body = canonical_json(record)
+    body = canonical_json(state)
     checksum = sha256(body).hexdigest()
     head = f'{{"format":"{FORMAT}","version":{VERSION},"checksum":"{checksum}","record":'
     return checksum, [head.encode(), body, b"}\n"]
@@ -49,33 +51,27 @@ def decode_state(text: str | bytes, name: str) -> Stored:
         except (ValueError, RecursionError):
             raise _damaged(name, "it is not JSON") from None
         return state_from_json(value, name)
-    _check_heading(stored.format, stored.version, name)
+    _check_version({"format": stored.format, "version": stored.version}, name)
     return _verified(stored, name)
 
 
 def state_from_json(value: Any, name: str) -> Stored:
-    heading = value if isinstance(value, dict) else {}
-    _check_heading(heading.get("format"), heading.get("version"), name)
+    _check_version(value, name)
     try:
         return _verified(msgspec.convert(value, Stored), name)
     except (msgspec.ValidationError, ValueError, TypeError, RecursionError) as error:
         raise _damaged(name, str(error)) from None
 
 
-def _check_heading(format: object, version: object, name: str) -> None:
-    if format != FORMAT:
-        raise UnusableState(
-            "bad_state", f"{name} is not an audit record: it lacks format {FORMAT} and version"
-        )
-    if type(version) is not int or version < 1:
-        raise _damaged(name, "it has no version")
-    if version > VERSION:
-        problem = f"{name} has version {version}, from a newer release; this one reads version {VERSION}"
-        raise UnusableState("bad_state", f"{problem}. Upgrade memconform")
+def _check_version(document: object, name: str) -> None:
+    try:
+        require_version(name, document, FORMAT, VERSION)
+    except InputError as error:
+        raise UnusableState("bad_state", str(error)) from None
 
 
 def _verified(stored: Stored, name: str) -> Stored:
-    if sha256(canonical_json(stored.record)).hexdigest() != stored.checksum:
+    if sha256(canonical_json(stored.state)).hexdigest() != stored.checksum:
         raise _damaged(name, "its content does not match its checksum")
     return stored
 
