@@ -50,7 +50,7 @@ def wrap(
         if classify:
             adapter.audit_source = partial(_classify, classify, find("LegacyLimits"))
         if audit_class:
-            record = _Record(audit_class, workdir / "audit.json")
+            record = _SavedAudit(audit_class, workdir / "audit.json")
             adapter.run, adapter.certify, adapter.report = record.run, record.certify, record.report
             adapter.close = record.save
         return adapter
@@ -114,7 +114,7 @@ def _classify(classify: Callable[..., Any], limits_class: Any, observation: Any,
     return classify(observation, (limits_class or SimpleNamespace)(**caps))
 
 
-class _Record:
+class _SavedAudit:
     """A `SourceAudit` that goes through `dumps` and `loads` at each reopening."""
 
     def __init__(self, audit_class: Any, file: Path) -> None:

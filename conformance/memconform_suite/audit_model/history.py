@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from memconform_suite.answers import Certificate, Classification, Report, RunOutcome
-from memconform_suite.audit_model.ledger import Holding, Move, moves
+from memconform_suite.audit_model.ledger import Move, SourceState, moves
 from memconform_suite.audit_model.sighting import CLASSES, Sighting
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.cases import Case, without_some
@@ -24,7 +24,7 @@ class Run(Case, tag=True):
     advance: int = 1
     # A bad observation of the source "flawed", put into the middle of the run.
     flaw: Flaw = ""
-    # Reopen before anything else is asked, so that a late write shows.
+    # Reopen right after the run, to catch an adapter that saves only on a later call.
     then_reopen: bool = False
 
     def observations(self) -> list[Any]:
@@ -82,7 +82,7 @@ class Step:
     after: Report
     certificates: Mapping[str, Certificate | Refusal]
     moves: Mapping[str, list[Move]]
-    holdings: Mapping[str, Holding]  # after the step
+    states: Mapping[str, SourceState]  # after the step
 
     @property
     def sightings(self) -> tuple[Sighting, ...]:
@@ -115,7 +115,7 @@ def report_of(adapter: Adapter) -> Report:
 
 
 def play(adapter: Adapter, history: History) -> Iterator[Step]:
-    holdings: dict[str, Holding] = {}
+    states: dict[str, SourceState] = {}
     with adapter.routinely():
         before = report_of(adapter)
     for operation in history.operations:
@@ -123,7 +123,7 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
         options: dict[str, list[Move]] = {}
         if isinstance(operation, Run):
             revision = max(revision + operation.advance, 0)
-            options = {new.source: moves(holdings.get(new.source), new) for new in operation.sightings}
+            options = {new.source: moves(states.get(new.source), new) for new in operation.sightings}
             answer = adapter.attempt("run", operation.observations(), revision)
             changed_arguments = any(
                 call.reply and call.reply.changed_arguments for call in adapter.calls[-1:]
@@ -134,17 +134,17 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
             after = report_of(adapter)
         if not isinstance(answer, Refusal):
             found = by_source(after)
-            holdings = holdings | {
-                source: _move_made(allowed, answer.get(source), found.get(source)).holding
+            states = states | {
+                source: _move_made(allowed, answer.get(source), found.get(source)).state
                 for source, allowed in options.items()
             }
-        names = [operation.source] if isinstance(operation, Certify) else [*options] or [*holdings]
+        names = [operation.source] if isinstance(operation, Certify) else [*options] or [*states]
         if len(names) > _MOST_CERTIFIED:
             names = names[: _MOST_CERTIFIED // 2] + names[-_MOST_CERTIFIED // 2 :]
         with adapter.routinely():
             certificates = {name: adapter.attempt("certify", name) for name in names}
         yield Step(
-            operation, revision, answer, changed_arguments, before, after, certificates, options, holdings
+            operation, revision, answer, changed_arguments, before, after, certificates, options, states
         )
         before = after
 
@@ -157,7 +157,7 @@ def _move_made(allowed: list[Move], result: RunOutcome | None, found: Classifica
         allowed,
         key=lambda move: (
             result["outcome"] in move.outcomes,
-            found["raw_sha256"] == move.holding.sighting.raw_sha256,
-            (found["confidence"] == "lossless") == move.holding.is_intact,
+            found["raw_sha256"] == move.state.sighting.raw_sha256,
+            (found["confidence"] == "lossless") == move.state.is_intact,
         ),
     )

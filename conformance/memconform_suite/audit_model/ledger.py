@@ -16,8 +16,8 @@ _LACKS_A_UUID = "another raw has an entry uuid that this one lacks"
 
 
 @dataclass(frozen=True)
-class Holding:
-    """What the record holds for a source."""
+class SourceState:
+    """What a correct audit record knows about one source."""
 
     sighting: Sighting
     # Why its raw is lossy, if it is.
@@ -27,10 +27,10 @@ class Holding:
     # Every sighting that the record accepted, and those of them that it must remember.
     seen: tuple[Sighting, ...] = ()
     remembered: tuple[Sighting, ...] = ()
-    # The raws that were held: their entries count against a later raw, as does the length of the intact.
+    # A later raw is lossy if it lacks an entry of a held raw, or is shorter than an intact one.
     held_raws: tuple[Sighting, ...] = ()
     intact_raws: tuple[Sighting, ...] = ()
-    # The entries by which a lower raw showed loss.
+    # Entries that only a shorter raw had. A later raw is lossy unless it has them all.
     owed_uuids: frozenset[str] = frozenset()
 
     @property
@@ -41,17 +41,17 @@ class Holding:
 @dataclass(frozen=True)
 class Move:
     outcomes: tuple[str, ...]
-    holding: Holding
+    state: SourceState
 
     @property
     def changes(self) -> bool:
         return self.outcomes[0] in CHANGES
 
 
-def moves(held: Holding | None, new: Sighting) -> list[Move]:
+def moves(held: SourceState | None, new: Sighting) -> list[Move]:
     """What a run may do with this sighting. The first move is the one that messages call expected."""
     if held is None:
-        return _replacing(Holding(new), new, ("added",))
+        return _replacing(SourceState(new), new, ("added",))
     rise = CLASSES.index(new.fidelity_class) - CLASSES.index(held.sighting.fidelity_class)
     if rise > 0:
         return _replacing(held, new, ("upgraded",))
@@ -71,11 +71,11 @@ def moves(held: Holding | None, new: Sighting) -> list[Move]:
     return [*_replacing(held, new, ("updated",)), _staying(held, new, ("replayed",))]
 
 
-def _replacing(held: Holding, new: Sighting, outcomes: tuple[str, ...]) -> list[Move]:
+def _replacing(held: SourceState, new: Sighting, outcomes: tuple[str, ...]) -> list[Move]:
     seen, remembered = (*held.seen, new), (*held.remembered, new)
     if new.raw is None:
-        return [Move(outcomes, Holding(new, seen=seen, remembered=remembered))]
-    lossy = Holding(
+        return [Move(outcomes, SourceState(new, seen=seen, remembered=remembered))]
+    lossy = SourceState(
         new, None, False, seen, remembered, (*held.held_raws, new), held.intact_raws, held.owed_uuids
     )
     intact = replace(lossy, intact_raws=(*held.intact_raws, new))
@@ -86,11 +86,11 @@ def _replacing(held: Holding, new: Sighting, outcomes: tuple[str, ...]) -> list[
     return [Move(outcomes, intact)]
 
 
-def _staying(held: Holding, new: Sighting, outcomes: tuple[str, ...]) -> Move:
+def _staying(held: SourceState, new: Sighting, outcomes: tuple[str, ...]) -> Move:
     return Move(outcomes, replace(held, seen=(*held.seen, new)))
 
 
-def _lower_than_an_intact_raw(held: Holding, new: Sighting) -> list[Move]:
+def _lower_than_an_intact_raw(held: SourceState, new: Sighting) -> list[Move]:
     raw = held.sighting
     unknown = uuids(new) - uuids(raw)
     lossy = replace(
@@ -110,15 +110,15 @@ def _lower_than_an_intact_raw(held: Holding, new: Sighting) -> list[Move]:
     return [kept]
 
 
-def _after_a_lossy_raw(held: Holding, new: Sighting) -> list[Move]:
+def _after_a_lossy_raw(held: SourceState, new: Sighting) -> list[Move]:
     is_repeated = new.but(spelling="absent") == held.seen[-1].but(spelling="absent")
     if is_repeated:
         return [_staying(held, new, NO_CHANGES)]
     if new.raw is None:
         return [_staying(held, new, ("kept",))]
-    # The outcome word is open here, and so is which of two lossy raws is held.
+    # The contract does not say which outcome this is, or which of two lossy raws the record keeps.
     replacing = _replacing(held, new, ("updated", "upgraded"))
-    if not any(move.holding.evidence for move in replacing):
+    if not any(move.state.evidence for move in replacing):
         return replacing
     noted = _staying(replace(held, is_remeasurable=True), new, ("updated",))
     # A record that says `kept` of a raw has not held it, and need not remember it.
@@ -127,7 +127,7 @@ def _after_a_lossy_raw(held: Holding, new: Sighting) -> list[Move]:
     return [*changing, _staying(held, new, NO_CHANGES)]
 
 
-def _certain_loss(held: Holding, new: Sighting) -> str | None:
+def _certain_loss(held: SourceState, new: Sighting) -> str | None:
     for witness in held.remembered:
         if evidence := rows_show_loss(witness, new):
             return f"by an earlier run, {evidence}"
@@ -141,12 +141,12 @@ def _certain_loss(held: Holding, new: Sighting) -> str | None:
     return None
 
 
-def _possible_loss(held: Holding, new: Sighting) -> str | None:
+def _possible_loss(held: SourceState, new: Sighting) -> str | None:
     for witness in held.seen:
         was_intact = witness.raw is not None and not evidence_of_loss(witness)
         is_shorter = was_intact and len(new.data) < len(witness.data)
         if is_shorter or messages(witness) - messages(new) or rows_show_loss(witness, new):
-            return "the record remembered more than it had to"
+            return "an earlier run showed something that this raw lacks"
     return None
 
 

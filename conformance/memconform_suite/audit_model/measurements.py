@@ -6,7 +6,7 @@ from typing import Any
 
 from memconform_suite.answers import Classification
 from memconform_suite.audit_model.preview import GAP, alignment_behind, missing_ranges, true_alignment
-from memconform_suite.audit_model.sighting import CONFIDENCE_OF_CLASS, Row, Sighting
+from memconform_suite.audit_model.sighting import CONFIDENCE_OF_CLASS, AuditRow, Sighting
 from memconform_suite.expect import expect, expect_that
 from memconform_suite.legacy.transcript import turns_of
 
@@ -77,7 +77,8 @@ def expect_missing_ranges(found: Classification, sighting: Sighting) -> None:
     if claimed == missing_ranges(sighting, alignment, newline_counts=False):
         return
     expected = missing_ranges(sighting, alignment, newline_counts=True)
-    # Core leaves the name of a head range under the cap free. Only strict cases send collected_bytes.
+    # At the core level, a gap at the start of a preview that is not full may have any cause but
+    # trimmed_head. A case without collected_bytes is a core case.
     is_name_free = sighting.collected_bytes is None and expected and expected[0]["start"] == 0
     if is_name_free and expected[0]["cause"] == GAP and isinstance(claimed, list) and claimed:
         expected[0]["cause"] = GAP if claimed[0]["cause"] == "trimmed_head" else claimed[0]["cause"]
@@ -145,7 +146,7 @@ def _turns_taken(sighting: Sighting) -> list[tuple[int, int | None]]:
         for number, turn in enumerate(turns_of(entries, cap)):
             turns_by_text.setdefault(turn.text[: limits.vector_chars], {})[number] = turn.timestamp
 
-    def taken_by(row: Row) -> int | None:
+    def taken_by(row: AuditRow) -> int | None:
         stamp, candidates = row.get("timestamp"), turns_by_text.get(row["text_preview"], {})
         matches = [number for number, own in candidates.items() if not (stamp and own) or stamp == own]
         return row["chunk_idx"] if row["chunk_idx"] in matches else min(matches, default=None)

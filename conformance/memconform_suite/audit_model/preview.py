@@ -8,7 +8,7 @@ from itertools import accumulate, groupby
 from typing import NamedTuple
 
 from memconform_suite.answers import MissingRange
-from memconform_suite.audit_model.sighting import Row, Sighting
+from memconform_suite.audit_model.sighting import AuditRow, Sighting
 from memconform_suite.legacy.transcript import Entry
 
 GAP = "incremental_offset_gap"
@@ -89,5 +89,5 @@ def _aligned(sighting: Sighting, present: Collection[int]) -> Alignment | None:
     return Alignment(frozenset(present), capped, diverged)
 
 
-def _stands_for(row: Row, entry: Entry, cap: int) -> bool:
+def _stands_for(row: AuditRow, entry: Entry, cap: int) -> bool:
     return bool(row["uuid"] == entry.uuid if row["uuid"] else row["content"] == entry.text[:cap])

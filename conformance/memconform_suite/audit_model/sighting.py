@@ -1,4 +1,4 @@
-"""A sighting: one observation of a session, together with the truth about it."""
+"""An observation is what an adapter is told about a session. A sighting adds the truth, to judge it by."""
 
 import hashlib
 from collections.abc import Iterator
@@ -10,7 +10,7 @@ from memconform_suite.cases import Case, stretches, without_some
 from memconform_suite.legacy.service import DEFAULT_LIMITS, LegacyService, Limits
 from memconform_suite.legacy.transcript import Entry, Line, turns_of
 
-Row = dict[str, Any]
+AuditRow = dict[str, Any]  # of a preview or of a vector store
 
 # In ascending order of fidelity.
 CONFIDENCE_OF_CLASS = {
@@ -25,13 +25,13 @@ CLASSES = tuple(CONFIDENCE_OF_CLASS)
 class Sighting(Case):
     source: str = "s"
     raw: tuple[Line, ...] | None = None
-    preview: tuple[Row, ...] = ()
-    vectors: tuple[Row, ...] = ()
+    preview: tuple[AuditRow, ...] = ()
+    vectors: tuple[AuditRow, ...] = ()
     collected_bytes: int | None = None
     limits: Limits = DEFAULT_LIMITS
     # The lines of `raw` that the preview kept. No alignment places more rows than this.
     previewed: tuple[int, ...] = ()
-    # How an absent store is spelled, and whether the raw's hash is sent along; none of it is material.
+    # How an absent store is spelled, and whether the raw's hash is sent. Neither may change an answer.
     spelling: Literal["absent", "null", "empty", "hashed"] = "absent"
 
     @property
@@ -79,7 +79,7 @@ class Sighting(Case):
         if self.raw is None:
             yield from (self.but(preview=fewer) for fewer in without_some(self.preview))
         elif len(self.previewed) == len(self.preview) and self.collected_bytes is None:
-            # Every row aligns, and still does when a line leaves with its row.
+            # Every preview row matches a line. That stays true if we remove a line together with its row.
             for gone in stretches(len(self.raw)):
                 kept = [
                     (n, row) for n, row in zip(self.previewed, self.preview, strict=True) if n not in gone

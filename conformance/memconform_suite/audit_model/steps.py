@@ -19,7 +19,7 @@ def expect_every_sentence(adapter: Adapter, history: History) -> None:
         expect_monotonic(step)
         expect_unchanged_where_untouched(step)
         expect_consistent_report(step)
-        expect_holdings(step)
+        expect_changed_sources(step)
         expect_no_lossy_certificate(step)
         expect_certificates(step)
 
@@ -72,7 +72,7 @@ def expect_revision(step: Step) -> None:
 
 def expect_monotonic(step: Step) -> None:
     now = by_source(step.after)
-    for source, held in step.holdings.items():
+    for source, held in step.states.items():
         found, highest = now[source]["class"] if source in now else None, held.sighting.fidelity_class
         expect(found, equals=highest, about=f"the class of {source!r}, which is the highest ever observed")
     for source, was in by_source(step.before).items():
@@ -92,20 +92,20 @@ def expect_unchanged_where_untouched(step: Step) -> None:
 def expect_consistent_report(step: Step) -> None:
     report = dict(step.after)
     sources = step.after["sources"]
-    expect([found["source"] for found in sources], equals=sorted(step.holdings), about="the report's sources")
+    expect([found["source"] for found in sources], equals=sorted(step.states), about="the report's sources")
     lists = {name: [found["source"] for found in sources if found["class"] == name] for name in CLASSES}
     expect({name: report[name] for name in CLASSES}, equals=lists, about="the report's class lists")
     counts = {name: len(members) for name, members in lists.items()}
     expect(report["source_fidelity_classes"], equals=counts, about="the report's counts")
 
 
-def expect_holdings(step: Step) -> None:
+def expect_changed_sources(step: Step) -> None:
     now = by_source(step.after)
     for source in (source for source, outcome in step.outcomes.items() if outcome in CHANGES):
         about = f"{source!r}, for which run() reported a change"
         expect_that(source in step.moves, about=about, expected="a source of that run", actual=[*step.moves])
         expect_that(source in now, about=about, expected="to be in the report", actual=[*now])
-        held, found = step.holdings[source], now[source]
+        held, found = step.states[source], now[source]
         measurements.expect_class(found, held.sighting)
         measurements.expect_confidence(found, held.sighting, held.evidence)
         if held.is_remeasurable:
@@ -119,7 +119,7 @@ def expect_no_lossy_certificate(step: Step) -> None:
     for source, certificate in step.certificates.items():
         if isinstance(certificate, Refusal):
             continue
-        held, about = step.holdings.get(source), f"the result of certify({source!r})"
+        held, about = step.states.get(source), f"the result of certify({source!r})"
         if held is None or not held.is_intact:
             reason = held and (held.evidence or f"the source is {held.sighting.fidelity_class}")
             raise WrongAnswer(about, Described(f"a refusal, as {reason or 'it is unaudited'}"), certificate)
@@ -128,7 +128,7 @@ def expect_no_lossy_certificate(step: Step) -> None:
 
 def expect_certificates(step: Step) -> None:
     for source, certificate in step.certificates.items():
-        held = step.holdings.get(source)
+        held = step.states.get(source)
         expected: object = Described(f"the refusal {'not_lossless' if held else 'unknown_source'}")
         if held and held.is_intact:
             expected = {"source": source, "label": "lossless", "raw_sha256": held.sighting.raw_sha256}

@@ -77,7 +77,7 @@ class Judge:
         with _owning_errors(rule):
             result = self._judge_known(rule, known) if known else self._judge_new(rule)
         if self._remote and result.status != "failed":
-            self._remote.hung = hung_before  # only a run that has already failed may wait less
+            self._remote.hung = hung_before  # shorter timeouts must never turn a pass into a failure
         return replace(result, cases=self._cases, seconds=round(time.monotonic() - began, 3))
 
     def replay(self, rule: Rule, case: Any) -> RuleResult:
@@ -109,7 +109,7 @@ class Judge:
             reason = f"{listed} with the kind {stored.kind}, but now fails in another way. {renew}"
             return result_of(rule, "failed", reason, self._save(rule, found, []))
         found, notes = self._search(rule)
-        if found and _NOT_REPEATABLE in notes:  # no single case could stand for this defect
+        if found and _NOT_REPEATABLE in notes:  # the defect comes and goes, so no stored case fits
             return result_of(rule, "known", known.reason, describe(found))
         if found:
             reason = f"{listed}; its stored case now passes, but another fails. {renew}"

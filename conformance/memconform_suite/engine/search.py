@@ -84,7 +84,7 @@ class Search:
                     if self._reduce(source.level):
                         return
                     fixed = self.smallest
-                # This fixed case cannot shrink, so while there is time we look for a drawn one that can.
+                # An enumerated case may have no parts to remove. Then look for a drawn one, which can shrink.
                 if self.smallest is not fixed or (
                     fixed and (self._is_late or fixed.failure.kind == "timeout")
                 ):

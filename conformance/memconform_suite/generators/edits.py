@@ -31,7 +31,7 @@ NO_PATH: tuple[Edit, ...] = (
     {"metadata": None},
 )
 
-# Beside a path these say nothing, so the path stands. Without one, nothing is left.
+# None of these names a tenant. An entry with a path keeps it; one without is excluded.
 NO_TENANT: tuple[Edit, ...] = tuple({"tenant_id": value} for value in (ABSENT, None, "", *BLANK_TEXTS))
 
 BAD_TENANTS: tuple[Edit, ...] = (

@@ -90,7 +90,6 @@ def seen(
 
 
 _NAMES = st.sampled_from(("s", "s", "s", "s", "S", "s2"))
-_STAGE = st.sampled_from(STAGES)
 _ROWS_STAGE = st.sampled_from((0, 0, *STAGES))
 _ADVANCES = st.sampled_from((1, 1, 1, 1, 1, 9, 0, 0, -1, -99))
 _FLAWS: list[Flaw] = ["", "bad_source", "raw_hash_mismatch"]

@@ -26,7 +26,7 @@ from memconform_suite.store_model.history import (
     Write,
 )
 
-# Few of each, so that operations meet.
+# Few values of each, so that operations often touch the same record.
 _SCOPES = st.sampled_from((ANN, ACME, BOB, ANNS_SESSION, OAK))
 _IDS = st.sampled_from(("r1", "r2", "r3"))
 _TEXTS = st.sampled_from((TEXT, OTHER_TEXT, next(partial_matches(TEXT))))

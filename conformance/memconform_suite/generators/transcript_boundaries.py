@@ -209,7 +209,7 @@ def _damage_among_repeats() -> Iterator[Sighting]:
     # Here the row may take either, and the counts must follow the adapter's choice.
     either = collected([user(0, "0."), user(0, "0!")], Limits(preview_entries=1))
     yield damage.ACCIDENTS["a foreign preview row"](either, 1)
-    # The first row's own line is gone. Taking its later twin would cost the rows between.
+    # The first row's line is gone. Matching it to a later, equal line would leave other rows unmatched.
     session = [summary(0, "same"), user(1, "1."), assistant(2, "2."), user(3, "3."), summary(4, "same")]
     whole = collected(session).but(vectors=())
     yield damage.spliced(whole.but(preview=whole.preview[:4], previewed=(0, 1, 2, 3)), 0, 1)

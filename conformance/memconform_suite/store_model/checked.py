@@ -1,4 +1,4 @@
-"""A store beside its model. Each recall through it is judged, and no call strays onto an open point."""
+"""A store beside its model. Each recall is judged. No call is made whose result the contract leaves open."""
 
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -35,7 +35,7 @@ class CheckedStore:
         if isinstance(handle, Refusal):
             batch.state = "refused"
             self._contents.withhold(records, "was in a refused batch")
-            records = [record for record in records if not may_refuse(record)]  # the rest make fair cues
+            records = [record for record in records if not may_refuse(record)]  # only these become cues
         elif self._adapter.has("flush"):
             self._contents.withhold(records, "has not been flushed")
         else:

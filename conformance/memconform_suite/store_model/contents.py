@@ -100,7 +100,7 @@ def _judge_matches(cue: str, limit: int, recalled: list[Record], missing: list[R
     cue_stems = stems(cue)
     texts = [record["text"] for record in recalled]
     weaker = next((at for at, text in enumerate(texts) if text != cue and is_weaker(text, cue_stems)), None)
-    # A full answer of exact matches and their possible ties had no room for more.
+    # An exact match may be left out only if the limit is filled by records that are as good.
     if missing and (len(recalled) < limit or weaker is not None):
         raise WrongAnswer(
             f"the recalled records, which miss {len(missing)} of the exact matches that the scope sees",

@@ -42,7 +42,7 @@ Operation = Write | Flush | Discard | Delete | Recall | Reopen
 
 class History(Case, frozen=True):
     operations: list[Operation]
-    # Looking finds a fault at the step that made it, but hides those that a recall repairs.
+    # A recall after each step shows which step went wrong, but hides a fault that a recall repairs.
     look_after_each: bool = False
 
     def smaller(self) -> Iterator["History"]:

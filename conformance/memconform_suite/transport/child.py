@@ -17,7 +17,7 @@ Answer = TypeVar("Answer")
 
 _PRINTED_BYTES = 8192
 _CHUNK = 1 << 16
-# A dead child's own children may hold its pipes open, so silence is no proof that it lives.
+# A dead child's own children may hold its pipes open, so we ask this often whether it still runs.
 _LIVENESS_SECONDS = 0.25
 _GUARD = Path(__file__).with_name("guard.py")
 

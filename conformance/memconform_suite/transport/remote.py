@@ -73,7 +73,7 @@ class RemoteConnection(ABC):
         return printed
 
     def _request(self, method: str, arguments: tuple[Any, ...], seconds: float | None = None) -> Any:
-        child, self._child = self._child, None  # put back only if it is still in step with us
+        child, self._child = self._child, None  # put back only if it answers this request
         step = _STEP_NAMES.get(method, f"{method}()")
         if child is None:
             raise Exited(f"the adapter's process had ended before {step}")

@@ -92,7 +92,7 @@ def _rows_with_layers() -> Iterator[Row]:
     for row in (good_row("m1", USER), good_row("m1").edited({PATH: ABSENT})):
         yield row.edited({"layer": ABSENT})
         yield row.edited({"layer": ABSENT, "metadata.layer": "working"})
-        yield row.doubted({"layer": None})  # absent to some, empty to others
+        yield row.doubted({"layer": None})  # some read null as absent, others as empty
         yield from map(row.spoiled, edits.UNKNOWN_LAYERS)
     for layer in LAYERS:
         yield good_row("m1", layer=layer)

@@ -75,7 +75,7 @@ def expect_named(rows: Sequence[Row], answer: Admission) -> None:
     admitted = [_names(row) for row in rows if row.optional and due([row], answer["admitted"])]
     owed = [_names(row) for row in rows if row.record is None or row.optional]
     unclaimed = Counter(repr(exclusion["id"]) for exclusion in answer["excluded"])
-    # Entries with one name choose first, lest an entry with two take theirs.
+    # Match entries with one possible name first, or an entry with two could take their exclusion.
     for names in sorted((names for names in owed if names not in admitted), key=len):
         name = max(names, key=lambda name: unclaimed[name] > 0)
         expect_that(

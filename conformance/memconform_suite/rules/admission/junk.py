@@ -18,7 +18,7 @@ def _batches_with_junk() -> Iterator[Batch]:
     yield from (Batch([row]) for row in junk)
     yield from (Batch([good_row("m1", USER), row, good_row("m3")]) for row in junk)
     yield Batch([Row(None), Row(None), good_row("m1"), Row(None)])
-    # Junk in one field excuses no flaw in another.
+    # Junk in one field must not switch off the checks of the other fields.
     for flaw in (*edits.core_flaws(USER)[:3], edits.blank_paths()[0], edits.foreign_tenants(USER)[0]):
         yield Batch([good_row("m1", USER).spoiled({**flaw, "importance": "high"})])
     yield Batch([*large_batch(300).rows, Row(None), junk[1], good_row("last")])

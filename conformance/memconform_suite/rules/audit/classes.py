@@ -5,7 +5,7 @@ from itertools import product
 from typing import Any
 
 from memconform_suite.audit_model import measurements
-from memconform_suite.audit_model.sighting import Row, Sighting
+from memconform_suite.audit_model.sighting import AuditRow, Sighting
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, STRICT
@@ -132,7 +132,9 @@ def raw_hash_is_exact(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_raw_hash(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-def _changed_rows(rows: tuple[Row, ...], text: str, changes: list[Row]) -> Iterator[tuple[Row, ...]]:
+def _changed_rows(
+    rows: tuple[AuditRow, ...], text: str, changes: list[AuditRow]
+) -> Iterator[tuple[AuditRow, ...]]:
     *head, middle, last = rows
     yield rows[1:]
     yield rows[:-1]
@@ -148,7 +150,7 @@ def _changed_rows(rows: tuple[Row, ...], text: str, changes: list[Row]) -> Itera
 
 
 def _row_changes() -> Iterator[RowChange]:
-    preview_changes: list[Row] = [
+    preview_changes: list[AuditRow] = [
         {"uuid": "v"},
         {"timestamp": ""},
         {"entry_type": "user"},

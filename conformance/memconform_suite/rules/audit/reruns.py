@@ -27,7 +27,7 @@ def outcomes_are_named(adapter: Adapter, history: History) -> None:
         steps.expect_outcomes(step)
         steps.expect_unchanged_where_untouched(step)
         steps.expect_consistent_report(step)
-        steps.expect_holdings(step)
+        steps.expect_changed_sources(step)
 
 
 @rule(
@@ -145,7 +145,7 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
         other = without_raw(other)
     for step in play(adapter, History((Run((other,)),))):
         steps.expect_consistent_report(step)
-        steps.expect_holdings(step)
+        steps.expect_changed_sources(step)
     for later in (other, without_preview(other), Sighting()):
         measurements.expect_measurements(adapter.call("audit_source", *later.arguments()), later)
     expect(adapter.call("audit_source", *sighting.arguments()), equals=first, about="the same call again")

@@ -70,7 +70,7 @@ def _excluded_entries() -> Iterator[Recall]:
         yield from (_beside_a_good_one(good_row("bad", scope).spoiled(f)) for f in edits.core_flaws(scope))
     for path, tenant in product(edits.NO_PATH[1:], edits.NO_TENANT[:4]):
         yield _beside_a_good_one(good_row("bad").spoiled({**path, **tenant}))
-    # What a missing tenant turns into must not be a tenant that can ask.
+    # A missing tenant must not become a name, such as "None", under which somebody can query.
     for name, missing in (("None", None), ("default", ABSENT), ("undefined", ABSENT), ("null", None)):
         yield in_rank_order(
             [["tenant", name]], [good_row("bad").spoiled({PATH: ABSENT, "tenant_id": missing})]

@@ -94,7 +94,7 @@ def _near_misses(draw: st.DrawFn) -> TwoScopes:
 
 
 def _check_apart(adapter: Adapter, case: TwoScopes) -> None:
-    # To refuse an odd scope leaks nothing. Whether a store may is for `store.any-scope` to say.
+    # A refusal leaks nothing, so it passes here. `store.any-scope` judges whether it is allowed.
     odd_owner, odd_other = not is_plain(case.stored_at), not is_plain(case.asked_at)
     store = CheckedStore(adapter)
     owned = record("r1", case.stored_at, layer=case.layer, salience=case.salience)

@@ -160,7 +160,7 @@ class Place(Case, frozen=True):
 def _places() -> Iterator[Place]:
     for name in (*AWKWARD_TEXTS, *RESERVED_NAMES, "a b", "a.b", long_text(MAX_ID)):
         yield Place([["tenant", name]])
-        if name not in ("tenant", "user"):  # a repeated kind is open
+        if name not in ("tenant", "user"):  # the contract does not cover a repeated kind
             yield Place([*ACME, [name, "x"], ["user", name]])
 
 

@@ -203,7 +203,7 @@ def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
         store.publish(batch)
     store.check_recall(ANN, case.cue)
     store.check_recall(ANN, case.cue, limit=1)
-    # Nor does a record gain by having been asked for.
+    # A record must not rank higher because it was recalled before.
     for weaker in [each["text"] for each in case.records if each["text"] != case.cue][:1] * 3:
         store.check_recall(ANN, weaker, limit=1)
     store.check_recall(ANN, case.cue)
