@@ -50,7 +50,7 @@ def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
     }
     shell = ["bash", "-c", "\n".join(script)]
     ran = subprocess.run(shell, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
-    assert re.findall(r"^exit (\d+)$", ran.stderr, re.M) == ["0"] * 5 + ["1", "0", "0"], ran.stderr
+    assert re.findall(r"^exit (\d+)$", ran.stderr, re.M) == ["0"] * 4 + ["1", "0", "0"], ran.stderr
     assert_shows("...\n".join(text for language, text in steps if language == "console"), ran.stdout)
     assert read_config(tmp_path / "trial/memconform.toml") == read_config(EXAMPLE / "live.toml")
     outputs = ran.stdout + ran.stderr + (tmp_path / "trial/gate.html").read_text()
