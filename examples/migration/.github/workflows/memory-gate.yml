@@ -12,11 +12,12 @@ permissions:
 jobs:
   gate:
     # It must reach the legacy stores and the transcripts. For a gate on dumps, ubuntu-latest will do.
+    # The actions below run on Node 24, which needs version 2.327.1 of the runner or a later one.
     runs-on: self-hosted
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v4
-      - uses: actions/setup-python@v5
+      - uses: actions/checkout@v6
+      - uses: actions/setup-python@v6
         with:
           python-version: "3.11"
       - name: Install memconform
@@ -29,7 +30,7 @@ jobs:
           REDIS_URL: ${{ secrets.LEGACY_REDIS_URL }}
           TRANSCRIPTS: ${{ vars.LEGACY_TRANSCRIPTS }}
         run: memconform gate live.toml --json reports/gate.json --junit reports/gate.xml --html reports/gate.html
-      - uses: actions/upload-artifact@v4
+      - uses: actions/upload-artifact@v6
         if: always()
         with:
           name: memory-gate
