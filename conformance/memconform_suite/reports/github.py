@@ -3,13 +3,16 @@
 import os
 import re
 from collections import Counter
+from collections.abc import Iterable
+from itertools import zip_longest
 from pathlib import Path
 from typing import Literal, TextIO
 
-from memconform.base.text import printable
-from memconform_suite.engine.results import STATUSES, CheckResult
+from memconform.base.text import counted, printable
+from memconform_suite.engine.results import STATUSES, CheckResult, RuleResult
 from memconform_suite.reports.text import explanation
 
+_MOST_ERRORS = 10  # for one step; GitHub drops the rest without a word
 _FAILURES_IN_FULL = 20  # GitHub drops a summary of more than 1 MiB
 _ESCAPES = str.maketrans({"%": "%25", "\n": "%0A"})
 _PROPERTY_ESCAPES = _ESCAPES | str.maketrans({":": "%3A", ",": "%2C"})
@@ -32,18 +35,49 @@ def markdown_block(text: str) -> str:
     return f"{fence}text\n{printable(text, keep_lines=True)}\n{fence}"
 
 
+def in_turns(groups: Iterable[list[str]]) -> list[str]:
+    """The first of each group, then the second of each, and so on."""
+    return [line for turn in zip_longest(*groups) for line in turn if line is not None]
+
+
+def within_limit(errors: list[str]) -> list[str]:
+    """As many error annotations as GitHub shows. If some are left out, the last says so."""
+    if len(errors) <= _MOST_ERRORS:
+        return errors
+    shown = errors[: _MOST_ERRORS - 1]
+    where = (
+        f"GitHub shows only {_MOST_ERRORS} errors for a step. See the summary of this run for more. "
+        "A report from --json, --junit or --html has them all."
+    )
+    return [*shown, annotation("error", f"{len(errors) - len(shown)} more failures", where)]
+
+
+def rule_errors(result: CheckResult) -> list[str]:
+    """An annotation for each failed rule, the most useful first. The families take turns."""
+    families: dict[str, list[str]] = {}
+    for rule in sorted(result.with_status("failed"), key=_reading_order):
+        families.setdefault(rule.family, []).append(
+            annotation("error", f"{rule.id}: {rule.headline.partition(':')[0]}", explanation(rule))
+            if rule.failure
+            else annotation("error", rule.id, rule.headline)
+        )
+    return in_turns(families.values())
+
+
+def _reading_order(rule: RuleResult) -> tuple[bool, bool, int]:
+    """Failing cases before outdated known failures, core before strict, and small cases before large."""
+    return rule.failure is None, rule.level != "core", len(explanation(rule))
+
+
 def check_annotations(result: CheckResult) -> list[str]:
-    lines = [
-        annotation("error", f"{rule.id}: {rule.headline.partition(':')[0]}", explanation(rule))
-        if rule.failure
-        else annotation("error", rule.id, rule.headline)
-        for rule in result.with_status("failed")
-    ]
-    if skipped := result.with_status("skipped"):
-        reasons = "\n".join(dict.fromkeys(rule.headline for rule in skipped))
-        level: Literal["error", "warning"] = "error" if result.no_skips else "warning"
-        lines.append(annotation(level, f"Partial verdict: {len(skipped)} rules skipped", reasons))
-    return lines
+    errors = rule_errors(result)
+    if not (skipped := result.with_status("skipped")):
+        return within_limit(errors)
+    title = f"Partial verdict: {counted(len(skipped), 'rule')} skipped"
+    reasons = "\n".join(dict.fromkeys(rule.headline for rule in skipped))
+    if result.no_skips:
+        return within_limit(in_turns([errors, [annotation("error", title, reasons)]]))
+    return [*within_limit(errors), annotation("warning", title, reasons)]
 
 
 def check_summary(result: CheckResult) -> str:

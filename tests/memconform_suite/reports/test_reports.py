@@ -70,8 +70,8 @@ def test_junit(result):
 def test_github_annotations(result):
     *errors, warning = check_annotations(result)
     titles = [re.match("::error title=[^:,]+%3A ([a-z ]+)::", line)[1] for line in errors]
-    assert titles == [kind.replace("_", " ") for kind in KINDS]
-    assert warning.startswith("::warning title=Partial verdict%3A 1 rules skipped::")
+    assert sorted(titles) == sorted(kind.replace("_", " ") for kind in KINDS)
+    assert warning.startswith("::warning title=Partial verdict%3A 1 rule skipped::")
     for line in errors:
         assert "\n" not in line
         assert_inert(line[2:])
