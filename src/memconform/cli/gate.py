@@ -11,6 +11,7 @@ from typing import Annotated
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.progress import Progress, showing_progress
 from memconform.cli.adapter_options import (
     HtmlOption,
     JunitOption,
@@ -41,7 +42,6 @@ def gate(
     require_distinct_reports(json, junit, html)
     if demo and config is not None:
         raise InputError("give either CONFIG or --demo, not both")
-    from memconform.base.progress import showing_progress
     from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
     from memconform.gate.reports.html import gate_page
     from memconform.gate.reports.terminal import print_verdict
@@ -50,7 +50,7 @@ def gate(
 
     end_cleanly_on_signals()
     with _located(config, demo) as path:
-        verdict = run_gate(path, announce=_announce, checking=lambda: showing_progress(sys.stderr))
+        verdict = run_gate(path, _watching)
     stream = people_stream(json, junit, html)
     print(file=sys.stderr, flush=True)
     print_verdict(verdict, stream)
@@ -65,8 +65,11 @@ def gate(
         raise typer.Exit(FAILED)
 
 
-def _announce(part: str) -> None:
+@contextmanager
+def _watching(part: str) -> Iterator[Progress]:
     print(f"Checking {part} ...", file=sys.stderr, flush=True)
+    with showing_progress(sys.stderr) as progress:
+        yield progress
 
 
 @contextmanager

@@ -1,1 +1,1 @@
-"""Parity, snapshots and policy: the parts that know both the reference and the suite."""
+"""The gate: a list of parts, their policy, and one verdict."""

@@ -6,7 +6,9 @@ from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
 from memconform.base.handwritten import checked
-from memconform.gate.config import FORMAT, Config, expanded
+from memconform.gate.config import FORMAT, Config, config_type
+from memconform.gate.part import all_parts
+from memconform.gate.values import expanded
 from memconform.parity.waivers import read_waivers
 from tests.memconform.rows.test_fuzz import values
 from tests.support.rows import entry, run, saved
@@ -80,6 +82,11 @@ def test_a_bad_config_exits_2_with_the_cause_and_no_report(tmp_path, content, ca
     assert (ran.code, ran.out) == (2, "") and cause in ran.err
 
 
+def test_a_key_that_only_allows_something_needs_no_part():
+    content = {"conformance": {}, "policy": {"allow_row_warnings": True}}
+    assert checked("f", content, FORMAT, config_type(all_parts())).policy.allow_row_warnings
+
+
 def test_no_config(tmp_path):
     assert "--demo" in run("gate").err
     saved(tmp_path / "pyproject.toml", "[project]")
@@ -108,7 +115,7 @@ KEYS = st.sampled_from(["rows", "redis", "mapping", "timeout", "require_families
 def test_any_config_is_read_or_refused(section, key, value, is_inside):
     content = VALID | {section: VALID.get(section, {}) | {key: value} if is_inside else value}
     try:
-        assert isinstance(checked("f", content, FORMAT, Config), Config)
+        assert isinstance(checked("f", content, FORMAT, config_type(all_parts())), Config)
     except InputError as error:
         assert str(error).startswith(("f: ", "f has ", "f does not have "))
 

@@ -7,11 +7,11 @@ from xml.etree import ElementTree
 import pytest
 
 from memconform.gate.bundled import demo_corpus
-from memconform.gate.config import Policy
-from memconform.gate.findings import Audited, Findings
-from memconform.gate.reports.ci import gate_junit
-from memconform.gate.verdict import judge
+from memconform.gate.parts.audit import AuditPart
+from memconform.gate.parts.conformance import ConformancePart
+from memconform.gate.reports.ci import gate_annotations, gate_junit
 from memconform_suite.engine.results import CheckResult, RuleResult
+from tests.memconform.gate.judging import verdict_of
 from tests.memconform.parity import adapters
 from tests.support.commands import memconform
 from tests.support.rows import entry, run, saved
@@ -135,25 +135,33 @@ def check_of(**statuses):
 @pytest.mark.parametrize(
     ("store", "policy", "status"),
     [
-        ("passed", Policy(require_families=("store",), forbid_skips=True), "passed"),
-        ("known", Policy(require_families=("store",), forbid_skips=True), "passed"),
-        ("failed", Policy(), "failed"),
-        ("skipped", Policy(), "partial"),
-        ("skipped", Policy(forbid_skips=True), "failed"),
-        ("skipped", Policy(require_families=("store",)), "failed"),
-        ("passed", Policy(require_families=("audit",)), "failed"),
+        ("passed", {"require_families": ["store"], "forbid_skips": True}, "passed"),
+        ("known", {"require_families": ["store"], "forbid_skips": True}, "passed"),
+        ("failed", {}, "failed"),
+        ("skipped", {}, "partial"),
+        ("skipped", {"forbid_skips": True}, "failed"),
+        ("skipped", {"require_families": ["store"]}, "failed"),
+        ("passed", {"require_families": ["audit"]}, "failed"),
     ],
 )
 def test_conformance_policy(store, policy, status):
-    verdict = judge(Findings(check_of(admission="passed", store=store)), policy)
+    verdict = verdict_of(ConformancePart(check_of(admission="passed", store=store)), **policy)
     assert (verdict.status, verdict.passed) == (status, status != "failed")
     assert ("<failure" in gate_junit(verdict)) == (status == "failed")
     assert ("partial" in verdict.headline) == (status == "partial")
 
 
+def test_many_failed_rules_do_not_hide_another_part_from_github():
+    check = ConformancePart(check_of(**{f"family{number}": "failed" for number in range(30)}))
+    audit = AuditPart({"sources": []}, empty_stores=("Redis",))
+    errors = [line for line in gate_annotations(verdict_of(check, audit)) if line.startswith("::error")]
+    assert len(errors) == 10 and "family0.r" in errors[0] and "audit%3A stores" in errors[1]
+    assert errors[-1].startswith("::error title=22 more failures::") and "--json" in errors[-1]
+
+
 def test_a_store_with_no_session_is_no_pass():
-    verdict = judge(Findings(audit=Audited({"sources": []}, empty_stores=("Redis",))), Policy())
-    assert [demand.name for demand in verdict.parts[0].broken] == ["stores"]
+    verdict = verdict_of(AuditPart({"sources": []}, empty_stores=("Redis",)))
+    assert [demand.name for demand in verdict.outcomes[0].broken] == ["stores"]
 
 
 def test_github_gets_annotations_and_a_summary(corpus, tmp_path):

@@ -7,15 +7,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.gate.config import Policy
-from memconform.gate.findings import Audited, Findings
+from memconform.gate.parts.audit import AuditPart
+from memconform.gate.parts.parity import ParityPart
 from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
 from memconform.gate.reports.html import gate_page
 from memconform.gate.reports.strips import strip_of
 from memconform.gate.reports.terminal import print_verdict
-from memconform.gate.verdict import judge
 from memconform.parity import Waiver, parity_after
 from memconform.rows import RowReader
+from tests.memconform.gate.judging import verdict_of
 from tests.support.browser import opened_page
 from tests.support.rows import ACME, entry, record, saved
 
@@ -40,7 +40,7 @@ def session(name, entries=100, ranges=(), capped=0, **fields):
 
 
 def verdict_on(sessions, parity=None, notes=()):
-    return judge(Findings(parity=parity, audit=Audited({"sources": sessions}, notes)), Policy())
+    return verdict_of(AuditPart({"sources": sessions}, notes), *([ParityPart(parity)] if parity else []))
 
 
 def page_of(tmp_path, verdict):

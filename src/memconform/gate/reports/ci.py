@@ -1,38 +1,55 @@
 """The gate for CI servers: JUnit, and GitHub's annotations and step summary."""
 
-from memconform.gate.verdict import Demand, Verdict
-from memconform_suite.reports.github import annotation, markdown_block, markdown_code
-from memconform_suite.reports.junit import JunitCase, check_suites, junit_xml
+from memconform.gate.part import Demand, Outcome
+from memconform.gate.verdict import REFERENCE_NOTE, Verdict
+from memconform_suite.reports.github import annotation, in_turns, markdown_block, markdown_code, within_limit
+from memconform_suite.reports.junit import JunitCase, junit_xml
 
 _MOST_LINES, _LONGEST_LINE = 30, 300  # GitHub drops a summary of more than 1 MiB
 
 
 def gate_junit(verdict: Verdict) -> str:
-    """A suite for each family of rules, and one for each part with a case for each demand."""
-    check = verdict.findings.conformance
-    suites = check_suites(check) if check else {}
-    for part in verdict.parts:
-        # The rules have cases of their own.
-        if cases := [_case(demand) for demand in part.demands if demand.name != "rules"]:
-            suites[f"memconform.gate.{part.name}"] = cases
+    """For each part: its own suites, and one suite with a case for each demand."""
+    suites: dict[str, list[JunitCase]] = {}
+    for outcome in verdict.outcomes:
+        if outcome.result:
+            suites |= outcome.result.junit_suites()
+        cases = [_case(demand) for demand in outcome.demands if not demand.is_itemized]
+        if outcome.checked_reference:
+            cases.append(JunitCase("your adapter", "skipped", f"{outcome.name} {REFERENCE_NOTE}"))
+        if cases:
+            suites[f"memconform.gate.{outcome.name}"] = cases
     return junit_xml(suites)
 
 
 def gate_annotations(verdict: Verdict) -> list[str]:
-    return [
-        annotation("error", f"{part.name}: {demand.name}", _excerpt(demand))
-        for part in verdict.parts
-        for demand in part.broken
-    ]
+    """The parts take turns, so that one with many failures cannot hide the others."""
+    lines = within_limit(in_turns(map(_errors, verdict.outcomes)))
+    if verdict.reference_note:
+        lines.append(annotation("warning", "No adapter was checked", verdict.reference_note))
+    return lines
 
 
 def gate_summary(verdict: Verdict) -> str:
-    lines = [f"### memconform: {verdict.headline}", "", "| part | status | found |", "|---|---|---|"]
-    lines += [f"| {part.name} | {part.status} | {markdown_code(part.summary)} |" for part in verdict.parts]
-    for part in verdict.parts:
-        for demand in part.broken:
-            lines += ["", f"**{part.name}: {demand.name}**", "", markdown_block(_excerpt(demand))]
+    lines = [f"### memconform: {verdict.headline}", ""]
+    if verdict.reference_note:
+        lines += [f"**{verdict.reference_note}**", ""]
+    lines += ["| part | status | found |", "|---|---|---|"]
+    for outcome in verdict.outcomes:
+        lines.append(f"| {outcome.name} | {outcome.status} | {markdown_code(outcome.summary)} |")
+    for outcome in verdict.outcomes:
+        for demand in outcome.broken:
+            lines += ["", f"**{outcome.name}: {demand.name}**", "", markdown_block(_excerpt(demand))]
     return "\n".join(lines) + "\n"
+
+
+def _errors(outcome: Outcome) -> list[str]:
+    of_demands = [
+        annotation("error", f"{outcome.name}: {demand.name}", _excerpt(demand))
+        for demand in outcome.broken
+        if not demand.is_itemized
+    ]
+    return in_turns([outcome.result.annotations() if outcome.result else [], of_demands])
 
 
 def _case(demand: Demand) -> JunitCase:

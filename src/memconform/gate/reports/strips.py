@@ -1,10 +1,16 @@
 """A session as a strip: what the legacy preview kept of its entries, in order, and what it lost, by cause."""
 
+import codecs
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from typing import Final
 
+from rich.text import Text
+
+from memconform.base.text import printable
+from memconform.gate.reports.terminal import plain
 from memconform.source_audit import DEFECTS
 from memconform_suite.answers import Classification, MissingRange
 
@@ -26,6 +32,20 @@ GROUPS: Final = (
     "Lossless; the preview capped entries",
     "Lossless; nothing lost or capped",
 )
+# Each kind has its own character too, since CI logs have no colour: (Unicode, ASCII, style).
+_CELLS = {
+    "kept": ("█", "#", "green"),
+    "capped": ("▓", "%", "yellow"),
+    "trimmed_head": ("<", "<", "magenta"),
+    "incremental_offset_gap": ("x", "x", "red"),
+    "uncollected_tail": (">", ">", "blue"),
+    "unplaced": ("!", "!", "red"),
+    "damaged": ("▒", "~", "red"),
+    "raw": ("░", ":", "dim"),
+    "unknown": ("?", "?", "dim"),
+}
+_STRIP_WIDTH, _NAME_WIDTH = 24, 36
+_MOST_SESSIONS = 12
 
 
 @dataclass(frozen=True)
@@ -62,7 +82,7 @@ class Strip:
         return 1 if self.ranges else 2 if self.ground == "capped" else 3
 
     def runs(self, width: int) -> list[tuple[str, int]]:
-        """(kind, cells), filling the width. A loss takes each cell that it touches, so none vanishes."""
+        """(kind, cells), filling the width. A loss fills every cell it touches, so small ones show."""
         cells = [self.ground] * width
         for gap in sorted(self.ranges, key=_length, reverse=True):  # the small ones last, on top
             first, last = gap["start"] * width // self.entries, -(-(gap["end"] + 1) * width // self.entries)
@@ -100,6 +120,34 @@ def strip_of(source: Classification) -> Strip:
         facts.append(f"and has {beyond:,} that the raw lacks")
     ground = "damaged" if defects else "capped" if capped else "kept" if entries else "raw"
     return Strip(name, confidence, entries, ground, ranges, capped, ", ".join(facts), defects)
+
+
+def strip_lines(strips: list[Strip], encoding: str) -> Iterator[Text]:
+    """The first strips and their legend, for a terminal."""
+    has_unicode = codecs.lookup(encoding).name.startswith("utf")
+
+    def cells(kind: str, count: int) -> tuple[str, str]:
+        unicode, ascii, style = _CELLS[kind]
+        return (unicode if has_unicode else ascii) * count, style
+
+    shown = [(printable(strip.source), strip) for strip in strips[:_MOST_SESSIONS]]
+    width = min(max((len(name) for name, _ in shown), default=0), _NAME_WIDTH)
+    yield plain(
+        "Sessions (a strip is what the legacy preview kept; a lossless raw still has it all):", "bold"
+    )
+    kinds: set[str] = set()
+    for name, strip in shown:
+        runs = strip.runs(_STRIP_WIDTH)
+        kinds.update(kind for kind, _ in runs)
+        label = (f" {strip.confidence:<8}  ", "green" if strip.confidence == "lossless" else "red")
+        yield Text.assemble(f"  {name:<{width}}  ", *(cells(*run) for run in runs), " ", label, strip.caption)
+        yield from (plain(f"{'':{width + 4}}{defect}", "dim") for defect in strip.defects)
+    if len(strips) > len(shown):
+        yield plain(f"  and {len(strips) - len(shown):,} more, which the HTML report draws")
+    legend = [
+        Text.assemble("  ", cells(kind, 1), f" {words}") for kind, words in LEGEND.items() if kind in kinds
+    ]
+    yield Text().join(legend)
 
 
 def _without_raw(source: Classification) -> str:
