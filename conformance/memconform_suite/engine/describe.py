@@ -2,6 +2,7 @@
 
 from msgspec.structs import replace
 
+from memconform.base.redaction import redacted_message
 from memconform.base.text import printable
 from memconform_suite.calling import Call
 from memconform_suite.contract import METHODS
@@ -62,12 +63,13 @@ def _call(call: Call) -> ShownCall:
 
 
 def _last_lines(text: str) -> str:
-    lines = text.rstrip().split("\n")
+    lines = redacted_message(text).rstrip().split("\n")
     kept = ["..."] * (len(lines) > _MOST_LINES) + lines[-_MOST_LINES:]
     return _inert("\n".join(map(_shortened, kept)))
 
 
 def _shortened(line: str) -> str:
+    line = redacted_message(line)  # first, since half of a secret would not be recognised
     return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}... <{len(line):,} characters>"
 
 

@@ -9,12 +9,14 @@ import msgspec
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_json, write_atomically
+from memconform.base.overwriting import require_no_stored_record
+from memconform.base.redaction import HIDDEN
 from memconform.base.versions import require_version
 from memconform_suite.cases import case_from_json
 from memconform_suite.contract import Level
 from memconform_suite.engine.selection import rule_named
 from memconform_suite.failures import FailureKind
-from memconform_suite.transport.spec import DEFAULT_TIMEOUT, HIDDEN, AdapterSpec
+from memconform_suite.transport.spec import DEFAULT_TIMEOUT, AdapterSpec
 
 FORMAT: Final = "memconform-failure"
 VERSION: Final = 1
@@ -59,6 +61,7 @@ class SavedFailure(msgspec.Struct, frozen=True):
 
 
 def save_failure(path: Path, failure: SavedFailure) -> None:
+    require_no_stored_record(path, str(path), but=FORMAT)
     document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(failure)}
     write_atomically(path, f"{json.dumps(document, indent=2, allow_nan=False)}\n".encode(), durable=False)
 

@@ -1,19 +1,15 @@
 """Naming an adapter."""
 
 import math
-import re
 import shlex
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Final
 
+from memconform.base import redaction
 from memconform.base.errors import InputError
 
 DEFAULT_TIMEOUT: Final = 30.0
-HIDDEN: Final = "***"
-
-_SECRET_NAME = re.compile(r"password|passwd|secret|token$|api_?key|credential", re.IGNORECASE)
-_SECRET_IN_VALUE = re.compile(r"(://[^/@:\s]*:)\S+(?=@)|(password=)[^\s&]+", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -30,10 +26,20 @@ class AdapterSpec:
             raise InputError("name either an adapter or an --exec command, but not both")
         if not 0 < self.timeout < math.inf:
             raise InputError(f"the timeout must be a number of seconds above 0, not {self.timeout}")
+        redaction.remember_secrets(self.factory or self.command or "")
+        _remember_secrets("", self.options)
+
+    def __getstate__(self) -> tuple[dict[str, Any], redaction.Secrets]:
+        """A job in another process describes failures too, so it must know what to hide."""
+        return self.__dict__, redaction.remembered()
+
+    def __setstate__(self, state: tuple[dict[str, Any], redaction.Secrets]) -> None:
+        self.__dict__.update(state[0])
+        redaction.remember_all(state[1])
 
     @property
     def name(self) -> str:
-        return self.factory or _without_passwords(self.command or "")
+        return redaction.without_secrets(self.factory or "") or redaction.redacted_message(self.command or "")
 
     @property
     def public_options(self) -> dict[str, Any]:
@@ -50,16 +56,23 @@ class AdapterSpec:
         return shlex.join(words)
 
 
+def _remember_secrets(key: object, value: Any) -> None:
+    if isinstance(value, Mapping):
+        for name, item in value.items():
+            _remember_secrets(key if redaction.is_secret_name(str(key)) else name, item)
+    elif isinstance(value, list | tuple):
+        for item in value:
+            _remember_secrets(key, item)
+    elif value is not None and not isinstance(value, bool):
+        redaction.remember_secrets(str(value), str(key))
+
+
 def _public(key: object, value: Any) -> Any:
-    if _SECRET_NAME.search(str(key)):
-        return HIDDEN
+    if redaction.is_secret_name(str(key)):
+        return redaction.HIDDEN
     if isinstance(value, Mapping):
         return {str(name): _public(name, item) for name, item in value.items()}
     if isinstance(value, list | tuple):
         return [_public(key, item) for item in value]
     is_json = value is None or isinstance(value, int) or (isinstance(value, float) and math.isfinite(value))
-    return value if is_json else _without_passwords(str(value))
-
-
-def _without_passwords(text: str) -> str:
-    return _SECRET_IN_VALUE.sub(lambda found: (found[1] or found[2]) + HIDDEN, text)
+    return value if is_json else redaction.redacted_message(str(value))

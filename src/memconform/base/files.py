@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import Any
 
 from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
 
 MIB = 1 << 20
 
@@ -26,6 +27,7 @@ def encoding_of(head: bytes) -> str:
 
 def read_bytes(path: Path, limit: int) -> bytes:
     """The whole file. One of more than `limit` bytes is refused, unread where its size is known."""
+    declare_input(path)
     content = bytearray()
     try:
         with path.open("rb") as file:
@@ -39,6 +41,12 @@ def read_bytes(path: Path, limit: int) -> bytes:
     except OSError as error:
         raise InputError(f"cannot read {path}: {error.strerror}") from None
     raise InputError(f"{path} is larger than the limit of {limit // MIB:,} MiB")
+
+
+def read_head(path: Path) -> bytes:
+    """Enough of the file's start to tell what it holds."""
+    with path.open("rb") as file:
+        return file.read(1024)
 
 
 def read_text(path: Path, limit: int) -> str:

@@ -2,6 +2,8 @@
 
 import re
 
+from memconform.base.redaction import without_secrets
+
 # Controls, separators, direction overrides, surrogates, and the two that XML forbids.
 _ACTIVE = re.compile(
     "[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
@@ -11,7 +13,8 @@ _WORKFLOW_COMMAND = re.compile(r"^\s*:(?=:)|#(?=#\[)", re.MULTILINE)
 
 
 def printable(text: str, *, keep_lines: bool = False) -> str:
-    """The text with every character that a terminal or a log viewer would act on spelled as an escape."""
+    """The text without secrets, and with an escape for each character that a terminal or log would act on."""
+    text = without_secrets(text)
     lines = text.split("\n") if keep_lines else [text]
     escaped = "\n".join(_ACTIVE.sub(lambda found: ascii(found[0])[1:-1], line) for line in lines)
     return _WORKFLOW_COMMAND.sub(lambda found: f"{found[0][:-1]}\\x{ord(found[0][-1]):02x}", escaped)

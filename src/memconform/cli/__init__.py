@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from memconform.cli.output import exit_codes
+from memconform.cli.running import running
 
 __all__ = ["main"]
 
@@ -57,5 +57,5 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 def main(arguments: Sequence[str] | None = None) -> None:
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    with exit_codes():
+    with running(arguments):
         build_app(arguments[0] if arguments else None)(arguments, prog_name="memconform")

@@ -1,15 +1,11 @@
-"""The options with which a command names an adapter, and those of the reports that commands share."""
+"""The options with which a command names an adapter."""
 
-import os
-import signal
 from collections.abc import Sequence
-from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memconform.base.errors import InputError
-from memconform.cli.output import STDOUT
 from memconform_suite.transport.spec import DEFAULT_TIMEOUT, AdapterSpec
 
 REFERENCE = "memconform.reference:ReferenceAdapter"
@@ -31,8 +27,6 @@ TimeoutOption = Annotated[
         help=f"The limit for one adapter call.  [default: {DEFAULT_TIMEOUT:g}]",
     ),
 ]
-JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
-HtmlOption = Annotated[str | None, typer.Option("--html", metavar="FILE", help="Write one HTML page.")]
 
 
 def adapter_spec(
@@ -55,18 +49,3 @@ def parsed_options(options: Sequence[str] | None) -> dict[str, str]:
             raise InputError(f"--option {key} is given twice")
         parsed[key] = value
     return parsed
-
-
-def require_distinct_reports(*destinations: str | None) -> None:
-    if destinations.count(STDOUT) > 1:
-        raise InputError("only one report can go to stdout")
-    files = [Path(name).resolve() for name in destinations if name and name not in (STDOUT, os.devnull)]
-    if len(set(files)) < len(files):
-        raise InputError("two reports cannot go to one file")
-
-
-def end_cleanly_on_signals() -> None:
-    """Treat a CI runner's SIGTERM, or a closed terminal, as Ctrl-C, so that no adapter outlives us."""
-    for name in ("SIGTERM", "SIGHUP"):
-        if (number := getattr(signal, name, None)) and signal.getsignal(number) == signal.SIG_DFL:
-            signal.signal(number, signal.default_int_handler)

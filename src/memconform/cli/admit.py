@@ -1,22 +1,20 @@
 """`memconform admit`: what strict admission makes of a store's rows."""
 
 import json
-import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 import typer
 
 from memconform.base.errors import InputError
-from memconform.base.text import printable
-from memconform.cli.output import JsonOption, people_stream, write_report
+from memconform.cli.output import JsonOption, show, warn
+from memconform.cli.report_files import write_report
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
     LevelsOption,
     RowsArgument,
     TextFieldOption,
-    refuse_to_replace,
     row_mapping,
 )
 
@@ -41,7 +39,6 @@ def admit(
     from memconform.rows import RowReader
     from memconform.rows.reconcile import Located, admit_row, located
 
-    refuse_to_replace(rows, json_file)
     reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
     admitted, records, excluded, disagreements = 0, [], [], []
     for row in reader:
@@ -66,21 +63,24 @@ def admit(
         if reader.warnings:  # so that a search of the log for the word finds only real ones
             lists["warnings"] = map(json.dumps, reader.warnings)
         write_report(json_file, _answer(reader.counts.total(), lists))
-    for line in _summary(reader, admitted, excluded, disagreements):
-        print(printable(line), file=people_stream(json_file))
+    show(_summary(reader, admitted, excluded, disagreements), json_file)
     for warning in reader.warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+        warn(warning)
 
 
-def _answer(read: int, lists: dict[str, Iterable[str]]) -> str:
+def _answer(read: int, lists: dict[str, Iterable[str]]) -> Iterator[str]:
     """One item a line, so that a line number in `parity --after` points at a record."""
     from memconform.rows.json_rows import ADMISSION_FORMAT, ADMISSION_VERSION
 
-    members = [f'"format": "{ADMISSION_FORMAT}", "version": {ADMISSION_VERSION}, "read": {read}']
+    yield f'{{"format": "{ADMISSION_FORMAT}", "version": {ADMISSION_VERSION}, "read": {read}'
     for name, items in lists.items():
-        body = ",\n  ".join(items)
-        members.append(f'"{name}": [\n  {body}\n ]' if body else f'"{name}": []')
-    return "{" + ",\n ".join(members) + "}\n"
+        yield f',\n "{name}": ['
+        comma = ""
+        for item in items:
+            yield f"{comma}\n  {item}"
+            comma = ","
+        yield "\n ]" if comma else "]"
+    yield "}\n"
 
 
 def _summary(

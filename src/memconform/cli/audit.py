@@ -6,7 +6,6 @@ from typing import Annotated
 
 import typer
 
-from memconform.base.text import printable
 from memconform.cli import scan
 from memconform.cli.audit_shared import (
     EvidenceOption,
@@ -16,13 +15,13 @@ from memconform.cli.audit_shared import (
     SchedulerOption,
     StateArgument,
     VectorCharsOption,
-    check_json_spares,
     given_caps,
     refusals_exit,
     run_and_show,
-    show,
 )
-from memconform.cli.output import STDOUT, JsonOption, exit_codes, write_json
+from memconform.cli.output import JsonOption, show, warn, write_json
+from memconform.cli.report_files import STDOUT
+from memconform.cli.running import running
 
 _FOR_PROGRAMS = object()  # the context's `obj` under `python -m`, where the only output is JSON
 
@@ -54,7 +53,7 @@ def run(
     from memconform.source_audit.observation_list import read_observations
 
     with refusals_exit():
-        listed = read_observations(observations, allow_outside=allow_outside, warn=_warn)
+        listed = read_observations(observations, allow_outside=allow_outside, warn=warn)
     run_and_show(
         state,
         listed,
@@ -78,7 +77,6 @@ def certify(
     """Certify one source as lossless, or say why not."""
     from memconform.source_audit.state_file import open_state
 
-    check_json_spares(state, json)
     with refusals_exit():
         certificate = open_state(state).certify(source)
     if context.obj is not _FOR_PROGRAMS:
@@ -91,16 +89,11 @@ def report(context: typer.Context, state: StateArgument, json: JsonOption = None
     from memconform.cli.audit_text import report_lines
     from memconform.source_audit.state_file import open_state
 
-    check_json_spares(state, json)
     found = open_state(state).report()
     destination = _destination(context, json)
     if destination != STDOUT:
         show(report_lines(found), json)
     write_json(destination, found)
-
-
-def _warn(message: str) -> None:
-    print(f"warning: {printable(message)}", file=sys.stderr)
 
 
 def _destination(context: typer.Context, json: str | None) -> str | None:
@@ -127,5 +120,5 @@ def register(app: typer.Typer) -> None:
 
 
 def main() -> None:
-    with exit_codes():
+    with running(sys.argv[1:]):
         _audit_app()(prog_name="python -m memconform.source_audit", obj=_FOR_PROGRAMS)

@@ -1,7 +1,7 @@
 """What `audit run` and `audit scan` share: their options, and running with progress and a summary."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +9,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
+from memconform.base.progress import showing_progress
 from memconform.base.text import printable
-from memconform.cli.output import FAILED, STDOUT, people_stream, write_json
+from memconform.cli.output import FAILED, show, write_json
+from memconform.cli.report_files import refuse_url
 
 if TYPE_CHECKING:
     from memconform.source_audit.state_file import RunResult
@@ -63,11 +66,6 @@ def refusals_exit() -> Iterator[None]:
         raise typer.Exit(FAILED) from None
 
 
-def check_json_spares(state: Path, json: str | None) -> None:
-    if json not in (None, STDOUT) and Path(str(json)).resolve() == state.resolve():
-        raise InputError(f"--json {json} would overwrite the audit's record")
-
-
 def run_and_show(
     state: Path,
     observations: Iterable[object],
@@ -85,15 +83,28 @@ def run_and_show(
     from memconform.source_audit.state_file import run_on_state
     from memconform.source_audit.workers import open_executor
 
-    check_json_spares(state, json)
-    with refusals_exit(), open_executor(jobs, scheduler) as executor, _progress(total) as progress:
+    refuse_url(state, "STATE")
+    refuse_url(evidence or "", "--evidence")
+    declare_input(state)
+    done = 0
+
+    def advance(sources: int) -> None:
+        nonlocal done
+        done += sources
+        progress("sources audited", done, total)
+
+    with (
+        refusals_exit(),
+        open_executor(jobs, scheduler) as executor,
+        showing_progress(sys.stderr) as progress,
+    ):
         result = run_on_state(
             state,
             observations,
             revision,
             caps=caps,
             executor=executor,
-            progress=progress,
+            progress=advance,
             evidence=evidence,
             on_wait=lambda: print("waiting for another run on this record", file=sys.stderr),
         )
@@ -101,32 +112,3 @@ def run_and_show(
         show(run_lines(result), json)
     write_json(json, result.outcomes)
     return result
-
-
-def show(lines: Iterable[str], json: str | None) -> None:
-    people_stream(json).writelines(f"{printable(line)}\n" for line in lines)
-
-
-@contextmanager
-def _progress(total: int | None) -> Iterator[Callable[[int], None] | None]:
-    """A bar on a terminal. It has no thread of its own, since workers are forked while it is shown."""
-    if not sys.stderr.isatty():
-        yield None
-        return
-    from time import monotonic
-
-    from rich.console import Console
-    from rich.progress import MofNCompleteColumn, Progress
-
-    columns = (*Progress.get_default_columns(), MofNCompleteColumn())
-    with Progress(*columns, console=Console(stderr=True), auto_refresh=False, transient=True) as bar:
-        task, drawn = bar.add_task("auditing", total=total), monotonic()
-
-        def advance(sources: int) -> None:
-            nonlocal drawn
-            bar.advance(task, sources)
-            if monotonic() - drawn > 0.1:
-                bar.refresh()
-                drawn = monotonic()
-
-        yield advance

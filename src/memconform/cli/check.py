@@ -13,15 +13,11 @@ from memconform.cli.adapter_options import (
     AdapterOption,
     ExecOption,
     FactoryOptions,
-    HtmlOption,
-    JunitOption,
     TimeoutOption,
     adapter_spec,
-    end_cleanly_on_signals,
     parsed_options,
-    require_distinct_reports,
 )
-from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
+from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, people_stream
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
 from memconform_suite.engine.settings import FAILURES_FOLDER, PROFILES, CheckSettings
 
@@ -69,7 +65,6 @@ def check(
     ] = False,
 ) -> None:
     """Check an adapter against the contract."""
-    require_distinct_reports(json, junit, html)
     spec = adapter_spec(adapter, command, option, timeout)
     settings = CheckSettings(
         level=cast(Level, level),
@@ -84,25 +79,22 @@ def check(
         jobs=jobs,
     )
     from memconform_suite.engine.check import counting_results, run_check
-    from memconform_suite.reports.github import check_annotations, check_summary, report_to_github
+    from memconform_suite.reports.github import check_annotations, check_summary
+    from memconform_suite.reports.html import check_page
     from memconform_suite.reports.junit import check_suites, junit_xml
     from memconform_suite.reports.terminal import print_check
 
-    end_cleanly_on_signals()
     with showing_progress(sys.stderr) as progress:
         result = run_check(spec, settings, counting_results(progress))
-    stream = people_stream(json, junit, html)
-    print_check(result, stream, verbose=verbose)
-    write_json(json, result.to_json())
-    if junit is not None:
-        write_report(junit, junit_xml(check_suites(result)))
-    if html is not None:
-        from memconform_suite.reports.html import check_page
-
-        write_report(html, check_page(result))
-    report_to_github(check_annotations(result), check_summary(result), stream)
-    if not result.ok:
-        raise typer.Exit(FAILED)
+    reports = Reports(json, junit, html)
+    print_check(result, reports.people_stream, verbose=verbose)
+    reports.finish(
+        passed=result.ok,
+        json=result.to_json,
+        junit=lambda: junit_xml(check_suites(result)),
+        html=lambda: check_page(result),
+        github=(check_annotations(result), check_summary(result)),
+    )
 
 
 def replay(
@@ -128,9 +120,6 @@ def replay(
         spec = adapter_spec(adapter, command, option, timeout)
     stream = people_stream(json)
     print(printable(f"Replaying one case on {spec.name}"), file=stream, flush=True)
-    end_cleanly_on_signals()
     result = replay_case(saved, spec)
     print_rule(result.rules[0], stream)
-    write_json(json, result.to_json())
-    if not result.ok:
-        raise typer.Exit(FAILED)
+    Reports(json).finish(passed=result.ok, json=result.to_json)

@@ -12,13 +12,8 @@ import typer
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, showing_progress
-from memconform.cli.adapter_options import (
-    HtmlOption,
-    JunitOption,
-    end_cleanly_on_signals,
-    require_distinct_reports,
-)
-from memconform.cli.output import FAILED, JsonOption, people_stream, write_json, write_report
+from memconform.cli.configured_inputs import declare_configured_inputs
+from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, ShowValuesOption
 
 
 def register(app: typer.Typer) -> None:
@@ -37,32 +32,29 @@ def gate(
     json: JsonOption = None,
     junit: JunitOption = None,
     html: HtmlOption = None,
+    _show_values: ShowValuesOption = False,
 ) -> None:
     """Run conformance, parity, audit and snapshots to one verdict."""
-    require_distinct_reports(json, junit, html)
     if demo and config is not None:
         raise InputError("give either CONFIG or --demo, not both")
     from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
     from memconform.gate.reports.html import gate_page
     from memconform.gate.reports.terminal import print_verdict
     from memconform.gate.run import run_gate
-    from memconform_suite.reports.github import report_to_github
 
-    end_cleanly_on_signals()
     with _located(config, demo) as path:
+        declare_configured_inputs(path)
         verdict = run_gate(path, _watching)
-    stream = people_stream(json, junit, html)
+    reports = Reports(json, junit, html)
     print(file=sys.stderr, flush=True)
-    print_verdict(verdict, stream)
-    if json is not None:
-        write_json(json, verdict.to_json())
-    if junit is not None:
-        write_report(junit, gate_junit(verdict))
-    if html is not None:
-        write_report(html, gate_page(verdict))
-    report_to_github(gate_annotations(verdict), gate_summary(verdict), stream)
-    if not verdict.passed:
-        raise typer.Exit(FAILED)
+    print_verdict(verdict, reports.people_stream)
+    reports.finish(
+        passed=verdict.passed,
+        json=verdict.to_json,
+        junit=lambda: gate_junit(verdict),
+        html=lambda: gate_page(verdict),
+        github=(gate_annotations(verdict), gate_summary(verdict)),
+    )
 
 
 @contextmanager

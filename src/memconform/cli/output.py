@@ -1,50 +1,77 @@
-"""What every command shares: exit codes, messages and the `--json` option."""
+"""How a command gives its result: exit codes, lines for people, and reports."""
 
-import io
 import json
 import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+from itertools import chain, islice
 from typing import Annotated, TextIO
 
 import typer
 
-from memconform.base.errors import InputError
-from memconform.base.files import write_atomically
+from memconform.base.redaction import without_secrets
 from memconform.base.text import printable
+from memconform.cli.report_files import STDOUT, write_report
 
 FAILED = 1
 CANNOT_RUN = 2
 INTERRUPTED = 130
 PIPE_CLOSED = 141
 
-STDOUT = "-"
+SHOW_VALUES = "--show-values"
 
 JsonOption = Annotated[
     str | None,
     typer.Option("--json", metavar="FILE", help="Write the result as JSON; - is stdout."),
 ]
+JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help="Write JUnit XML.")]
+HtmlOption = Annotated[str | None, typer.Option("--html", metavar="FILE", help="Write one HTML page.")]
+# `running` acts on it, so a command only has to accept it.
+ShowValuesOption = Annotated[
+    bool, typer.Option(SHOW_VALUES, help="Let reports hold memory text, such as an adapter's error quotes.")
+]
+
+# Programs look rows up by these, so they stay exact even if one equals a secret.
+_DATA_KEYS = frozenset({"id", "record_id", "scope", "query"})
+_TOKENS_IN_A_PIECE = 4096
 
 
-@contextmanager
-def exit_codes() -> Iterator[None]:
-    """Turn our own errors into one message and an exit code, so that no traceback reaches a user."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
-    try:
-        yield
-    except (InputError, OSError) as error:
-        print(f"error: {printable(str(error), keep_lines=True)}", file=sys.stderr)
-        sys.exit(CANNOT_RUN)
-    except SystemExit as end:
-        if isinstance(end.__context__, BrokenPipeError):  # Typer exits 1, which here means a failed check
-            sys.exit(PIPE_CLOSED)
-        raise
-    except KeyboardInterrupt:
-        print("interrupted", file=sys.stderr)
-        sys.exit(INTERRUPTED)
+@dataclass(frozen=True)
+class Reports:
+    """Where the user wants each report of a command."""
+
+    json: str | None = None
+    junit: str | None = None
+    html: str | None = None
+
+    @property
+    def people_stream(self) -> TextIO:
+        return people_stream(self.json, self.junit, self.html)
+
+    def finish(
+        self,
+        *,
+        passed: bool,
+        json: Callable[[], object],
+        junit: Callable[[], str] | None = None,
+        html: Callable[[], str] | None = None,
+        github: tuple[list[str], str] | None = None,
+    ) -> None:
+        """Make and write the reports that are wanted, then exit 1 unless `passed`.
+
+        `github` is the annotations and the step summary.
+        """
+        if self.json is not None:
+            write_json(self.json, json())
+        for destination, make in ((self.junit, junit), (self.html, html)):
+            if destination is not None and make:
+                write_report(destination, make())
+        if github:
+            from memconform_suite.reports.github import report_to_github
+
+            report_to_github(*github, self.people_stream)
+        if not passed:
+            raise typer.Exit(FAILED)
 
 
 def people_stream(*destinations: str | None) -> TextIO:
@@ -52,19 +79,30 @@ def people_stream(*destinations: str | None) -> TextIO:
     return sys.stderr if STDOUT in destinations else sys.stdout
 
 
-def write_report(destination: str, text: str) -> None:
-    if destination == STDOUT:
-        sys.stdout.write(text)
-        return
-    path, content = Path(destination), text.encode(errors="backslashreplace")
-    if path.is_dir():
-        raise InputError(f"cannot write {path}: it is a folder")
-    if path.exists() and not path.is_file():
-        path.write_bytes(content)  # a device or a pipe must not be replaced
-    else:
-        write_atomically(path, content)
+def show(lines: Iterable[str], json_file: str | None) -> None:
+    print(
+        *(f"{printable(line)}\n" for line in lines), sep="", end="", file=people_stream(json_file), flush=True
+    )
+
+
+def warn(message: str) -> None:
+    print(f"warning: {printable(message)}", file=sys.stderr)
 
 
 def write_json(destination: str | None, value: object) -> None:
     if destination is not None:
-        write_report(destination, json.dumps(value, indent=2) + "\n")
+        tokens = json.JSONEncoder(indent=2).iterencode(_without_secrets(value))
+        write_report(destination, _in_pieces(chain(tokens, "\n")))
+
+
+def _in_pieces(tokens: Iterator[str]) -> Iterator[str]:
+    while piece := "".join(islice(tokens, _TOKENS_IN_A_PIECE)):
+        yield piece
+
+
+def _without_secrets(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: item if key in _DATA_KEYS else _without_secrets(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_without_secrets, value))
+    return without_secrets(value) if isinstance(value, str) else value

@@ -1,6 +1,5 @@
 """`memconform parity`: which rows a migration leaks, loses, changes or invents."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -14,16 +13,14 @@ from memconform.cli.adapter_options import (
     FactoryOptions,
     TimeoutOption,
     adapter_spec,
-    end_cleanly_on_signals,
 )
-from memconform.cli.output import FAILED, JsonOption, people_stream, write_json
+from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, warn, write_json
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
     LevelsOption,
     RowsArgument,
     TextFieldOption,
-    refuse_to_replace,
     row_mapping,
 )
 from memconform_suite.failures import RuleFailure
@@ -58,6 +55,7 @@ def parity(
     after_id_field: Annotated[str | None, typer.Option(metavar="FIELD", help="Likewise.")] = None,
     after_text_field: Annotated[str | None, typer.Option(metavar="FIELD", help="Likewise.")] = None,
     json: JsonOption = None,
+    _show_values: ShowValuesOption = False,
 ) -> None:
     """Compare who saw each legacy row with who sees it after the migration.
 
@@ -76,7 +74,6 @@ def parity(
         raise InputError("the --after-... options need --after")
     if [*rows, *(after or ())].count("-") > 1:
         raise InputError("stdin can be read only once")
-    refuse_to_replace([*rows, *(after or ()), *([waivers] if waivers else ())], json)
     legacy = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
     intended = () if waivers is None else read_waivers(waivers)
     if after:
@@ -84,7 +81,6 @@ def parity(
     elif has_adapter:
         from memconform_suite.transport.opening import open_adapter
 
-        end_cleanly_on_signals()
         try:
             with open_adapter(adapter_spec(adapter, command, option, timeout)) as opened:
                 result = parity_through(legacy, opened, intended, family=family)
@@ -100,6 +96,6 @@ def parity(
         print(*map(printable, lines), "", sep="\n", file=people_stream(json))
     print(printable(verdict), file=people_stream(json), flush=True)
     for warning in result.warnings:
-        print(f"warning: {printable(warning)}", file=sys.stderr)
+        warn(warning)
     if not result.passed:
         raise typer.Exit(FAILED)

@@ -1,13 +1,8 @@
 """The arguments that `admit` and `parity` share."""
 
-from collections.abc import Iterable
-from contextlib import suppress
-from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
-
-from memconform.base.errors import InputError
 
 if TYPE_CHECKING:
     from memconform.rows import RowMapping
@@ -41,14 +36,6 @@ TextFieldOption = Annotated[
     str | None,
     typer.Option("--text-field", metavar="FIELD", help="Where it has its text, such as value.content."),
 ]
-
-
-def refuse_to_replace(inputs: Iterable[str | Path], report: str | None) -> None:
-    """A dump may be the only copy of its store."""
-    for source in inputs:
-        with suppress(OSError, ValueError):
-            if report is not None and Path(report).is_file() and Path(report).samefile(source):
-                raise InputError(f"the report would replace {source}, which is an input")
 
 
 def row_mapping(

@@ -1,13 +1,14 @@
 """`memconform audit scan`: audit what the real legacy stores hold."""
 
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
+from memconform.base.progress import showing_progress
 from memconform.base.text import printable
 from memconform.cli.audit_shared import (
     EvidenceOption,
@@ -50,7 +51,7 @@ AllowOutsideOption = Annotated[
 
 
 def register(app: typer.Typer) -> None:
-    # Extra arguments are refused below, since Typer's own refusal would quote a stray URL's password.
+    # Extra arguments are refused below, with a message that says where a URL goes.
     app.command(context_settings={"allow_extra_args": True})(scan)
 
 
@@ -81,8 +82,11 @@ def scan(
         raise InputError("scan takes one argument, STATE; a server's URL goes after --redis or --postgres")
     if transcripts == "":  # an unset variable; as a path it would be the current folder
         raise InputError("--transcripts is empty")
+    if transcripts:
+        declare_input(transcripts)
     caps = given_caps(preview_chars, preview_entries, vector_chars)
-    with refusals_exit():
+    declare_input(state)
+    with refusals_exit(), showing_progress(sys.stderr) as progress:
         found = scan_stores(
             transcripts=None if transcripts is None else Path(transcripts),
             redis=redis,
@@ -92,7 +96,7 @@ def scan(
             limits=LegacyLimits(**caps),
             skip_malformed=skip_malformed,
             allow_outside=allow_outside,
-            progress=_ProgressLines(),
+            progress=progress,
         )
     for note in found.notes:
         print(printable(f"note: {note}"), file=sys.stderr)
@@ -111,18 +115,3 @@ def scan(
 
 def _is_address(text: str) -> bool:
     return text.startswith(("redis:/", "rediss:/", "unix:/", "postgres:/", "postgresql:/"))
-
-
-class _ProgressLines:
-    """A line on stderr as each store is finished, and every few seconds until then. Fit for a CI log."""
-
-    SECONDS = 2.0
-
-    def __init__(self) -> None:
-        self._last = time.monotonic()
-
-    def __call__(self, what: str, done: int, total: int | None) -> None:
-        if done == total or time.monotonic() - self._last >= self.SECONDS:
-            self._last = time.monotonic()
-            extent = "" if done == total else " so far" if total is None else f" of {total:,}"
-            print(f"{what}: {done:,}{extent}", file=sys.stderr, flush=True)

@@ -16,9 +16,8 @@ from memconform.cli.adapter_options import (
     FactoryOptions,
     TimeoutOption,
     adapter_spec,
-    end_cleanly_on_signals,
 )
-from memconform.cli.output import FAILED, JsonOption, people_stream, write_json
+from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, write_json
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
 
 if TYPE_CHECKING:
@@ -59,6 +58,7 @@ def record(
     text_field: TextFieldOption = None,
     allow_outside: AllowOutsideOption = False,
     json_file: JsonOption = None,
+    _show_values: ShowValuesOption = False,
 ) -> None:
     """Write the corpus's snapshots, with the reference or an adapter."""
     from memconform.snapshots import record_corpus
@@ -90,6 +90,7 @@ def compare(
     text_field: TextFieldOption = None,
     allow_outside: AllowOutsideOption = False,
     json_file: JsonOption = None,
+    _show_values: ShowValuesOption = False,
 ) -> None:
     """Show each row and source whose result differs from the snapshot."""
     from memconform.snapshots import compare_corpus
@@ -122,7 +123,6 @@ def _implementation(
     from memconform.snapshots.asking import failures_about
     from memconform_suite.transport.opening import open_adapter
 
-    end_cleanly_on_signals()
     try:
         if adapter is not None or command is not None:
             spec = adapter_spec(adapter, command, options, timeout)

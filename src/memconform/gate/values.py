@@ -9,6 +9,7 @@ import msgspec
 
 from memconform.base.errors import InputError
 from memconform.base.handwritten import Section
+from memconform.base.redaction import remember_secrets, remember_variable
 from memconform.rows import RowMapping
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
@@ -39,9 +40,12 @@ def expanded(value: str) -> str:
         # CI systems hand an absent secret over as an empty one.
         if not (setting := os.environ.get(found[2])):
             raise InputError(f"the config needs the environment variable {found[2]}, which is unset or empty")
+        remember_variable(setting)
         return setting
 
-    return _VARIABLE.sub(lookup, value)
+    whole = _VARIABLE.sub(lookup, value)
+    remember_secrets(whole)
+    return whole
 
 
 def expanded_sources(given: Sources) -> list[str]:

@@ -6,6 +6,8 @@ from itertools import islice
 from typing import cast
 
 from memconform.base.errors import InputError
+from memconform.base.withholding import reportable, reportable_reason
+from memconform.compat import entry_field
 from memconform.parity.differences import compare
 from memconform.parity.result import Parity
 from memconform.parity.sides import Side, side_of_record, side_of_row
@@ -100,7 +102,9 @@ def parity_through(
             after = [side_of_record(record) for record in records]
     except RuleFailure as failure:
         return Parity(
-            route, len(legacy.sides), failure=f"the adapter failed {legacy.doing}: {_told(failure)}"
+            route,
+            len(legacy.sides),
+            failure=f"the adapter failed {legacy.doing}: {reportable(_told(failure))}",
         )
     return legacy.against(after, route, waivers)
 
@@ -143,7 +147,8 @@ def _by_adapter(rows: RowReader, adapter: Adapter, legacy: _Legacy) -> Iterator[
         adapter.calls.clear()  # the log is for short examples
         reasons = {str(exclusion["id"]): exclusion["reason"] for exclusion in answer["excluded"]}
         for row in batch:
-            legacy.add(row, reasons.get(row_id(row)))
+            reason = reasons.get(row_id(row))
+            legacy.add(row, reason and reportable_reason(reason, entry_field(row.entry, "content")))
         yield from answer["admitted"]
 
 

@@ -11,6 +11,7 @@ from typing import NamedTuple, TextIO
 
 from memconform.base.errors import InputError
 from memconform.base.files import encoding_of
+from memconform.base.overwriting import declare_input
 from memconform.rows.limits import bad_row
 
 STDIN = "-"
@@ -63,6 +64,7 @@ def _open_binary(name: str) -> io.BufferedReader:
         return io.BufferedReader(io.FileIO(sys.stdin.fileno(), closefd=False))
     if "\0" in name:
         raise InputError(f"cannot read {name}: a file's name cannot hold NUL")
+    declare_input(name)
     return Path(name).open("rb")
 
 

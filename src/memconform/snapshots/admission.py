@@ -8,11 +8,12 @@ from pathlib import Path
 from typing import Any
 
 from memconform.admission import UNIDENTIFIED
+from memconform.base.withholding import quotes
 from memconform.compat import entry_field
 from memconform.rows import Row, RowMapping, RowReader
 from memconform.rows.reconcile import row_id
 from memconform.snapshots.asking import ask
-from memconform.snapshots.digests import digest, quotes
+from memconform.snapshots.digests import digest
 from memconform.snapshots.stored import Result
 from memconform_suite.calling import Adapter
 
@@ -85,7 +86,7 @@ def _excluded(exclusions: Sequence[Mapping[str, Any]], rows: Sequence[Row]) -> I
     named = _by_name(rows)
     for (name, reason), count in Counter((str(item["id"]), item["reason"]) for item in exclusions).items():
         texts = (entry_field(row.entry, "content") for row in named[name])
-        is_private = any(isinstance(text, str) and quotes(reason, text) for text in texts)
+        is_private = any(quotes(reason, text) for text in texts)
         record_ids = {_record_id(row) for row in named[name]}
         if len(record_ids) == 1:
             [name] = record_ids

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
+from memconform.base.withholding import reportable
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed, RuleFailure
 
@@ -18,7 +19,7 @@ def failures_about(subject: str) -> Iterator[None]:
         yield
     except RuleFailure as failure:
         traceback = f"\n{failure.traceback}" if isinstance(failure, Crashed) and failure.traceback else ""
-        raise SnapshotFailed(f"{subject}: {failure}{traceback}") from None
+        raise SnapshotFailed(f"{subject}: {reportable(f'{failure}{traceback}')}") from None
 
 
 def attempt(adapter: Adapter, subject: str, method: str, *arguments: Any) -> Any:
@@ -32,5 +33,6 @@ def attempt(adapter: Adapter, subject: str, method: str, *arguments: Any) -> Any
 def ask(adapter: Adapter, subject: str, method: str, *arguments: Any) -> Any:
     answer = attempt(adapter, subject, method, *arguments)
     if isinstance(answer, Refusal):
-        raise SnapshotFailed(f"{answer.error_class}: {answer.detail} ({method}() on {subject})")
+        refusal = reportable(f"{answer.error_class}: {answer.detail}")
+        raise SnapshotFailed(f"{refusal} ({method}() on {subject})")
     return answer

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_bytes
 from memconform.snapshots.asking import SnapshotFailed, ask, attempt, failures_about
 from memconform.snapshots.digests import digest
 from memconform.snapshots.stored import Result
@@ -15,7 +16,8 @@ from memconform.source_audit.observation_list import read_observation_mappings
 from memconform_suite.calling import Adapter, Refusal
 
 BATCH_SOURCES = 50
-BATCH_BYTES = 8 << 20
+BATCH_BYTES = 8 * MIB
+LARGEST_RAW = 1024 * MIB  # an adapter is sent a raw whole
 
 _WITH_RAW = {
     "preview": ("preview_entries", "capped", "diverged", "missing_ranges"),
@@ -48,10 +50,7 @@ def _batches(observations: Iterable[dict[str, Any]]) -> Iterator[list[dict[str, 
     batch, size = [], 0
     for observation in observations:
         if isinstance(path := observation.get("raw"), Path):
-            try:
-                observation = {**observation, "raw": path.read_bytes()}
-            except OSError as error:
-                raise InputError(f"cannot read {path}: {error.strerror}") from None
+            observation = {**observation, "raw": read_bytes(path, LARGEST_RAW)}
             size += len(observation["raw"])
         batch.append(observation)
         if len(batch) == BATCH_SOURCES or size >= BATCH_BYTES:

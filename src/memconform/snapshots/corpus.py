@@ -9,6 +9,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.files import write_atomically
+from memconform.base.overwriting import require_no_stored_record
 from memconform.base.versions import NewerVersion
 from memconform.reference import ReferenceAdapter
 from memconform.rows import RowMapping
@@ -23,7 +24,7 @@ from memconform.snapshots.layout import (
     other_data_files,
     snapshot_path,
 )
-from memconform.snapshots.stored import Snapshot, read_snapshot
+from memconform.snapshots.stored import FORMAT, Snapshot, read_snapshot
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import FAMILIES
 from memconform_suite.transport.local import LocalConnection
@@ -97,6 +98,7 @@ def record_corpus(
     """Every snapshot is taken before the first is written, so a failure leaves the old ones."""
     files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
     for path in (*map(snapshot_path, files), *orphans):
+        require_no_stored_record(path, f"the snapshot {path}", but=FORMAT)
         _check_is_not_newer(path)
     with _opened(adapter) as opened:
         covered, skipped = _covered(files, opened)

@@ -6,7 +6,8 @@ from os import PathLike
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.files import encoding_of
+from memconform.base.files import encoding_of, read_head
+from memconform.base.overwriting import declare_input
 from memconform.snapshots.stored import FORMAT, Family
 
 FOLDER = "snapshots"
@@ -26,7 +27,9 @@ _LAYOUT = (
 def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
     """The files of a corpus folder that get a snapshot. A single file is a corpus too."""
     corpus = Path(corpus)
+    declare_input(corpus)
     if corpus.is_file():
+        declare_input(snapshot_path(corpus))
         return [corpus]
     try:
         files = sorted(
@@ -40,6 +43,9 @@ def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
     ]
     if not files:
         raise InputError(f"nothing to snapshot in {corpus}: {_LAYOUT}")
+    for file in files:
+        declare_input(file)
+        declare_input(snapshot_path(file))
     return files
 
 
@@ -53,8 +59,7 @@ def family_of(file: Path) -> Family:
     """By the file's name or, for a name of the user's own, by the key that its first object starts with."""
     if _MEMBER.fullmatch(file.name):
         return "audit" if file.name.lower().startswith("observations") else "admission"
-    with file.open("rb") as stream:
-        head = stream.read(1024)
+    head = read_head(file)
     return "audit" if _OBSERVATION.match(head.decode(encoding_of(head), "ignore")) else "admission"
 
 
@@ -65,7 +70,7 @@ def snapshot_path(file: Path) -> Path:
 def orphaned_snapshots(corpus: Path) -> list[Path]:
     """Snapshots whose file is no longer in the corpus. Another tool's files are not ours to remove."""
     orphans = (path for path in _snapshots_in(corpus) if not _subject(path).is_file())
-    return [path for path in orphans if FORMAT.encode() in path.read_bytes()]
+    return [path for path in orphans if FORMAT.encode() in read_head(path)]
 
 
 def _snapshots_in(corpus: Path) -> list[Path]:

@@ -17,6 +17,7 @@ import msgspec
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, encoding_of, read_bytes, read_json
+from memconform.base.overwriting import declare_input
 from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_ROWS_BYTES
 from memconform.source_audit.reading.observation import Submitted, checked_size, checked_source
 from memconform.source_audit.reading.raw_file import blocks_of, unreadable
@@ -145,6 +146,7 @@ class _Folder:
             raise unreadable(source, shown, error.strerror) from None
         except UnicodeError:
             raise about(source, "bad_source", "raw is a path that no file can have") from None
+        declare_input(path)
         return path, status.st_size
 
     def _allowed(self, path: str, source: str) -> str:

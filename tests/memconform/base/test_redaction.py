@@ -5,7 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
-from memconform.base.redaction import redacted
+from memconform.base.redaction import (
+    forgetting_secrets,
+    redacted,
+    redacted_message,
+    remember_arguments,
+    without_secrets,
+)
 from memconform.postgres import name_of_database
 from memconform.scan.redis_link import unopened_connection
 
@@ -39,6 +45,35 @@ def test_a_message_loses_the_password_in_both_spellings():
 
 def test_a_short_password_does_not_garble_a_message():
     assert redacted("redis://:e@host", "connection refused") == "connection refused"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--option", "url=postgresql://ann:Left/@Right@host/db"],
+        ["--option", "dsn=host=h password='Left \\' Right' user=ann"],
+        ["--option", "api_key=Left Right"],
+        ["--exec", "node store.js --token Left-Right --quiet"],
+        ["--exec", "env DB_PASSWORD='Left Right' node store.js"],
+        ["--exec", "node store.js 'host=h password=Left&Right'"],
+        ["redis://Left-Right@host"],
+    ],
+)
+def test_a_secret_in_an_argument_is_hidden_however_it_is_quoted(arguments):
+    with forgetting_secrets():
+        remember_arguments(arguments)
+        for said in (arguments[-1], repr(arguments), arguments[-1].replace("//", "/")):
+            shown = without_secrets(said)
+            assert "Left" not in shown
+            assert "Right" not in shown
+
+
+def test_a_common_word_as_a_password_leaves_data_alone():
+    with forgetting_secrets():
+        remember_arguments(["postgresql://ann:oak@host/db"])
+        assert without_secrets("tenant=oak at ann:oak@host") == "tenant=oak at ann:***@host"
+        assert redacted_message("wrong password oak") == "wrong password ***"
+    assert redacted_message("wrong password oak") == "wrong password oak"
 
 
 def redis_name(url):
