@@ -18,10 +18,15 @@ def no_progress(what: str, done: int, total: int | None) -> None:
 
 
 @contextmanager
-def showing_progress(stream: TextIO) -> Iterator[Progress]:
-    """A bar at a terminal, and a line now and then in a log. It starts no thread, so a caller may fork."""
+def showing_progress(stream: TextIO, *, log_ends: bool = False) -> Iterator[Progress]:
+    """A bar at a terminal, and a line now and then in a log. It starts no thread, so a caller may fork.
+
+    With `log_ends`, a log also gets a line as each task is finished.
+    """
     if not stream.isatty():
-        yield _every(_SECONDS_BETWEEN_LOG_LINES, lambda *state: print(_line(*state), file=stream, flush=True))
+        yield _every(
+            _SECONDS_BETWEEN_LOG_LINES, lambda *state: print(_line(*state), file=stream, flush=True), log_ends
+        )
         return
     from rich import console, progress
 
@@ -40,19 +45,19 @@ def showing_progress(stream: TextIO) -> Iterator[Progress]:
             bar.tasks[0].total = total  # `update` cannot make a total unknown again
             bar.update(task, description=_line(what, done, total), completed=done, refresh=True)
 
-        yield _every(_SECONDS_BETWEEN_DRAWINGS, draw)
+        yield _every(_SECONDS_BETWEEN_DRAWINGS, draw, at_end=True)
 
 
 def _line(what: str, done: int, total: int | None) -> str:
     return printable(f"{what}: {done:,}{' so far' if total is None else f' of {total:,}'}")
 
 
-def _every(seconds: float, show: Progress) -> Progress:
+def _every(seconds: float, show: Progress, at_end: bool) -> Progress:
     shown_at = time.monotonic()
 
     def throttled(what: str, done: int, total: int | None) -> None:
         nonlocal shown_at
-        if time.monotonic() - shown_at >= seconds:
+        if (at_end and done == total) or time.monotonic() - shown_at >= seconds:
             show(what, done, total)
             shown_at = time.monotonic()
 

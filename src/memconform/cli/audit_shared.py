@@ -91,7 +91,8 @@ def run_and_show(
     def advance(sources: int) -> None:
         nonlocal done
         done += sources
-        progress("sources audited", done, total)
+        if summary or sys.stderr.isatty():  # a program expects only a refusal on stderr
+            progress("sources audited", done, total)
 
     with (
         refusals_exit(),

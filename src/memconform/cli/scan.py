@@ -86,7 +86,7 @@ def scan(
         declare_input(transcripts)
     caps = given_caps(preview_chars, preview_entries, vector_chars)
     declare_input(state)
-    with refusals_exit(), showing_progress(sys.stderr) as progress:
+    with refusals_exit(), showing_progress(sys.stderr, log_ends=True) as progress:
         found = scan_stores(
             transcripts=None if transcripts is None else Path(transcripts),
             redis=redis,

@@ -167,4 +167,4 @@ def test_progress_is_shown_on_a_terminal(tmp_path):
     )
     os.close(terminal)
     with os.fdopen(screen, "rb", buffering=0) as shown:
-        assert b"5/5" in shown.read(65536)
+        assert b"5 of 5" in shown.read(65536)

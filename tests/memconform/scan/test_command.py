@@ -18,7 +18,7 @@ def test_a_scan_takes_the_next_revision_unless_one_is_given(tmp_path):
     raw = write(folder / "app" / "one.jsonl", lines("a"))
     first = scan(state, "--transcripts", folder, "--revision", 5, "--json", "-")
     assert json.loads(first.stdout) == {"one": {"outcome": "added", "observed": "full_raw"}}
-    assert "transcript files: 1\n" in first.stderr
+    assert "transcript files: 1 of 1\n" in first.stderr
 
     raw.write_bytes(lines("a", "b"))
     stale = scan(state, "--transcripts", folder, "--revision", 5)
