@@ -79,11 +79,14 @@ def remember_variable(value: str) -> None:
 
 def remember_environment() -> None:
     """An adapter may read a key from the environment by itself, and then quote it."""
+    common_words = set(_common_words)
     for name, value in os.environ.items():
         if is_secret_name(name) and not _is_common(value) and not os.path.lexists(value):
             _remember(value)
         elif "://" in value:
             remember_secrets(value)
+    # Some unrelated server's password `postgres` must not garble every message.
+    _common_words.intersection_update(common_words)
 
 
 Secrets = tuple[dict[str, str], set[str]]
@@ -187,7 +190,7 @@ def _without_spans(text: str, spans: list[tuple[int, int]]) -> str:
 def _without_words(text: str, words: Iterable[str]) -> str:
     # Whole words only: hiding each `a` of a message would garble it, and tell the password.
     for word in sorted(words, key=len, reverse=True):
-        text = re.sub(rf"(?<!\w){re.escape(word)}(?!\w)", HIDDEN, text)
+        text = re.sub(rf"(?<!\w)(?<!--){re.escape(word)}(?!\w)", HIDDEN, text)
     return text
 
 

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 
 from memconform.base.errors import InputError
-from memconform.base.text import printable
 from memconform.cli.adapter_options import (
     AdapterOption,
     ExecOption,
@@ -14,7 +13,7 @@ from memconform.cli.adapter_options import (
     TimeoutOption,
     adapter_spec,
 )
-from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, warn, write_json
+from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, show, warn, write_json
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
@@ -50,10 +49,12 @@ def parity(
     levels: LevelsOption = None,
     id_field: IdFieldOption = None,
     text_field: TextFieldOption = None,
-    after_format: Annotated[str | None, typer.Option(metavar="NAME", help="--format, for --after.")] = None,
-    after_levels: Annotated[str | None, typer.Option(metavar="LIST", help="--levels, for --after.")] = None,
-    after_id_field: Annotated[str | None, typer.Option(metavar="FIELD", help="Likewise.")] = None,
-    after_text_field: Annotated[str | None, typer.Option(metavar="FIELD", help="Likewise.")] = None,
+    after_format: Annotated[str | None, typer.Option(metavar="NAME", help="The format of --after.")] = None,
+    after_levels: Annotated[str | None, typer.Option(metavar="LIST", help="The levels of --after.")] = None,
+    after_id_field: Annotated[str | None, typer.Option(metavar="FIELD", help="The id of --after.")] = None,
+    after_text_field: Annotated[
+        str | None, typer.Option(metavar="FIELD", help="The text of --after.")
+    ] = None,
     json: JsonOption = None,
     _show_values: ShowValuesOption = False,
 ) -> None:
@@ -93,8 +94,8 @@ def parity(
         write_json(json, result.to_json())
     verdict = f"{'PASSED' if result.passed else 'FAILED'}: {result.summary}"
     for lines in [*result.paragraphs(), [f"After: {result.route}"]]:
-        print(*map(printable, lines), "", sep="\n", file=people_stream(json))
-    print(printable(verdict), file=people_stream(json), flush=True)
+        show([*lines, ""], json)
+    show([verdict], json)
     for warning in result.warnings:
         warn(warning)
     if not result.passed:

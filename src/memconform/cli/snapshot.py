@@ -4,7 +4,7 @@ import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, TextIO
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -17,7 +17,7 @@ from memconform.cli.adapter_options import (
     TimeoutOption,
     adapter_spec,
 )
-from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, write_json
+from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, show, write_json
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
 
 if TYPE_CHECKING:
@@ -67,14 +67,10 @@ def record(
     with _implementation(adapter, command, options, timeout) as opened:
         recording = record_corpus(corpus, opened, mapping=mapping, allow_outside=allow_outside)
     write_json(json_file, recording.to_json())
-    stream = people_stream(json_file)
-    for path, snapshot in recording.written.items():
-        print(printable(f"recorded {snapshot.extent} in {path}"), file=stream)
-    for path in recording.removed:
-        print(printable(f"removed {path}, as its file is gone"), file=stream)
-    for path in recording.left_out:
-        print(printable(f"left out {path}; to add it, record that file by itself once"), file=stream)
-    _show_skipped(recording.skipped, stream)
+    lines = [f"recorded {snapshot.extent} in {path}" for path, snapshot in recording.written.items()]
+    lines += [f"removed {path}, as its file is gone" for path in recording.removed]
+    lines += [f"left out {path}; to add it, record that file by itself once" for path in recording.left_out]
+    show(lines + _skipped(recording.skipped), json_file)
 
 
 def compare(
@@ -104,7 +100,7 @@ def compare(
         print(*difference.lines(), sep="\n", file=stream)
     if len(found) > SHOWN_DIFFERENCES:
         print(f"and {len(found) - SHOWN_DIFFERENCES:,} more; --json lists them all", file=stream)
-    _show_skipped(comparison.skipped, stream)
+    show(_skipped(comparison.skipped), json_file)
     compared = f"{comparison.compared:,} compared{' (partial)' if comparison.skipped else ''}"
     if comparison.passed:
         print(f"PASSED: {compared}, no difference", file=stream)
@@ -137,6 +133,5 @@ def _implementation(
         raise typer.Exit(FAILED) from None
 
 
-def _show_skipped(files: Sequence[str], stream: TextIO) -> None:
-    for file in files:
-        print(printable(f"skipped {file}: the adapter does not have the family that it needs"), file=stream)
+def _skipped(files: Sequence[str]) -> list[str]:
+    return [f"skipped {file}: the adapter does not have the family that it needs" for file in files]

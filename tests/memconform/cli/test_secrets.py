@@ -73,6 +73,12 @@ def test_a_url_in_the_wrong_place_is_not_echoed(command, password, run):
     assert "hush" not in said.lower()
 
 
+def test_a_password_that_is_a_common_word_does_not_garble_our_messages(run, monkeypatch):
+    monkeypatch.setenv("OTHER_URL", "postgresql://ann:server@host/db")
+    _, said = run("audit scan state postgresql://ann:postgres@127.0.0.1:1/db")
+    assert "a server's URL goes after --redis or --postgres" in said
+
+
 def test_admitted_records_stay_exact(project, run, monkeypatch):
     monkeypatch.setenv("API_KEY", MEMORY)
     assert run("admit rows.json --json out")[0] == 0
