@@ -1,0 +1,94 @@
+"""What parity reads: the rows of a dump or a store with all their fields, and what is known of them.
+
+A field is named by its dotted path, such as `metadata.topic`.
+"""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import msgspec
+
+from memconform_suite.store_model.visibility import Visibility
+
+Level = tuple[str, str]  # a kind and an id
+Scope = tuple[Level, ...]
+
+
+class StoredRow(msgspec.Struct, frozen=True):
+    """One row, as its store spells it. Values are JSON's, and exact; a time is a string in ISO 8601."""
+
+    source: str  # the file, table or collection; safe to print
+    line: int  # where the row starts; in a store, its position in the listing
+    fields: dict[str, Any]  # all but the vector
+    vector: Sequence[float] | None = None  # a list or a NumPy array; of several, one after another by name
+    hidden: str | None = None  # why its store serves it to nobody: "retracted", "expired", "a draft"
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What a kind of store means by its fields. Parity learns from the data what is None here."""
+
+    name: str  # "mem0"
+    visibility: Visibility
+    id: str | None = None
+    text: str | None = None
+    # The owner is in one of these three. With none of them, the application chose the fields.
+    levels: tuple[str, ...] | None = None  # FIELD=KIND, root first; () in a single-user store
+    namespace: str | None = None  # a list of ids without kinds
+    scope: str | None = None  # a list of [kind, id]; null where no query could reach the row
+    can_filter: bool = False  # a query may also ask for the value of any other field
+    has_vectors: bool = False  # the listing shows them, so that a row without one has none
+    expiry: str | None = None  # the time at which the store stops serving a row
+    stamps: tuple[str, ...] = ()  # times that the store sets when it writes, whatever the caller gives
+    bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
+    holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
+    is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text
+    page_size: int | None = None  # how many rows the store's usual listing gives by default
+
+
+@dataclass(frozen=True)
+class Query:
+    """One owner's search, in each spelling that a store may need."""
+
+    scope: Scope  # in the kinds of the source's own levels
+    fields: Mapping[str, Any]  # the value that each of these fields must have
+    namespace: tuple[str, ...] = ()  # and what the namespace must start with
+
+
+class Match(msgspec.Struct, frozen=True):
+    """A row that a search found."""
+
+    fields: dict[str, Any]  # at least its id, text and owner, spelled as in `Source.rows`
+    score: float | None = None  # only ever compared for a tie
+
+
+class Source(ABC):
+    """One side of a migration. It is only ever read. Whatever goes wrong is an `InputError`."""
+
+    name: str  # for reports: no secret, and the library's version where there is one
+    # The same strings for the same rows however they were named: a file's device and inode, a server's
+    # identity with the table's. Two sources that share one are the same store.
+    identities: frozenset[str] = frozenset()
+    # By "text" through the application's embedder or index, or by a row's own "vector".
+    searches_by: Literal["text", "vector"] | None = None
+    # These are complete once `rows` has ended.
+    layout: Layout
+    doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
+    unread: Sequence[str] = ()  # what else it holds, that is no row and so is not compared
+    counted: int | None = None  # the store's own count, which the rows were held to
+
+    @abstractmethod
+    def rows(self) -> Iterator[StoredRow]:
+        """Every row, hidden ones too, streamed. Called once.
+
+        Raises `InputError` if they are known to be only a part, or if the store changed meanwhile.
+        """
+
+    def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
+        """What the application would be served, best first. The cue is as `searches_by` says."""
+        raise NotImplementedError
+
+    def close(self) -> None:  # noqa: B027 - most have nothing to release
+        """Release what was opened or copied here, and nothing of the application's."""
