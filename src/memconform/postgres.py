@@ -1,12 +1,13 @@
 """Reading a Postgres database that must not change: one snapshot, in pages, with timeouts."""
 
 import itertools
+import json
 import math
 import os
 import re
 import socket
 import threading
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -21,6 +22,7 @@ from memconform.base.redaction import check_password_is_delimited, redacted
 __all__ = ["PostgresReader", "read_postgres"]
 
 PAGE_ROWS = 2000
+_COUNTED_AT_ONCE = 100_000
 # Lets the server's own timeout come first, as its message says more.
 _GRACE_SECONDS = 1.0
 # libpq's own message quotes the text that it could not parse, which may be the password.
@@ -28,6 +30,31 @@ _INVALID_URL = (
     "the Postgres URL is not valid; write it as postgresql://USER:PASSWORD@HOST:PORT/DATABASE, "
     "with special characters percent-encoded"
 )
+
+# A table's heirs may repeat its keys, so there the key is of no use. Partitions may not.
+_KEY = """
+    SELECT attname AS name, format_type(atttypid, atttypmod) AS type
+    FROM pg_index JOIN pg_class ON pg_class.oid = indrelid,
+        unnest(indkey) WITH ORDINALITY AS part (number, position), pg_attribute
+    WHERE indrelid = %s::regclass AND indisprimary AND (relkind = 'p' OR NOT relhassubclass)
+        AND position <= indnkeyatts AND attrelid = indrelid AND attnum = number
+    ORDER BY position
+"""
+_COLUMNS = """
+    SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
+    ORDER BY attnum
+"""
+# The time at which it started tells a server from its clones, which share its system identifier.
+_IDENTITY = """
+    SELECT concat_ws(':', 'postgres', extract(epoch FROM pg_postmaster_start_time()), oid, %s::regclass::oid)
+    AS identity FROM pg_database WHERE datname = current_database()
+"""
+_OFF_THE_PATH = """
+    SELECT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
+    WHERE relname = %s AND relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'
+        AND NOT pg_table_is_visible(pg_class.oid)
+    ORDER BY nspname
+"""
 
 
 class PostgresReader:
@@ -42,9 +69,7 @@ class PostgresReader:
 
     def has_table(self, table: str) -> bool:
         """Whether a table or view of exactly this name is on the search path."""
-        with self._guarded():
-            query = "SELECT 1 WHERE to_regclass(quote_ident(%s)) IS NOT NULL"
-            return self._connection.execute(query, [table]).fetchone() is not None
+        return bool(self._all("SELECT 1 WHERE to_regclass(quote_ident(%s)) IS NOT NULL", [table]))
 
     def rows(self, query: str | sql.Composed, parameters: Sequence[Any] | None = None) -> Iterator[DictRow]:
         """The query's rows, fetched a page at a time."""
@@ -61,6 +86,73 @@ class PostgresReader:
         finally:
             with suppress(InputError), self._guarded():
                 cursor.close()
+
+    def other_schemas_with(self, table: str) -> list[str]:
+        """The schemas that have a table of this name which the search path does not lead to."""
+        return [row["nspname"] for row in self._all(_OFF_THE_PATH, [table])]
+
+    def table_identity(self, table: str, *, schema: str | None = None) -> str:
+        """The same for one table, whichever URL, role or search path leads to it."""
+        return str(self._all(_IDENTITY, [_relation(table, schema).as_string()])[0]["identity"])
+
+    def table_rows(self, table: str, *, schema: str | None = None) -> Iterator[dict[str, Any]]:
+        """Every row, as `row_to_json` spells it. Raises unless they are as many as the table counts."""
+        return map(json.loads, self.table_json(table, schema=schema))
+
+    def table_json(
+        self, table: str, *, schema: str | None = None, without: Container[str] = ()
+    ) -> Iterator[str]:
+        """As `table_rows`, but not parsed. No statement reads or sorts more than a page."""
+        relation = _relation(table, schema)
+        names = [row["attname"] for row in self._all(_COLUMNS, [relation.as_string()])]
+        columns = sql.SQL(", ").join(sql.Identifier("t", name) for name in names if name not in without)
+        as_json = sql.SQL("(SELECT row_to_json(r.*)::text FROM (SELECT {}) AS r) AS json").format(columns)
+        if key := self._all(_KEY, [relation.as_string()]):
+            rows = self._by_key(relation, as_json, key)
+        else:
+            rows = self.rows(sql.SQL("SELECT {} FROM {} AS t").format(as_json, relation))
+        read = 0
+        for row in rows:
+            read += 1
+            yield row["json"]
+        if read != (count := self._count(relation)):
+            raise InputError(f"{self.name}: {table} counts {count:,} rows, but {read:,} were listed")
+
+    def _by_key(
+        self, relation: sql.Identifier, selected: sql.Composed, key: list[DictRow]
+    ) -> Iterator[DictRow]:
+        columns = [sql.Identifier("t", part["name"]) for part in key]
+        order = sql.SQL(", ").join(columns)
+        as_text = sql.SQL(", ").join(sql.SQL("{}::text").format(column) for column in columns)
+        after: sql.Composable = sql.SQL("true")
+        while True:
+            query = sql.SQL("SELECT {}, ARRAY[{}] AS key FROM {} AS t WHERE {} ORDER BY {} LIMIT {}")
+            page = self._all(query.format(selected, as_text, relation, after, order, PAGE_ROWS))
+            yield from page
+            if len(page) < PAGE_ROWS:
+                return
+            last = (
+                sql.SQL("{}::{}").format(value, sql.SQL(part["type"]))
+                for value, part in zip(page[-1]["key"], key, strict=True)
+            )
+            after = sql.SQL("({}) > ({})").format(order, sql.SQL(", ").join(last))
+
+    def _count(self, relation: sql.Identifier) -> int:
+        """In steps, since `count(*)` of a large table would outlast the timeout."""
+        cursor, count = sql.Identifier(f"memconform_{next(self._cursor_numbers)}"), 0
+        with self._guarded():
+            self._connection.execute(sql.SQL("DECLARE {} CURSOR FOR SELECT FROM {}").format(cursor, relation))
+        while True:
+            with self._guarded():
+                move = sql.SQL("MOVE {} IN {}").format(_COUNTED_AT_ONCE, cursor)
+                moved = self._connection.execute(move).rowcount
+            count += moved
+            if moved < _COUNTED_AT_ONCE:
+                return count
+
+    def _all(self, query: str | sql.Composed, parameters: Sequence[Any] | None = None) -> list[DictRow]:
+        with self._guarded():
+            return self._connection.execute(query, parameters).fetchall()
 
     def _begin(self) -> None:
         self._connection.read_only = True
@@ -129,6 +221,10 @@ def name_of_database(url: str) -> str:
     place = ":".join(str(settings[key]) for key in ("host", "port") if key in settings)
     database = f"/{settings['dbname']}" if "dbname" in settings else ""
     return f"Postgres at {place}{database}" if place or database else "Postgres"
+
+
+def _relation(table: str, schema: str | None) -> sql.Identifier:
+    return sql.Identifier(table) if schema is None else sql.Identifier(schema, table)
 
 
 def _cause(error: Exception, url: str) -> str:

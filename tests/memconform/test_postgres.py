@@ -72,3 +72,46 @@ def test_a_server_that_is_down_or_refuses_us_is_named(postgres_server_url):
     assert f"cannot connect to Postgres at 127.0.0.1:{port}/postgres" in down
     wrong = postgres_server_url.replace(password_of(postgres_server_url), "wrong-secret")
     assert "password authentication failed" in error_of(wrong, MANY_ROWS)
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        "(n int, r text, PRIMARY KEY (r, n))",
+        "(n int, r text, PRIMARY KEY (n) INCLUDE (r))",
+        "(n int, r text)",
+        '(n int PRIMARY KEY, r text); CREATE TABLE heir () INHERITS ("a%b")',
+    ],
+)
+def test_a_whole_table_is_read_once_with_or_without_a_key(postgres_url, owner, shape):
+    count = 2 * PAGE_ROWS + 1
+    owner.execute(f'CREATE TABLE "a%b" {shape}')
+    owner.execute(f"""INSERT INTO "a%b" SELECT n, 'it''s %s' || n % 3 FROM generate_series(1, {count}) n""")
+    expected = [{"n": n, "r": f"it's %s{n % 3}"} for n in range(1, count + 1)]
+    if "heir" in shape:
+        owner.execute('INSERT INTO heir TABLE "a%b"')
+        expected = [row for row in expected for _ in range(2)]
+    with read_postgres(postgres_url) as database:
+        rows = database.table_rows("a%b")
+        first = next(rows)
+        owner.execute('DELETE FROM "a%b"')
+        assert sorted([first, *rows], key=lambda row: row["n"]) == expected
+
+
+def test_a_listing_is_held_to_the_count(postgres_url, owner):
+    # Each reading of this view gives one row more.
+    owner.execute(
+        "CREATE VIEW growing AS SELECT generate_series(1, length(set_config("
+        "'my.marks', concat(current_setting('my.marks', true), 'x'), true))) AS n"
+    )
+    with read_postgres(postgres_url) as database, pytest.raises(InputError, match="counts 2 rows, but 1"):
+        list(database.table_rows("growing"))
+
+
+def test_a_table_has_one_identity_through_any_url(postgres_url, owner):
+    owner.execute("CREATE SCHEMA other; CREATE TABLE other.notes ()")
+    elsewhere = f"{postgres_url}?options=-csearch_path%3Dother%20-crole%3Dpg_read_all_data%20-cTimeZone%3DCET"
+    with read_postgres(postgres_url) as first, read_postgres(elsewhere) as second:
+        assert first.table_identity("notes") == second.table_identity("notes", schema="public")
+        assert first.table_identity("notes") != second.table_identity("notes")
+        assert first.other_schemas_with("notes") == ["other"]
