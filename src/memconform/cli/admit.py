@@ -70,7 +70,7 @@ def admit(
 
 def _answer(read: int, lists: dict[str, Iterable[str]]) -> Iterator[str]:
     """One item a line, so that a line number in `parity --after` points at a record."""
-    from memconform.rows.json_rows import ADMISSION_FORMAT, ADMISSION_VERSION
+    from memconform.rows.envelopes import ADMISSION_FORMAT, ADMISSION_VERSION
 
     yield f'{{"format": "{ADMISSION_FORMAT}", "version": {ADMISSION_VERSION}, "read": {read}'
     for name, items in lists.items():

@@ -1,30 +1,62 @@
 """Giving CSV cells, which are all text, the types that their columns have in JSON."""
 
 import json
+from collections.abc import Collection
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform.rows.limits import bad_row, is_too_deep, too_deep
+from memconform.rows.owners import names_an_owner
 
-_JSON_COLUMNS = frozenset({"metadata", "properties", "namespace", "scope", "value"})
+_JSON_COLUMNS = frozenset({"metadata", "properties", "payload", "namespace", "scope", "value"})
 _NUMBER_COLUMNS = frozenset({"importance", "salience", "score"})
-_OPTIONAL_COLUMNS = frozenset({"scope_path", "layer", "node_id"}) | _JSON_COLUMNS | _NUMBER_COLUMNS
-# Only in columns where these words cannot be data: a tenant may well be called NULL.
-_NULLS = frozenset({"NULL", "null", "\\N"})
-_TEXT_COLUMNS = frozenset({"content", "document", "label", "memory", "text"})
+_TEXT_COLUMNS = frozenset({"content", "data", "document", "label", "memory", "text"})
+_ID_COLUMNS = frozenset({"id", "key", "record_id"})
+# What databases and data frames write for "no value". A user may be called so too.
+_NULLS = frozenset({"NULL", "null", "\\N", "None", "nan", "NaN", "<NA>"})
+# Here those words cannot be data.
+_OPTIONAL_COLUMNS = frozenset({"scope_path", "layer", "node_id", "embedding", "vector"})
+_OPTIONAL_COLUMNS |= _JSON_COLUMNS | _NUMBER_COLUMNS
 
 
-def typed_row(cells: dict[str, str], source: str, line: int) -> dict[str, Any]:
-    return {name: _typed(name, cell, source, line) for name, cell in cells.items()}
+class Cells:
+    """In a table of no known format, any column may be the owner's, and only objects are told from text."""
+
+    def __init__(self, source: str, null: str | None, owners: Collection[str], *, is_table: bool) -> None:
+        self._source, self._null, self._owners, self._is_table = source, null, owners, is_table
+
+    def typed(self, cells: dict[str, str], line: int) -> dict[str, Any]:
+        return {name: self._typed(name, cell, line) for name, cell in cells.items()}
+
+    def _typed(self, name: str, cell: str, line: int) -> Any:
+        if name in _TEXT_COLUMNS:
+            return cell
+        if not cell or (cell == self._null and name not in _ID_COLUMNS):
+            return None
+        if cell in _NULLS and name not in _ID_COLUMNS:
+            if name in _OPTIONAL_COLUMNS and not self._is_table and not _is_nan(name, cell):
+                return None
+            if self._null is None and (self._is_table or name in self._owners or names_an_owner(name)):
+                raise bad_row(
+                    self._source,
+                    line,
+                    f"the column {name} holds {cell}, which may be a name or may mean no value. "
+                    f"Give --null '{cell}' if it means no value, or --null '' if it is a name",
+                )
+        if name in _JSON_COLUMNS:
+            try:
+                is_text = self._is_table and not cell.startswith("{")
+                return cell if is_text else parse_json(f"the column {name}", cell, self._source, line)
+            except InputError:
+                if self._is_table:
+                    return cell
+                raise
+        return number(cell) if name in _NUMBER_COLUMNS and not self._is_table else cell
 
 
-def _typed(name: str, cell: str, source: str, line: int) -> Any:
-    if name in _TEXT_COLUMNS:
-        return cell
-    if not cell or (cell in _NULLS and name in _OPTIONAL_COLUMNS):
-        return None
-    if name in _JSON_COLUMNS:
-        return parse_json(f"the column {name}", cell, source, line)
-    return number(cell) if name in _NUMBER_COLUMNS else cell
+def _is_nan(name: str, cell: str) -> bool:
+    """Postgres has such a float, and admission excludes it."""
+    return name in _NUMBER_COLUMNS and cell.lower() == "nan"
 
 
 def parse_json(what: str, cell: str, source: str, line: int) -> Any:

@@ -2,20 +2,18 @@
 
 import csv
 import re
-from collections import Counter
-from collections.abc import Callable, Iterator
+from collections import deque
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any, TextIO
+from typing import TextIO
 
-from memconform.base.errors import InputError
-from memconform.rows.cells import typed_row
-from memconform.rows.json_rows import Parsed
+from memconform.rows.cells import Cells
+from memconform.rows.csv_headers import LINES_BEFORE_HEADER, column_names, find_header
 from memconform.rows.limits import MAX_ROW_CHARS, bad_row, too_long
+from memconform.rows.mapping import RowMapping
+from memconform.rows.row import Parsed
 from memconform.rows.text import refuse_bad_bytes
 
-_DELIMITERS = ",;\t|"
-_LINES_BEFORE_HEADER = 20
-_LONGEST_HEADER = 100_000
 _PSQL_FOOTER = re.compile(r"\(\d+ rows?\)")
 _PSQL_RULER = re.compile(r"-+(\+-+)+\s*")
 
@@ -25,6 +23,7 @@ class _Lines:
 
     def __init__(self, stream: TextIO, source: str) -> None:
         self._stream, self._source = stream, source
+        self._ahead: deque[str] = deque()
         self.count = 0
         self.begin_row()
 
@@ -33,14 +32,21 @@ class _Lines:
         self.of_row: list[str] = []
         self._room = MAX_ROW_CHARS
 
-    def not_blank(self) -> Iterator[str]:
+    def first(self) -> dict[int, str]:
+        """The first lines that are not blank, by number. They will be read again."""
+        found: dict[int, str] = {}
         for line in self:
             if line.strip():
-                yield line
-            self.begin_row()
+                found[self.count] = line
+            self.row_line = self.count + 1
+            if len(found) > LINES_BEFORE_HEADER or self._room < MAX_ROW_CHARS // 2:
+                break
+        self._ahead, self.count = deque(self.of_row), 0
+        self.begin_row()
+        return found
 
     def __iter__(self) -> Iterator[str]:
-        while line := self._stream.readline(self._room + 1):
+        while line := self._ahead.popleft() if self._ahead else self._stream.readline(self._room + 1):
             self.count += 1
             self._room -= len(line)
             if self._room < 0:
@@ -50,13 +56,15 @@ class _Lines:
             yield line
 
 
-def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]) -> Iterator[Parsed]:
+def csv_rows(stream: TextIO, source: str, mapping: RowMapping, *, any_header: bool) -> Iterator[Parsed]:
     csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
     lines = _Lines(stream, source)
-    header = _find_header(lines, source, is_header)
-    if header is None:
+    if not (first := lines.first()):
         return
-    names, delimiter = header
+    header_line, names, delimiter, is_table = find_header(first, source, mapping, any_header=any_header)
+    deque(islice(lines, header_line), maxlen=0)
+    types = Cells(source, mapping.null, mapping.level_fields, is_table=is_table)
+    plain_names = column_names(names)
     # Postgres quotes only what it must, so there `""` is an empty string and a bare gap is NULL.
     quotes_mean_text = '"' not in lines.of_row[-1]
     # Spaces are data, unless the header itself has one after each delimiter.
@@ -70,43 +78,14 @@ def csv_rows(stream: TextIO, source: str, is_header: Callable[[list[str]], bool]
             raise bad_row(source, lines.row_line, f"not CSV: {error}; check this row's quotes") from None
         if cells is None:
             return
-        if _holds_no_row(cells, names):
+        if _holds_no_row(cells, plain_names):
             continue
         if len(cells) < len(names) or any(cells[len(names) :]):
             raise bad_row(source, lines.row_line, _ragged(cells, names))
-        row: dict[str, Any] = typed_row(dict(zip(names, cells, strict=False)), source, lines.row_line)
+        row = types.typed(dict(zip(names, cells, strict=False)), lines.row_line)
         if quotes_mean_text and "scope_path" in row and not cells[column := names.index("scope_path")]:
             row["scope_path"] = "" if _is_quoted("".join(lines.of_row), column, delimiter) else None
         yield Parsed(lines.row_line, row)
-
-
-def _find_header(
-    lines: _Lines, source: str, is_header: Callable[[list[str]], bool]
-) -> tuple[list[str], str] | None:
-    """The column names and the delimiter, below any title. None if the file is blank."""
-    is_blank = True
-    for line in islice(lines.not_blank(), _LINES_BEFORE_HEADER):
-        is_blank = False
-        for delimiter in _DELIMITERS:
-            names = _column_names(next(csv.reader([line[:_LONGEST_HEADER]], delimiter=delimiter)))
-            if len(names) > 1 and is_header(names):
-                while not names[-1]:
-                    names.pop()
-                if twice := next(
-                    (name for name, count in Counter(names).items() if name and count > 1), None
-                ):
-                    raise bad_row(source, lines.count, f"the header names the column {twice} twice")
-                return names, delimiter
-    if is_blank:
-        return None
-    raise InputError(
-        f"{source} is neither JSON nor CSV with a header of known columns, "
-        "such as id, tenant_id, document, metadata, scope_path"
-    )
-
-
-def _column_names(cells: list[str]) -> list[str]:
-    return [cell.strip(' \t\xa0\ufeff"').lower().replace(" ", "_") for cell in cells]
 
 
 def _holds_no_row(cells: list[str], names: list[str]) -> bool:
@@ -115,7 +94,7 @@ def _holds_no_row(cells: list[str], names: list[str]) -> bool:
         return True
     if len(cells) == 1:
         return bool(_PSQL_FOOTER.fullmatch(cells[0]))
-    return _column_names(cells[:1]) == names[:1] and _column_names(cells[: len(names)]) == names
+    return column_names(cells[:1]) == names[:1] and column_names(cells[: len(names)]) == names
 
 
 def _ragged(cells: list[str], names: list[str]) -> str:

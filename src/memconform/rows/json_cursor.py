@@ -2,10 +2,14 @@
 
 import json
 import re
+from collections.abc import Callable, Iterator
 from typing import Any, TextIO
 
+import msgspec
+
 from memconform.base.errors import InputError
-from memconform.rows.limits import MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
+from memconform.rows.limits import MAX_DEPTH, MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
+from memconform.rows.row import Parsed
 from memconform.rows.text import refuse_bad_bytes
 
 CHUNK_CHARS = 1 << 18
@@ -16,6 +20,8 @@ _SPACE = re.compile("[ \t\r\n\ufeff]*")
 # A token that the buffer's end cuts (`-Infinit`, `1e`, half an escape) is shorter than this.
 _LONGEST_CUT_TOKEN = 16
 _decode = json.JSONDecoder().raw_decode
+_decode_object = msgspec.json.Decoder(dict[str, Any]).decode
+_LINES_AT_ONCE = 200  # more would be old enough to keep the garbage collector busy
 
 
 class JsonCursor:
@@ -63,11 +69,62 @@ class JsonCursor:
         self.move_to(end)
         return value
 
-    def look_ahead(self, chars: int) -> tuple[Any, int]:
+    def whole_lines(self, until: Callable[[dict[str, Any]], bool]) -> list[Parsed]:
+        """The objects that each fill a line of the buffer. Whatever msgspec refuses is left to `value`."""
+        buffer, at, line = self._buffer, self._at, self.line
+        rows: list[Parsed] = []
+        while len(rows) < _LINES_AT_ONCE and at < (end := buffer.find("\n", at)) <= at + CHUNK_CHARS:
+            try:
+                value = _decode_object(buffer[at:end])
+            except (msgspec.DecodeError, RecursionError):
+                break
+            if until(value) or (end - at > 2 * MAX_DEPTH and is_too_deep(value, buffer, at, end)):
+                break
+            rows.append(Parsed(line, value))
+            at, line = end + 1, line + 1
+        self._at, self._counted, self._line = at, at, line
+        return rows
+
+    def elements(self) -> Iterator[Parsed]:
+        for _ in self._items("[", "]"):
+            yield Parsed(self.line, self.value())
+
+    def first_element(self) -> Any:
+        """Of the array that comes next, without moving; None if it is empty."""
+        while (start := _SPACE.match(self._buffer, self._at + 1).end()) == len(self._buffer):  # type: ignore[union-attr]
+            if self._at_end or start - self._at > MAX_ROW_CHARS:
+                return None
+            self._read_more()
+        if self._buffer[start] == "]":
+            return None
+        return self.look_ahead(MAX_ROW_CHARS, skip=start - self._at)[0]
+
+    def names(self) -> Iterator[str]:
+        """Each member's name, leaving the cursor at its value."""
+        for _ in self._items("{", "}"):
+            if self.peek() != '"':
+                raise self.error("expected a name in double quotes")
+            name = self.value()
+            self.take(":")
+            yield name
+
+    def _items(self, opening: str, closing: str) -> Iterator[None]:
+        self.take(opening)
+        if self.peek() == closing:
+            self.take(closing)
+            return
+        while True:
+            if self.peek() == closing:
+                raise self.error("a comma comes before the closing bracket")
+            yield
+            if self.take("," + closing) == closing:
+                return
+
+    def look_ahead(self, chars: int, *, skip: int = 0) -> tuple[Any, int]:
         """The next value and its end, without moving; `INCOMPLETE` if it is longer than `chars`."""
         self.peek()
         while True:
-            value, end = self._in_buffer()
+            value, end = self._in_buffer(self._at + skip)
             if value is not INCOMPLETE:
                 return (value if end - self._at <= chars else INCOMPLETE), end
             if len(self._buffer) - self._at > chars + _LONGEST_CUT_TOKEN:
@@ -80,8 +137,8 @@ class JsonCursor:
     def error(self, cause: str) -> InputError:
         return bad_row(self.source, self.line, f"not JSON: {cause}")
 
-    def _in_buffer(self) -> tuple[Any, int]:
-        buffer, start = self._buffer, self._at
+    def _in_buffer(self, start: int) -> tuple[Any, int]:
+        buffer = self._buffer
         certain_until = len(buffer) if self._at_end else len(buffer) - _LONGEST_CUT_TOKEN
         try:
             value, end = _decode(buffer, start)

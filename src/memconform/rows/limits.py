@@ -8,6 +8,10 @@ MAX_ROW_CHARS: Final = 64_000_000  # also the longest line of a CSV file
 MAX_DEPTH: Final = 200
 
 
+class Misread(InputError):
+    """A row cannot be understood. Whoever knows its file and line makes a `bad_row` of it."""
+
+
 def bad_row(source: str, line: int, cause: str) -> InputError:
     return InputError(f"{source}, line {line}: {cause}")
 

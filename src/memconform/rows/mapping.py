@@ -1,16 +1,16 @@
-"""Formats that have no scope path of their own: mem0's and LangGraph's, and records."""
+"""How to read rows, and how those of mem0 and LangGraph, which have no scope path, become entries."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.compat import salience_to_importance
-from memconform.rows.limits import bad_row
-from memconform.rows.row import FORMATS, LANGGRAPH, MEM0, RECORDS, Levels, Row, present
-from memconform.scope import SEPARATOR, is_scope_part
+from memconform.rows.entries import entry_at, scope_flaw
+from memconform.rows.formats import DECLARED, langgraph, mem0
+from memconform.rows.row import LANGGRAPH, MEM0, Levels, Row, hidden_flaw
+from memconform.scope import is_scope_part
 
-_MEM0_LEVELS = ("user_id=tenant", "agent_id=agent", "run_id=run")
+_MEM0_LEVELS = ("user_id=tenant", "agent_id=agent", "run_id=run", "app_id=app")
 _ID_FIELDS = {MEM0: "id", LANGGRAPH: "key"}
 _TEXT_FIELDS = {MEM0: "memory", LANGGRAPH: "value.text"}
 _LEFT_OUT = "-"
@@ -18,20 +18,22 @@ _LEFT_OUT = "-"
 
 @dataclass(frozen=True)
 class RowMapping:
-    """How to read rows. Only `format` applies to every format; the rest is for mem0 and LangGraph.
+    """How to read rows. Only `format` and `null` apply to every format; the rest is for mem0 and LangGraph.
 
     `levels` is root first: `FIELD=KIND` for mem0; for LangGraph a kind for each part of the
     namespace, or `-` for a part that is no level. Fields may be dotted paths.
+    `null` is the word for "no value" in a CSV file; "" says that the file has no such word.
     """
 
     format: str | None = None
     levels: tuple[str, ...] = ()
     id_field: str | None = None
     text_field: str | None = None
+    null: str | None = None
 
     def __post_init__(self) -> None:
-        if self.format not in (None, *FORMATS):
-            raise InputError(f"unknown format {self.format}; choose from {', '.join(FORMATS)}")
+        if self.format not in (None, *DECLARED):
+            raise InputError(f"unknown format {self.format}; choose from {', '.join(DECLARED)}")
         for level in self.levels:
             if not all(map(is_scope_part, level.split("=", 1))):
                 raise InputError(f"the level {level!r} is neither KIND nor FIELD=KIND")
@@ -39,6 +41,14 @@ class RowMapping:
     @property
     def overrides(self) -> bool:
         return bool(self.levels or self.id_field or self.text_field)
+
+    @property
+    def level_fields(self) -> tuple[str, ...]:
+        return tuple(level.partition("=")[0] for level in self.levels if "=" in level)
+
+    @property
+    def named_fields(self) -> tuple[str, ...]:
+        return (*self.level_fields, *filter(None, (self.id_field, self.text_field)))
 
     def describe(self, format: str) -> str:
         if format == MEM0:
@@ -52,16 +62,16 @@ class RowMapping:
         named = [level.partition("=") for level in self.levels or _MEM0_LEVELS]
         if not all(kind for _, _, kind in named):
             raise InputError(f"{source} holds mem0 rows, whose levels are FIELD=KIND, as in user_id=tenant")
+        fields, hidden, _ = mem0.spell(dict(value))
+        value = {**value, **fields}
         ids = [(kind, _field(value, field)) for field, _, kind in named]
         levels = tuple((kind, _as_id(id)) for kind, id in ids if id is not None)
-        return self._row(MEM0, value, levels, source, line)
+        return self._row(MEM0, value, levels, source, line, hidden)
 
     def langgraph_row(self, value: Mapping[str, Any], source: str, line: int) -> Row:
         if any("=" in level for level in self.levels):
             raise InputError(f"{source} holds LangGraph items, whose levels are kinds, as in tenant,user")
-        namespace = value.get("namespace")
-        if namespace is None and isinstance(value.get("prefix"), str):
-            namespace = value["prefix"].split(".")  # as its SQL stores keep it
+        namespace = langgraph.item_fields(value).get("namespace")
         parts = namespace if isinstance(namespace, list) else []
         named = zip(self._namespace_kinds(len(parts)), parts, strict=True)
         levels = tuple((kind, _as_id(part)) for kind, part in named if kind != _LEFT_OUT)
@@ -71,52 +81,24 @@ class RowMapping:
         defaults = (f"level{number}" if number > 1 else "tenant" for number in range(1, depth + 1))
         return [self.levels[at] if at < len(self.levels) else kind for at, kind in enumerate(defaults)]
 
-    def _row(self, format: str, value: Mapping[str, Any], levels: Levels, source: str, line: int) -> Row:
+    def _row(
+        self,
+        format: str,
+        value: Mapping[str, Any],
+        levels: Levels,
+        source: str,
+        line: int,
+        hidden: str | None = None,
+    ) -> Row:
         text_field = self.text_field or _TEXT_FIELDS[format]
         fields = {
             "id": _field(value, self.id_field or _ID_FIELDS[format]),
             "content": _field(value, text_field),
         }
-        flaw = _scope_flaw(levels)
+        flaw = hidden_flaw(hidden) or scope_flaw(levels)
         if not flaw and not isinstance(fields["content"], str):
             flaw = f"{text_field} holds no text; name the field that does with --text-field"
-        return Row(source, line, format, _entry(levels, fields), levels or None, flaw)
-
-
-def record_row(value: Mapping[str, Any], source: str, line: int) -> Row:
-    scope = value.get("scope")
-    if not (isinstance(scope, list) and all(map(_is_level, scope))):
-        raise bad_row(source, line, 'a record\'s scope must be a list of levels, as in [["tenant", "acme"]]')
-    levels = tuple((kind, id) for kind, id in scope)
-    salience: Any = value.get("salience")
-    fields = {
-        "id": value.get("record_id"),
-        "layer": value.get("layer"),
-        "content": value.get("text"),
-        "importance": salience_to_importance(salience) if type(salience) in (int, float) else salience,
-    }
-    entry = _entry(levels, fields)
-    entry["metadata"] |= present({"origin": value.get("origin")})
-    return Row(source, line, RECORDS, entry, levels, _scope_flaw(levels))
-
-
-def _entry(levels: Levels, fields: dict[str, Any]) -> dict[str, Any]:
-    if _scope_flaw(levels):
-        return present(fields) | {"metadata": {}}  # joined, an id that holds the separator would forge levels
-    path = SEPARATOR.join(part for level in levels for part in level)
-    return present(fields) | {"tenant_id": levels[0][1], "metadata": {"scope_path": path}}
-
-
-def _scope_flaw(levels: Levels) -> str | None:
-    if not levels:
-        return "the row names no scope"
-    if not all(is_scope_part(kind) and is_scope_part(id) for kind, id in levels):
-        return "a level of the scope is blank, is no string or holds U+001F"
-    return None
-
-
-def _is_level(level: object) -> bool:
-    return isinstance(level, list) and len(level) == 2 and all(isinstance(part, str) for part in level)
+        return Row(source, line, format, entry_at(levels, fields), levels or None, flaw, hidden=hidden)
 
 
 def _as_id(value: object) -> str:
@@ -130,3 +112,9 @@ def _field(value: Any, path: str) -> Any:
     for name in path.split("."):
         value = value.get(name) if isinstance(value, dict) else None
     return value
+
+
+def has_field(value: Mapping[str, Any], path: str) -> bool:
+    """Even if it is null."""
+    parents, _, name = path.rpartition(".")
+    return path in value or (isinstance(parent := _field(value, parents), dict) and name in parent)

@@ -1,48 +1,57 @@
-"""The legacy tables, read live and in one snapshot."""
+"""symfonic's tables, read live and in one snapshot."""
 
 from collections.abc import Iterator
-
-from psycopg import sql
 
 from memconform.base.errors import InputError
 from memconform.postgres import PostgresReader, read_postgres
 from memconform.rows.cells import parse_json
-from memconform.rows.json_rows import Parsed
+from memconform.rows.findings import Findings
 from memconform.rows.limits import MAX_ROW_CHARS, too_long
-from memconform.rows.row import NODES, VECTORS
+from memconform.rows.row import NODES, VECTORS, Parsed
 
 _TABLES = {"memory_nodes": NODES, "memory_vectors": VECTORS}
-# Asked for, since older tables lack scope_path. Embeddings are most of the bytes, and say nothing here.
-_COLUMNS = """
-    SELECT attname FROM pg_attribute
-    WHERE attrelid = to_regclass(%s) AND attnum > 0 AND NOT attisdropped AND attname <> 'embedding'
-"""
-_ROWS = """
-    SELECT CASE WHEN length(json) <= {limit} THEN json END AS json
-    FROM (SELECT {columns} FROM {table}) AS r, LATERAL (SELECT row_to_json(r)::text AS json OFFSET 0) AS j
-    ORDER BY r.tenant_id COLLATE "C", r.id COLLATE "C"
-"""
+_LINKS = "memory_edges"
 
 
-def live_tables(url: str, format: str | None) -> Iterator[tuple[str, Iterator[Parsed]]]:
+def live_tables(
+    url: str, format: str | None, findings: Findings, *, with_vectors: bool
+) -> Iterator[tuple[str, Iterator[Parsed]]]:
     """Each table's name and rows. A format of nodes or vectors picks that table alone."""
+    with read_postgres(url) as database:
+        for table in _present(database, format):
+            yield table, _rows(database, table, findings, with_vectors)
+            if schemas := database.other_schemas_with(table):
+                findings.unread.append(f"{database.name}: the {table} of the schema {', '.join(schemas)}")
+        if database.has_table(_LINKS):
+            findings.unread.append(f"{database.name}: the links in {_LINKS}")
+
+
+def table_identities(url: str, format: str | None) -> set[str]:
+    with read_postgres(url) as database:
+        return {database.table_identity(table) for table in _present(database, format)}
+
+
+def _present(database: PostgresReader, format: str | None) -> list[str]:
     wanted = [table for table, its_format in _TABLES.items() if format in (None, its_format)]
     if not wanted:
         raise InputError(f"a database holds nodes and vectors; read {format} rows from a file")
-    with read_postgres(url) as database:
-        present = [table for table in wanted if database.has_table(table)]
-        if not present:
-            raise InputError(f"{database.name} has no table {' or '.join(wanted)}")
-        for table in present:
-            yield table, _rows(database, table)
+    present = [table for table in wanted if database.has_table(table)]
+    for table in wanted:
+        if table not in present and (schemas := database.other_schemas_with(table)):
+            raise InputError(
+                f"{database.name} has {table} in the schema {schemas[0]}, which is not on the search path, or "
+                f"which this role may not use. Add ?options=-csearch_path%3D{schemas[0]},public to the URL"
+                + (f"; the format {_TABLES[present[0]]} reads {present[0]} alone" if present else "")
+            )
+    if not present:
+        raise InputError(f"{database.name} has no table {' or '.join(wanted)}")
+    return present
 
 
-def _rows(database: PostgresReader, table: str) -> Iterator[Parsed]:
-    columns = [sql.Identifier(row["attname"]) for row in database.rows(_COLUMNS, [table])]
-    query = sql.SQL(_ROWS).format(
-        limit=MAX_ROW_CHARS, columns=sql.SQL(", ").join(columns), table=sql.Identifier(table)
-    )
-    for position, row in enumerate(database.rows(query), start=1):
-        if row["json"] is None:
+def _rows(database: PostgresReader, table: str, findings: Findings, with_vectors: bool) -> Iterator[Parsed]:
+    texts = database.table_json(table, without=() if with_vectors else ("embedding",))
+    for position, text in enumerate(texts, start=1):
+        if len(text) > MAX_ROW_CHARS:
             raise too_long(table, position)
-        yield Parsed(position, parse_json("the row", row["json"], table, position), _TABLES[table])
+        findings.counted += 1
+        yield Parsed(position, parse_json("the row", text, table, position), _TABLES[table])

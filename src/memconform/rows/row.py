@@ -21,6 +21,19 @@ def present(fields: dict[str, Any]) -> dict[str, Any]:
     return {name: value for name, value in fields.items() if value is not None}
 
 
+def hidden_flaw(hidden: str | None) -> str | None:
+    return hidden and f"its store serves the row to nobody: it is {hidden}"
+
+
+class Parsed(msgspec.Struct, gc=False):
+    """A row as its file has it."""
+
+    line: int
+    value: Any
+    format: str | None = None  # where its envelope or its table tells
+    packed: dict[str, Any] | None = None  # the row of another store that `value` was taken out of
+
+
 class Stored(msgspec.Struct, frozen=True, gc=False):
     """The two values by which the legacy store decided who saw a row."""
 
@@ -32,10 +45,11 @@ class Row(msgspec.Struct, frozen=True):
     """A row translated into a legacy entry. Translation never judges: junk stays junk, for admission."""
 
     source: str
-    line: int  # where the row starts; in a live table, its position by key
+    line: int  # where the row starts; in a live table, its position by the table's key
     format: str
     entry: Any
     # Levels where the format spells a scope itself; None where the store served the row to nobody.
     place: Stored | Levels | None
     flaw: str | None = None  # why no entry can say what the row says; such a row is never admitted
     disagreement: str | None = None  # between a table's scope_path column and its JSON copy
+    hidden: str | None = None  # why its store serves it to nobody, such as "retracted"; it then has a flaw

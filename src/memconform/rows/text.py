@@ -5,7 +5,7 @@ import io
 import sys
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple, TextIO
 
@@ -16,9 +16,11 @@ from memconform.rows.limits import bad_row
 
 STDIN = "-"
 
+_PARQUET = b"PAR1"
 _GZIP = b"\x1f\x8b"
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
+    _PARQUET: "Parquet, which cannot be read from a pipe or through gzip; give the file itself",
     b"PGDMP": "a pg_dump archive; restore it and give the database's URL",
     b"SQLite format 3": "a SQLite database; export its rows as JSON or CSV",
 }
@@ -47,6 +49,14 @@ def open_text(name: str) -> Iterator[Opened]:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeDecodeError as error:
         raise InputError(f"{name}: not valid {error.encoding}; save the file as UTF-8") from None
+
+
+def is_parquet(name: str) -> bool:
+    with suppress(OSError, ValueError):  # opening it as text will say why
+        if name != STDIN and Path(name).is_file():
+            with Path(name).open("rb") as file:
+                return file.read(len(_PARQUET)) == _PARQUET
+    return False
 
 
 def refuse_bad_bytes(text: str, source: str, first_line: int) -> None:

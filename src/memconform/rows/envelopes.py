@@ -1,0 +1,189 @@
+"""An object that lists rows, as most exports do. No list of rows in it is ever skipped."""
+
+from collections.abc import Generator, Iterator
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.base.text import counted
+from memconform.rows.findings import Findings
+from memconform.rows.formats import mcp
+from memconform.rows.formats.tables import CHROMA
+from memconform.rows.json_cursor import JsonCursor
+from memconform.rows.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
+from memconform.rows.owners import names_an_owner
+from memconform.rows.pages import Page
+from memconform.rows.row import EXPORT, Parsed
+
+# What `memconform admit --json` writes.
+ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
+
+# An object with an id or a text is a row, whatever else it holds.
+_TEXT_FIELDS = frozenset({"content", "document", "memory", "text"})
+_ROW_FIELDS = _TEXT_FIELDS | {"id", "key", "record_id"}
+# Members under which tools list rows.
+_LISTS = frozenset({"admitted", "entries", "items", "memories", "records", "results", "rows"})
+_LISTS |= {"memory_nodes", "memory_vectors", "points"}
+# These hold other things too, so their first element decides.
+_MAYBE_LISTS = frozenset({"data", "entities", "nodes", "relations", "result", "vectors"})
+_NESTS = frozenset({"data", "result"})
+_LINKS = frozenset({"edges", "memory_edges", "relations"})
+_OF_ADMISSION = frozenset({"disagreements", "excluded"})
+_CHROMA_COLUMNS = {
+    "ids": "id",
+    "documents": "document",
+    "metadatas": "metadata",
+    "embeddings": "embedding",
+    "uris": "uri",
+}
+_SIGNS = _LISTS | _MAYBE_LISTS | {"ids"}
+_BULKY = _LINKS | _OF_ADMISSION | _CHROMA_COLUMNS.keys()
+
+
+def may_be_envelope(value: dict[str, Any]) -> bool:
+    return _ROW_FIELDS.isdisjoint(value) and not _SIGNS.isdisjoint(value)
+
+
+class Envelope:
+    """Walks an object member by member, since it may be as large as the file. It may turn out to be a row."""
+
+    def __init__(self, cursor: JsonCursor, findings: Findings) -> None:
+        self._cursor, self._findings = cursor, findings
+        self._page = Page(cursor.source, cursor.line)
+        self._is_listing = False
+        self._exported: list[Parsed] | None = None
+        self._in_every_row: set[str] | None = None
+        self._held = 0
+
+    def rows(self) -> Iterator[Parsed]:
+        start = self._cursor.offset
+        members = yield from self._walk(may_nest=True)
+        if members.get("format") == ADMISSION_FORMAT:
+            if members.get("version") != ADMISSION_VERSION:
+                raise self._error(
+                    f"this release reads only version {ADMISSION_VERSION} of {ADMISSION_FORMAT}"
+                )
+            members = {name: value for name, value in members.items() if name not in _OF_ADMISSION}
+        if self._exported is not None:
+            yield from self._listed(self._export_rows(self._exported, members))
+        elif _is_chroma(members):
+            yield from self._listed(self._chroma_rows(members))
+        elif not self._is_listing:
+            if self._cursor.offset - start > MAX_ROW_CHARS:
+                raise too_long(self._page.source, self._page.line)
+            if nests_too_deep(members):
+                raise too_deep(self._page.source, self._page.line)
+            yield Parsed(self._page.line, members)
+            return
+        elif not _ROW_FIELDS.isdisjoint(members):
+            raise self._error("this object has both an id and a list of rows; put a row's id first")
+        self._account_for(members)
+        self._page.note(members)
+        self._findings.pages.append(self._page)
+
+    def _walk(self, *, may_nest: bool) -> Generator[Parsed, None, dict[str, Any]]:
+        cursor, members = self._cursor, dict[str, Any]()
+        for name in cursor.names():
+            start = cursor.peek() if _ROW_FIELDS.isdisjoint(members) else ""
+            if start == "[" and (
+                name in _LISTS or (name in _MAYBE_LISTS and _is_row(cursor.first_element()))
+            ):
+                yield from self._listed(cursor.elements())
+            elif start == "[" and name in _BULKY:
+                members[name] = [element.value for element in cursor.elements()]
+            elif start == "{" and name == "memories":
+                self._exported = [row for _layer in cursor.names() for row in cursor.elements()]
+            elif start == "{" and name in _NESTS and may_nest:
+                members[name] = yield from self._walk(may_nest=False)
+            else:
+                before = cursor.offset
+                members[name] = cursor.value()
+                self._held += len(name) + cursor.offset - before
+                if self._held > MAX_ROW_CHARS:
+                    raise too_long(cursor.source, self._page.line)
+        return members
+
+    def _listed(self, rows: Iterator[Parsed]) -> Iterator[Parsed]:
+        self._is_listing = True
+        for row in rows:
+            self._page.add(row.value)
+            if isinstance(row.value, dict):
+                if self._in_every_row is None:
+                    self._in_every_row = set(row.value)
+                self._in_every_row.intersection_update(row.value)
+            yield row
+
+    def _account_for(self, members: dict[str, Any]) -> None:
+        for name, value in members.items():
+            if name in _NESTS and isinstance(value, dict) and _ROW_FIELDS.isdisjoint(value):
+                self._account_for(value)
+            elif name in _LINKS and isinstance(value, list):
+                if value:
+                    self._findings.unread.append(
+                        f"{self._page.source}: {counted(len(value), 'link')} in {name}"
+                    )
+            elif _holds_rows(value):
+                raise self._error(
+                    f"beside its rows, this export holds more objects under {name}, which would go unread. "
+                    "If they are rows, give them in a file of their own; then remove the member"
+                )
+            elif value and names_an_owner(name) and self._lack(name):
+                raise self._error(
+                    f"this export names its {name} once, and not in each row; copy it into each"
+                )
+
+    def _lack(self, name: str) -> bool:
+        """Whether some rows have no owner at all, and do not hold one in a payload either."""
+        fields = self._in_every_row
+        if fields is None or name in fields or "payload" in fields or "prefix" in fields:
+            return False
+        return name.endswith("_id") or not any(map(names_an_owner, fields))
+
+    def _export_rows(self, nodes: list[Parsed], envelope: dict[str, Any]) -> Iterator[Parsed]:
+        """symfonic's export names its tenant once, possibly after the rows."""
+        version = str(envelope.get("schema_version", "1"))
+        if version.partition(".")[0] != "1":
+            raise self._error(f"the export has schema_version {version[:20]}; only 1.x is known")
+        tenant = {"tenant_id": envelope.get("tenant_id")}
+        for node in nodes:
+            yield Parsed(
+                node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT
+            )
+
+    def _chroma_rows(self, members: dict[str, Any]) -> Iterator[Parsed]:
+        """A row's line is its position, since each column has it elsewhere."""
+        ids, columns = members["ids"], {}
+        if any(isinstance(id, list) for id in ids):
+            raise self._error("this is the answer of Chroma's query(), which is partial; export with get()")
+        for name, field in _CHROMA_COLUMNS.items():
+            if (column := members.pop(name, None)) is None:
+                continue
+            if not isinstance(column, list):
+                raise self._error(f"{name} is no list; turn a NumPy array into one with tolist()")
+            if len(column) != len(ids):
+                raise self._error(f"this export has {counted(len(ids), 'id')}, but {len(column):,} in {name}")
+            columns[field] = column
+        for position, cells in enumerate(zip(*columns.values(), strict=True), start=1):
+            yield Parsed(position, dict(zip(columns, cells, strict=True)), CHROMA.name)
+
+    def _error(self, cause: str) -> InputError:
+        return bad_row(self._page.source, self._page.line, cause)
+
+
+def _is_chroma(members: dict[str, Any]) -> bool:
+    has_columns = isinstance(members.get("ids"), list) and ("documents" in members or "metadatas" in members)
+    return has_columns and _ROW_FIELDS.isdisjoint(members)
+
+
+def _is_row(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return "id" in value or "key" in value or "record_id" in value or mcp.FORMAT.marks(value.keys())
+
+
+def _holds_rows(value: Any) -> bool:
+    if isinstance(value, list):
+        return any(isinstance(item, dict) or _holds_rows(item) for item in value)
+    if isinstance(value, dict):
+        has_text = any(isinstance(value.get(name), str) for name in _TEXT_FIELDS)
+        return has_text or any(map(_holds_rows, value.values()))
+    return False

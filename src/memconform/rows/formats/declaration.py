@@ -1,0 +1,35 @@
+"""All that is known of one format of rows."""
+
+from collections.abc import Callable, Set
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from memconform.rows.row import Row
+from memconform.rows.source import Layout
+
+if TYPE_CHECKING:
+    from memconform.rows.mapping import RowMapping
+
+Fields = dict[str, Any]
+Test = Callable[[Set[str]], bool]  # of the names of a row's fields
+# The fields, why the store hides the row, and how the row disagrees with itself.
+Spelled = tuple[Fields, str | None, str | None]
+
+
+def never(names: Set[str]) -> bool:
+    return False
+
+
+@dataclass(frozen=True, eq=False)
+class Format:
+    name: str
+    layout: Layout
+    marks: Test  # a row with these is surely of this format
+    spell: Callable[[Fields], Spelled]  # as the layout names the fields; leaves its argument as it is
+    akin: Test = never  # beside rows of this format, a row with these is a damaged one
+    json_column: str | None = None  # holds an object, which some drivers dump as a string
+    check_json: Callable[[str], None] | None = None  # of that string
+    may_hold_mem0: bool = False  # in that column, since mem0 keeps its rows in other stores
+    # Admission takes a row for this format on less than its marks, since it accounts for every row.
+    hints: Test = never
+    as_entry: "Callable[[Any, RowMapping, str, int], Row] | None" = None

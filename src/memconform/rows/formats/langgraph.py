@@ -1,0 +1,67 @@
+"""LangGraph's items, in one spelling: that of `Item.dict()`."""
+
+from collections.abc import Mapping, Set
+from typing import Any
+
+from memconform.rows.formats.declaration import Fields, Format
+from memconform.rows.limits import Misread
+from memconform.rows.row import LANGGRAPH
+from memconform.rows.source import Layout
+
+LAYOUT = Layout(
+    LANGGRAPH,
+    "descendants",
+    id="key",
+    namespace="namespace",
+    can_filter=True,
+    expiry="expires_at",
+    stamps=("created_at", "updated_at"),
+    bookkeeping=("score",),
+    page_size=10,
+)
+
+_IN_TYPESCRIPT = {"createdAt": "created_at", "updatedAt": "updated_at"}
+_MANGLED = (
+    "this value's text reads as UTF-8 taken for Latin-1, which is how sqlite3 -json dumps a BLOB. "
+    "Select CAST(value AS TEXT) AS value; if the store itself holds such text, give parity the store"
+)
+
+
+def item_fields(item: Mapping[str, Any]) -> Fields:
+    """The fields of an item, or of a row of the table `store` whose `value` has been parsed."""
+    fields = dict(item)
+    if fields.get("namespace") is None and isinstance(fields.get("prefix"), str):
+        fields["namespace"] = fields.pop("prefix").split(".")
+    for other, name in _IN_TYPESCRIPT.items():
+        if other in fields and name not in fields:
+            fields[name] = fields.pop(other)
+    return fields
+
+
+def _refuse_mangled(text: str) -> None:
+    """Repairing it would hide a migration that did the same to the text."""
+    if text.isascii():
+        return
+    if "\uffffff" not in text:  # some releases escape each byte as a negative number
+        try:
+            text.encode("latin-1").decode()
+        except UnicodeError:
+            return
+    raise Misread(_MANGLED)
+
+
+def _is_placed(names: Set[str]) -> bool:
+    return "key" in names and ("namespace" in names or "prefix" in names)
+
+
+FORMAT = Format(
+    LANGGRAPH,
+    LAYOUT,
+    marks=lambda names: "value" in names and _is_placed(names),
+    spell=lambda value: (item_fields(value), None, None),
+    akin=lambda names: _is_placed(names) and "field_name" not in names,  # those are of `store_vectors`
+    json_column="value",
+    check_json=_refuse_mangled,
+    hints=_is_placed,
+    as_entry=lambda value, mapping, source, line: mapping.langgraph_row(value, source, line),
+)

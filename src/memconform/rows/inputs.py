@@ -1,0 +1,72 @@
+"""Opening each of one side's files and databases, and giving its rows with their formats."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from memconform.base.errors import InputError
+from memconform.rows.csv_rows import csv_rows
+from memconform.rows.findings import Findings
+from memconform.rows.formats import DECLARED, symfonic
+from memconform.rows.json_cursor import JsonCursor
+from memconform.rows.json_rows import json_rows
+from memconform.rows.pages import refuse_partial
+from memconform.rows.recognition import Recognised, as_entries, as_stored
+from memconform.rows.row import Parsed
+from memconform.rows.text import is_parquet, open_text
+from memconform.rows.warnings import NO_ROWS, Signs
+
+if TYPE_CHECKING:
+    from memconform.rows.mapping import RowMapping
+
+
+def is_database(source: str) -> bool:
+    """Anything like a URL or a libpq string counts, so that its password is never shown as a file's name."""
+    return "://" in source or any(f" {word}=" in f" {source}" for word in ("password", "dbname", "host"))
+
+
+def read_inputs(
+    sources: Sequence[str], mapping: "RowMapping", findings: Findings, *, for_admission: bool
+) -> Iterator[tuple[str, Iterator[Recognised]]]:
+    """Each file's or table's name and rows. Raises at the end if they are only some pages of an export."""
+    named = DECLARED[mapping.format] if mapping.format else None
+    recognise = as_entries if for_admission else as_stored
+    for source in sources:
+        if is_database(source):
+            from memconform.rows.postgres import live_tables  # loads the driver
+
+            for table, rows in live_tables(source, mapping.format, findings, with_vectors=not for_admission):
+                yield table, _tallied(recognise(rows, named, table), table, findings)
+        elif not source:
+            raise InputError("the name of a file of rows is empty; is a variable unset?")
+        else:
+            rows = _file(source, mapping, findings, for_admission)
+            yield source, _tallied(recognise(rows, named, source), source, findings)
+            if all(name != source for name, _ in findings.counts):
+                findings.warnings.append(f"{source}: {NO_ROWS}")
+    refuse_partial(findings.pages)
+    findings.counted += sum(len(page.keys) for page in findings.pages if page.total is not None)
+
+
+def _file(name: str, mapping: "RowMapping", findings: Findings, for_admission: bool) -> Iterator[Parsed]:
+    if is_parquet(name):
+        from memconform.rows.parquet import parquet_rows  # loads DuckDB
+
+        yield from parquet_rows(name)
+        return
+    with open_text(name) as (stream, is_json):
+        if is_json:
+            yield from json_rows(JsonCursor(stream, name), findings)
+        else:
+            findings.has_csv = True
+            yield from csv_rows(stream, name, mapping, any_header=not for_admission)
+
+
+def _tallied(rows: Iterable[Recognised], source: str, findings: Findings) -> Iterator[Recognised]:
+    signs, counts = Signs(), findings.counts
+    for found in rows:
+        row, format = found
+        counts[source, format.name] += 1
+        if format.layout is symfonic.LAYOUT and isinstance(row.value, dict):
+            signs.notice(row.format or format.name, row.value)
+        yield found
+    findings.warnings += [f"{source}: {warning}" for warning in signs.warnings()]

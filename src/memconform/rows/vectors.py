@@ -1,0 +1,44 @@
+"""Taking a row's vector out of its fields."""
+
+from typing import Any
+
+import msgspec
+
+VECTOR_FIELDS = frozenset({"embedding", "embeddings", "vector"})
+
+_decode = msgspec.json.Decoder().decode
+
+
+def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
+    """Whether the row has a column for a vector, and the vector. What is no vector stays a field."""
+    has_column, vector = False, []
+    for name in sorted(VECTOR_FIELDS.intersection(fields)):
+        cell = fields[name]
+        if isinstance(cell, dict):  # Qdrant names them, and keeps sparse ones beside them
+            dense = {key: _numbers(part) for key, part in sorted(cell.items())}
+            sparse = {key: cell[key] for key, numbers in dense.items() if numbers is None}
+            if not all(isinstance(part, dict) for part in sparse.values()):
+                continue
+            if sparse:
+                fields["sparse_vectors"] = sparse
+            vector += [number for numbers in dense.values() for number in numbers or ()]
+        elif (numbers := _numbers(cell)) is not None:
+            vector += numbers
+        else:
+            continue
+        has_column = True
+        del fields[name]
+    return has_column, vector or None
+
+
+def _numbers(cell: Any) -> list[float] | None:
+    if cell is None or cell == "":
+        return []
+    try:
+        if isinstance(cell, str):  # pgvector's text, or a Postgres array's
+            cell = _decode(f"[{cell[1:-1]}]" if cell[0] == "{" and cell[-1] == "}" else cell)
+        if isinstance(cell, list) and cell and isinstance(cell[0], list):
+            return [number for part in msgspec.convert(cell, list[list[float]]) for number in part]
+        return msgspec.convert(cell, list[float])
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        return None
