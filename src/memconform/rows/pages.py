@@ -11,7 +11,15 @@ from memconform.rows.limits import bad_row
 
 # Without case and underscores, since clients spell them in both ways.
 _TOTALS = ("total", "totalcount", "totalitems", "totalresults", "totalrows", "totalmemories", "count")
-_MORE = ("next", "nextpage", "nextpageoffset", "nextoffset", "nextcursor", "nextpagetoken", "nexttoken")
+_MORE: tuple[str, ...] = (
+    "next",
+    "nextpage",
+    "nextpageoffset",
+    "nextoffset",
+    "nextcursor",
+    "nextpagetoken",
+    "nexttoken",
+)
 _MORE += ("hasmore", "hasnext", "hasnextpage", "truncated", "istruncated")
 _PAGE_COUNTS = ("totalpages", "pagecount", "numpages", "pages")
 _NESTS = ("result", "data", "meta", "pagination", "paging", "pageinfo", "links")

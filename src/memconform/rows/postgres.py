@@ -39,8 +39,8 @@ def _present(database: PostgresReader, format: str | None) -> list[str]:
     for table in wanted:
         if table not in present and (schemas := database.other_schemas_with(table)):
             raise InputError(
-                f"{database.name} has {table} in the schema {schemas[0]}, which is not on the search path, or "
-                f"which this role may not use. Add ?options=-csearch_path%3D{schemas[0]},public to the URL"
+                f"{database.name} has {table} in the schema {schemas[0]}, which is not on the search path or "
+                f"not open to this role. Add ?options=-csearch_path%3D{schemas[0]},public to the URL"
                 + (f"; the format {_TABLES[present[0]]} reads {present[0]} alone" if present else "")
             )
     if not present:

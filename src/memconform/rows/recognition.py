@@ -34,7 +34,7 @@ def hinted(names: tuple[str, ...]) -> Format | None:
 
 def as_stored(rows: Iterable[Parsed], named: Format | None, source: str) -> Iterator[Recognised]:
     """Rows without any format's marks are a table's, unless they are damaged ones among rows with marks."""
-    rows, leading, format = iter(rows), [], named
+    rows, leading, format = iter(rows), list[Parsed](), named
     while format is None and len(leading) < _LEADING_ROWS and (row := next(rows, None)):
         leading.append(row)
         if isinstance(row.value, dict):
