@@ -43,16 +43,24 @@ _KEYS = _Listed.__struct_fields__
 
 
 def read_observations(
-    path: Path, *, allow_outside: bool = False, warn: Callable[[str], None] | None = None
+    path: Path,
+    *,
+    allow_outside: bool = False,
+    warn: Callable[[str], None] | None = None,
+    refuse_misspelt: bool = False,
 ) -> list[Submitted]:
     """Observations for `run`. Their rows stay undecoded until a worker needs them.
 
     Unknown keys are ignored, but `warn` hears of those that look misspelt: they may be hiding evidence.
+    With `refuse_misspelt`, such a key is an `InputError`.
     """
     listed, keys = _listed(path)
     for key in sorted(keys.difference(_KEYS)):
-        if warn and (meant := get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)):
-            warn(f"{path}: the key '{key}' is ignored; did you mean '{meant[0]}'?")
+        if meant := _meant(key, keys):
+            if refuse_misspelt:
+                raise InputError(f"{path}: the key '{key}' is unknown; did you mean '{meant}'?")
+            if warn:
+                warn(f"{path}: the key '{key}' is ignored; did you mean '{meant}'?")
     folder = _Folder(path, allow_outside)
     return [_submitted(item, position, folder) for position, item in enumerate(listed, 1)]
 
@@ -64,6 +72,13 @@ def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> lis
         value | {"raw": Path(item.raw)} if isinstance(item.raw, str) else value
         for value, item in zip(read_json(path, MAX_FILE_BYTES), located, strict=True)
     ]
+
+
+def _meant(key: str, used: set[str]) -> str | None:
+    """The key that this one misspells. A looser likeness is enough if the list never uses the right one."""
+    unused = [known for known in _KEYS if known not in used]
+    close = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)
+    return next(iter(close or get_close_matches(key.lower(), unused, n=1, cutoff=0.7)), None)
 
 
 def _listed(path: Path) -> tuple[Sequence[_Listed], set[str]]:

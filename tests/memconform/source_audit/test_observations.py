@@ -229,3 +229,16 @@ def test_only_our_errors_come_out_of_a_mangled_list(listing, data):
         assert str(error)
     else:
         assert report == report_of(read_observation_mappings(mangled))
+
+
+@pytest.mark.parametrize("key", ["previews", "preview_rows", "Vectors", "collected_size", "sha256"])
+def test_caller_can_have_a_misspelt_key_refused(key, tmp_path):
+    listed = write_list(tmp_path, seen(raw=raw("a")) | {key: rows("a")})
+    assert len(read_observations(listed)) == 1
+    with pytest.raises(InputError, match=f"the key '{key}' is unknown; did you mean"):
+        read_observations(listed, refuse_misspelt=True)
+
+
+def test_keys_of_the_users_own_are_not_misspelt(tmp_path):
+    listed = write_list(tmp_path, seen(preview=rows("a"), preview_sha256="", note="", project="", owner=""))
+    assert len(read_observations(listed, refuse_misspelt=True)) == 1
