@@ -13,6 +13,7 @@ from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
     LevelsOption,
+    NullOption,
     RowsArgument,
     TextFieldOption,
     row_mapping,
@@ -33,13 +34,14 @@ def admit(
     levels: LevelsOption = None,
     id_field: IdFieldOption = None,
     text_field: TextFieldOption = None,
+    null: NullOption = None,
     json_file: JsonOption = None,
 ) -> None:
     """Turn legacy rows into records, and account for every row that is excluded."""
     from memconform.rows import RowReader
     from memconform.rows.reconcile import Located, admit_row, located
 
-    reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field))
+    reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field, null))
     admitted, records, excluded, disagreements = 0, [], [], []
     for row in reader:
         outcome = admit_row(row)
@@ -90,6 +92,7 @@ def _summary(
 
     lines = [f"{source}: {count:,} read as {format}" for (source, format), count in reader.counts.items()]
     lines += [f"Mapping: {mapping}" for mapping in reader.mappings]
+    lines += [f"Not read: {what}" for what in reader.unread]
     if excluded:
         lines += ["", "Excluded:", *grouped_lines(excluded)]
     if disagreements:

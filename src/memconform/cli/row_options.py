@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 RowsArgument = Annotated[
     list[str],
     typer.Argument(
-        metavar="ROWS...", help="Files of JSON, JSON lines or CSV (- is stdin), or a Postgres URL."
+        metavar="ROWS...", help="Files of JSON, JSON lines, CSV or Parquet (- is stdin), or a Postgres URL."
     ),
 ]
 FormatOption = Annotated[
@@ -36,12 +36,20 @@ TextFieldOption = Annotated[
     str | None,
     typer.Option("--text-field", metavar="FIELD", help="Where it has its text, such as value.content."),
 ]
+NullOption = Annotated[
+    str | None,
+    typer.Option("--null", metavar="WORD", help="The word for no value in CSV, such as NULL; '' if none is."),
+]
 
 
 def row_mapping(
-    format: str | None, levels: str | None, id_field: str | None = None, text_field: str | None = None
+    format: str | None,
+    levels: str | None,
+    id_field: str | None = None,
+    text_field: str | None = None,
+    null: str | None = None,
 ) -> "RowMapping":
     from memconform.rows import RowMapping
 
     named = () if levels is None else tuple(level.strip() for level in levels.split(","))
-    return RowMapping(format, named, id_field, text_field)
+    return RowMapping(format, named, id_field, text_field, null)

@@ -26,9 +26,10 @@ class MappingConfig(Section, frozen=True):
     levels: tuple[str, ...] = ()
     id_field: Name | None = None
     text_field: Name | None = None
+    null: str | None = None
 
     def to_mapping(self) -> RowMapping:
-        return RowMapping(self.format, self.levels, self.id_field, self.text_field)
+        return RowMapping(self.format, self.levels, self.id_field, self.text_field, self.null)
 
 
 def expanded(value: str) -> str:
