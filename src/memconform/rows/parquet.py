@@ -53,13 +53,13 @@ def _reading(column: str, type: str) -> tuple[str, Callable[[Any], Any] | None]:
     if type == "BLOB":
         return quoted, lambda cell: cell.decode(errors="surrogateescape")
     if type.startswith("DECIMAL") and type.endswith(")"):
-        return quoted, _exact
+        return quoted, exact_number
     if type.startswith("TIMESTAMP") and not type.endswith("]"):  # as text, which keeps nanoseconds
         return rf"regexp_replace(replace({quoted}::VARCHAR, ' ', 'T'), '\+00$', '+00:00')", None
     return f"to_json({quoted})", json.loads
 
 
-def _exact(number: Decimal) -> int | float | str:
+def exact_number(number: Decimal) -> int | float | str:
     if number == number.to_integral_value():
         return int(number)
     return float(number) if Decimal(repr(float(number))) == number else str(number)

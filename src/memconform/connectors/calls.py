@@ -1,0 +1,75 @@
+"""Calling a library or an application, which may be async, and whose errors may quote a memory."""
+
+import asyncio
+import inspect
+import threading
+import traceback
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.base.redaction import redacted
+
+
+def awaited(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
+    """The value, or its result if it is awaitable. `loop` is the one that a client is bound to, if any."""
+    if not inspect.isawaitable(value):
+        return value
+    if loop is None or loop.is_closed():
+        loop = _our_loop()
+    if not loop.is_running() and loop is not _our_loop():
+        result, error = loop.run_until_complete(_outcome(value))
+    else:
+        result, error = asyncio.run_coroutine_threadsafe(_outcome(value), loop).result()
+    if error:
+        raise error
+    return result
+
+
+async def _outcome(value: Awaitable[Any]) -> tuple[Any, SystemExit | None]:
+    try:
+        return await value, None
+    except SystemExit as error:  # it would stop the loop, and leave the caller waiting
+        return None, error
+
+
+@cache
+def _our_loop() -> asyncio.AbstractEventLoop:
+    """One for all calls, as async clients bind to the loop that they were made in."""
+    loop = asyncio.new_event_loop()
+    threading.Thread(target=loop.run_forever, name="memconform-connectors", daemon=True).start()
+    return loop
+
+
+def opening(name: str, address: str = "") -> AbstractContextManager[None]:
+    """No row has been read yet, so the library's own words can be shown."""
+
+    def cause(error: BaseException) -> str:
+        first_line = redacted(address, str(error)).strip().partition("\n")[0]
+        return f"cannot open {name}: {type(error).__name__}: {first_line}"
+
+    return _as_input_error(cause)
+
+
+def quietly(failure: str) -> AbstractContextManager[None]:
+    """Name an error by its type and place only, as its message may quote a memory."""
+
+    def cause(error: BaseException) -> str:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        kind = getattr(error, "sqlite_errorname", type(error).__name__)
+        return f"{failure}: {kind} in {frame.name} ({Path(frame.filename).name}, line {frame.lineno})"
+
+    return _as_input_error(cause)
+
+
+@contextmanager
+def _as_input_error(cause: Callable[[BaseException], str]) -> Iterator[None]:
+    try:
+        yield
+    except (InputError, KeyboardInterrupt, GeneratorExit):
+        raise
+    except BaseException as error:  # a panic in Rust is no Exception, nor is an application's sys.exit(0)
+        raise InputError(cause(error)) from None

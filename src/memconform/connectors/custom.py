@@ -1,0 +1,123 @@
+"""A user's own connector: any object with `rows()`, and optionally `search` and `traits`."""
+
+import difflib
+import json
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.connectors.calls import awaited, quietly
+from memconform.connectors.places import object_identity
+from memconform.connectors.values import as_json, as_vector
+from memconform.rows.source import Layout, Match, Query, Source, StoredRow
+from memconform_suite.store_model.visibility import VISIBILITIES, Visibility
+
+_TRAITS = ("visibility", "kinds")
+_VECTORS = ("vector", "embedding")
+_END = object()
+
+
+class CustomSource(Source):
+    def __init__(self, connector: Any, name: str) -> None:
+        self.name = name
+        self.identities = object_identity(connector)
+        self.searches_by = "text" if callable(getattr(connector, "search", None)) else None
+        self.closing = ExitStack()
+        self._connector = connector
+        self._visibility, self._kinds = _traits(getattr(connector, "traits", None) or {}, name)
+        self._names: set[str] = set()  # of all fields so far
+        self._scope_type: type | None = None  # how the rows spell a scope, and so how `search` gets one
+        self.layout = self._layout()
+
+    def rows(self) -> Iterator[StoredRow]:
+        with quietly(f"rows() of {self.name} failed"):
+            for position, row in enumerate(self._each(self._connector.rows(), "rows"), start=1):
+                self._names.update(row)
+                vectors = [row.pop(name) for name in _VECTORS if _is_vector(row.get(name))]
+                yield StoredRow(self.name, position, self._fields(row), as_vector(next(iter(vectors), None)))
+        self.layout = self._layout()
+
+    def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
+        scope: object = dict(query.fields)
+        if self._scope_type:
+            scope = self._scope_type([list(level) for level in query.scope])
+        with quietly(f"search() of {self.name} failed"):
+            found = list(self._each(self._connector.search(scope, cue, limit), "search"))
+            return [self._match(row) for row in found[:limit]]
+
+    def close(self) -> None:
+        self.closing.close()
+
+    def _each(self, answer: Any, method: str) -> Iterator[dict[str, Any]]:
+        answer = awaited(answer)
+        if hasattr(answer, "__aiter__"):
+            stream = aiter(answer)
+            answer = iter(lambda: awaited(anext(stream, _END)), _END)
+        if isinstance(answer, str | Mapping) or not hasattr(answer, "__iter__"):
+            raise InputError(f"{method}() of {self.name} gave a {type(answer).__name__}, not a list of rows")
+        for row in answer:
+            if not hasattr(row, "keys"):  # a sqlite3.Row is no Mapping
+                raise InputError(f"{method}() of {self.name} gave a {type(row).__name__}; a row is a dict")
+            yield dict(row)
+
+    def _match(self, row: dict[str, Any]) -> Match:
+        score = None if "score" in self._names else row.pop("score", None)
+        fields = self._fields({name: value for name, value in row.items() if name not in _VECTORS})
+        return Match(fields, None if score is None else float(score))
+
+    def _fields(self, row: dict[str, Any]) -> dict[str, Any]:
+        fields: dict[str, Any] = as_json(row)
+        scope = fields.get("scope")
+        if isinstance(scope, dict):
+            self._scope_type = dict
+            order = dict.fromkeys([*(self._kinds or ()), *scope])
+            fields["scope"] = [[kind, _id(scope[kind])] for kind in order if scope.get(kind) is not None]
+        elif isinstance(scope, list) and all(isinstance(each, list) and len(each) == 2 for each in scope):
+            self._scope_type = self._scope_type or (list if scope else None)
+            fields["scope"] = [[kind, _id(id)] for kind, id in scope]
+        return fields
+
+    def _layout(self) -> Layout:
+        def first(*names: str) -> str | None:
+            return next((name for name in names if name in self._names), None)
+
+        levels = None
+        if self._kinds is not None and not self._scope_type:
+            fields = {kind: first(f"{kind}_id", kind) for kind in self._kinds}
+            if any(fields.values()) or not fields:
+                levels = tuple(f"{field}={kind}" for kind, field in fields.items() if field)
+        usual: Visibility = "ancestors" if self._scope_type else "exact" if levels == () else "tags"
+        return Layout(
+            name="custom",
+            visibility=self._visibility or usual,
+            id=first("record_id", "id"),
+            text=first("text"),
+            levels=levels,
+            scope="scope" if self._scope_type else None,
+            can_filter=not self._scope_type and levels is None,
+            has_vectors=first(*_VECTORS) is not None,
+        )
+
+
+def _id(value: Any) -> Any:
+    return json.dumps(value) if isinstance(value, int) else value
+
+
+def _is_vector(value: object) -> bool:
+    return value is not None and not isinstance(value, str | Mapping)
+
+
+def _traits(traits: object, name: str) -> tuple[Visibility | None, Sequence[str] | None]:
+    """The other traits of an adapter say nothing about its rows, and are let through."""
+    if not isinstance(traits, Mapping):
+        raise InputError(f'the traits of {name} must be a dict, such as {{"visibility": "tags"}}')
+    for key in traits:
+        if key not in _TRAITS and (meant := difflib.get_close_matches(str(key).lower(), _TRAITS, 1, 0.75)):
+            raise InputError(f"the traits of {name} have {key}; did you mean {meant[0]}?")
+    visibility, kinds = traits.get("visibility"), traits.get("kinds")
+    if visibility not in (None, *VISIBILITIES):
+        raise InputError(f"the visibility of {name} must be one of {', '.join(VISIBILITIES)}")
+    if kinds is not None and not (isinstance(kinds, list | tuple) and all(isinstance(k, str) for k in kinds)):
+        raise InputError(f'the kinds of {name} must be a list, such as ["user", "agent"]')
+    return visibility, kinds

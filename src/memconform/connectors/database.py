@@ -1,0 +1,32 @@
+"""What the connectors ask of SQLite and of Postgres alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any, Protocol
+
+Record = dict[str, Any]
+
+
+class Database(Protocol):
+    product: str  # "SQLite 3.46.1"
+    parses_json: bool  # a JSON column comes as its value, and not as text
+
+    def tables(self) -> list[str]:
+        """Those that may hold an application's rows."""
+
+    def columns(self, table: str) -> dict[str, str]:
+        """Each one's type, in lower case and without its size. Empty if there is no such table or view."""
+
+    def key(self, table: str) -> Sequence[str]: ...
+
+    def identities(self, table: str) -> frozenset[str]: ...
+
+    def doubts(self) -> Sequence[str]: ...
+
+    def marker(self) -> object: ...
+
+    def count(self, table: str) -> int: ...
+
+    def records(self, table: str) -> Iterator[Record]: ...
+
+    def items(self, table: str, vectors: str) -> Iterator[tuple[Record, dict[str, Any]]]:
+        """The records of LangGraph's table, each with its vectors from the other table by field name."""

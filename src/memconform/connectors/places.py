@@ -1,0 +1,87 @@
+"""Where a store is: telling one from another, copying its files, and choosing among its collections."""
+
+import os
+import shutil
+import socket
+import tempfile
+import uuid
+from collections.abc import Callable, Iterable
+from contextlib import ExitStack, suppress
+from pathlib import Path
+
+from memconform.base.errors import InputError
+
+_THIS_PROCESS = uuid.uuid4().hex
+_MOST_NAMES_SHOWN = 20
+
+
+def file_identity(path: str | Path, part: str = "") -> frozenset[str]:
+    status = Path(path).stat()
+    return frozenset({f"file:{status.st_dev}:{status.st_ino}#{part}"})
+
+
+def object_identity(value: object, part: str = "") -> frozenset[str]:
+    """The source must keep the object alive, or another could take its address."""
+    return frozenset({f"object:{_THIS_PROCESS}:{id(value)}#{part}"})
+
+
+def server_identity(host: str, port: object, part: str) -> frozenset[str]:
+    hosts = {host.lower()}
+    with suppress(OSError):
+        hosts |= {str(address[0]) for *_, address in socket.getaddrinfo(host, None)}
+    return frozenset(f"server:{each}:{port}#{part}" for each in hosts)
+
+
+def file_marker(paths: Iterable[Path]) -> list[tuple[Path, int, int]]:
+    """It differs after any of these files is written, made or removed."""
+    marker = []
+    for path in sorted(paths):
+        with suppress(FileNotFoundError):
+            status = path.stat()
+            marker.append((path, status.st_size, status.st_mtime_ns))
+    return marker
+
+
+def files_under(folder: Path) -> list[Path]:
+    return [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
+
+
+def private_copy(folder: Path, files: Callable[[], list[Path]], name: str, closing: ExitStack) -> Path:
+    """A folder that only this user can enter, with copies of those files. `closing` removes it."""
+    copy = Path(closing.enter_context(tempfile.TemporaryDirectory(prefix="memconform-")))
+    before = file_marker(files())
+    for path, _, _ in before:
+        target = copy / path.relative_to(folder)
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with suppress(FileNotFoundError):  # the marker below tells
+            shutil.copyfile(path, target)  # not its mode: the copy of a read-only store must open
+    if file_marker(files()) != before:
+        raise changed(name)
+    return copy
+
+
+def changed(name: str) -> InputError:
+    return InputError(f"{name} changed while it was read; stop what writes to it, or read a backup")
+
+
+def choose(names: Iterable[str], chosen: str | None, noun: str, name: str, *, is_object: bool) -> str:
+    """The collection or table that the user named, or the only one."""
+    names = sorted(names)
+    if chosen in names:
+        return chosen
+    if not names:
+        raise InputError(f"{name} has no {noun}")
+    # mem0 keeps these two beside its memories.
+    candidates = [each for each in names if each not in {"mem0migrations", *map(entities_of, names)}]
+    if chosen is None and len(candidates) == 1:
+        return candidates[0]
+    listed = ", ".join(names[:_MOST_NAMES_SHOWN]) + (", ..." if len(names) > _MOST_NAMES_SHOWN else "")
+    if chosen is not None:
+        raise InputError(f"{name} has no {noun} {chosen}; it has {listed}")
+    example = (candidates or names)[0]
+    how = f'return a pair such as (client, "{example}")' if is_object else f"add #{example} at the end"
+    raise InputError(f"{name} has several {noun}s: {listed}. To choose one, {how}")
+
+
+def entities_of(collection: str) -> str:
+    return f"{collection}_entities"

@@ -1,0 +1,139 @@
+"""Qdrant: a client, or the folder of its local mode."""
+
+import re
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+from memconform.connectors.calls import awaited
+from memconform.connectors.connector import Connector, is_a, library, with_version
+from memconform.connectors.mem0_rows import as_mem0_if_it_is
+from memconform.connectors.places import (
+    choose,
+    file_identity,
+    file_marker,
+    files_under,
+    object_identity,
+    private_copy,
+    server_identity,
+)
+from memconform.connectors.store import PAGE_ROWS, Cue, Listed, StoreSource
+from memconform.connectors.values import as_json, joined
+from memconform.rows.formats.tables import QDRANT
+from memconform.rows.source import Match, Query, Source
+
+_LOCAL_PAGES = 10  # the local mode sorts all points for each page, so their number must not grow
+
+
+class QdrantSource(StoreSource):
+    layout = replace(QDRANT.layout, has_vectors=True)
+
+    def __init__(self, client: Any, collection: str, name: str) -> None:
+        collection = _aliases(client).get(collection, collection)
+        super().__init__(f"{name} ({with_version('qdrant-client')}, {collection})", collection)
+        self._client = client
+        self._models = library("qdrant_client.models", "qdrant", name)
+        settings = awaited(client.get_collection(collection)).config.params
+        vectors = settings.vectors or {}
+        self._dense = dict(sorted(vectors.items())) if isinstance(vectors, dict) else {"": vectors}
+        is_plain = not any(getattr(each, "multivector_config", None) for each in self._dense.values())
+        self.searches_by = "vector" if self._dense and is_plain else None
+        self.unread = [f"the sparse vectors {each}" for each in settings.sparse_vectors or {}]
+        self._folder: Path | None = None
+        self._is_local = not hasattr(client._client, "rest_uri")
+        if not self._is_local:
+            url = urlsplit(client._client.rest_uri)
+            self.identities = server_identity(url.hostname or "", url.port, f"{url.path}/{collection}")
+        elif client._client.persistent:
+            self._folder = Path(client._client.location, "collection", collection).absolute()
+            self.identities = file_identity(self._folder)
+        else:
+            self.identities = object_identity(client._client, collection)
+
+    def count(self) -> int:
+        return int(awaited(self._client.count(self.collection, exact=True)).count)
+
+    def marker(self) -> object:
+        return self._folder and file_marker(files_under(self._folder))
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        if self._is_local and page_rows == PAGE_ROWS:
+            page_rows = max(page_rows, self.count() // _LOCAL_PAGES)
+        offset = None
+        while True:
+            points, offset = awaited(
+                self._client.scroll(self.collection, limit=page_rows, offset=offset, with_vectors=True)
+            )
+            for point in points:
+                named = point.vector if isinstance(point.vector, dict) else {"": point.vector}
+                yield _fields(point), joined({name: named.get(name) for name in self._dense})
+            if offset is None:
+                return
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        return bool(re.fullmatch(r"payload(\.[\w-]+)+", path)) and isinstance(value, str | int)
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        models = self._models
+        must = [
+            models.FieldCondition(key=path.removeprefix("payload."), match=models.MatchValue(value=value))
+            for path, value in query.fields.items()
+        ]
+        # The cue is all of a row's vectors, or the only one that it has.
+        using = next((name for name, each in self._dense.items() if each.size == len(cue)), None)
+        if using is None:
+            using = next(iter(self._dense))
+            if len(cue) == sum(each.size for each in self._dense.values()):
+                cue = cue[: self._dense[using].size]
+        found = self._client.query_points(
+            self.collection,
+            query=as_json(cue),
+            using=using or None,
+            query_filter=models.Filter(must=must) if must else None,
+            limit=limit,
+        )
+        return [Match(_fields(point), point.score) for point in awaited(found).points]
+
+
+def _fields(point: Any) -> dict[str, Any]:
+    return {"id": as_json(point.id), "payload": as_json(point.payload or {})}
+
+
+def _aliases(client: Any) -> dict[str, str]:
+    return {each.alias_name: each.collection_name for each in awaited(client.get_aliases()).aliases}
+
+
+def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> QdrantSource:
+    names = [each.name for each in awaited(client.get_collections()).collections]
+    chosen = chosen and _aliases(client).get(chosen, chosen)
+    return QdrantSource(client, choose(names, chosen, "collection", name, is_object=is_object), name)
+
+
+def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
+    if not is_a(value, "qdrant_client", "QdrantClient", "AsyncQdrantClient"):
+        return None
+    return as_mem0_if_it_is(_source(value, chosen, name, is_object=True), "payload")
+
+
+def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
+    folder = Path(location)
+    if not ((folder / "meta.json").is_file() and (folder / "collection").is_dir()):
+        return None
+    qdrant = library("qdrant_client", "qdrant", name)
+    with ExitStack() as opened:
+        # A client locks its folder.
+        copy = private_copy(
+            folder, lambda: [folder / "meta.json", *files_under(folder / "collection")], name, opened
+        )
+        client = opened.enter_context(closing(qdrant.QdrantClient(path=str(copy))))
+        source = _source(client, chosen, name, is_object=False)
+        source.identities = file_identity(folder / "collection" / source.collection)
+        recognised = as_mem0_if_it_is(source, "payload")
+        source.closing.push(opened.pop_all())
+        return recognised
+
+
+CONNECTOR = Connector("a Qdrant client", _of_object, _at_location)

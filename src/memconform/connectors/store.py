@@ -1,0 +1,120 @@
+"""What all stores share: a listing that is shown to be whole, and a search that keeps to its query."""
+
+from abc import abstractmethod
+from array import array
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack
+from typing import Any
+
+import msgspec
+import numpy as np
+from xxhash import xxh3_64
+
+from memconform.base.errors import InputError
+from memconform.base.text import counted
+from memconform.connectors.calls import quietly
+from memconform.connectors.places import changed
+from memconform.rows.source import Match, Query, Source, StoredRow
+
+Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector or None
+Cue = str | Sequence[float]
+
+PAGE_ROWS = 2000
+
+
+class StoreSource(Source):
+    """A subclass lists, counts and searches. It need not catch its library's errors."""
+
+    has_unique_rows = True  # each has a key, so that one which is listed twice stands in for another
+
+    def __init__(self, name: str, collection: str) -> None:
+        self.name = name
+        self.collection = collection
+        self.closing = ExitStack()
+
+    @abstractmethod
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        """All rows. It may be called again, or left unfinished."""
+
+    @abstractmethod
+    def count(self) -> int: ...
+
+    def marker(self) -> object:
+        """A cheap value that differs after any write. None if the store has none: it is then read twice."""
+        return None
+
+    def hidden(self, fields: dict[str, Any]) -> str | None:
+        return None
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        """Whether `nearest` takes this condition. The others are applied to what it found."""
+        return False
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        raise NotImplementedError
+
+    def rows(self) -> Iterator[StoredRow]:
+        with quietly(f"cannot read {self.name}"):
+            marker, expected = self.marker(), self.count()
+            digests = array("Q")
+            for position, (fields, vector) in enumerate(self.listing(PAGE_ROWS), start=1):
+                digests.append(_digest(fields, vector))
+                yield StoredRow(self.collection, position, fields, vector, self.hidden(fields))
+            # A marker also moves when a neighbouring collection is written, so only the rows can tell.
+            if marker is None or self.marker() != marker:
+                again = array("Q", (_digest(*row) for row in self.listing(PAGE_ROWS)))
+                if not np.array_equal(np.sort(digests), np.sort(again)) or self.count() != expected:
+                    raise changed(self.name)
+        distinct = len(np.unique(digests)) if self.has_unique_rows else len(digests)
+        if not expected == len(digests) == distinct:
+            repeats = f", of which {distinct:,} differ" if distinct < len(digests) else ""
+            raise InputError(
+                f"{self.name} counts {counted(expected, 'row')}, but lists {len(digests):,}{repeats}"
+            )
+        self.counted = expected
+
+    def search(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        if self.searches_by is None:
+            raise NotImplementedError
+        taken = {path: value for path, value in query.fields.items() if self.can_filter_on(path, value)}
+        left = {path: value for path, value in query.fields.items() if path not in taken}
+        asked = limit
+        with quietly(f"a search of {self.name} failed"):
+            while True:
+                found = self.nearest(Query(query.scope, taken, query.namespace), cue, asked)
+                kept = [match for match in found if self.serves(match.fields, left)]
+                if len(kept) >= limit or len(found) < asked:
+                    return kept[:limit]
+                asked *= 4
+
+    def serves(self, fields: dict[str, Any], conditions: Mapping[str, Any]) -> bool:
+        return all(_value_at(fields, path) == value for path, value in conditions.items())
+
+    def close(self) -> None:
+        self.closing.close()
+
+
+def is_scalar(value: object) -> bool:
+    return isinstance(value, str | int | float)
+
+
+def _value_at(value: Any, path: str) -> Any:
+    if not isinstance(value, dict):
+        return None
+    if path in value:
+        return value[path]
+    head, _, rest = path.partition(".")
+    return _value_at(value.get(head), rest)
+
+
+_encode = msgspec.json.Encoder(order="deterministic").encode
+
+
+def _digest(fields: dict[str, Any], vector: Any) -> int:
+    try:
+        digest = xxh3_64(_encode(fields))
+    except UnicodeEncodeError:  # a lone surrogate
+        digest = xxh3_64(ascii(fields).encode())
+    if vector is not None:
+        digest.update(np.asarray(vector).tobytes())
+    return digest.intdigest()

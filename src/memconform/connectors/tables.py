@@ -1,0 +1,58 @@
+"""A table of SQLite or Postgres: choosing one, telling whose it is, and reading it."""
+
+import itertools
+from collections.abc import Iterator
+
+from memconform.connectors.columns import Columns, table_layout
+from memconform.connectors.database import Database
+from memconform.connectors.langgraph_tables import LangGraphTables, companions, is_langgraphs
+from memconform.connectors.mem0_rows import as_mem0_if_it_is
+from memconform.connectors.places import choose
+from memconform.connectors.store import Listed, StoreSource
+
+_VECTOR_TYPES = ("vector", "halfvec")
+_JSON_TYPES = ("json", "jsonb")
+
+
+class TableSource(StoreSource):
+    has_unique_rows = False  # one statement lists them, or pages of one snapshot
+
+    def __init__(self, database: Database, table: str, name: str) -> None:
+        super().__init__(f"{name} ({database.product}, {table})", table)
+        self._database = database
+        self._types = database.columns(table)
+        self.layout = table_layout(database.key(table))
+        self.identities = database.identities(table)
+        self.doubts = database.doubts()
+
+    def count(self) -> int:
+        return self._database.count(self.collection)
+
+    def marker(self) -> object:
+        return self._database.marker()
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        first, records = itertools.tee(self._database.records(self.collection))
+        as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
+        columns = Columns(
+            first,
+            vectors=[name for name, kind in self._types.items() if kind in _VECTOR_TYPES],
+            json_texts=() if self._database.parses_json else as_json,
+            parsed=as_json,
+        )
+        del first  # or `tee` would keep every record for it
+        yield from columns.rows(records)
+
+
+def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:
+    table = chosen
+    if table is None or not database.columns(table):  # a view is read only if it is named
+        tables = database.tables()
+        stores = [each for each in tables if is_langgraphs(database, each)]
+        beside = {companion for store in stores for companion in companions(store)}
+        table = choose(set(tables) - beside, chosen, "table", name, is_object=is_object)
+    if is_langgraphs(database, table):
+        return LangGraphTables(database, table, name)
+    source = TableSource(database, table, name)
+    is_like_mem0s = database.columns(table).keys() == {"id", "vector", "payload"}
+    return as_mem0_if_it_is(source, "payload") if is_like_mem0s else source

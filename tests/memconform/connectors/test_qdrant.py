@@ -1,0 +1,83 @@
+import pytest
+from qdrant_client import AsyncQdrantClient, models
+
+from memconform.base.errors import InputError
+from memconform.rows.source import Query
+from tests.memconform.connectors.reading import (
+    PAST_A_PAGE,
+    assert_whole,
+    files_of,
+    identities,
+    opened,
+    search,
+)
+from tests.support.real_stores import fill_qdrant, memories, qdrant_client
+
+
+def text_of(fields):
+    return fields["payload"]["text"]
+
+
+def test_a_collection_is_read_whole_and_searched():
+    written = memories(PAST_A_PAGE)
+    with qdrant_client(None, written) as client, opened(client) as source:
+        rows = list(source.rows())
+        found = search(source, written[3]["text"], {"payload.user_id": "ann", "payload.agent_id": "coach"})
+        assert search(source, "any", {"payload.user_id": "nobody"}) == []
+    assert_whole(source, rows, written, text_of)
+    assert found[0] == {"id": written[3].pop("id"), "payload": written[3]}
+    assert [(each["payload"]["user_id"], each["payload"]["agent_id"]) for each in found] == [
+        ("ann", "coach")
+    ] * 5
+
+
+def test_a_folder_is_read_while_a_client_locks_it_and_is_left_byte_for_byte(tmp_path):
+    with qdrant_client(tmp_path, memories(12)) as client:
+        before = files_of(tmp_path)
+        for store in (client, str(tmp_path)):
+            with opened(store) as source:
+                assert_whole(source, list(source.rows()), memories(12), text_of)
+                assert text_of(search(source, memories(12)[5]["text"])[0]) == memories(12)[5]["text"]
+        assert files_of(tmp_path) == before
+
+
+@pytest.mark.parametrize("is_on_disk", [True, False])
+def test_a_collection_is_the_same_however_it_is_reached(is_on_disk, tmp_path):
+    with qdrant_client(tmp_path if is_on_disk else None) as client, qdrant_client() as another:
+        fill_qdrant(client, [], name="other")
+        alias = models.CreateAlias(collection_name="memories", alias_name="live")
+        client.update_collection_aliases([models.CreateAliasOperation(create_alias=alias)])
+        ways = [(client, "memories"), (client, "live"), *([f"{tmp_path}#memories"] * is_on_disk)]
+        [identity] = set(map(identities, ways))
+        assert not identity & (identities((client, "other")) | identities(another))
+
+
+@pytest.mark.parametrize("is_on_disk", [True, False])
+def test_a_new_vector_during_the_read_is_reported(is_on_disk, tmp_path):
+    with qdrant_client(tmp_path if is_on_disk else None, memories(3)) as client, opened(client) as source:
+        rows = source.rows()
+        client.update_vectors(
+            "memories", [models.PointVectors(id=next(rows).fields["id"], vector=[1.0] * 64)]
+        )
+        with pytest.raises(InputError, match="changed while it was read"):
+            list(rows)
+
+
+def test_named_vectors_come_by_name_and_sparse_ones_are_said_to_be_unread():
+    async def application():
+        client = AsyncQdrantClient(":memory:")
+        sizes = {
+            name: models.VectorParams(size=size, distance="Euclid") for name, size in (("z", 1), ("a", 2))
+        }
+        await client.create_collection(
+            "c", sizes, sparse_vectors_config={"words": models.SparseVectorParams()}
+        )
+        vectors = [{"z": [3], "a": [1, 2]}, {"z": [9]}, {}]
+        await client.upsert("c", [models.PointStruct(id=id, vector=each) for id, each in enumerate(vectors)])
+        return client
+
+    with opened(application()) as source:
+        rows = list(source.rows())
+        assert [source.search(Query((), {}), row.vector, 1)[0].fields["id"] for row in rows[:2]] == [0, 1]
+    assert [None if row.vector is None else list(row.vector) for row in rows] == [[1, 2, 3], [9], None]
+    assert source.unread == ["the sparse vectors words"]
