@@ -8,6 +8,11 @@ from symfonic.core.scope import TenantScope
 from symfonic.memory.backends.pool import PostgresPoolManager
 from symfonic.memory.backends.postgres_graph import PostgresGraphBackend
 from symfonic.memory.backends.postgres_vector import PostgresVectorBackend
+from symfonic.memory.graph.store import GraphMemoryStore
+from symfonic.memory.layers.episodic import EpisodicLayer
+from symfonic.memory.layers.procedural import ProceduralLayer
+from symfonic.memory.layers.prospective import ProspectiveLayer
+from symfonic.memory.layers.semantic import SemanticLayer
 from symfonic.memory.models.node import MemoryNode
 
 EMBEDDING = [1.0, 0.0, 0.0]
@@ -18,6 +23,11 @@ def tenant_scope(levels):
     for level in levels[1:]:
         scope = scope.child(*level)
     return scope
+
+
+class OneEmbedding:
+    async def embed(self, text):
+        return EMBEDDING
 
 
 class LegacyMemory:
@@ -56,6 +66,17 @@ class LegacyMemory:
         nodes = self._run(self._graph.query_nodes(scope, {}, limit=1000))
         hits = self._run(self._vectors.search(scope, EMBEDDING, top_k=1000))
         return {node.id for node in nodes} | {hit["id"] for hit in hits}
+
+    def served_by_layers(self, levels, word):
+        """The ids that its layers give the application, of texts that all hold the word."""
+        scope, graph = tenant_scope(levels), GraphMemoryStore(self._graph)
+        asked = [
+            SemanticLayer(graph).retrieve(scope, word, 1000),
+            ProceduralLayer(graph).retrieve(scope, word, 1000),
+            ProspectiveLayer(graph).get_pending(scope),
+            EpisodicLayer(self._vectors, OneEmbedding()).retrieve(scope, word, 1000),
+        ]
+        return {entry.node_id or entry.id for answer in asked for entry in self._run(answer)}
 
     def dump(self, table):
         """The table as JSON lines, as `psql` would print `row_to_json` of it."""

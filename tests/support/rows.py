@@ -9,6 +9,8 @@ from dataclasses import dataclass
 from unittest import mock
 
 from memconform.cli import main
+from memconform.rows import RowMapping, RowReader
+from memconform.rows.dumps import DumpSource
 
 ACME = (("tenant", "acme"),)
 ANN = (*ACME, ("user", "ann"))
@@ -106,3 +108,9 @@ def run(*arguments):
         except SystemExit as exit:
             return Ran(exit.code, out.getvalue(), err.getvalue())
     raise AssertionError("the command did not exit")
+
+
+def dumped(*paths, **mapping):
+    """The source of these files, read to its end, and its rows."""
+    source = DumpSource(RowReader(*paths, mapping=RowMapping(**mapping)))
+    return source, list(source.rows())

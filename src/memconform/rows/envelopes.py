@@ -1,6 +1,6 @@
 """An object that lists rows, as most exports do. No list of rows in it is ever skipped."""
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from typing import Any
 
 from memconform.base.errors import InputError
@@ -19,7 +19,7 @@ ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
 
 # An object with an id or a text is a row, whatever else it holds.
 _TEXT_FIELDS = frozenset({"content", "document", "memory", "text"})
-_ROW_FIELDS = _TEXT_FIELDS | {"id", "key", "record_id"}
+ROW_FIELDS = _TEXT_FIELDS | {"id", "key", "record_id"}
 # Members under which tools list rows.
 _LISTS = frozenset({"admitted", "entries", "items", "memories", "records", "results", "rows"})
 _LISTS |= {"memory_nodes", "memory_vectors", "points"}
@@ -40,7 +40,7 @@ _BULKY = _LINKS | _OF_ADMISSION | _CHROMA_COLUMNS.keys()
 
 
 def may_be_envelope(value: dict[str, Any]) -> bool:
-    return _ROW_FIELDS.isdisjoint(value) and not _SIGNS.isdisjoint(value)
+    return ROW_FIELDS.isdisjoint(value) and not _SIGNS.isdisjoint(value)
 
 
 class Envelope:
@@ -54,7 +54,7 @@ class Envelope:
         self._in_every_row: set[str] | None = None
         self._held = 0
 
-    def rows(self) -> Iterator[Parsed]:
+    def rows(self, *, is_first: bool) -> Iterator[Parsed]:
         start = self._cursor.offset
         members = yield from self._walk(may_nest=True)
         if members.get("format") == ADMISSION_FORMAT:
@@ -72,18 +72,31 @@ class Envelope:
                 raise too_long(self._page.source, self._page.line)
             if nests_too_deep(members):
                 raise too_deep(self._page.source, self._page.line)
-            yield Parsed(self._page.line, members)
+            if not (is_first and not self._cursor.peek() and self._is_empty_listing(members)):
+                yield Parsed(self._page.line, members)
             return
-        elif not _ROW_FIELDS.isdisjoint(members):
+        elif not ROW_FIELDS.isdisjoint(members):
             raise self._error("this object has both an id and a list of rows; put a row's id first")
         self._account_for(members)
         self._page.note(members)
         self._findings.pages.append(self._page)
 
+    def _is_empty_listing(self, members: dict[str, Any]) -> bool:
+        """Of a file's only object, which has no list that we know. As one row, it would hide many."""
+        if not ROW_FIELDS.isdisjoint(members):
+            return False
+        for name, value in members.items():
+            if _holds_rows(value, _is_row):
+                raise self._error(
+                    f"this object seems to list rows under {name}, which may be their owner's name. "
+                    "Save the rows as an array, each with its owner"
+                )
+        return any(members.get(name) == [] for name in _MAYBE_LISTS)
+
     def _walk(self, *, may_nest: bool) -> Generator[Parsed, None, dict[str, Any]]:
         cursor, members = self._cursor, dict[str, Any]()
         for name in cursor.names():
-            start = cursor.peek() if _ROW_FIELDS.isdisjoint(members) else ""
+            start = cursor.peek() if ROW_FIELDS.isdisjoint(members) else ""
             if start == "[" and (
                 name in _LISTS or (name in _MAYBE_LISTS and _is_row(cursor.first_element()))
             ):
@@ -114,14 +127,14 @@ class Envelope:
 
     def _account_for(self, members: dict[str, Any]) -> None:
         for name, value in members.items():
-            if name in _NESTS and isinstance(value, dict) and _ROW_FIELDS.isdisjoint(value):
+            if name in _NESTS and isinstance(value, dict) and ROW_FIELDS.isdisjoint(value):
                 self._account_for(value)
             elif name in _LINKS and isinstance(value, list):
                 if value:
                     self._findings.unread.append(
                         f"{self._page.source}: {counted(len(value), 'link')} in {name}"
                     )
-            elif _holds_rows(value):
+            elif _holds_rows(value, lambda item: isinstance(item, dict)) or _holds_text(value):
                 raise self._error(
                     f"beside its rows, this export holds more objects under {name}, which would go unread. "
                     "If they are rows, give them in a file of their own; then remove the member"
@@ -171,7 +184,7 @@ class Envelope:
 
 def _is_chroma(members: dict[str, Any]) -> bool:
     has_columns = isinstance(members.get("ids"), list) and ("documents" in members or "metadatas" in members)
-    return has_columns and _ROW_FIELDS.isdisjoint(members)
+    return has_columns and ROW_FIELDS.isdisjoint(members)
 
 
 def _is_row(value: Any) -> bool:
@@ -180,10 +193,16 @@ def _is_row(value: Any) -> bool:
     return "id" in value or "key" in value or "record_id" in value or mcp.FORMAT.marks(value.keys())
 
 
-def _holds_rows(value: Any) -> bool:
+def _holds_rows(value: Any, is_row: Callable[[Any], bool]) -> bool:
+    """Whether it has a list of them, at any depth."""
     if isinstance(value, list):
-        return any(isinstance(item, dict) or _holds_rows(item) for item in value)
-    if isinstance(value, dict):
-        has_text = any(isinstance(value.get(name), str) for name in _TEXT_FIELDS)
-        return has_text or any(map(_holds_rows, value.values()))
-    return False
+        return any(is_row(item) or _holds_rows(item, is_row) for item in value)
+    return isinstance(value, dict) and any(_holds_rows(item, is_row) for item in value.values())
+
+
+def _holds_text(value: Any) -> bool:
+    if not isinstance(value, dict):
+        return False
+    return any(isinstance(value.get(name), str) for name in _TEXT_FIELDS) or any(
+        map(_holds_text, value.values())
+    )

@@ -86,7 +86,7 @@ class JsonCursor:
         return rows
 
     def elements(self) -> Iterator[Parsed]:
-        for _ in self._items("[", "]"):
+        for _ in self.items("[", "]"):
             yield Parsed(self.line, self.value())
 
     def first_element(self) -> Any:
@@ -101,14 +101,15 @@ class JsonCursor:
 
     def names(self) -> Iterator[str]:
         """Each member's name, leaving the cursor at its value."""
-        for _ in self._items("{", "}"):
+        for _ in self.items("{", "}"):
             if self.peek() != '"':
                 raise self.error("expected a name in double quotes")
             name = self.value()
             self.take(":")
             yield name
 
-    def _items(self, opening: str, closing: str) -> Iterator[None]:
+    def items(self, opening: str, closing: str) -> Iterator[None]:
+        """Stops before each element or member, for the caller to read it."""
         self.take(opening)
         if self.peek() == closing:
             self.take(closing)

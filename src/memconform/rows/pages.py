@@ -78,13 +78,12 @@ def _is_digits(value: object) -> bool:
 
 
 def refuse_partial(pages: list[Page]) -> None:
-    listings: defaultdict[int | None, list[Page]] = defaultdict(list)  # by the total that they state
+    totals = {page.total for page in pages if page.total is not None and page.total > len(page.keys)}
+    listings: defaultdict[int, list[Page]] = defaultdict(list)
     for page in pages:
-        total = page.total
-        listings[total if total is not None and total > len(page.keys) else None].append(page)
-    uncounted = listings.pop(None, [])
+        listings[page.total if page.total and page.total in totals else 0].append(page)
+    uncounted = listings.pop(0, [])
     for total, listing in listings.items():
-        assert total is not None
         # Several listings, such as one for each user, may have the same total.
         rows = len({key for page in listing for key in page.keys})
         if not rows or rows % total:
