@@ -40,6 +40,7 @@ class _ListedExactly(_Listed, gc=False, forbid_unknown_fields=True):
 
 
 _KEYS = _Listed.__struct_fields__
+_REPORTED_HASHES = ("preview_sha256", "vectors_sha256")  # a report's keys, which a list may well copy
 
 
 def read_observations(
@@ -55,7 +56,7 @@ def read_observations(
     With `refuse_misspelt`, such a key is an `InputError`.
     """
     listed, keys = _listed(path)
-    for key in sorted(keys.difference(_KEYS)):
+    for key in sorted(keys.difference(_KEYS, _REPORTED_HASHES)):
         if meant := _meant(key, keys):
             if refuse_misspelt:
                 raise InputError(f"{path}: the key '{key}' is unknown; did you mean '{meant}'?")
