@@ -36,6 +36,7 @@ PARAMS: dict[str, Any] = {
     "flush": tuple[Any],
     "discard": tuple[Any],
     "delete": tuple[Scope, list[str]],
+    "records": tuple[Scope],
     "contribute": tuple[list[str]],
     "run_turn": tuple[list[str], list[str]],
 }

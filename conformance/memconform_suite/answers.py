@@ -125,6 +125,7 @@ ANSWERS: dict[str, Any] = {
     "flush": Any,
     "discard": Any,
     "delete": Any,
+    "records": list[Record],
     "contribute": Contribution,
     "run_turn": list[str],
 }

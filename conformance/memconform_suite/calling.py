@@ -11,6 +11,7 @@ from typing import Any, Protocol
 from memconform_suite.answers import checked_answer
 from memconform_suite.expect import Described
 from memconform_suite.failures import RuleFailure, WrongAnswer
+from memconform_suite.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -41,8 +42,9 @@ class Call:
 class Connection(Protocol):
     """Carries calls to one adapter instance at a time. A crash, hang or exit raises a `RuleFailure`."""
 
-    methods: frozenset[str]  # known after the first `open`, as is `durable`
+    methods: frozenset[str]  # known after the first `open`, as are `durable` and `traits`
     durable: bool
+    traits: Traits
     carries_nan: bool  # JSON lines cannot
 
     def open(self, workdir: Path) -> None: ...
@@ -64,6 +66,10 @@ class Adapter:
     @property
     def durable(self) -> bool:
         return self._connection.durable
+
+    @property
+    def traits(self) -> Traits:
+        return self._connection.traits
 
     @property
     def carries_nan(self) -> bool:

@@ -7,8 +7,10 @@ Level = Literal["core", "strict"]
 CORE: Final = "core"
 STRICT: Final = "strict"
 
+Visibility = Literal["ancestors", "descendants", "tags", "exact"]
+
 # Raised by one in each release that adds a rule; such a rule names it as `since`.
-RULESET: Final = 1
+RULESET: Final = 2
 
 
 @dataclass(frozen=True)
@@ -21,7 +23,7 @@ FAMILIES: Final = {
     "admission": Family(("admit",), ("to_legacy",)),
     "bridge": Family(("recall_legacy",)),
     "audit": Family(("audit_source", "run", "certify", "report")),
-    "store": Family(("write", "recall"), ("flush", "discard", "delete")),
+    "store": Family(("write", "recall"), ("flush", "discard", "delete", "records")),
     "capability": Family(("contribute", "run_turn")),
 }
 

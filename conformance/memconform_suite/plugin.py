@@ -8,6 +8,9 @@ import pytest
 
 from memconform.base.errors import InputError
 
+_NOT_PROMISED = "memconform: not promised"
+_NOT_APPLICABLE = "not applicable"
+
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("memconform")
@@ -53,4 +56,25 @@ def memconform_judge(
         from memconform.base.text import printable
 
         pytest.fail(printable(str(run), keep_lines=True), pytrace=False)
-    return run.judge
+
+    def judge(rule_id: str) -> None:
+        request.node.user_properties += [(_NOT_PROMISED, promise) for promise in run.judge(rule_id)]
+
+    return judge
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_report_teststatus(report: pytest.TestReport | pytest.CollectReport) -> tuple[str, str, str] | None:
+    if report.when == "call" and report.passed and _unmade_promises(report):
+        return _NOT_APPLICABLE, "n", _NOT_APPLICABLE.upper()
+    return None
+
+
+def pytest_terminal_summary(terminalreporter: Any) -> None:
+    reports = terminalreporter.stats.get(_NOT_APPLICABLE, [])
+    if promises := {promise for report in reports for promise in _unmade_promises(report)}:
+        terminalreporter.write_line(f"{_NOT_PROMISED}: {', '.join(sorted(promises))}")
+
+
+def _unmade_promises(report: Any) -> list[str]:
+    return [value for name, value in getattr(report, "user_properties", ()) if name == _NOT_PROMISED]

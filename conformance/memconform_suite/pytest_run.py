@@ -11,7 +11,13 @@ from memconform.base.errors import InputError
 from memconform.base.text import printable
 from memconform_suite.engine.judge import Judge, SuiteBug
 from memconform_suite.engine.known import load_known_failures
-from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
+from memconform_suite.engine.selection import (
+    require_families,
+    rule_named,
+    selected_rules,
+    skip_reason,
+    unmade_promises,
+)
 from memconform_suite.reports.text import explanation
 from memconform_suite.testing import Declaration
 from memconform_suite.transport.loading import load_factory
@@ -41,15 +47,18 @@ class PytestRun:
             raise InputError("nothing was checked: the adapter would skip every rule")
         self._judge = Judge(spec, settings, connection)
 
-    def judge(self, rule_id: str) -> None:
+    def judge(self, rule_id: str) -> list[str]:
+        """Ends the test unless the rule passes or does not apply. Gives the promises that were not made."""
         rule = rule_named(rule_id)
+        if unmade := unmade_promises(rule, self._features):
+            return unmade
         if not (skipped := skip_reason(rule, self._features)):
             try:
                 result = self._judge.judge(rule, self._known.get(rule_id))
             except SuiteBug as bug:
                 raise pytest.fail.Exception(printable(str(bug), keep_lines=True), pytrace=False) from None
             if result.status == "passed":
-                return
+                return []
             if result.status == "known":
                 pytest.xfail(result.reason or "")
             if result.status == "failed":

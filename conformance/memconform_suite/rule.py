@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, get_type_hints
 
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, Level, applies_at
+from memconform_suite.traits import PROMISES
 
 if TYPE_CHECKING:
     from hypothesis.strategies import SearchStrategy
@@ -41,6 +42,7 @@ class Rule:
     check: Check
     needs: tuple[str, ...]
     since: int
+    promises: tuple[str, ...] = ()
 
     @property
     def family(self) -> str:
@@ -68,11 +70,20 @@ class Rule:
 
 
 def rule(
-    id: str, *, level: Level, cases: Sequence[Drawn | Enumerated], needs: Sequence[str] = (), since: int = 1
+    id: str,
+    *,
+    level: Level,
+    cases: Sequence[Drawn | Enumerated],
+    needs: Sequence[str] = (),
+    promises: Sequence[str] = (),
+    since: int = 1,
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
     `cases` are tried in order, and a core rule may have strict sources, which a core check leaves out.
     `needs` names optional methods, or "durable"; an adapter without them skips the rule.
+    `promises` names some of `traits.PROMISES`; the rule does not apply to an adapter that does not make them.
     """
-    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since)
+    if unknown := set(promises).difference(PROMISES):
+        raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
+    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since, tuple(promises))

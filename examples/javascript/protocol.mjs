@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 
 const METHODS = [
   "admit", "to_legacy", "recall_legacy", "audit_source", "run", "certify", "report",
-  "write", "recall", "flush", "discard", "delete", "contribute", "run_turn",
+  "write", "recall", "flush", "discard", "delete", "records", "contribute", "run_turn",
 ];
 
 // Throw one of these where the contract asks for a refusal. Any other error is a crash.
@@ -28,6 +28,7 @@ export async function serve(factory) {
         return {
           methods: METHODS.filter((name) => typeof adapter[name] === "function"),
           durable: adapter.durable ?? true,
+          traits: adapter.traits,
         };
       case "destroy":
         await adapter?.destroy?.();

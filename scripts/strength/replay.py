@@ -62,7 +62,11 @@ class Subject:
         with tempfile.TemporaryDirectory() as folder:
             self._connection.open(Path(folder))
             self._connection.destroy()
-        self._features = self._connection.methods | ({"durable"} if self._connection.durable else set())
+        self._features = (
+            self._connection.methods
+            | self._connection.traits.promises
+            | ({"durable"} if self._connection.durable else set())
+        )
 
     def takes(self, rule: Rule) -> bool:
         return skip_reason(rule, self._features) is None

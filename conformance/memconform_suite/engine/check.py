@@ -10,11 +10,18 @@ from memconform.base.text import printable
 from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
 from memconform_suite.engine.known import load_known_failures
-from memconform_suite.engine.results import CheckResult, RuleResult
+from memconform_suite.engine.results import CheckResult, RuleResult, not_promised
 from memconform_suite.engine.saved import SavedFailure
-from memconform_suite.engine.selection import require_families, rule_named, selected_rules, skip_reason
+from memconform_suite.engine.selection import (
+    require_families,
+    rule_named,
+    selected_rules,
+    skip_reason,
+    unmade_promises,
+)
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.rule import Drawn, Rule
+from memconform_suite.traits import PROMISES
 from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -42,6 +49,8 @@ def run_check(
     with connect(spec) as connection:
         features = features_of(spec.name, connection)
         require_families(features, settings.families)
+        unmade = {rule: promises for rule in rules if (promises := unmade_promises(rule, features))}
+        rules = [rule for rule in rules if rule not in unmade]
         for rule in rules:
             if reason := skip_reason(rule, features):
                 collect(result_of(rule, "skipped", reason))
@@ -58,7 +67,7 @@ def run_check(
             for rule in runnable:
                 collect(judge.judge(rule, known.get(rule.id)))
 
-    return _check_result(spec, settings, [results[rule.id] for rule in rules], newer, began)
+    return _check_result(spec, settings, [results[rule.id] for rule in rules], newer, began, unmade)
 
 
 def counting_results(progress: Progress) -> OnResult:
@@ -81,7 +90,7 @@ def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:
             result = result_of(rule, "skipped", reason)
         else:
             result = Judge(spec, settings, connection).replay(rule, saved.typed_case())
-    return _check_result(spec, settings, [result], [], began)
+    return _check_result(spec, settings, [result], [], began, {})
 
 
 def _cost(rule: Rule) -> int:
@@ -90,10 +99,16 @@ def _cost(rule: Rule) -> int:
 
 
 def _check_result(
-    spec: AdapterSpec, settings: CheckSettings, results: list[RuleResult], newer: list[Rule], began: float
+    spec: AdapterSpec,
+    settings: CheckSettings,
+    results: list[RuleResult],
+    newer: list[Rule],
+    began: float,
+    unmade: dict[Rule, list[str]],
 ) -> CheckResult:
+    not_applicable = [result_of(rule, "not_applicable", not_promised(unmade[rule])) for rule in unmade]
     if all(result.status == "skipped" for result in results):
-        reasons = dict.fromkeys(result.headline for result in results)
+        reasons = dict.fromkeys(result.headline for result in results + not_applicable)
         raise InputError(f"nothing was checked: {'; '.join(reasons) or 'no rule was selected'}")
     return CheckResult(
         adapter=printable(spec.name),
@@ -105,4 +120,6 @@ def _check_result(
         seconds=round(time.monotonic() - began, 3),
         rules=tuple(results),
         newer_rules=tuple(rule.id for rule in newer),
+        not_applicable=tuple(not_applicable),
+        not_promised=tuple(name for name in PROMISES if any(name in each for each in unmade.values())),
     )

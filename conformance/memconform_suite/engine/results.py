@@ -1,5 +1,6 @@
 """What a check found. Text from adapters and data is already abbreviated and printable here."""
 
+from collections.abc import Iterable
 from typing import Any, Final, Literal
 
 import msgspec
@@ -10,8 +11,13 @@ from memconform_suite.failures import FailureKind
 REPORT_FORMAT: Final = "memconform-check"
 REPORT_VERSION: Final = 1
 
-Status = Literal["passed", "failed", "known", "skipped"]
+Status = Literal["passed", "failed", "known", "skipped", "not_applicable"]
+# Those of `CheckResult.rules`. Rules that do not apply are kept apart, so that older readers meet no new one.
 STATUSES: Final[tuple[Status, ...]] = ("passed", "failed", "known", "skipped")
+
+
+def not_promised(promises: Iterable[str]) -> str:
+    return f"not promised: {', '.join(promises)}"
 
 
 class ShownCall(msgspec.Struct, frozen=True):
@@ -64,6 +70,8 @@ class CheckResult(msgspec.Struct, frozen=True):
     seconds: float
     rules: tuple[RuleResult, ...]
     newer_rules: tuple[str, ...] = ()  # left out because the ruleset is pinned
+    not_applicable: tuple[RuleResult, ...] = ()
+    not_promised: tuple[str, ...] = ()  # why those rules do not apply
 
     def with_status(self, *statuses: Status) -> list[RuleResult]:
         return [rule for rule in self.rules if rule.status in statuses]
@@ -87,6 +95,8 @@ class CheckResult(msgspec.Struct, frozen=True):
         """The verdict in one line."""
         counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
         word, level = "PASSED" if self.ok else "FAILED", f"the {self.level} level"
+        if self.not_applicable:
+            counts += f", {len(self.not_applicable)} not applicable; {not_promised(self.not_promised)}"
         if not self.with_status("skipped"):
             return f"{word} at {level}: {counts}"
         return f"{word} (partial) at {level}: {counts}" + "; skips are not allowed" * self.no_skips
@@ -104,4 +114,7 @@ class CheckResult(msgspec.Struct, frozen=True):
     def to_json(self) -> dict[str, Any]:
         heading = {"format": REPORT_FORMAT, "version": REPORT_VERSION, "verdict": self.verdict}
         partial = bool(self.with_status("skipped"))
-        return {**heading, "partial": partial, "counts": self.counts, **msgspec.to_builtins(self)}
+        report = {**heading, "partial": partial, "counts": self.counts, **msgspec.to_builtins(self)}
+        if not self.not_applicable:
+            del report["not_applicable"], report["not_promised"]
+        return report

@@ -1,10 +1,11 @@
-"""Which rules a check runs, and which it must skip."""
+"""Which rules a check runs, which it must skip, and which do not apply."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
 
 from memconform.base.errors import InputError
 from memconform_suite.contract import FAMILIES, applies_at
+from memconform_suite.engine.results import not_promised
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.rule import Rule
 from memconform_suite.rules import all_rules, find_rule, rules_of
@@ -58,7 +59,16 @@ def require_families(features: frozenset[str], named: Sequence[str]) -> None:
         raise InputError(f"nothing to check: the adapter needs the methods of at least one family{choices}")
 
 
+def unmade_promises(rule: Rule, features: frozenset[str]) -> list[str]:
+    """If there are any, the rule does not apply. Each rule of an absent family is a skip instead."""
+    has_family = features.issuperset(FAMILIES[rule.family].required)
+    return [promise for promise in rule.promises if has_family and promise not in features]
+
+
 def skip_reason(rule: Rule, features: frozenset[str]) -> str | None:
+    """Why the rule cannot run, if it cannot. Where `unmade_promises` gives any, this is no skip."""
+    if unmade := unmade_promises(rule, features):
+        return not_promised(unmade)
     required = FAMILIES[rule.family].required
     absent = [need for need in required if need not in features] or [
         need for need in rule.needs if need not in features

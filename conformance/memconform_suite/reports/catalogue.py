@@ -16,6 +16,7 @@ def rule_to_json(rule: Rule) -> dict[str, Any]:
         "sentence": rule.sentence,
         "usual_cause": rule.usual_cause,
         "needs": [*FAMILIES[rule.family].required, *rule.needs],
+        "promises": list(rule.promises),
         "since": rule.since,
     }
 
@@ -25,6 +26,7 @@ def rule_explanation(rule: Rule) -> str:
         ("Rule", wrapped(rule.sentence)),
         ("Usual cause", wrapped(rule.usual_cause)),
         ("Needs", ", ".join(rule_to_json(rule)["needs"])),
+        *([("Promises", ", ".join(rule.promises))] if rule.promises else []),
         ("Cases", wrapped("; ".join(_cases(source, rule) for source in rule.sources))),
         ("Source", f"{inspect.getfile(rule.check)}:{rule.check.__code__.co_firstlineno}"),
         ("Run it", f"memconform check ADAPTER --rule {rule.id}"),

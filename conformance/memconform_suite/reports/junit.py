@@ -10,7 +10,7 @@ from memconform.base.text import printable
 from memconform_suite.engine.results import CheckResult, RuleResult
 from memconform_suite.reports.text import explanation
 
-Outcome = Literal["passed", "failure", "error", "skipped"]
+Outcome = Literal["passed", "failure", "error", "skipped", "not_applicable"]
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,12 @@ def junit_xml(suites: Mapping[str, Sequence[JunitCase]]) -> str:
     root = ElementTree.Element("testsuites", _totals(every_case), name="memconform")
     for name, cases in suites.items():
         suite = ElementTree.SubElement(root, "testsuite", _totals(cases), name=printable(name))
-        for case in cases:
+        # JUnit has no such outcome, and these are neither passes nor skips.
+        if unrun := [case for case in cases if case.outcome == "not_applicable"]:
+            properties = ElementTree.SubElement(suite, "properties")
+            for case in unrun:
+                ElementTree.SubElement(properties, "property", name=case.name, value=case.message)
+        for case in (case for case in cases if case not in unrun):
             names = {"classname": printable(name), "name": printable(case.name)}
             element = ElementTree.SubElement(suite, "testcase", names, time=f"{case.seconds:.3f}")
             if case.outcome != "passed":
@@ -43,16 +48,18 @@ def junit_xml(suites: Mapping[str, Sequence[JunitCase]]) -> str:
 
 def check_suites(result: CheckResult) -> dict[str, list[JunitCase]]:
     """One suite for each family."""
-    return {
-        f"memconform.{family}": [_case(rule, result.no_skips) for rule in rules]
-        for family, rules in result.by_family().items()
-    }
+    suites: dict[str, list[JunitCase]] = {}
+    for rule in result.rules + result.not_applicable:
+        suites.setdefault(f"memconform.{rule.family}", []).append(_case(rule, result.no_skips))
+    return suites
 
 
 def _case(rule: RuleResult, no_skips: bool) -> JunitCase:
     outcome: Outcome
     if rule.status == "passed":
         return JunitCase(rule.id, seconds=rule.seconds)
+    if rule.status == "not_applicable":
+        return JunitCase(rule.id, "not_applicable", rule.headline)
     if rule.status == "known":
         outcome, kind, message = "skipped", "known", f"known failure: {rule.reason}"
     elif rule.status == "skipped":
@@ -66,7 +73,7 @@ def _case(rule: RuleResult, no_skips: bool) -> JunitCase:
 def _totals(cases: Sequence[JunitCase]) -> dict[str, str]:
     counts = Counter(case.outcome for case in cases)
     return {
-        "tests": str(len(cases)),
+        "tests": str(len(cases) - counts["not_applicable"]),
         "failures": str(counts["failure"]),
         "errors": str(counts["error"]),
         "skipped": str(counts["skipped"]),

@@ -30,6 +30,8 @@ def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -
         console.print(_family_line(family, rules))
         for line in () if _is_absent(rules) else _rule_lines(rules, verbose):
             console.print(line)
+    for rule in result.not_applicable if verbose else ():
+        console.print(Text(f"Not applicable: {rule.id}: {rule.reason}"))
     if result.newer_rules:
         console.print(Text(f"Left out, as newer than the ruleset: {', '.join(result.newer_rules)}"))
     effort = f" ({_effort(sum(rule.cases for rule in result.rules), result.seconds)})"

@@ -5,9 +5,12 @@ a fault, never a model.
 """
 
 from collections.abc import Sequence
-from typing import Final, Literal, get_args
+from typing import Final, get_args
 
-Visibility = Literal["ancestors", "descendants", "tags", "exact"]
+from memconform_suite.contract import Visibility
+
+__all__ = ["VISIBILITIES", "Visibility", "sees"]
+
 VISIBILITIES: Final[tuple[Visibility, ...]] = get_args(Visibility)
 
 

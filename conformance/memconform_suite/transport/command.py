@@ -8,6 +8,7 @@ from typing import Any
 from memconform_suite.calling import Refusal, Reply
 from memconform_suite.contract import METHODS
 from memconform_suite.failures import Crashed, MalformedAnswer
+from memconform_suite.traits import traits_from
 from memconform_suite.transport.child import Child
 from memconform_suite.transport.local import plain
 from memconform_suite.transport.messages import (
@@ -98,8 +99,10 @@ def _meaning(method: str, response: Response) -> Any:
     if refusal:
         return Crashed(f"{method}() was refused: {refusal.error_class}: {refusal.detail}")
     if method == "open":
+        # Read first, since this names a misspelt key better.
+        traits = traits_from(response.result.get("traits") if isinstance(response.result, dict) else None)
         opened = shaped(response.result, Opened, "the result of open")
-        return frozenset(opened.methods).intersection(METHODS), opened.durable
+        return frozenset(opened.methods).intersection(METHODS), opened.durable, traits
     if method == "hello":
         hello = shaped(response.result, Hello, "the result of hello")
         if hello != Hello(PROTOCOL, VERSION):

@@ -12,6 +12,7 @@ from typing import Any
 from memconform_suite.calling import Refusal, Reply
 from memconform_suite.contract import METHODS
 from memconform_suite.failures import Crashed, Exited, MalformedAnswer, RuleFailure
+from memconform_suite.traits import Traits, traits_from
 
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 _DEEPEST = 100
@@ -64,10 +65,12 @@ class LocalConnection:
         self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
         self.methods: frozenset[str] = frozenset()
         self.durable = True
+        self.traits = Traits()
 
     def open(self, workdir: Path) -> None:
         self._instance = self._guarded("the factory", self._factory, workdir)
         self._guarded("looking up the adapter's methods", self._look_up_methods)
+        self.traits = traits_from(self._guarded("reading `traits`", self._declared_traits))
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         sent = plain(arguments)
@@ -109,6 +112,11 @@ class LocalConnection:
     def _look_up_methods(self) -> None:
         self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
         self.durable = bool(getattr(self._instance, "durable", True))
+        if "records" in self.methods and not _takes_one_argument(self._instance.records):
+            self.methods -= {"records"}  # a helper in an adapter that is older than this method
+
+    def _declared_traits(self) -> Any:
+        return plain(getattr(self._instance, "traits", None))
 
     def _guarded(self, name: str, function: Callable[..., Any], *arguments: Any) -> Any:
         try:
@@ -120,6 +128,14 @@ class LocalConnection:
 
     def _awaited(self, result: Any) -> Any:
         return self._runner.get_loop().run_until_complete(result) if inspect.isawaitable(result) else result
+
+
+def _takes_one_argument(method: Callable[..., Any]) -> bool:
+    try:
+        inspect.signature(method).bind(None)
+    except TypeError:
+        return False
+    return True
 
 
 def _first_not_json(value: Any) -> NotJson | None:

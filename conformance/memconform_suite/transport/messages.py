@@ -9,6 +9,7 @@ from typing import Any, Final, TypeVar
 import msgspec
 
 from memconform_suite.failures import MalformedAnswer
+from memconform_suite.traits import Traits
 
 PROTOCOL: Final = "memconform-adapter"
 VERSION: Final = 1
@@ -26,6 +27,7 @@ class Hello(msgspec.Struct):
 class Opened(msgspec.Struct):
     methods: list[str]
     durable: bool = True
+    traits: Traits | None = None
 
 
 class Refused(msgspec.Struct):

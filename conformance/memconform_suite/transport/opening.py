@@ -38,9 +38,11 @@ def open_adapter(spec: AdapterSpec, *, needs: tuple[str, ...] = ()) -> Iterator[
 
 
 def features_of(name: str, connection: RemoteConnection | LocalConnection) -> frozenset[str]:
-    """The adapter's methods, and "durable" if it is. Raises `InputError` if it does not load."""
+    """The adapter's methods and promises, and "durable" if it is. Raises `InputError` if it does not load."""
     with explaining_load_failure(name, connection), Adapter(connection).example():
-        return connection.methods | ({"durable"} if connection.durable else set())
+        return (
+            connection.methods | connection.traits.promises | ({"durable"} if connection.durable else set())
+        )
 
 
 @contextmanager

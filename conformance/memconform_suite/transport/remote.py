@@ -8,6 +8,7 @@ from typing import Any
 
 from memconform_suite.calling import Reply
 from memconform_suite.failures import Crashed, Exited, RuleFailure, TimedOut
+from memconform_suite.traits import Traits
 from memconform_suite.transport.child import Child, Gone, Silent
 from memconform_suite.transport.local import MACHINERY
 from memconform_suite.transport.pickled import ask, start_python
@@ -25,6 +26,7 @@ class RemoteConnection(ABC):
         self.spec = spec
         self.methods: frozenset[str] = frozenset()
         self.durable = True
+        self.traits = Traits()
         self._child: Child | None = None
         self._printed = bytearray()
         self._slowest = 0.0
@@ -47,7 +49,7 @@ class RemoteConnection(ABC):
             self._printed = self._child.printed
             seconds = max(self.spec.timeout, START_SECONDS)
             self._request("load", (self.spec.factory, dict(self.spec.options)), seconds)
-        self.methods, self.durable = self._request("open", (str(workdir),), seconds)
+        self.methods, self.durable, self.traits = self._request("open", (str(workdir),), seconds)
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         reply: Reply = self._request(method, arguments)

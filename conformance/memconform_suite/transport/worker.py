@@ -29,7 +29,7 @@ class _Worker:
                 self._connection = LocalConnection(load_factory(*arguments), runner)
             case "open":
                 self._connection.open(Path(arguments[0]))
-                return self._connection.methods, self._connection.durable
+                return self._connection.methods, self._connection.durable, self._connection.traits
             case "close":
                 self._connection.close()
             case "destroy":

@@ -19,6 +19,7 @@ from memconform_suite.engine.judge import SuiteBug
 from memconform_suite.failures import MalformedAnswer
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.rules import find_rule
+from memconform_suite.traits import Traits
 from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.opening import open_adapter
 from tests.memconform_suite.engine.adapters import Correct
@@ -64,7 +65,7 @@ def mutilated(value, path, new):
 class Replaying:
     """A connection that gives these replies in order, and refuses any call that strays from them."""
 
-    methods, durable, carries_nan = frozenset(METHODS), True, True
+    methods, durable, carries_nan, traits = frozenset(METHODS), True, True, Traits()
 
     def __init__(self, replies):
         self._replies = iter(replies)

@@ -42,7 +42,8 @@ class Server:
             return params[0] | ({"version": 2} if HOW == "newer" else {})
         if method == "open":
             self.adapter = ReferenceAdapter(Path(params[0]), **params[1])
-            return {"methods": [name for name in METHODS if hasattr(self.adapter, name)]}
+            methods = [name for name in METHODS if hasattr(self.adapter, name)]
+            return {"methods": methods, "traits": getattr(self.adapter, "traits", None)}
         if method in ("close", "destroy"):
             return getattr(self.adapter, "close", lambda: None)()
         if method == "audit_source":

@@ -12,7 +12,7 @@ from memconform.gate.reports.html import rendered
 from memconform.gate.values import Name, Positive, expanded_path
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
 from memconform_suite.engine.check import counting_results, run_check
-from memconform_suite.engine.results import CheckResult
+from memconform_suite.engine.results import CheckResult, not_promised
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.reports.github import rule_errors
 from memconform_suite.reports.junit import JunitCase, check_suites
@@ -87,6 +87,8 @@ class ConformancePart(Part[Settings, Policy]):
 
     def summary(self) -> str:
         counts = ", ".join(f"{number} {status}" for status, number in self.check.counts.items() if number)
+        if self.check.not_promised:
+            counts += f"; {not_promised(self.check.not_promised)}"
         return f"{self.check.level} rules of {', '.join(self.check.by_family())}: {counts}"
 
     def is_partial(self) -> bool:

@@ -1,0 +1,63 @@
+"""What an adapter says about its store: how it is designed, and what it promises."""
+
+from collections.abc import Mapping
+from difflib import get_close_matches
+from typing import Any, Final
+
+import msgspec
+
+from memconform_suite.contract import Visibility
+from memconform_suite.failures import MalformedAnswer
+
+
+class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    visibility: Visibility = "ancestors"
+    kinds: tuple[str, ...] | None = None  # None allows any
+    # Each boolean is a promise, which a rule can name in `promises`.
+    metadata: bool = False
+    threads: bool = False
+    processes: bool = False
+    crashes: bool = False
+
+    def __post_init__(self) -> None:
+        if self.kinds is None:
+            return
+        if len(set(self.kinds)) < len(self.kinds) or not all(kind.strip() for kind in self.kinds):
+            raise ValueError("`kinds` has a blank kind, or one kind twice")
+        if not self.kinds and self.visibility != "exact":
+            raise ValueError('a store with no `kinds` has one user, so its `visibility` must be "exact"')
+
+    @property
+    def promises(self) -> frozenset[str]:
+        return frozenset(name for name in _FLAGS if getattr(self, name))
+
+
+_FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if field.type is bool)
+# To have one of these methods is a promise too: an adapter without it skips nothing.
+PROMISING_METHODS: Final = ("records",)
+PROMISES: Final = (*_FLAGS, *PROMISING_METHODS)
+
+
+def traits_from(declared: Any) -> Traits:
+    """The traits in an adapter's attribute, or in its answer to `open`. None stands for the defaults."""
+    if declared is None:
+        return Traits()
+    if not isinstance(declared, Mapping):
+        raise MalformedAnswer('`traits` must be a mapping, such as {"visibility": "exact"}')
+    keys = Traits.__struct_fields__
+    for key in declared:
+        if key not in keys:
+            close = get_close_matches(str(key)[:200], keys, 1)
+            hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(keys)}"
+            raise MalformedAnswer(f"`traits` has the unknown key {str(key)[:200]!r}; {hint}")
+    try:
+        return msgspec.convert(declared, Traits)
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise MalformedAnswer(f"`traits` is not valid: {error}{_choices(str(error))}") from None
+
+
+def _choices(error: str) -> str:
+    for field in msgspec.inspect.type_info(Traits).fields:  # type: ignore[attr-defined]
+        if f"$.{field.name}" in error and isinstance(field.type, msgspec.inspect.LiteralType):
+            return f"; choose from {', '.join(map(str, field.type.values))}"
+    return ""
