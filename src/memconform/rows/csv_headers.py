@@ -18,7 +18,7 @@ _DELIMITERS = ",;\t|"
 _LONGEST_HEADER = 100_000
 _PADDING = ' \t\xa0\ufeff"'
 _NAMES_AN_ID = frozenset({"id", "key", "record_id"})
-_NAME = re.compile(r"[^\W\d][\w .:/()-]*")
+_LETTER = re.compile(r"[^\W\d]")
 
 
 class Header(NamedTuple):
@@ -33,13 +33,17 @@ def column_names(cells: list[str]) -> list[str]:
 
 
 def find_header(lines: dict[int, str], source: str, mapping: RowMapping, *, any_header: bool) -> Header:
-    """A header of known columns, or with `any_header` the first line of names that the next row fits."""
+    """A header of known columns, or with `any_header` the first line that the next row fits."""
     candidates = list(_candidates(lines))
     header = next((found for found in candidates if _is_known(column_names(found.names), mapping)), None)
     if any_header:
         guess = next((found for found in candidates if _fits(found, lines)), None)
         # A row may hold a word such as "memory", and a title may look like names.
-        if guess and (not header or (guess.line < header.line and len(guess.names) >= len(header.names))):
+        if (
+            guess
+            and _are_names(guess.names)
+            and (not header or (guess.line < header.line and len(guess.names) >= len(header.names)))
+        ):
             header = guess
     if header is None:
         wanted = "that names its columns" if any_header else "of known columns"
@@ -72,10 +76,12 @@ def _is_known(names: list[str], mapping: RowMapping) -> bool:
     return bool(hinted(tuple(names)) or marked(tuple(names)))
 
 
+def _are_names(cells: list[str]) -> bool:
+    named = cells if cells[0] else cells[1:]  # a data frame's index has no name
+    return all(map(_LETTER.search, named))
+
+
 def _fits(header: Header, lines: dict[int, str]) -> bool:
-    named = header.names[1:] if not header.names[0] else header.names  # a data frame's index has no name
-    if len(named) < 2 or not all(map(_NAME.fullmatch, named)):
-        return False
     below = (line for number, line in lines.items() if number > header.line)
     cells = next((cells for cells in csv.reader(below, delimiter=header.delimiter) if any(cells)), [])
-    return not any(cells[len(header.names) :])
+    return sum(map(bool, header.names)) > 1 and not any(cells[len(header.names) :])

@@ -97,9 +97,7 @@ class Envelope:
         cursor, members = self._cursor, dict[str, Any]()
         for name in cursor.names():
             start = cursor.peek() if ROW_FIELDS.isdisjoint(members) else ""
-            if start == "[" and (
-                name in _LISTS or (name in _MAYBE_LISTS and _is_row(cursor.first_element()))
-            ):
+            if start == "[" and self._lists_rows(name):
                 yield from self._listed(cursor.elements())
             elif start == "[" and name in _BULKY:
                 members[name] = [element.value for element in cursor.elements()]
@@ -114,6 +112,13 @@ class Envelope:
                 if self._held > MAX_ROW_CHARS:
                     raise too_long(cursor.source, self._page.line)
         return members
+
+    def _lists_rows(self, name: str) -> bool:
+        if name not in _MAYBE_LISTS:
+            return name in _LISTS
+        first = self._cursor.first_element()
+        # The relations of the MCP server are rows. Those of other graphs only link rows.
+        return _is_row(first) and (name not in _LINKS or mcp.FORMAT.marks(first.keys()))
 
     def _listed(self, rows: Iterator[Parsed]) -> Iterator[Parsed]:
         self._is_listing = True

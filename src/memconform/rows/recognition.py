@@ -89,7 +89,7 @@ def _opened(
             raise bad_row(source, row.line, str(cause)) from None
     if store and isinstance(inner, dict):
         follows_mem0 = neighbour is mem0.FORMAT and not named
-        if follows_mem0 or mem0.is_payload(inner.keys()):
+        if follows_mem0 or (isinstance(inner.get("data"), str) and mem0.is_payload(inner.keys())):
             beside = {
                 name: cell
                 for name, cell in value.items()

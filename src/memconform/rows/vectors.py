@@ -6,7 +6,7 @@ import msgspec
 
 VECTOR_FIELDS = frozenset({"embedding", "embeddings", "vector"})
 
-_decode = msgspec.json.Decoder().decode
+_decode = msgspec.json.Decoder(list[float]).decode
 
 
 def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
@@ -14,7 +14,9 @@ def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
     has_column, vector = False, []
     for name in sorted(VECTOR_FIELDS.intersection(fields)):
         cell = fields[name]
-        if isinstance(cell, dict):  # Qdrant names them, and keeps sparse ones beside them
+        if cell is None:
+            pass
+        elif isinstance(cell, dict):  # Qdrant names them, and keeps sparse ones beside them
             dense = {key: _numbers(part) for key, part in sorted(cell.items())}
             sparse = {key: cell[key] for key, numbers in dense.items() if numbers is None}
             if not all(isinstance(part, dict) for part in sparse.values()):
@@ -36,9 +38,9 @@ def _numbers(cell: Any) -> list[float] | None:
         return []
     try:
         if isinstance(cell, str):  # pgvector's text, or a Postgres array's
-            cell = _decode(f"[{cell[1:-1]}]" if cell[0] == "{" and cell[-1] == "}" else cell)
+            return _decode(f"[{cell[1:-1]}]" if cell[0] == "{" and cell[-1] == "}" else cell)
         if isinstance(cell, list) and cell and isinstance(cell[0], list):
             return [number for part in msgspec.convert(cell, list[list[float]]) for number in part]
-        return msgspec.convert(cell, list[float])
+        return msgspec.convert(cell, list[float], strict=False)  # some drivers dump numbers as text
     except (msgspec.DecodeError, UnicodeError, RecursionError):
         return None

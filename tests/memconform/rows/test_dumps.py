@@ -202,7 +202,7 @@ def test_the_mcp_servers_file_equals_its_answer(read):
 @pytest.mark.parametrize(
     "row",
     [
-        {"Note ID": "n", "Body": "memory", "Member": "ann"},
+        {"Note ID": "n", "Body": "memory", "#member": "ann"},
         {"id": "n", "content": "tea", "user_id": "ann", "metadata": {"k": 1}},
         {"id": "n", "content": "tea", "tenant_id": "acme", "user_id": "ann"},
         {"id": "n", "label": "tea", "value": "high", "scope": "ann"},
@@ -280,6 +280,7 @@ def test_parquet_gives_the_values_of_json(tmp_path):
         ({"ids": ["a"], "documents": ["tea"], "embeddings": "[[1. 2.]]"}, "tolist"),
         ({"ann": [MEMORY], "bob": [MEMORY]}, "rows under ann"),
         ({"ann": {"results": [MEMORY]}}, "rows under ann"),
+        ("body,2024\ntea,ann\nrum,bob\n", "a header that names its columns"),
         ("1,tea\n2,rum\n", "a header that names its columns"),
     ],
 )
@@ -298,7 +299,7 @@ def test_a_file_has_one_identity_under_any_name(tmp_path):
 
 
 def test_what_else_an_export_says(read):
-    source, _ = read({"count": 1, "results": [MEMORY], "relations": [{"source": "a", "target": "b"}]})
+    source, _ = read({"count": 1, "results": [MEMORY], "relations": [{"id": 1, "source": "a"}]})
     assert (source.counted, len(source.unread), source.doubts) == (1, 1, [])
     assert "1 link in relations" in source.unread[0]
     source, _ = read("")

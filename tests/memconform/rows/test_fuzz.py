@@ -12,8 +12,9 @@ from memconform.base.errors import InputError
 from memconform.parity import parity_after, parity_through
 from memconform.rows import RowReader, json_cursor
 from memconform.rows.json_rows import json_rows
+from tests.memconform.rows.test_dumps import ENTITY, PAYLOAD, RELATION
 from tests.memconform.rows.test_formats import EXPORT, ITEM, MEM0
-from tests.support.rows import ANN, as_csv, entry, json_lines, node, record, saved, vector
+from tests.support.rows import ANN, as_csv, dumped, entry, json_lines, node, record, saved, vector
 
 scalars = st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | st.text(max_size=20)
 values = st.recursive(
@@ -79,3 +80,27 @@ def test_fields_of_any_type(scratch, sample, data):
         st.dictionaries(st.sampled_from(list(sample)), values | st.floats(), min_size=1, max_size=3)
     )
     reads_or_refuses(saved(scratch, [sample | odd]))
+
+
+EXPORTS = [
+    *SAMPLES,
+    ENTITY,
+    RELATION,
+    {"id": 1, "payload": PAYLOAD, "vector": {"": [1]}},
+    {"result": {"points": [{"id": 1, "payload": {}}], "next_page_offset": None}, "total": 1, "next": None},
+    {"ids": ["a"], "documents": ["tea"], "metadatas": [PAYLOAD], "embeddings": [[1]]},
+    {"entities": [ENTITY], "relations": [RELATION], "data": None},
+]
+
+
+@given(st.sampled_from(EXPORTS), st.data())
+def test_a_dump_of_any_shape_is_read_or_refused(scratch, sample, data):
+    odd = data.draw(st.dictionaries(st.sampled_from(list(sample)), values, max_size=2))
+    gone = data.draw(st.sets(st.sampled_from(list(sample)), max_size=1))
+    row = {name: value for name, value in (sample | odd).items() if name not in gone}
+    try:
+        _, rows = dumped(saved(scratch, data.draw(st.sampled_from([[row], [sample, row], as_csv([row])]))))
+    except InputError as error:
+        assert str(scratch) in str(error)
+    else:
+        assert all(json.loads(json.dumps(row.fields)) == row.fields for row in rows)

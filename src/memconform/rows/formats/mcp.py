@@ -12,14 +12,14 @@ _ENTITY = frozenset({"name", "entityType", "observations"})
 _RELATION = ("from", "relationType", "to")
 
 
-def _is_relation(names: Set[str]) -> bool:
-    return all(name in names for name in _RELATION)
+def _is_marked(names: Set[str]) -> bool:
+    return names >= _ENTITY or all(name in names for name in _RELATION)
 
 
 def _spell(value: Fields) -> Spelled:
     """Its file says of which `type` a row is, and the answer of `read_graph` does not."""
-    if _is_relation(value.keys()):
-        parts = [value[name] for name in _RELATION]
+    if "relationType" in value:
+        parts = [value.get(name) for name in _RELATION]
         id, text, type = json.dumps(parts, ensure_ascii=False), " ".join(map(str, parts)), "relation"
     else:
         observations = value.get("observations")
@@ -28,4 +28,10 @@ def _spell(value: Fields) -> Spelled:
     return {"id": id, "text": text, "type": type} | value, None, None
 
 
-FORMAT = Format("mcp", LAYOUT, marks=lambda names: names >= _ENTITY or _is_relation(names), spell=_spell)
+FORMAT = Format(
+    "mcp",
+    LAYOUT,
+    marks=_is_marked,
+    spell=_spell,
+    akin=lambda names: names <= {"type", *_ENTITY, *_RELATION},
+)

@@ -40,6 +40,7 @@ LAYOUT = Layout(
 _MARKS = frozenset({"scope_path", "metadata", "properties", "layer", "node_id"})
 _COLUMNS = _MARKS | {"id", "tenant_id", "content", "document", "label", "importance", "score", "embedding"}
 _COLUMNS |= {"created_at", "updated_at", "access_count"}
+_OUR_NAMES = frozenset({"text", "scope", "metadata"})
 _LABEL_CHARS = 100
 _ESCAPED_TWICE = (
     "the scope path spells \\u001f instead of holding it: COPY's text format doubles every backslash; "
@@ -180,16 +181,11 @@ def _spell(parts_of: Callable[[Fields], _Parts], value: Fields) -> Spelled:
             fields["origin"] = origin
     if parts.importance is not None:
         fields["importance"] = parts.importance
-    spelled = {
-        "id": None if id is None else str(id),
-        "text": parts.text,
-        "scope": scope_of(value.get("tenant_id"), parts.path) if parts.is_reachable else None,
-        "metadata": metadata,
-    }
-    if len(fields.keys() & spelled.keys()) > ("id" in fields):  # columns of the team's own, with our names
-        fields["columns"] = {name: fields[name] for name in ("text", "scope", "metadata") if name in fields}
-    fields["layer"] = parts.layer or "semantic"
-    fields.update(spelled)
+    if not _OUR_NAMES.isdisjoint(fields):  # a team's own columns may have them too
+        fields["columns"] = {name: fields[name] for name in sorted(_OUR_NAMES.intersection(fields))}
+    fields["id"] = None if id is None else str(id)
+    fields["text"], fields["layer"], fields["metadata"] = parts.text, parts.layer or "semantic", metadata
+    fields["scope"] = scope_of(value.get("tenant_id"), parts.path) if parts.is_reachable else None
     return fields, parts.hidden, parts.disagreement
 
 
