@@ -18,6 +18,14 @@ Factory = Callable[[Path], Any]
 
 def load_factory(name: str, options: Mapping[str, Any]) -> Factory:
     """The factory with its options bound. Raises `Crashed`, with the cause, if there is none."""
+    found, attributes = load_named(name), name.rpartition(":")[2]
+    if not callable(found):
+        raise Crashed(f"{attributes} is not callable; name the class or function that makes the adapter")
+    _check_signature(found, attributes, options)
+    return partial(found, **options)
+
+
+def load_named(name: str) -> Any:
     location, _, attributes = name.rpartition(":")
     if not location or not attributes:
         raise Crashed("write it as module:factory or file.py:factory")
@@ -26,10 +34,7 @@ def load_factory(name: str, options: Mapping[str, Any]) -> Factory:
         if not hasattr(found, attribute):
             raise Crashed(f"{location} has nothing named {attributes}")
         found = getattr(found, attribute)
-    if not callable(found):
-        raise Crashed(f"{attributes} is not callable; name the class or function that makes the adapter")
-    _check_signature(found, attributes, options)
-    return partial(found, **options)
+    return found
 
 
 def _import(location: str) -> ModuleType:

@@ -14,6 +14,7 @@ _QUOTED_CHARS = 12
 _NOTE = "(its message may quote a memory; --show-values adds it to reports)"
 
 _tell_terminal: ContextVar[Callable[[str], None] | None] = ContextVar("tell_terminal", default=None)
+_are_values_asked_for = ContextVar("are_values_asked_for", default=False)
 
 
 @contextmanager
@@ -24,6 +25,19 @@ def withholding(tell_terminal: Callable[[str], None]) -> Iterator[None]:
         yield
     finally:
         _tell_terminal.reset(token)
+
+
+@contextmanager
+def showing_values() -> Iterator[None]:
+    token = _are_values_asked_for.set(True)
+    try:
+        yield
+    finally:
+        _are_values_asked_for.reset(token)
+
+
+def values_are_asked_for() -> bool:
+    return _are_values_asked_for.get()
 
 
 def reportable(failure: str) -> str:

@@ -28,7 +28,7 @@ JunitOption = Annotated[str | None, typer.Option("--junit", metavar="FILE", help
 HtmlOption = Annotated[str | None, typer.Option("--html", metavar="FILE", help="Write one HTML page.")]
 # `running` acts on it, so a command only has to accept it.
 ShowValuesOption = Annotated[
-    bool, typer.Option(SHOW_VALUES, help="Let reports hold memory text, such as an adapter's error quotes.")
+    bool, typer.Option(SHOW_VALUES, help="Let reports hold memory text and the values of fields.")
 ]
 
 # Programs look rows up by these, so they stay exact even if one equals a secret.

@@ -26,11 +26,11 @@ LevelsOption = Annotated[
     typer.Option(
         "--levels",
         metavar="LIST",
-        help="The scope's levels. mem0: user_id=tenant,agent_id=agent. LangGraph: tenant,user.",
+        help="The owner's levels. Fields: user_id=user,agent_id=agent. A namespace: -,user.",
     ),
 ]
 IdFieldOption = Annotated[
-    str | None, typer.Option("--id-field", metavar="FIELD", help="Where a mem0 or LangGraph row has its id.")
+    str | None, typer.Option("--id-field", metavar="FIELD", help="Where a row has its id.")
 ]
 TextFieldOption = Annotated[
     str | None,
@@ -51,5 +51,8 @@ def row_mapping(
 ) -> "RowMapping":
     from memconform.rows import RowMapping
 
-    named = () if levels is None else tuple(level.strip() for level in levels.split(","))
-    return RowMapping(format, named, id_field, text_field, null)
+    return RowMapping(format, listed(levels), id_field, text_field, null)
+
+
+def listed(words: str | None) -> tuple[str, ...]:
+    return () if words is None else tuple(word.strip() for word in words.split(","))

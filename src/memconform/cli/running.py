@@ -18,7 +18,7 @@ from memconform.base.redaction import (
     without_secrets,
 )
 from memconform.base.text import printable
-from memconform.base.withholding import withholding
+from memconform.base.withholding import showing_values, withholding
 from memconform.cli.output import CANNOT_RUN, INTERRUPTED, PIPE_CLOSED, SHOW_VALUES
 from memconform.cli.report_files import guarding_reports, wants_reports
 
@@ -37,7 +37,9 @@ def running(arguments: list[str]) -> Iterator[None]:
         stack.enter_context(_exit_codes())
         stack.enter_context(_signals_as_interrupts())
         stack.enter_context(guarding_reports(arguments))
-        if wants_reports(arguments) and SHOW_VALUES not in arguments:
+        if SHOW_VALUES in arguments:
+            stack.enter_context(showing_values())
+        elif wants_reports(arguments):
             stack.enter_context(withholding(_tell))
         yield
 

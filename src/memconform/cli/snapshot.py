@@ -19,6 +19,7 @@ from memconform.cli.adapter_options import (
 )
 from memconform.cli.output import FAILED, JsonOption, ShowValuesOption, people_stream, show, write_json
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, TextFieldOption, row_mapping
+from memconform.cli.snapshot_take import take
 
 if TYPE_CHECKING:
     from memconform_suite.calling import Adapter
@@ -41,9 +42,12 @@ ExactOption = Annotated[
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
+    group.command()(take)
     group.command()(record)
     group.command()(compare)
-    app.add_typer(group, name="snapshot", help="Pin the admission and audit results of a corpus.")
+    app.add_typer(
+        group, name="snapshot", help="Keep a store's state, or a corpus's results, to compare with later."
+    )
 
 
 def record(

@@ -100,6 +100,10 @@ class Part(ABC, Generic[SettingsT, PolicyT]):
     @abstractmethod
     def to_json(self) -> dict[str, Any]: ...
 
+    def under(self, policy: PolicyT) -> Self:
+        """The result as this policy reads it, where its own reports depend on that."""
+        return self
+
     def is_partial(self) -> bool:
         """Whether something was skipped."""
         return False

@@ -8,9 +8,7 @@ from typing import Annotated
 import msgspec
 
 from memconform.base.errors import InputError
-from memconform.base.handwritten import Section
 from memconform.base.redaction import remember_secrets, remember_variable
-from memconform.rows import RowMapping
 
 Count = Annotated[int, msgspec.Meta(ge=0)]
 Positive = Annotated[int, msgspec.Meta(ge=1)]
@@ -19,17 +17,6 @@ Name = Annotated[str, msgspec.Meta(min_length=1, pattern=r"^[^\x00]*$")]
 Sources = Name | Annotated[tuple[Name, ...], msgspec.Meta(min_length=1)]
 
 _VARIABLE = re.compile(r"\$(\$?)\{(\w+)\}", re.ASCII)
-
-
-class MappingConfig(Section, frozen=True):
-    format: str | None = None
-    levels: tuple[str, ...] = ()
-    id_field: Name | None = None
-    text_field: Name | None = None
-    null: str | None = None
-
-    def to_mapping(self) -> RowMapping:
-        return RowMapping(self.format, self.levels, self.id_field, self.text_field, self.null)
 
 
 def expanded(value: str) -> str:

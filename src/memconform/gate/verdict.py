@@ -69,6 +69,7 @@ def judge(config: Config, results: Mapping[str, AnyPart | Stopped]) -> Verdict:
             demand = not_completed(str(result))
             outcomes[part] = Outcome(part.name, demand.message, (demand,), None, checked_reference)
         else:
+            result = result.under(config.policy.of(part))
             dependents = {other.name: outcomes[other] for other in outcomes if part.name in other.needs}
             demands = tuple(result.demands(config.policy.of(part), dependents))
             outcomes[part] = Outcome(part.name, result.summary(), demands, result, checked_reference)

@@ -1,8 +1,19 @@
-"""Who could see each row in the legacy store, against who can see it after the migration."""
+"""Whether everybody finds the same memories after a migration as before, and nobody else's."""
 
-from memconform.parity.check import parity_after, parity_through
+from memconform.parity.check import parity_after, parity_between
 from memconform.parity.differences import Difference
+from memconform.parity.opening import open_source
 from memconform.parity.result import Parity
+from memconform.parity.through import parity_through
 from memconform.parity.waivers import Waiver, read_waivers
 
-__all__ = ["Difference", "Parity", "Waiver", "parity_after", "parity_through", "read_waivers"]
+__all__ = [
+    "Difference",
+    "Parity",
+    "Waiver",
+    "open_source",
+    "parity_after",
+    "parity_between",
+    "parity_through",
+    "read_waivers",
+]

@@ -1,165 +1,113 @@
-"""Getting the "after" of a parity check: from migrated rows, or by migrating the legacy rows here."""
+"""Parity between two sources: does everybody find the same memories as before, and nobody else's?"""
 
-import json
 from collections.abc import Iterator, Sequence
-from itertools import islice
-from typing import cast
+from itertools import chain
+
+from msgspec.structs import replace
 
 from memconform.base.errors import InputError
-from memconform.base.withholding import reportable, reportable_reason
-from memconform.compat import entry_field
-from memconform.parity.differences import compare
+from memconform.base.progress import Progress, no_progress
+from memconform.parity.comparison import Comparison
+from memconform.parity.coverage import coverage_of
+from memconform.parity.finder import Finder
+from memconform.parity.keys import BEFORE
+from memconform.parity.learning import learned_mapping
+from memconform.parity.mapping import Pins, SideSettings
+from memconform.parity.partial import doubts_about
 from memconform.parity.result import Parity
-from memconform.parity.sides import Side, side_of_record, side_of_row
-from memconform.parity.store_trial import StoreTrial
+from memconform.parity.sampling import Sampling
+from memconform.parity.searching import Earlier, LiveEarlier, Searches
+from memconform.parity.side import Side
+from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.spool import Spool
+from memconform.parity.values import unsealed
 from memconform.parity.waivers import Waiver, apply_waivers
-from memconform.rows import Row, RowReader
-from memconform.rows.reconcile import Located, admit_row, located, row_id
-from memconform_suite.answers import Record
-from memconform_suite.calling import Adapter
-from memconform_suite.contract import FAMILIES
-from memconform_suite.failures import Crashed, RuleFailure, WrongAnswer
+from memconform.parity.workspace import open_workspace
+from memconform.rows import RowReader
+from memconform.rows.dumps import DumpSource
+from memconform.rows.source import Source
+from memconform.rows.warnings import NO_ROWS
 
-ADMIT_BATCH = 500
-PARITY_FAMILIES = ("admission", "store")
-
-
-class _Legacy:
-    """The legacy side, gathered while its rows stream past."""
-
-    def __init__(self, reader: RowReader) -> None:
-        self._reader = reader
-        self.sides: list[Side] = []
-        self._disagreements: list[Located] = []
-        self.doing = ""  # for the message, should the adapter fail
-
-    def add(self, row: Row, exclusion: str | None = None) -> None:
-        self.sides.append(side_of_row(row, "" if exclusion is None else f"excluded: {exclusion}"))
-        if row.disagreement:
-            self._disagreements.append(located(row, row.disagreement))
-
-    def against(self, after: list[Side], route: str, waivers: Sequence[Waiver]) -> Parity:
-        if not self.sides:
-            raise InputError("the legacy input holds no rows, so nothing was checked")
-        differences, unpaired = compare(self.sides, after)
-        found = apply_waivers(differences, waivers)
-        warnings = list(self._reader.warnings)
-        if all(side.scope is None for side in self.sides):
-            warnings.append(
-                "the legacy store served none of these rows to anybody; check the dump and its format"
-            )
-        return Parity(
-            route,
-            len(self.sides),
-            found.standing,
-            found.waived,
-            found.unused,
-            tuple(map(_left_behind, unpaired)),
-            tuple(self._disagreements),
-            tuple(self._reader.mappings),
-            tuple(warnings),
-        )
+SERVED_TO_NOBODY = "the legacy store served none of these rows to anybody; check the dump and its format"
 
 
 def parity_after(rows: RowReader, migrated: RowReader, waivers: Sequence[Waiver] = ()) -> Parity:
     """Against rows that have already been migrated."""
-    legacy = _Legacy(rows)
-    for row in rows:
-        legacy.add(row)
-    after = [side_of_row(row) for row in migrated]
-    sources = ", ".join(dict.fromkeys(source for source, _ in migrated.counts)) or "an empty file"
-    mapped = "".join(f", read as {mapping}" for mapping in migrated.mappings)
-    return legacy.against(after, f"the migrated rows in {sources}{mapped}", waivers)
+    pins = Pins(before=SideSettings.of(rows.mapping), after=SideSettings.of(migrated.mapping))
+    return parity_between(DumpSource(rows), DumpSource(migrated), waivers, pins=pins)
 
 
-def parity_through(
-    rows: RowReader,
-    adapter: Adapter | None = None,
+def parity_between(
+    before: Source,
+    after: Source,
     waivers: Sequence[Waiver] = (),
     *,
-    family: str | None = None,
+    pins: Pins | None = None,
+    sampling: Sampling | None = None,
+    expect_rows: int | None = None,
+    show_values: bool = False,
+    progress: Progress = no_progress,
 ) -> Parity:
-    """Admits the rows, by the adapter if it can and else by the reference, then tries them in its store.
-
-    The adapter must be open, with an empty store. `family` keeps to its admission or to its store.
-    """
-    used = _usable(adapter, family) if adapter else []
-    route = "the adapter's admission" if "admission" in used else "the reference's admission"
-    route += ", then the adapter's store" if "store" in used else ""
-    legacy = _Legacy(rows)
-    try:
-        records = (
-            _by_adapter(rows, adapter, legacy)
-            if adapter and "admission" in used
-            else _by_reference(rows, legacy)
+    pins, sampling = pins or Pins(), sampling or Sampling()
+    _require_two(before, after)
+    if snapshot := before if isinstance(before, StoreSnapshot) else None:
+        old, pins = Side(snapshot.layout), replace(pins, before=pins.before.over(snapshot.settings))
+        for row in snapshot.flat_rows():
+            old.add(row)
+    else:
+        old = Side.of(before, "Reading the rows before", progress)
+    if not len(old):
+        raise InputError(f"there are no rows before, in {before.name}, so nothing was checked")
+    new = Side.of(after, "Reading the rows after", progress)
+    _require_two(before, after)  # some stores tell who they are only once they are read
+    mapping = learned_mapping(old, new, pins, snapshot.seal if snapshot else unsealed)
+    is_searched = after.searches_by is not None and sampling.searches != 0 and len(new) > 0
+    with open_workspace() as workspace:
+        can_search_text = is_searched and after.searches_by == "text"
+        comparison = Comparison(
+            workspace, (old, new), mapping, progress, can_search_text=can_search_text, show_values=show_values
         )
-        if adapter and "store" in used:
-            trial = StoreTrial(adapter, list(records))
-            legacy.doing = "in the scratch store"
-            after = list(trial.run())
-            route += f" ({trial.recalls:,} recalls)"
-        else:
-            after = [side_of_record(record) for record in records]
-    except RuleFailure as failure:
+        warnings = doubts_about(before, len(old), comparison.served[BEFORE], expect_rows)
+        # A part of the rows after can hide a leak. An empty file cannot: its rows are reported as lost.
+        warnings += [doubt for doubt in after.doubts if not doubt.endswith(NO_ROWS)]
+        warnings += [] if comparison.served[BEFORE] else [SERVED_TO_NOBODY]
+        searches = None
+        if is_searched:
+            earlier: Earlier | None = snapshot
+            if before.searches_by:
+                earlier = LiveEarlier(Finder(before, mapping.before), comparison)
+            searches = Searches(comparison, Finder(after, mapping.after), earlier, sampling, progress)
+        differences = chain(comparison.differences(), searches.differences() if searches else ())
+        found = apply_waivers(differences, waivers, comparison.served[BEFORE].total())
+        overlap = searches.overlap() if searches else None
+        if sampling.cues and overlap is None and not found.standing:
+            raise InputError(
+                "the cues could not be asked on both sides; give stores that are searched by text"
+            )
+        objections = [*found.objections, *_of_searches(comparison, searches, overlap, sampling)]
         return Parity(
-            route,
-            len(legacy.sides),
-            failure=f"the adapter failed {legacy.doing}: {reportable(_told(failure))}",
+            f"the migrated rows in {after.name}",
+            len(old),
+            found.standing,
+            found.waived,
+            found.unused,
+            Spool(comparison.left_behind()).settled(),
+            tuple(before.disagreements) if isinstance(before, DumpSource) else (),
+            warnings=tuple(warnings),
+            objections=tuple(objections),
+            coverage=coverage_of(comparison, (before, after), searches, sampling, overlap),
         )
-    return legacy.against(after, route, waivers)
 
 
-def _usable(adapter: Adapter, asked: str | None) -> list[str]:
-    if asked not in (None, *PARITY_FAMILIES):
-        raise InputError(f"parity works through the family admission or store, not {asked}")
-    used = []
-    for family in [asked] if asked else PARITY_FAMILIES:
-        required = FAMILIES[family].required
-        missing = [method for method in required if not adapter.has(method)]
-        if not missing:
-            used.append(family)
-        elif asked or len(missing) < len(required):
-            raise InputError(f"the adapter has no {missing[0]}(), which the {family} family needs")
-    if not used:
-        raise InputError("parity needs an adapter with admit(), or with write() and recall()")
-    return used
+def _require_two(before: Source, after: Source) -> None:
+    if before.identities & after.identities:
+        raise InputError(f"before and after are the same store, so nothing was checked: {after.name}")
 
 
-def _by_reference(rows: RowReader, legacy: _Legacy) -> Iterator[Record]:
-    for row in rows:
-        outcome = admit_row(row)
-        if isinstance(outcome, Located):
-            legacy.add(row, outcome.reason)
-        else:
-            legacy.add(row)
-            yield cast(Record, outcome.to_json())
-
-
-def _by_adapter(rows: RowReader, adapter: Adapter, legacy: _Legacy) -> Iterator[Record]:
-    """Its exclusions only explain a loss. What counts is which records it gives."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, ADMIT_BATCH)):
-        legacy.doing = f"on the {len(batch)} rows from {batch[0].source}, line {batch[0].line}"
-        entries = [row.entry for row in batch]
-        if not adapter.carries_nan:
-            entries = json.loads(json.dumps(entries), parse_constant=str)  # still junk, but JSON
-        answer = adapter.call("admit", entries)
-        adapter.calls.clear()  # the log is for short examples
-        reasons = {str(exclusion["id"]): exclusion["reason"] for exclusion in answer["excluded"]}
-        for row in batch:
-            reason = reasons.get(row_id(row))
-            legacy.add(row, reason and reportable_reason(reason, entry_field(row.entry, "content")))
-        yield from answer["admitted"]
-
-
-def _left_behind(side: Side) -> Located:
-    absent = (
-        "not migrated" if side.scope is not None else "not migrated; the legacy store served it to nobody"
-    )
-    return Located(side.record_id, side.note or absent, side.source or "", side.line or 0)
-
-
-def _told(failure: RuleFailure) -> str:
-    if isinstance(failure, WrongAnswer):
-        return f"{failure.about} is {failure.actual}"
-    return f"{failure}\n{failure.traceback}".rstrip() if isinstance(failure, Crashed) else str(failure)
+def _of_searches(
+    comparison: Comparison, searches: Searches | None, overlap: float | None, sampling: Sampling
+) -> Iterator[str]:
+    if comparison.vectors.are_left_to_search and not (searches and searches.rows):
+        yield "the vectors are from another embedder, and no row could be searched for"
+    if overlap is not None and sampling.min_overlap is not None and overlap < sampling.min_overlap:
+        yield f"the cues find {overlap:.0%} of what they found; the least allowed is {sampling.min_overlap:.0%}"

@@ -1,53 +1,71 @@
-"""Deciding which migrated row is which legacy row, among those that share a record id."""
+"""Deciding which row after is which row before.
 
-from collections.abc import Callable, Hashable, Iterable
-from dataclasses import dataclass, field
-from operator import attrgetter
+Each stage pairs rows that agree in its columns, in order, and leaves the others to the next, looser stage.
+"""
 
-from memconform.parity.sides import Side
+from typing import NamedTuple
 
-Key = Callable[[Side], Hashable]
-
-
-@dataclass
-class Pairing:
-    before: list[Side]  # those left without a partner
-    after: list[Side]
-    pairs: list[tuple[Side, Side]] = field(default_factory=list)
-    guesses: list[tuple[Side, Side]] = field(default_factory=list)  # the pairs that had rivals
+from memconform.parity.workspace import Workspace
 
 
-def pair(before: list[Side], after: list[Side]) -> Pairing:
-    """Identical rows first, then by scope, then by id alone. Among rivals, equal text is the best guess."""
-    pairing = Pairing(before, after)
-    _pair_by(pairing, attrgetter("scope", "digest", "layer"))
-    for shared in ("scope", "record_id"):
-        key = attrgetter(shared)
-        groups = (*grouped(pairing.before, key).items(), *grouped(pairing.after, key).items())
-        contested = {value for value, group in groups if len(group) > 1}
-        made = _pair_by(pairing, attrgetter(shared, "digest")) + _pair_by(pairing, key)
-        pairing.guesses += [(old, new) for old, new in made if key(old) in contested]
-    return pairing
+class _Stage(NamedTuple):
+    columns: str
+    among: str = "true"
+    rivals_share: str | None = None  # where several rows have these columns, the pair is only a guess
+    only_if_unique: bool = False
 
 
-def grouped(sides: Iterable[Side], key: Key) -> dict[Hashable, list[Side]]:
-    groups: dict[Hashable, list[Side]] = {}
-    for side in sides:
-        groups.setdefault(key(side), []).append(side)
-    return groups
+_BY_ID = (
+    _Stage("id, owner, hidden, text, rest", "id <> 0"),
+    _Stage("id, owner, text", "id <> 0", "id, owner"),
+    _Stage("id, owner", "id <> 0", "id, owner"),
+    _Stage("id, text", "id <> 0", "id"),
+    _Stage("id", "id <> 0", "id"),
+)
+_BY_CONTENT = (
+    _Stage("owner, hidden, text, rest, dimensions, round(p0, 2), round(p1, 2)"),
+    _Stage("owner, hidden, text, rest"),
+    _Stage("owner, text"),
+    _Stage("text, rest"),
+    _Stage("text"),
+    _Stage("owner, gist, rest"),
+    _Stage("owner, gist"),
+    _Stage("owner, rest", "rest <> 0", only_if_unique=True),
+)
+
+PAIRED = "pairs JOIN olds a ON a.n = old JOIN news b ON b.n = new"
+_LEFT = "SELECT * FROM {table} ANTI JOIN pairs ON n = pairs.{column}"
+UNPAIRED_OLDS, UNPAIRED_NEWS = (
+    _LEFT.format(table="olds", column="old"),
+    _LEFT.format(table="news", column="new"),
+)
 
 
-def _pair_by(pairing: Pairing, key: Key) -> list[tuple[Side, Side]]:
-    """Pairs the rows whose keys agree, in the order given, and returns the new pairs."""
-    waiting = grouped(reversed(pairing.before), key)
-    made, unpaired = [], []
-    for new in pairing.after:
-        if candidates := waiting.get(key(new)):
-            made.append((candidates.pop(), new))
-        else:
-            unpaired.append(new)
-    taken = {id(old) for old, _ in made}
-    pairing.before = [old for old in pairing.before if id(old) not in taken]
-    pairing.after = unpaired
-    pairing.pairs += made
-    return made
+def pair_rows(workspace: Workspace, *, by_id: bool, by_content: bool) -> None:
+    """Makes the table `pairs` (old, new, is_guess)."""
+    workspace.run("CREATE TABLE pairs (old BIGINT, new BIGINT, is_guess BOOLEAN)")
+    most = min(workspace.one(f"SELECT count(*) FROM {table}") for table in ("olds", "news"))
+    olds, news = "FROM olds", "FROM news"
+    for number, stage in enumerate((*_BY_ID * by_id, *_BY_CONTENT * by_content)):
+        workspace.run(f"""
+            INSERT INTO pairs
+            SELECT a.n, b.n, a.rivals > 1 OR b.rivals > 1
+            FROM ({_ranked(olds, stage)}) a JOIN ({_ranked(news, stage)}) b USING (key, rank)
+        """)
+        if workspace.one("SELECT count(*) FROM pairs") == most:
+            return
+        if not number:  # most rows are paired by now, so later stages need not read them again
+            workspace.run(f"CREATE TABLE left_olds AS {UNPAIRED_OLDS}")
+            workspace.run(f"CREATE TABLE left_news AS {UNPAIRED_NEWS}")
+            olds = _LEFT.format(table="left_olds", column="old")
+            news = _LEFT.format(table="left_news", column="new")
+
+
+def _ranked(rows: str, stage: _Stage) -> str:
+    rivals = f"count(*) OVER (PARTITION BY {stage.rivals_share})" if stage.rivals_share else "1"
+    unique = f"QUALIFY count(*) OVER (PARTITION BY {stage.columns}) = 1" if stage.only_if_unique else ""
+    return f"""
+        SELECT n, md5_number(concat_ws(' ', {stage.columns})) AS key, {rivals} AS rivals,
+            row_number() OVER (PARTITION BY {stage.columns} ORDER BY hidden, n) AS rank
+        FROM ({rows}) WHERE {stage.among} {unique}
+    """

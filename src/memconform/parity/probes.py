@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable, Iterator
 
-from memconform.parity.sides import Scope
+from memconform.rows.source import Scope
 
 _OTHER = "memconform-probe"
 _TWINS = 3
+_NEARBY = 20
 
 
 class Probes:
     def __init__(self, scopes: Iterable[Scope]) -> None:
         self._ordered = sorted(set(scopes))
         self._position = {scope: position for position, scope in enumerate(self._ordered)}
+        self._patterns = [scope for scope in self._ordered if scope and scope[0][1] in ("*", "%")][:1]
         self._twins: dict[str, list[Scope]] = {}
         for scope in self._ordered:
             self._twins.setdefault(_squashed(scope), []).append(scope)
@@ -34,6 +36,16 @@ class Probes:
                 *_lookalikes(scope),
             ]
         )
+
+    def confusable(self, scope: Scope) -> list[Scope]:
+        """The data's other owners that a prefix, a pattern or a folded case would take for this one."""
+        at, squashed = self._position.get(scope, 0), _squashed(scope)
+        nearby = self._ordered[max(at - _NEARBY, 0) : at + _NEARBY]
+        shorter = [
+            other for other in nearby if other[:1] != scope[:1] and squashed.startswith(_squashed(other))
+        ]
+        found = _distinct([*self._twins.get(squashed, ()), *shorter, *self._patterns])
+        return [other for other in found if other != scope][:_TWINS]
 
 
 def _lookalikes(scope: Scope) -> Iterator[Scope]:

@@ -1,62 +1,122 @@
-"""The outcome of a parity check, as JSON and for people."""
+"""The outcome of a parity check."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from functools import cached_property
+from importlib.metadata import version
 from typing import Any
 
 import msgspec
 
 from memconform.base.text import counted
+from memconform.parity.causes.summary import Summary
 from memconform.parity.differences import KINDS, Difference, Kind
-from memconform.parity.sides import quoted, spelled
+from memconform.parity.mapping import Pins
+from memconform.parity.reports.text import paragraphs
 from memconform.parity.waivers import Waiver
-from memconform.rows.reconcile import Located, grouped_lines
+from memconform.rows.reconcile import Located
+from memconform.rows.source import Scope
 
-MEANINGS: dict[Kind, str] = {
-    "widened": "some query newly sees the row",
-    "lost": "some query no longer sees the row",
-    "changed": "the text or the layer differs",
-    "extra": "no legacy row matches",
-    "ambiguous": "the id does not tell which row is which",
-}
+
+@dataclass(frozen=True)
+class Coverage:
+    """On what a check ran, and what it did and did not look at."""
+
+    before: str = ""
+    rows_after: int = 0
+    mapping: tuple[tuple[str, str, str], ...] = ()  # what it is, where it was, where it is
+    pins: Pins = field(default_factory=Pins)
+    compared: tuple[str, ...] = ()
+    not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
+    fields: Mapping[str, int] = field(default_factory=dict)  # each that was compared, with its rows
+    owners: Mapping[Scope, int] = field(default_factory=dict)  # each, with its rows before
+    overlap: float | None = None
+    ran_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
+    version: str = field(default_factory=lambda: version("memconform"))
 
 
 @dataclass(frozen=True)
 class Parity:
     route: str  # how "after" was obtained
     rows: int
-    differences: tuple[Difference, ...] = ()  # those that no waiver covers
-    waived: tuple[tuple[Difference, Waiver], ...] = ()
+    differences: Sequence[Difference] = ()  # those that no waiver covers
+    waived: Sequence[tuple[Difference, Waiver]] = ()
     unused_waivers: tuple[Waiver, ...] = ()
-    left_behind: tuple[Located, ...] = ()  # excluded by admission, or absent from the migrated rows
-    disagreements: tuple[Located, ...] = ()
+    left_behind: Sequence[Located] = ()  # excluded by admission, or absent from the migrated rows
+    disagreements: Sequence[Located] = ()
     mappings: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # signs that the rows are not the whole store
     failure: str | None = None  # the adapter crashed, hung or answered nonsense, so nothing was compared
+    objections: tuple[str, ...] = ()  # what fails the check without being one row's difference
+    coverage: Coverage = field(default_factory=Coverage)
+    allows_warnings: bool = False
 
     @property
     def passed(self) -> bool:
-        return not self.differences and self.failure is None
+        return not (self.differences or self.failure is not None or self.reasons_to_fail)
+
+    @property
+    def reasons_to_fail(self) -> tuple[str, ...]:
+        return (*self.objections, *(() if self.allows_warnings else self.warnings))
 
     def of_kind(self, kind: Kind) -> list[Difference]:
         return [difference for difference in self.differences if difference.kind == kind]
+
+    @cached_property
+    def standing(self) -> Summary:
+        return Summary(self.differences)
+
+    @cached_property
+    def excused(self) -> Summary:
+        return Summary(difference for difference, _ in self.waived)
 
     @property
     def summary(self) -> str:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
-        counts = [(len(self.of_kind(kind)), kind) for kind in KINDS]
-        shown = [f"{count:,} {kind}" for count, kind in counts if count or kind != "ambiguous"]
-        waived = f"; {len(self.waived):,} waived" if self.waived else ""
-        return f"{counted(self.rows, 'row')}: {', '.join(shown)}{waived}"
+        counts = self.standing.by_kind
+        shown = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind] or kind != "ambiguous")
+        notes = [f"{len(self.waived):,} waived"] if self.waived else []
+        notes += ["the rows may be only a part of the store"] if self.warnings else []
+        notes += [objection.partition(";")[0].partition(":")[0] for objection in self.objections[:1]]
+        return "; ".join([f"{counted(self.rows, 'row')}: {shown}", *notes])
+
+    def paragraphs(self, *, most: int = 10) -> list[list[str]]:
+        """The details, each under its heading; `most` is for each list. Not yet `printable`."""
+        return paragraphs(self, most)
 
     def to_json(self) -> dict[str, Any]:
+        coverage = self.coverage
+        by_kind: dict[str, list[Any]] = {kind: [] for kind in KINDS}
+        for difference in self.differences:
+            by_kind[difference.kind].append(difference.to_json())
         return {
             "format": "memconform-parity",
             "version": 1,
             "passed": self.passed,
+            "causes": [group.to_json() for group in self.standing.groups],
+            "objections": list(self.objections),
+            "ran_at": coverage.ran_at,
+            "memconform": coverage.version,
+            "before": coverage.before,
             "route": self.route,
             "rows": self.rows,
-            **{kind: [difference.to_json() for difference in self.of_kind(kind)] for kind in KINDS},
+            "rows_after": coverage.rows_after,
+            "mapping": [{"what": what, "before": old, "after": new} for what, old, new in coverage.mapping],
+            "compared": list(coverage.compared),
+            "not_compared": [{"what": what, "why": why} for what, why in coverage.not_compared],
+            "fields": [
+                {
+                    "field": name,
+                    "rows": rows,
+                    "differing": self.standing.by_field[name],
+                    "waived": self.excused.by_field[name],
+                }
+                for name, rows in coverage.fields.items()
+            ],
+            "overlap": coverage.overlap,
+            **by_kind,
             "waived": [
                 difference.to_json() | {"reason": waiver.reason} for difference, waiver in self.waived
             ],
@@ -67,53 +127,3 @@ class Parity:
             "warnings": list(self.warnings),
             "failure": self.failure,
         }
-
-    def paragraphs(self, *, most: int = 10) -> list[list[str]]:
-        """The details, each under its heading; `most` is for each kind. Not yet `printable`."""
-        if self.failure is not None:
-            return [self.failure.split("\n")]
-        paragraphs = [_of_kind(kind, found, most) for kind in KINDS if (found := self.of_kind(kind))]
-        if self.waived:
-            paragraphs.append(self._waived(most))
-        for heading, lines in {
-            "Waivers that match nothing:": [f"  {waiver}" for waiver in self.unused_waivers],
-            "Left behind:": grouped_lines(self.left_behind, places=3),
-            "The scope_path column disagrees, and decides:": grouped_lines(self.disagreements, places=3),
-            '"Before" is a mapping of the rows, not a model of their store:': [
-                f"  {m}" for m in self.mappings
-            ],
-        }.items():
-            if lines:
-                paragraphs.append([heading, *lines])
-        return paragraphs
-
-    def _waived(self, most: int) -> list[str]:
-        lines = ["Waived:"]
-        for difference, waiver in self.waived[:most]:
-            lines += [*described(difference, prefix=f"{difference.kind} "), f"    because: {waiver.reason}"]
-        return lines + _more(len(self.waived) - most)
-
-
-def place_of(difference: Difference) -> str:
-    return "" if difference.line is None else f"{difference.source}, line {difference.line}"
-
-
-def described(difference: Difference, prefix: str = "") -> list[str]:
-    place, before, after = place_of(difference), spelled(difference.before), spelled(difference.after)
-    lines = [
-        f"  {prefix}{quoted(difference.record_id)}{f' ({place})' if place else ''}: {difference.detail}",
-        f"    at {before}" if before == after else f"    {before} -> {after}",
-    ]
-    if difference.query is not None:
-        verb = "now sees it" if difference.kind == "widened" else "no longer sees it"
-        lines.append(f"    a query at {spelled(difference.query)} {verb}")
-    return lines
-
-
-def _of_kind(kind: Kind, found: list[Difference], most: int) -> list[str]:
-    lines = [line for difference in found[:most] for line in described(difference)]
-    return [f"{kind.capitalize()} ({MEANINGS[kind]}):", *lines, *_more(len(found) - most)]
-
-
-def _more(count: int) -> list[str]:
-    return [f"  and {count:,} more, which the JSON report lists"] if count > 0 else []

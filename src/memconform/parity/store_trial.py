@@ -4,18 +4,40 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-
-import msgspec
+from typing import NamedTuple
 
 from memconform.parity.probes import Probes
-from memconform.parity.sides import Scope, Side, prefixes, sees, side_of_record
+from memconform.parity.side import FlatRow, Served
+from memconform.rows.source import Scope
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed
+from memconform_suite.store_model.visibility import sees
 
 WRITE_BATCH = 50  # a store may embed each text, within the timeout of one call
 # Room beyond the texts that equal the cue; the second is tried before a row is called lost.
 _SPARE, _AMPLE = 5, 500
+
+
+class _Identity(NamedTuple):
+    """What parity compares of a record."""
+
+    record_id: str
+    scope: Scope
+    text: str
+    layer: str
+
+    @classmethod
+    def of(cls, record: Record) -> "_Identity":
+        return cls(record["record_id"], tuple(map(tuple, record["scope"])), record["text"], record["layer"])  # type: ignore[arg-type]
+
+    def as_row(self, note: str = "", served: Served | None = None) -> FlatRow:
+        fields = {"id": self.record_id, "text": self.text, "layer": self.layer, "scope": self.scope}
+        return FlatRow(None, None, fields, note=note, served=served)
+
+
+def row_of_record(record: Record) -> FlatRow:
+    return _Identity.of(record).as_row()
 
 
 @dataclass
@@ -23,22 +45,20 @@ class _Written:
     """One distinct record, and what recall has shown of it."""
 
     record: Record
-    side: Side
+    identity: _Identity
     scope: Scope
     copies: int = 0
-    altered: Side | None = None
+    altered: _Identity | None = None
     note: str = ""
     leaks_to: dict[Scope, None] = field(default_factory=dict)
     hidden_from: list[Scope] = field(default_factory=list)
 
-    def observed(self) -> Side:
-        served = self.altered or self.side
-        return msgspec.structs.replace(
-            served,
-            scope=self.scope,
-            note=self.note,
-            leaks_to=tuple(self.leaks_to),
-            hidden_from=tuple(self.hidden_from),
+    def observed(self) -> FlatRow:
+        served = Served(tuple(self.leaks_to), tuple(self.hidden_from))
+        return (
+            (self.altered or self.identity)
+            ._replace(scope=self.scope)
+            .as_row(self.note, served if any(served) else None)
         )
 
 
@@ -46,20 +66,20 @@ class StoreTrial:
     def __init__(self, adapter: Adapter, records: list[Record]) -> None:
         self._adapter = adapter
         self.recalls = 0
-        self._written: dict[Side, _Written] = {}
-        self._unwritten: list[Side] = []
+        self._written: dict[_Identity, _Written] = {}
+        self._unwritten: list[_Identity] = []
         for record in records:
-            side = side_of_record(record)
-            if side.scope and all(len(level) == 2 for level in side.scope):
-                self._written.setdefault(side, _Written(record, side, side.scope)).copies += 1
+            identity = _Identity.of(record)
+            if identity.scope and all(len(level) == 2 for level in identity.scope):
+                self._written.setdefault(identity, _Written(record, identity, identity.scope)).copies += 1
             else:
-                self._unwritten.append(side)  # no store takes it, and comparing scopes reports it
-        self._by_text: dict[tuple[str, bytes], dict[Scope, _Written]] = {}
-        self._by_identity: dict[tuple[str, Scope | None], _Written] = {}
-        self._equal_texts: Counter[tuple[bytes, Scope]] = Counter()
-        self._strangers: dict[Side, None] = {}
+                self._unwritten.append(identity)  # no store takes it, and comparing scopes reports it
+        self._by_text: dict[tuple[str, str], dict[Scope, _Written]] = {}
+        self._by_identity: dict[tuple[str, Scope], _Written] = {}
+        self._equal_texts: Counter[tuple[str, Scope]] = Counter()
+        self._strangers: dict[_Identity, None] = {}
 
-    def run(self) -> Iterator[Side]:
+    def run(self) -> Iterator[FlatRow]:
         """Each record as the store serves it, then whatever else the store served."""
         written = list(self._written.values())
         stored = [
@@ -80,7 +100,7 @@ class StoreTrial:
                     self._holds(query, cue, items)
         for item in written:
             yield from [item.observed()] * item.copies
-        yield from (*self._unwritten, *self._strangers)
+        yield from (identity.as_row() for identity in (*self._unwritten, *self._strangers))
 
     def _write(self, items: list[_Written]) -> list[_Written]:
         """Those that the store took. A refusal leaves nothing, so halving finds the records that it meant."""
@@ -97,17 +117,17 @@ class StoreTrial:
         return []
 
     def _index(self, item: _Written) -> None:
-        side = item.side
-        if replaced := self._by_identity.get((side.record_id, item.scope)):
+        identity = item.identity
+        if replaced := self._by_identity.get((identity.record_id, item.scope)):
             replaced.note = "a later row with the same id and scope replaced it"
-        self._by_identity[side.record_id, item.scope] = item
-        self._by_text.setdefault((side.record_id, side.digest), {})[item.scope] = item
-        self._equal_texts[side.digest, item.scope] += 1
+        self._by_identity[identity.record_id, item.scope] = item
+        self._by_text.setdefault((identity.record_id, identity.text), {})[item.scope] = item
+        self._equal_texts[identity.text, item.scope] += 1
 
     def _holds(self, query: Scope, cue: str, items: list[_Written]) -> bool:
         """Whether the store does right by these records, which share a scope and the cue as their text."""
-        due = sum(self._equal_texts[items[0].side.digest, prefix] for prefix in prefixes(query))
-        must_see = sees(query, items[0].scope)
+        due = sum(self._equal_texts[items[0].identity.text, prefix] for prefix in _prefixes(query))
+        must_see = sees("ancestors", query, items[0].scope)
         try:
             served, is_full = self._recall(query, cue, due + _SPARE)
         except Crashed:
@@ -128,22 +148,25 @@ class StoreTrial:
         self._adapter.calls.clear()  # the log is for short examples
         answer = self._adapter.attempt("recall", [list(level) for level in query], cue, limit)
         records = [] if isinstance(answer, Refusal) else answer
-        served = {id(self._account_for(side_of_record(record), query)) for record in records}
+        served = {id(self._account_for(_Identity.of(record), query)) for record in records}
         return served, len(records) >= limit
 
-    def _account_for(self, served: Side, query: Scope) -> _Written | None:
+    def _account_for(self, served: _Identity, query: Scope) -> _Written | None:
         """The record that this is. Its id and text tell first, since a store may relabel the scope."""
-        if places := self._by_text.get((served.record_id, served.digest)):
-            claimed = [] if served.scope is None else [served.scope]
-            known = (scope for scope in (*claimed, *reversed(prefixes(query))) if scope in places)
+        if places := self._by_text.get((served.record_id, served.text)):
+            known = (scope for scope in (served.scope, *reversed(_prefixes(query))) if scope in places)
             item = places[next(chain(known, places))]
         elif same_identity := self._by_identity.get((served.record_id, served.scope)):
             item = same_identity
         else:
             self._strangers[served] = None
             return None
-        if (served.digest, served.layer) != (item.side.digest, item.side.layer):
+        if (served.text, served.layer) != (item.identity.text, item.identity.layer):
             item.altered = served
-        if not sees(query, item.scope):
+        if not sees("ancestors", query, item.scope):
             item.leaks_to[query] = None
         return item
+
+
+def _prefixes(scope: Scope) -> list[Scope]:
+    return [scope[:depth] for depth in range(len(scope) + 1)]

@@ -6,19 +6,33 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.parity.differences import compare
-from memconform.parity.sides import Side, spelled
+from memconform.base.progress import no_progress
+from memconform.parity.comparison import Comparison
+from memconform.parity.scopes import spelled
+from memconform.parity.side import FlatRow, Side
+from memconform.parity.through import CONTRACT_MAPPING
+from memconform.parity.workspace import open_workspace
+from memconform.rows.formats.records import LAYOUT
 from tests.support.rows import ACME, ANN, BOB, entry, listed, node, record, run, saved, wire
 
 SESSION = (*ANN, ("session", "s"))
 
 
-def side(scope, text="a", id="r", layer="semantic"):
-    return Side(id, scope, text.encode(), layer)
+def side(scope, text="a", id="r", layer="semantic", line=None):
+    return FlatRow("rows", line, {"id": id, "scope": scope, "text": text, "layer": layer})
+
+
+def compare(before, after):
+    sides = Side(LAYOUT), Side(LAYOUT)
+    for rows, into in zip((before, after), sides, strict=True):
+        for row in rows:
+            into.add(row)
+    with open_workspace() as workspace:
+        return list(Comparison(workspace, sides, CONTRACT_MAPPING, no_progress).differences())
 
 
 def found(before, after):
-    return sorted((d.kind, d.query) for d in compare(before, after)[0])
+    return sorted((d.kind, d.query) for d in compare(before, after))
 
 
 @pytest.mark.parametrize(
@@ -74,7 +88,7 @@ scopes = st.none() | st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2).m
 
 
 def viewers(sides, text):
-    stored = [side.scope for side in sides if side.digest == text and side.scope]
+    stored = [row.fields["scope"] for row in sides if row.fields["text"] == text and row.fields["scope"]]
     return {query for query in QUERIES if any(list(query)[: len(scope)] == list(scope) for scope in stored)}
 
 
@@ -82,14 +96,14 @@ def viewers(sides, text):
     st.lists(st.tuples(st.sampled_from("rs"), scopes, st.lists(scopes, max_size=3)), max_size=4), st.randoms()
 )
 def test_widened_and_lost_are_exact_and_each_witness_is_true(rows, random):
-    before = [Side(id, scope, bytes([line]), "", line=line) for line, (id, scope, _) in enumerate(rows)]
-    after = [Side(id, new, bytes([line]), "") for line, (id, _, copies) in enumerate(rows) for new in copies]
+    before = [side(scope, str(line), id, line=line) for line, (id, scope, _) in enumerate(rows)]
+    after = [side(new, str(line), id) for line, (id, _, copies) in enumerate(rows) for new in copies]
     random.shuffle(after)
-    differences, _ = compare(before, after)
+    differences = compare(before, after)
     # A row that was paired with another's text is reported as changed, and its verdict follows that pair.
     changed = {difference.line for difference in differences if difference.kind == "changed"}
     for row in (row for row in before if row.line not in changed):
-        was, now = viewers(before, row.digest), viewers(after, row.digest)
+        was, now = viewers(before, row.fields["text"]), viewers(after, row.fields["text"])
         for kind, queries in (("widened", now - was), ("lost", was - now)):
             witnesses = {d.query for d in differences if (d.kind, d.line) == (kind, row.line)}
             assert bool(witnesses) == bool(queries) and witnesses <= queries
@@ -97,8 +111,8 @@ def test_widened_and_lost_are_exact_and_each_witness_is_true(rows, random):
 
 @given(*[st.lists(st.builds(side, scopes, st.sampled_from("ab")), max_size=4)] * 2)
 def test_no_leak_passes_as_another_kind_of_difference(before, after):
-    kinds = {difference.kind for difference in compare(before, after)[0]}
-    if any(viewers(after, row.digest) - viewers(before, row.digest) for row in before):
+    kinds = {difference.kind for difference in compare(before, after)}
+    if any(viewers(after, row.fields["text"]) - viewers(before, row.fields["text"]) for row in before):
         assert "widened" in kinds
 
 
@@ -146,11 +160,12 @@ def test_before_is_not_the_reference(tmp_path):
     assert [item["id"] for item in report["left_behind"]] == ["junk", "dead"]
 
 
-def test_a_mapped_before_is_declared(tmp_path):
+def test_a_mapping_is_declared(tmp_path):
     rows = saved(tmp_path / "rows.json", {"results": [{"id": "m", "memory": "tea", "user_id": "acme"}]})
     after = saved(tmp_path / "after.jsonl", [{"namespace": ["acme"], "key": "m", "value": {"body": "tea"}}])
     ran = run("parity", rows, "--after", after, "--after-text-field", "value.body")
-    assert ran.code == 0 and '"Before" is a mapping' in ran.out and "user_id=tenant" in ran.out
+    assert ran.code == 0 and "memory -> value.body" in ran.out
+    assert "user_id=tenant" in run("parity", rows).out
 
 
 def test_the_record_id_in_the_metadata_is_the_one_that_pairs(tmp_path):

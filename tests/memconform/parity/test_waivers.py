@@ -8,8 +8,8 @@ from tests.support.rows import ACME, ANN, BOB, entry, listed, record, run, saved
 @pytest.fixture
 def parity(tmp_path):
     """Ann's row moves to Bob, so it is both widened and lost; a row that nobody saw is now served."""
-    rows = saved(tmp_path / "rows.jsonl", [entry("moved", ANN), entry("dead", tenant_id="x")])
-    after = saved(tmp_path / "after.jsonl", [record("moved", BOB), record("dead")])
+    rows = saved(tmp_path / "rows.jsonl", [entry("moved", ANN), entry("dead", tenant_id="x"), entry("ok")])
+    after = saved(tmp_path / "after.jsonl", [record("moved", BOB), record("dead"), record("ok")])
 
     def parity(content, name="waivers.toml"):
         return run(

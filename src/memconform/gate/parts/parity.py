@@ -1,24 +1,28 @@
 """[parity]: whether everybody sees the same rows after the migration as before."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, Literal, Self
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Annotated, Any, Literal, Self
 
+import msgspec
 from rich.console import Console
 
 from memconform.base.errors import InputError
 from memconform.base.handwritten import Section
 from memconform.base.text import counted
+from memconform.base.withholding import values_are_asked_for
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, at_most, none_of, not_completed
-from memconform.gate.reports.html import rendered
 from memconform.gate.reports.terminal import plain, print_paragraph
-from memconform.gate.values import Count, MappingConfig, Name, Sources, expanded_path, expanded_sources
-from memconform.parity import Parity, parity_after, parity_through, read_waivers
-from memconform.parity.differences import KINDS
-from memconform.parity.result import MEANINGS, described, place_of
-from memconform.parity.sides import quoted, spelled
-from memconform.rows import RowReader
-from memconform.rows.reconcile import by_reason, grouped_lines
+from memconform.gate.values import Count, Name, Sources, expanded_path, expanded_sources
+from memconform.parity import Parity, read_waivers
+from memconform.parity.differences import KINDS, MEANINGS
+from memconform.parity.job import Job
+from memconform.parity.mapping import Pins, SideSettings, read_pins
+from memconform.parity.reports.html import parity_section
+from memconform.parity.reports.text import cause_lines
+from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
+from memconform.rows.reconcile import grouped_lines
 
 
 class Settings(Section, frozen=True):
@@ -26,11 +30,17 @@ class Settings(Section, frozen=True):
     after: Sources | None = None
     waivers: Name | None = None
     family: Literal["admission", "store"] | None = None
-    mapping: MappingConfig = MappingConfig()
-    after_mapping: MappingConfig = MappingConfig()
+    mapping: SideSettings = SideSettings()
+    after_mapping: SideSettings = SideSettings()
+    mapping_file: Name | None = None
+    queries: tuple[Name, ...] = ()
+    expect_rows: Count | None = None
+    searches: Count | Literal["all"] = DEFAULT_SEARCHES
+    seed: int = 0
+    cues: Name | None = None
 
     def __post_init__(self) -> None:
-        if self.after is None and self.after_mapping != MappingConfig():
+        if self.after is None and self.after_mapping != SideSettings():
             raise ValueError("after_mapping needs after")
         if self.after is not None and self.family:
             raise ValueError("give either family or after; with after, no adapter is used")
@@ -40,6 +50,7 @@ class Policy(Section, frozen=True):
     max_excluded: Count | None = None
     forbid_unused_waivers: bool = False
     allow_row_warnings: bool = False
+    min_overlap: Annotated[float, msgspec.Meta(ge=0, le=1)] | None = None
 
 
 @dataclass(frozen=True)
@@ -57,15 +68,25 @@ class ParityPart(Part[Settings, Policy]):
 
     @classmethod
     def run(cls, settings: Settings, context: Context) -> Self:
-        waivers = read_waivers(expanded_path(settings.waivers)) if settings.waivers else ()
-        rows = RowReader(*expanded_sources(settings.rows), mapping=settings.mapping.to_mapping())
-        if settings.after is not None:
-            after = RowReader(*expanded_sources(settings.after), mapping=settings.after_mapping.to_mapping())
-            return cls(parity_after(rows, after, waivers))
         if settings.family and context.adapter is None:
             raise InputError("family needs an [adapter]")
-        with context.open_adapter() as adapter:
-            return cls(parity_through(rows, adapter, waivers, family=settings.family))
+        pins = Pins(settings.queries, settings.mapping, settings.after_mapping)
+        cues = read_cues(expanded_path(settings.cues)) if settings.cues else ()
+        job = Job(
+            expanded_sources(settings.rows),
+            expanded_sources(settings.after or ()),
+            read_waivers(expanded_path(settings.waivers)) if settings.waivers else (),
+            pins.over(read_pins(expanded_path(settings.mapping_file))) if settings.mapping_file else pins,
+            Sampling(None if settings.searches == "all" else settings.searches, settings.seed, cues),
+            settings.expect_rows,
+            values_are_asked_for(),
+            settings.family,
+        )
+        with nullcontext() if job.after else context.open_adapter() as adapter:
+            return cls(job.run(adapter, context.progress))
+
+    def under(self, policy: Policy) -> Self:
+        return replace(self, parity=replace(self.parity, allows_warnings=policy.allow_row_warnings))
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
         parity = self.parity
@@ -73,10 +94,21 @@ class ParityPart(Part[Settings, Policy]):
             yield not_completed(parity.failure)
             return
         for kind in KINDS:
-            found = parity.of_kind(kind)
-            message = f"{counted(len(found), 'row')} {kind} ({MEANINGS[kind]})"
-            details = [line for difference in found[:MOST_DETAILS] for line in described(difference)]
-            yield Demand(kind, not found, message, details, is_in_summary=True, is_drawn=True)
+            rows, groups = parity.standing.by_kind[kind], parity.standing.groups[:MOST_DETAILS]
+            details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
+            message = f"{counted(rows, 'row')} {kind} ({MEANINGS[kind]})"
+            yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
+        for objection in parity.objections:
+            yield Demand("objection", False, objection)
+        if policy.min_overlap is not None:
+            overlap = parity.coverage.overlap
+            found = (
+                "no cues were asked" if overlap is None else f"the cues find {overlap:.0%} of what they found"
+            )
+            message = f"{found}; the least allowed is {policy.min_overlap:.0%}"
+            yield Demand(
+                "min_overlap", overlap is not None and overlap >= policy.min_overlap, message, is_limit=True
+            )
         if policy.max_excluded is not None:
             left = parity.left_behind
             yield at_most(
@@ -101,10 +133,7 @@ class ParityPart(Part[Settings, Policy]):
                 print_paragraph(console, [plain(heading, "bold"), *map(plain, lines)])
 
     def html(self) -> str:
-        if self.parity.failure is not None:
-            return ""
-        filters = {"spelled": spelled, "quoted": quoted, "place": place_of, "by_reason": by_reason}
-        return rendered("parity.html", filters, parity=self.parity, kinds=MEANINGS)
+        return parity_section(self.parity) if self.parity.failure is None else ""
 
 
 PART = ParityPart

@@ -7,7 +7,8 @@ from typing import Any, Self
 from memconform.base.handwritten import Section
 from memconform.base.text import counted
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, Stopped, none_of
-from memconform.gate.values import MappingConfig, Name, expanded_path
+from memconform.gate.values import Name, expanded_path
+from memconform.parity.mapping import SideSettings
 from memconform.snapshots import Comparison, SnapshotFailed, compare_corpus
 
 
@@ -15,7 +16,7 @@ class Settings(Section, frozen=True):
     corpus: Name
     exact: bool = False
     allow_outside: bool = False
-    mapping: MappingConfig = MappingConfig()
+    mapping: SideSettings = SideSettings()
 
 
 class Policy(Section, frozen=True):

@@ -1,0 +1,61 @@
+"""`memconform snapshot take`: keep what a store holds and finds, to compare with after an upgrade."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from memconform.base.progress import showing_progress
+from memconform.base.text import counted
+from memconform.cli.output import show, warn
+from memconform.cli.report_files import refuse_url
+from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, NullOption, TextFieldOption
+from memconform.cli.source_options import (
+    SOURCE_HELP,
+    CuesOption,
+    ExpectRowsOption,
+    SearchesOption,
+    SeedOption,
+    VisibilityOption,
+    sampling,
+    side_settings,
+)
+
+
+def take(
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
+    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as before.parquet.")],
+    expect_rows: ExpectRowsOption = None,
+    searches: SearchesOption = None,
+    seed: SeedOption = 0,
+    cues: CuesOption = None,
+    format: FormatOption = None,
+    levels: LevelsOption = None,
+    id_field: IdFieldOption = None,
+    text_field: TextFieldOption = None,
+    null: NullOption = None,
+    visibility: VisibilityOption = None,
+) -> None:
+    """Keep digests of a store's rows, and what searches find. After an upgrade, give FILE to `parity`."""
+    from memconform.parity import open_source
+    from memconform.parity.snapshots.taking import require_new, take_store_snapshot
+
+    refuse_url(file, "FILE")
+    require_new(file)
+    settings, sampled = (
+        side_settings(format, levels, id_field, text_field, null, visibility),
+        sampling(searches, seed, cues),
+    )
+    with showing_progress(sys.stderr) as progress, open_source(source, settings.to_mapping()) as opened:
+        taken = take_store_snapshot(
+            opened, file, settings, sampled, expect_rows=expect_rows, progress=progress
+        )
+    lines = [
+        f"Took {counted(taken.rows, 'row')} of {opened.name}, and searched for {taken.searched:,}.",
+        f"The text is in {taken.mapping.text}, and the owner is {taken.mapping.owner}.",
+        f"After the upgrade, run: memconform parity {file} --after {source}",
+    ]
+    show(lines, None)
+    for doubt in taken.doubts:
+        warn(doubt)

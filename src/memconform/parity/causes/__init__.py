@@ -1,0 +1,47 @@
+"""Naming why rows differ. No phrase holds a memory's text or a field's value."""
+
+from typing import Final, NamedTuple
+
+
+class Cause(NamedTuple):
+    code: str  # a key of CAUSES, which waivers and programs rely on
+    phrase: str
+
+
+# Each cause, with what usually lies behind it.
+CAUSES: Final = {
+    "absent": "The copy skipped these rows, or the application now reads another place.",
+    "page-cap": "The copy read one page of a listing. Page through all of it.",
+    "excluded": "The row was turned away on its way in.",
+    "hidden": "The row is there, in a state in which its store does not serve it.",
+    "revived": "The old store kept this row but hid it. Leave it behind, or carry its state over.",
+    "new-row": "Deleted rows came back from an older copy, or these were written since.",
+    "second-copy": "The copy ran twice, with new ids each time.",
+    "copied-to-owner": "One owner's text was also written to another.",
+    "moved": "The row was written under another owner.",
+    "owners-merged": "Two owners now share one id, so each finds the other's memories.",
+    "owners-swapped": "Rows were matched to owners by position, or through a wrong table of ids.",
+    "owner-renamed": "If that is meant, list the new ids under [owners] in the mapping file.",
+    "level-dropped": "If the application filters on a field instead, name it with --after-levels.",
+    "other-model": "The stores answer this query differently. If nobody makes it, use --queries.",
+    "store-leaks": "The store's search matches owners by a prefix, a pattern or without case.",
+    "cut": "A column or a limit on the way is too short.",
+    "re-encoded": "The text was written in one encoding and read in another.",
+    "respelled": "The text was cleaned up on its way.",
+    "changed": "Another value was written.",
+    "dropped": "The copy leaves this out. If it has a new name, list that under [fields] in the mapping.",
+    "added": "The copy fills in a value where there was none.",
+    "expiry-lost": "These memories were to expire, and now last.",
+    "retyped": "The value is there as another type, which a filter will not match.",
+    "rounded": "The new column holds fewer digits.",
+    "time-shifted": "A local time was taken for UTC, or the other way round.",
+    "time-reset": "The store stamped the rows as it wrote them. Carry the old time over in a field.",
+    "vector-absent": "The rows were written without an index or an embedder, so no search finds them.",
+    "vector-malformed": "No search can compare such a vector with the others.",
+    "vectors-swapped": "Texts and vectors were put together in different orders.",
+    "vector-changed": "These rows were embedded from another text, or by another embedder than the rest.",
+    "other-embedder": "Only a search by text can judge that. Give --after a store that embeds text.",
+    "not-found": "The vectors or the index do not fit the embedder that the application now uses.",
+    "search-fails": "The store cannot be searched as it is.",
+    "same-id": "Rows share an id, and nothing else tells which is which.",
+}

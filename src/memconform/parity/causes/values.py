@@ -1,0 +1,114 @@
+"""What happened to a text or to a field's value."""
+
+import html
+import json
+import unicodedata
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from memconform.base.text import counted
+from memconform.parity.causes import Cause
+from memconform.parity.mapping import FieldPair
+from memconform.parity.values import MICROSECONDS, Instant, is_date, sealed_length
+
+_MINUTE = 60 * MICROSECONDS
+_DAY = 24 * 60 * _MINUTE
+_WIDEST_ZONE_GAP = 26 * 60 * _MINUTE
+
+
+def text_cause(old: Any, new: Any, seal: Callable[[str], str], what: str = "the text") -> Cause:
+    if new in (None, ""):
+        return Cause("dropped", f"{what} is {'gone' if new is None else 'empty'}")
+    if isinstance(old, str) and isinstance(new, str) and (found := _damage(old, new, seal)):
+        return Cause(found[0], f"{what} is {found[1]}")
+    return Cause("changed", f"{what} differs")
+
+
+def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
+    """None if the value is the same."""
+    was, now, what = pair.meaning(old), pair.meaning(new), f"`{pair.name}`"
+    if was == now:
+        return None
+    if now is None:
+        is_lost = pair.is_expiry
+        return (
+            Cause("expiry-lost", f"the expiry {what} is lost")
+            if is_lost
+            else Cause("dropped", f"{what} is dropped")
+        )
+    if was is None:
+        return Cause("added", f"{what} had no value, and now has one")
+    if isinstance(was, Instant) and isinstance(now, Instant):
+        gap = now.microseconds - was.microseconds
+        if pair.is_expiry and _is_same_expiry(gap, old, new):
+            return None
+        return _time_cause(gap, now, what)
+    if _is_number(old) and _is_number(new):
+        is_rounded = new == old // 1 or any(round(old, digits) == new for digits in range(8))
+        return Cause("rounded", f"{what} is rounded") if is_rounded else Cause("changed", f"{what} differs")
+    if isinstance(new, str) != isinstance(old, str) and _is_retyped(old, new, pair):
+        return Cause(
+            "retyped", f"{what} {'is now' if isinstance(new, str) else 'is no longer'} stored as text"
+        )
+    return text_cause(old, new, pair.spelling.seal, what)
+
+
+def _damage(old: str, new: str, seal: Callable[[str], str]) -> tuple[str, str] | None:
+    for encoding, name in (("latin-1", "Latin-1"), ("cp1252", "Windows-1252")):
+        with suppress(UnicodeError):
+            if seal(new.encode(encoding).decode()) == seal(old):
+                return "re-encoded", f"UTF-8 decoded as {name}"
+    if seal(html.unescape(new)) == seal(old):
+        return "re-encoded", "escaped for HTML"
+    if any(seal(unicodedata.normalize(form, new)) == seal(old) for form in ("NFC", "NFD")):
+        return "respelled", "in another Unicode normal form"
+    if (length := sealed_length(old)) is not None:  # a snapshot tells no more than this
+        return ("cut", f"cut at {counted(len(new), 'character')}") if len(new) < length else None
+    if old.strip() != new and old.startswith(
+        new.removesuffix("...").removesuffix("…").rstrip("\ufffd") or new
+    ):
+        return "cut", f"cut at {counted(len(new), 'character')}"
+    if not old.isascii() and _ascii_of(old) == _ascii_of(new):
+        return "re-encoded", "damaged where it is not ASCII"
+    if new == json.dumps(old)[1:-1]:
+        return "re-encoded", "escaped twice for JSON"
+    if old.split() == new.split():
+        return "respelled", "spaced differently"
+    return ("respelled", "in another case") if old.casefold() == new.casefold() else None
+
+
+def _ascii_of(text: str) -> bytes:
+    return text.encode("ascii", "ignore").replace(b"?", b"")
+
+
+def _is_same_expiry(gap: int, old: Any, new: Any) -> bool:
+    """A store that takes minutes to live cannot hit an instant, and a date may mean its start or its end."""
+    earliest = -_DAY if is_date(new) and not is_date(old) else 0
+    latest = _DAY if is_date(old) and not is_date(new) else 0
+    return earliest - _MINUTE <= gap <= latest + _MINUTE
+
+
+def _time_cause(gap: int, now: Instant, what: str) -> Cause:
+    if gap % (15 * _MINUTE) == 0 and abs(gap) <= _WIDEST_ZONE_GAP and now.microseconds % _DAY:
+        hours, minutes = divmod(abs(gap) // _MINUTE, 60)
+        return Cause("time-shifted", f"{what} is shifted by {'-' * (gap < 0)}{hours}:{minutes:02}")
+    for unit, name in ((1000, "millisecond"), (MICROSECONDS, "second"), (_DAY, "day")):
+        if abs(gap) < unit and now.microseconds % unit == 0:
+            return Cause("rounded", f"{what} is rounded to the {name}")
+    return (
+        Cause("time-reset", f"{what} is reset to a later time")
+        if gap > 0
+        else Cause("changed", f"{what} differs")
+    )
+
+
+def _is_number(value: Any) -> bool:
+    return type(value) in (int, float) and abs(value) < 1e300
+
+
+def _is_retyped(old: Any, new: Any, pair: FieldPair) -> bool:
+    text, other = (new, old) if isinstance(new, str) else (old, new)
+    with suppress(ValueError, RecursionError):
+        return text == str(other) or pair.meaning(json.loads(text)) == pair.meaning(other)
+    return False

@@ -1,0 +1,171 @@
+"""Learning where each side has its ids and texts, and so which sampled row became which."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from memconform.base.errors import InputError
+from memconform.parity.learning.named import Named, Pairs, leaf, listed
+from memconform.parity.levels import with_parts
+from memconform.parity.values import Fields, gist_of, id_of, instant_of
+
+_TEXT_NAMES = {
+    "text",
+    "content",
+    "memory",
+    "document",
+    "data",
+    "pagecontent",
+    "body",
+    "note",
+    "fact",
+    "message",
+}
+_ID_NAMES = ("id", "recordid", "memoryid", "uuid", "key", "docid")
+_MOST_ECHOES = 20  # a value that more rows have does not tell which row is which
+
+
+class Anchors(NamedTuple):
+    text: str
+    own_id: str | None
+    shared_id: str | None
+
+
+class _Echo(NamedTuple):
+    """A value of a sampled row, found again in a row after."""
+
+    old: int
+    old_field: str
+    new: int
+    new_field: str
+
+
+def only_anchors(side: Named) -> Anchors:
+    return Anchors(_chosen_text(side, Counter()), _own_id(side), _own_id(side))
+
+
+def learned_anchors(
+    old: Named, new: Named, seal: Callable[[str], str]
+) -> tuple[tuple[Anchors, Anchors], Pairs]:
+    old_id, old_texts, new_texts = _own_id(old), _possible_texts(old), _possible_texts(new)
+    echoes = _echoes(old, [*old_texts, *filter(None, [old_id])], new, lambda text: (text, seal(text)))
+    if not any(echo.old_field in old_texts for echo in echoes):  # every text may have been damaged
+        echoes += _echoes(old, old_texts, new, lambda text: (gist_of(text),))
+    of_texts = [echo for echo in echoes if echo.old_field in old_texts and echo.new_field in new_texts]
+    old_text = _chosen_text(old, Counter(echo.old_field for echo in of_texts))
+    new_text = _chosen_text(new, Counter(echo.new_field for echo in of_texts if echo.old_field == old_text))
+    by_text = {(e.old, e.new) for e in of_texts if (e.old_field, e.new_field) == (old_text, new_text)}
+    of_ids = [echo for echo in echoes if echo.old_field == old_id and echo.new_field != new_text]
+    shared_id = new.settings.id_field or _shared_id(old, new, of_ids, by_text)
+    by_id = {(echo.old, echo.new) for echo in of_ids if echo.new_field == shared_id}
+    anchors = (
+        Anchors(old_text, old_id, old_id if shared_id else None),
+        Anchors(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
+    )
+    return anchors, _likeliest(old, new, by_id | by_text)
+
+
+def _own_id(side: Named) -> str | None:
+    if declared := side.settings.id_field or side.layout.id:
+        return declared
+    named = [name for name in side.rows.names if leaf(name) in _ID_NAMES]
+    return min(named, key=lambda name: (name.count("."), _ID_NAMES.index(leaf(name))), default=None)
+
+
+def _possible_texts(side: Named) -> list[str]:
+    """The field that the user or the store names, else those with a usual name, else all that hold text."""
+    holding = dict.fromkeys(
+        name
+        for fields in side.sample
+        for name, value in fields.items()
+        if isinstance(value, str) and name in side.rows.names and not instant_of(value)
+    )
+    if side.settings.text_field or side.layout.text in holding:
+        return [side.settings.text_field or side.layout.text or ""]
+    levels = [level.partition("=")[0] for level in (*side.settings.levels, *(side.layout.levels or ()))]
+    taken = {_own_id(side), *levels, *side.layout.bookkeeping}
+    free = [name for name in holding if name not in taken and not leaf(name).endswith("id")]
+    return [name for name in free if leaf(name) in _TEXT_NAMES] or free
+
+
+def _chosen_text(side: Named, echoes: Counter[str]) -> str:
+    possible = _possible_texts(side)
+    if len(possible) > 1:  # a memory is longer than a label, which the other side repeats as well
+        average = {name: _average_length(side, name) for name in possible if echoes[name]}
+        longest = max(average.values(), default=0)
+        possible = [name for name, length in average.items() if 2 * length > longest] or possible
+        if len({tuple(fields.get(name) for fields in side.sample) for name in possible}) == 1:
+            del possible[1:]
+    if len(possible) == 1:
+        return possible[0]
+    found = f"it may be in any of {listed(possible)}" if possible else f"they have {listed(side.rows.names)}"
+    raise InputError(
+        f"cannot tell where the rows {side.word} have their text; {found}. "
+        f"Name the field with {side.flag('text-field')}."
+    )
+
+
+def _average_length(side: Named, name: str) -> float:
+    return sum(len(text) for row in side.sample if isinstance(text := row.get(name), str)) / len(side.sample)
+
+
+def _echoes(old: Named, names: list[str], new: Named, forms: Callable[[str], tuple[str, ...]]) -> list[_Echo]:
+    """Reads all rows after, since two samples of a large store have few rows in common."""
+    sampled: dict[str, list[tuple[int, str]]] = {}
+    for number, fields in enumerate(old.sample):
+        for name in names:
+            if (value := id_of(fields.get(name))) and (form := forms(value)[0]):
+                sampled.setdefault(form, []).append((number, name))
+    found: dict[tuple[str, str], list[int]] = {}
+    for number, row in enumerate(new.rows):
+        for name, held in row.fields.items():
+            if type(held) is str or type(held) is int:
+                for form in forms(str(held)):
+                    if form in sampled:
+                        rows = found.setdefault((form, name), [])
+                        if len(rows) <= _MOST_ECHOES and number not in rows:
+                            rows.append(number)
+    return [
+        _Echo(*place, number, name)
+        for (form, name), rows in found.items()
+        if max(len(rows), len(sampled[form])) <= _MOST_ECHOES
+        for place in sampled[form]
+        for number in rows
+    ]
+
+
+def _shared_id(old: Named, new: Named, echoes: list[_Echo], by_text: set[tuple[int, int]]) -> str | None:
+    """The field after in which the old ids survived, if any."""
+    own, old_id = _own_id(new), _own_id(old) or ""
+    agreeing = Counter(echo.new_field for echo in echoes if (echo.old, echo.new) in by_text)
+    best = max(agreeing, key=lambda name: (agreeing[name], name == own), default=None)
+    if best and 2 * agreeing[best] > len({number for number, _ in by_text}):
+        return best
+    # Two stores that both count from 1 share ids by chance; no others do.
+    sure = Counter(echo.new_field for echo in echoes if not str(old.sample[echo.old][old_id]).isdigit())
+    if own in sure:
+        return own
+    unchallenged = Counter[str]() if by_text else Counter(echo.new_field for echo in echoes)
+    return max(unchallenged, key=unchallenged.__getitem__, default=None)
+
+
+def _likeliest(old: Named, new: Named, candidates: set[tuple[int, int]]) -> Pairs:
+    """One partner for each row: the one with which it has the most values in common."""
+    partners = {number: with_parts(new.rows[number].fields, new.layout) for _, number in candidates}
+    old_values = {number: set(_values(old.sample[number])) for number, _ in candidates}
+    new_values = {number: set(_values(fields)) for number, fields in partners.items()}
+    chosen: dict[int, int] = {}
+    taken = set()
+    for one, other in sorted(candidates, key=lambda at: (-len(old_values[at[0]] & new_values[at[1]]), at)):
+        if one not in chosen and other not in taken:
+            chosen[one] = other
+            taken.add(other)
+    return [(old.sample[one], partners[other]) for one, other in chosen.items()]
+
+
+def _values(fields: Fields) -> Iterator[str | None]:
+    for value in fields.values():
+        if isinstance(value, list):  # a scope
+            yield from (id_of(level[-1]) for level in value if level and isinstance(level, list | tuple))
+        else:
+            yield id_of(value)

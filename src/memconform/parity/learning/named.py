@@ -1,0 +1,68 @@
+"""A side while its mapping is learned, and what the names of its fields suggest."""
+
+import re
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from difflib import get_close_matches
+
+from memconform.base.errors import InputError
+from memconform.parity.levels import Owners, with_parts
+from memconform.parity.mapping import SideSettings
+from memconform.parity.side import Side
+from memconform.parity.values import Fields
+from memconform.rows.source import Layout
+
+Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
+
+_FIELDS_LISTED = 12
+
+
+@dataclass(frozen=True)
+class Named:
+    rows: Side
+    settings: SideSettings
+    word: str  # "before" or "after"
+    sample: list[Fields]
+
+    @classmethod
+    def checked(cls, rows: Side, settings: SideSettings, word: str) -> "Named":
+        side = cls(rows, settings, word, [with_parts(fields, rows.layout) for fields in rows.sample()])
+        owners = Owners(rows.layout, settings.levels)
+        if rows.layout.scope and settings.levels:
+            raise InputError(f"the rows {word} name their own scope, so {side.flag('levels')} does not apply")
+        if owners.parts and not rows.layout.namespace:
+            raise InputError(
+                f"the rows {word} have no namespace, so their levels are FIELD=KIND: user_id=user"
+            )
+        for name in (settings.id_field, settings.text_field, *owners.fields):
+            if name is not None:
+                require_field(name, rows.names, word)
+        return side
+
+    @property
+    def layout(self) -> Layout:
+        return self.rows.layout
+
+    def flag(self, name: str) -> str:
+        return f"--after-{name}" if self.word == "after" else f"--{name}"
+
+
+def require_field(name: str, names: Collection[str], word: str) -> None:
+    if name not in names:
+        close = get_close_matches(name, names, n=1)
+        hint = f"did you mean {close[0]}?" if close else f"they have {listed(names)}"
+        raise InputError(f"no row {word} has the field {name}; {hint}")
+
+
+def listed(names: Iterable[str]) -> str:
+    ordered = list(names)
+    return ", ".join(ordered[:_FIELDS_LISTED]) + ", ..." * (len(ordered) > _FIELDS_LISTED)
+
+
+def leaf(name: str) -> str:
+    """`metadata.created_at` and `createdAt` have one leaf."""
+    return squashed(name.rpartition(".")[2])
+
+
+def squashed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold() or name

@@ -1,0 +1,116 @@
+"""Reading a row's owner from its fields, as a list of levels says.
+
+| level | means |
+| `user_id=user` | this field holds the id of a level of this kind |
+| `user` | the next part of the namespace does |
+| `'memories'` | the next part is always this word |
+| `agent|run|'none'` | the next part is any of these |
+| `-` | the next part is no level |
+"""
+
+import re
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any
+
+from memconform.parity.values import Fields, id_of
+from memconform.rows.source import Layout, Query, Scope
+
+SINGLE_USER = "none"
+LEFT_OUT = "-"
+
+_ALTERNATIVE = re.compile(r"'((?:[^']|'')*)'|([^|]+)")
+
+
+@dataclass(frozen=True)
+class Part:
+    """One place in a namespace. With neither kinds nor words, it is left out."""
+
+    kinds: tuple[str, ...] = ()
+    words: tuple[str, ...] = ()
+
+    @classmethod
+    def parsed(cls, level: str) -> "Part":
+        found = list(_ALTERNATIVE.finditer(level))
+        kinds = tuple(match[2] for match in found if match[2] not in (None, LEFT_OUT))
+        return cls(kinds, tuple(match[1].replace("''", "'") for match in found if match[1] is not None))
+
+    def __str__(self) -> str:
+        return (
+            "|".join([*self.kinds, *("'" + word.replace("'", "''") + "'" for word in self.words)]) or LEFT_OUT
+        )
+
+
+def default_kind(position: int) -> str:
+    return f"level{position + 1}" if position else "tenant"
+
+
+def part_name(namespace: str, position: int) -> str:
+    return f"{namespace}[{position}]"
+
+
+def with_parts(fields: Fields, layout: Layout) -> Fields:
+    """The fields, with each part of the namespace as one more."""
+    if layout.namespace is None or not isinstance(parts := fields.get(layout.namespace), list):
+        return fields
+    return fields | {part_name(layout.namespace, at): id_of(part) for at, part in enumerate(parts)}
+
+
+class Owners:
+    """The levels of one side."""
+
+    def __init__(self, layout: Layout, levels: Sequence[str]) -> None:
+        self.layout, self.levels = layout, tuple(levels)
+        listed = [] if self.levels == (SINGLE_USER,) else self.levels
+        named = [level for level in listed if "=" in level and not level.startswith("'")]
+        self.fields = {field: kind for field, _, kind in (level.partition("=") for level in named)}
+        self.parts = [Part.parsed(level) for level in listed if level not in named]
+        # For a part that may be of several kinds: the ids that the other side has of each.
+        self.known_ids: Mapping[str, Collection[str]] = {}
+        self._of_values = lru_cache(maxsize=1 << 16)(self._scope_of_values)
+
+    @property
+    def kinds(self) -> tuple[str, ...]:
+        """In the order that a query must have them. Empty where each row names its own."""
+        of_parts = dict.fromkeys(kind for part in reversed(self.parts) for kind in reversed(part.kinds))
+        return (*reversed(of_parts), *self.fields.values())
+
+    @property
+    def filters(self) -> frozenset[str]:
+        """The kinds that a query may leave out, although the store's model is not `tags`."""
+        return frozenset(self.fields.values() if self.layout.namespace else ())
+
+    def scope_of(self, fields: Fields) -> Scope | None:
+        """None if no query could name it."""
+        if self.layout.scope:
+            scope = fields.get(self.layout.scope)
+            return None if scope is None else tuple(map(tuple, scope))
+        return self._of_values(self._namespace(fields), tuple(map(id_of, map(fields.get, self.fields))))
+
+    def query_for(self, fields: Fields) -> Query:
+        """The search that this row's owner makes."""
+        wanted: dict[str, Any] = {name: fields[name] for name in self.fields if id_of(fields.get(name))}
+        return Query(self.scope_of(fields) or (), wanted, self._namespace(fields))
+
+    def _namespace(self, fields: Fields) -> tuple[str, ...]:
+        parts = fields.get(self.layout.namespace) if self.layout.namespace else None
+        return tuple(id_of(part) or "" for part in parts) if isinstance(parts, list) else ()
+
+    def _scope_of_values(self, namespace: tuple[str, ...], ids: tuple[str | None, ...]) -> Scope:
+        named = ((kind, id) for kind, id in zip(self.fields.values(), ids, strict=True) if id is not None)
+        return (*self._levels_of(namespace), *named)
+
+    def _levels_of(self, namespace: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+        if self.levels == (SINGLE_USER,):
+            return
+        taken: set[str] = set()
+        for position, id in enumerate(namespace):
+            part = self.parts[position] if position < len(self.parts) else Part((default_kind(position),))
+            if id in part.words or part == Part():
+                continue
+            # Another word than the usual one is a place where the application does not look.
+            free = [kind for kind in part.kinds if kind not in taken] or [f"part{position + 1}"]
+            kind = next((kind for kind in free if id in self.known_ids.get(kind, ())), free[0])
+            taken.add(kind)
+            yield kind, id

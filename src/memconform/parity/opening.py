@@ -1,0 +1,81 @@
+"""Opening whatever the user names as a side: dumps, a store, a function that returns one, or a snapshot."""
+
+# ruff: noqa: PTH110, PTH113 - a name may be a URL, which is too long for a path
+
+import inspect
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, closing, contextmanager, redirect_stdout
+from pathlib import Path
+
+from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
+from memconform.connectors import source_at, source_of, switch_off_telemetry
+from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.rows import RowMapping, RowReader
+from memconform.rows.dumps import DumpSource
+from memconform.rows.source import Source
+from memconform_suite.failures import Crashed, RuleFailure
+from memconform_suite.transport.loading import load_named
+from memconform_suite.transport.local import crash
+
+_FUNCTION = re.compile(r"(.+\.py|[A-Za-z_][\w.]*):[A-Za-z_][\w.]*")
+
+
+@contextmanager
+def open_source(names: str | Sequence[str], mapping: RowMapping | None = None) -> Iterator[Source]:
+    """Several names must all be dumps, and are read as one."""
+    # An application may print as it starts or searches, and stdout may be a report's.
+    with (
+        redirect_stdout(sys.stderr),
+        closing(_source([names] if isinstance(names, str) else names, mapping)) as source,
+    ):
+        yield source
+
+
+def _source(names: Sequence[str], mapping: RowMapping | None) -> Source:
+    for name in names:
+        if store := _store(name):
+            if len(names) == 1:
+                return store
+            store.close()
+            raise InputError(f"{store.name} is a whole side; only dumps can be given together")
+    return DumpSource(RowReader(*names, mapping=mapping))
+
+
+def _store(name: str) -> Source | None:
+    path = Path(name)
+    if _FUNCTION.fullmatch(name) and not os.path.exists(name):
+        return source_of(_returned_by(name), name)
+    if name.endswith(".py") and os.path.isfile(name):
+        raise InputError(f"add the name of the function that returns the store, as in {name}:store")
+    if os.path.exists(name):
+        declare_input(path)
+    return (StoreSnapshot.at(path) if os.path.isfile(name) else None) or source_at(name)
+
+
+def _returned_by(name: str) -> object:
+    """A function may also yield its store, and clean up afterwards; or the name may be the store's own."""
+    declare_input(name.rpartition(":")[0])
+    switch_off_telemetry()
+    try:
+        found = load_named(name)
+        if inspect.isgeneratorfunction(found):
+            return contextmanager(found)()
+        if inspect.isasyncgenfunction(found):
+            return asynccontextmanager(found)()
+        return _called(found) if callable(found) else found
+    except RuleFailure as failure:
+        traceback = (
+            f"\n{failure.traceback.rstrip()}" if isinstance(failure, Crashed) and failure.traceback else ""
+        )
+        raise InputError(f"cannot load {name}: {failure}{traceback}") from None
+
+
+def _called(function: Callable[[], object]) -> object:
+    try:
+        return function()
+    except (Exception, SystemExit) as error:
+        raise crash("calling it without arguments", error) from None

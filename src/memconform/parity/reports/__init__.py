@@ -1,0 +1,1 @@
+"""Parity for terminals, CI servers and browsers. Causes come first."""

@@ -1,0 +1,68 @@
+"""Parity as one page that needs no other file, no network and no script."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind
+from memconform.parity.reports.text import place_of, query_of, values_of
+from memconform.parity.result import Parity
+from memconform.parity.scopes import quoted, spelled
+from memconform.rows.reconcile import by_reason
+from memconform.rows.source import Scope
+from memconform_suite.reports.html import templates
+
+_MOST_ROWS = 200
+_MOST_CELLS = 1500
+
+
+class Owner(NamedTuple):
+    scope: Scope | None
+    worst: Kind | None  # None: nothing happened to it
+    differing: int
+    rows: int
+    kinds: str
+
+
+def parity_page(parity: Parity) -> str:
+    return _rendered("parity_page.html", parity)
+
+
+def parity_section(parity: Parity) -> str:
+    """For the gate's page."""
+    return _rendered("parity_section.html", parity)
+
+
+def _rendered(template: str, parity: Parity) -> str:
+    environment = templates(__package__)
+    filters: dict[str, Any] = {
+        "spelled": spelled,
+        "quoted": quoted,
+        "place": place_of,
+        "by_reason": by_reason,
+    }
+    environment.filters.update(filters, query=query_of, shown=values_of, number="{:,}".format)
+    owners = sorted(_owners(parity), key=lambda owner: ((*KINDS, None).index(owner.worst), -owner.differing))
+    listed: dict[Kind, list[Difference]] = {kind: [] for kind in KINDS}
+    for difference in parity.differences:
+        if len(listed[difference.kind]) < _MOST_ROWS:
+            listed[difference.kind].append(difference)
+    return environment.get_template(template).render(
+        parity=parity,
+        coverage=parity.coverage,
+        owners=owners,
+        affected=[owner for owner in owners if owner.worst],
+        became={old: new for what, old, new in parity.coverage.mapping if what == "field"},
+        listed=listed,
+        meanings=MEANINGS,
+        most_rows=_MOST_ROWS,
+        most_cells=_MOST_CELLS,
+    )
+
+
+def _owners(parity: Parity) -> Iterator[Owner]:
+    rows, by_owner = parity.coverage.owners, parity.standing.by_owner
+    for scope, counts in by_owner.items():
+        kinds = [kind for kind in KINDS if counts[kind]]
+        told = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds)
+        yield Owner(scope, kinds[0], counts[None], 0 if scope is None else rows.get(scope, 0), told)
+    yield from (Owner(scope, None, 0, count, "") for scope, count in rows.items() if scope not in by_owner)

@@ -1,0 +1,44 @@
+"""Which rows are searched for, and with which cues of the user's own."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_text
+from memconform.parity.values import hashed
+from memconform.parity.workspace import Workspace
+
+DEFAULT_SEARCHES = 1000
+OWNERS_FOR_EACH_CUE = 20
+LARGEST_CUE_FILE = MIB
+
+
+@dataclass(frozen=True)
+class Sampling:
+    searches: int | None = DEFAULT_SEARCHES  # rows; None is all
+    seed: int = 0
+    cues: tuple[str, ...] = ()
+    min_overlap: float | None = None
+
+    def __post_init__(self) -> None:
+        if self.min_overlap is not None and not self.cues:
+            raise InputError("a least overlap needs a file of cues")
+
+    def drawn(self, workspace: Workspace, columns: str, rows: str) -> list[tuple[int, ...]]:
+        """One row of every owner, then a second of each, and so on. The seed orders owners and rows.
+
+        `rows` is SQL in which `a` is the row before.
+        """
+        salt = hashed(self.seed)
+        turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY xor(a.text, {salt}), a.n)"
+        limit = "" if self.searches is None else f"LIMIT {self.searches}"
+        return list(
+            workspace.rows(f"SELECT {columns} FROM {rows} ORDER BY {turn}, xor(a.owner, {salt}) {limit}")
+        )
+
+
+def read_cues(path: Path) -> tuple[str, ...]:
+    cues = tuple(dict.fromkeys(filter(None, map(str.strip, read_text(path, LARGEST_CUE_FILE).splitlines()))))
+    if not cues:
+        raise InputError(f"{path} holds no cue; write one on each line")
+    return cues

@@ -1,0 +1,62 @@
+"""Lists that live on disk."""
+
+import os
+import pickle
+import tempfile
+import weakref
+from array import array
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise
+from typing import IO, Any, TypeVar
+
+Item = TypeVar("Item")
+
+_BLOCK_ITEMS = 256
+_HELD_ITEMS = 20_000
+
+
+class Spool(Sequence[Item]):
+    """Its file has no name, so nobody else can open it, and not even a kill leaves it behind."""
+
+    def __init__(self, items: Iterable[Item] = ()) -> None:
+        self._file = tempfile.TemporaryFile(buffering=1 << 18, prefix="memconform-")  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
+        self._ends = array("q", [0])
+        for item in items:
+            self.append(item)
+
+    def append(self, item: Item) -> None:
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item, pickle.HIGHEST_PROTOCOL)))
+
+    def settled(self) -> Sequence[Item]:
+        """A tuple, unless that would take much memory."""
+        return tuple(self) if len(self) <= _HELD_ITEMS else self
+
+    def __len__(self) -> int:
+        return len(self._ends) - 1
+
+    def __getitem__(self, at: Any) -> Any:
+        places = range(len(self))[at]
+        if isinstance(places, range):
+            return [self[place] for place in places]
+        return pickle.loads(self._read(self._ends[places], self._ends[places + 1]))
+
+    def __iter__(self) -> Iterator[Item]:
+        for first in range(0, len(self), _BLOCK_ITEMS):
+            ends = self._ends[first : first + _BLOCK_ITEMS + 1]
+            block, base = memoryview(self._read(ends[0], ends[-1])), ends[0]
+            for start, end in pairwise(ends):
+                yield pickle.loads(block[start - base : end - base])
+
+    def _read(self, start: int, end: int) -> bytes:
+        self._file.flush()
+        data = b""
+        while len(data) < end - start:  # one read gives at most 2 GB
+            data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
+        return data
+
+
+def _discard(file: IO[bytes]) -> None:
+    with suppress(OSError):  # closing writes what is buffered, and the disk may be full
+        file.close()
