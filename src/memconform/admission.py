@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from memconform.base.errors import MemoryContractError
 from memconform.compat import entry_field, importance_to_salience, resolve_layer, scope_from_legacy_path
-from memconform.record import MemoryRecord
+from memconform.record import MemoryLayer, MemoryRecord
 from memconform.scope import MemoryScope, is_scope_part
 
 __all__ = [
@@ -48,6 +48,8 @@ def record_from_legacy_entry(entry: object, *, strict: bool = False) -> MemoryRe
     layer = resolve_layer(entry_field(entry, "layer"))
     if layer is None:
         raise MemoryContractError("the layer is unknown")
+    if _was_withdrawn(layer, metadata):
+        raise MemoryContractError("the legacy store kept the row but no longer served it")
     text = entry_field(entry, "content")
     if not isinstance(text, str):
         raise MemoryContractError("content is not a string")
@@ -92,6 +94,15 @@ def _scope(path: object, tenant: object, strict: bool) -> MemoryScope:
     if strict and not _is_blank(tenant) and tenant != scope.tenant:
         raise MemoryContractError("the scope path's root differs from tenant_id")
     return scope
+
+
+def _was_withdrawn(layer: MemoryLayer, metadata: Mapping[str, Any]) -> bool:
+    """A record has no such state, so admitting the entry would bring it back."""
+    return layer != MemoryLayer.EPISODIC and bool(
+        metadata.get("__symfonic_retracted__")
+        or (layer == MemoryLayer.PROCEDURAL and not metadata.get("active", True))
+        or (layer == MemoryLayer.PROSPECTIVE and metadata.get("resolved"))
+    )
 
 
 def _is_blank(tenant: object) -> bool:

@@ -110,4 +110,4 @@ def _of_searches(
     if comparison.vectors.are_left_to_search and not (searches and searches.rows):
         yield "the vectors are from another embedder, and no row could be searched for"
     if overlap is not None and sampling.min_overlap is not None and overlap < sampling.min_overlap:
-        yield f"the cues find {overlap:.0%} of what they found; the least allowed is {sampling.min_overlap:.0%}"
+        yield f"the cues find {overlap:.0%} of what they found; the least is {sampling.min_overlap:.0%}"

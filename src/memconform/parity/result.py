@@ -97,7 +97,6 @@ class Parity:
             "passed": self.passed,
             "causes": [group.to_json() for group in self.standing.groups],
             "objections": list(self.objections),
-            "ran_at": coverage.ran_at,
             "memconform": coverage.version,
             "before": coverage.before,
             "route": self.route,

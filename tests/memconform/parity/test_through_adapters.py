@@ -103,6 +103,22 @@ def test_a_fallback_to_the_tenant_widens(through):
     assert lines_by_kind(parity) == {"widened": {2, 3, 4, 5, 6, 7}, "ambiguous": {5, 6}}
 
 
+@pytest.mark.parametrize(
+    ("layer", "state"),
+    [
+        ("semantic", {"__symfonic_retracted__": True}),
+        ("procedural", {"active": False}),
+        ("prospective", {"resolved": True}),
+    ],
+)
+def test_a_row_that_the_layers_hid_must_not_come_back(through, layer, state):
+    hidden = entry("old", layer=layer)
+    hidden["metadata"] |= state
+    assert through(ReferenceAdapter, [entry("a"), hidden]).passed
+    [back] = through(adapters.FallsToTheTenant, [entry("a"), hidden]).differences
+    assert (back.kind, back.cause, back.record_id) == ("widened", "revived", "old")
+
+
 def test_one_family_can_be_picked(through):
     assert through(adapters.GoodAdmissionLeakyStore, family="admission").passed
 

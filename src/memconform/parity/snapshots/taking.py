@@ -96,7 +96,8 @@ def take_store_snapshot(
                 FROM read_json('/dev/fd/{lines.fileno()}', columns = {_COLUMNS}, format = 'newline_delimited',
                     maximum_object_size = {longest + 1})
                 ORDER BY n
-            ) TO {_literal(str(made))} (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{KEY}: {_literal(document)}}})
+            ) TO {_literal(str(made))}
+            (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{KEY}: {_literal(document)}}})
         """)
         require_new(file)
         with made.open("rb") as content:
