@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from memconform.base.errors import InputError
@@ -15,12 +15,15 @@ PAGE_SESSIONS = 32
 _INDEX = b":sb:idx:all"
 
 
-def read_previews(url: str, prefix: str, timeout: float, progress: Progress) -> dict[str, Collected]:
+def read_previews(
+    url: str, prefix: str, timeout: float, progress: Progress, only: Container[str] | None = None
+) -> dict[str, Collected]:
     with open_redis(url, timeout) as link:
         keys = _Keys(prefix.encode(errors="surrogateescape"))
         sessions, with_rows = _list_sessions(link, keys, progress)
         if not sessions:
             _check_is_empty(link, prefix)
+        sessions = [session for session in sessions if only is None or _text(session) in only]
         found = {}
         for start in range(0, len(sessions), PAGE_SESSIONS):
             for session, collected in _read_page(link, keys, sessions[start : start + PAGE_SESSIONS]):

@@ -36,6 +36,7 @@ def scan_stores(
     limits: LegacyLimits | None = None,
     skip_malformed: bool = False,
     allow_outside: bool = False,
+    allow_empty: bool = False,
     progress: Progress | None = None,
 ) -> Scan:
     """Read the stores that are given, or raise `InputError`. A scan is never partial.
@@ -79,7 +80,7 @@ def scan_stores(
     }
     empty = tuple(name for name, (given, found) in stores.items() if given is not None and not found)
     observations = _joined(files, previews, vectors, limits or LegacyLimits())
-    if not observations:
+    if not (observations or allow_empty):
         raise InputError(f"nothing to audit: no session is in {' or '.join(empty)}")
     notes = (
         *(f"no session is in {store}; check that it is the right one" for store in empty),

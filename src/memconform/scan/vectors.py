@@ -1,6 +1,7 @@
 """Reading the collector's vector rows, without their embeddings, from the legacy Postgres."""
 
 from collections import defaultdict
+from collections.abc import Container
 from operator import itemgetter
 
 from memconform.base.errors import InputError
@@ -12,7 +13,9 @@ TABLE = "transcript_chunks"
 _QUERY = f'SELECT session_id::text, chunk_idx::bigint, "timestamp"::text, text_preview::text FROM {TABLE}'
 
 
-def read_vectors(url: str, timeout: float, progress: Progress) -> dict[str, list[JsonRow]]:
+def read_vectors(
+    url: str, timeout: float, progress: Progress, only: Container[str] | None = None
+) -> dict[str, list[JsonRow]]:
     sessions: defaultdict[str, list[JsonRow]] = defaultdict(list)
     with read_postgres(url, timeout) as database:
         if not database.has_table(TABLE):
@@ -24,7 +27,8 @@ def read_vectors(url: str, timeout: float, progress: Progress) -> dict[str, list
         for count, row in enumerate(database.rows(_QUERY), 1):
             if None in (row["session_id"], row["chunk_idx"], row["text_preview"]):
                 raise InputError(f"{database.name}: a row of {TABLE} lacks its session, index or text")
-            sessions[row.pop("session_id")].append(row)
+            if only is None or row["session_id"] in only:
+                sessions[row.pop("session_id")].append(row)
             if count % PAGE_ROWS == 0:
                 progress("Postgres rows", count, None)
         progress("Postgres rows", count, count)
