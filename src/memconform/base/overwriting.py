@@ -14,7 +14,7 @@ _HEAD_BYTES = 1 << 16
 
 # How our reports begin. Those of the audit and of snapshots have no `format`, so their first keys tell.
 _VERDICT = re.compile(
-    r'\{\s*"format": ?"memconform-(check|gate|parity)"'
+    r'\{\s*"format": ?"memconform-(certificates|check|gate|parity|verification)"'
     r'|\{\s*"(passed|written|ruleset)":'
     r'|\{\s*"source": ?"(\\.|[^"])*",\s*"label": ?"lossless"'
     r'|\{\s*"revision": ?\d+,\s*"sources":'

@@ -6,7 +6,8 @@ from typing import Annotated
 
 import typer
 
-from memconform.cli import scan
+from memconform.base.errors import InputError
+from memconform.cli import export, scan, verify
 from memconform.cli.audit_shared import (
     EvidenceOption,
     JobsOption,
@@ -19,6 +20,7 @@ from memconform.cli.audit_shared import (
     refusals_exit,
     run_and_show,
 )
+from memconform.cli.certificates import certify_all
 from memconform.cli.output import JsonOption, show, warn, write_json
 from memconform.cli.report_files import STDOUT
 from memconform.cli.running import running
@@ -71,12 +73,18 @@ def run(
 def certify(
     context: typer.Context,
     state: StateArgument,
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help="The session's name.")],
+    source: Annotated[str | None, typer.Argument(metavar="SOURCE", help="The session's name.")] = None,
     json: JsonOption = None,
+    every: Annotated[bool, typer.Option("--all", help="Every source; exits 1 if any is refused.")] = False,
 ) -> None:
     """Certify one source as lossless, or say why not."""
     from memconform.source_audit.state_file import open_state
 
+    if every == (source is not None):
+        raise InputError("give either SOURCE or --all")
+    if source is None:
+        certify_all(open_state(state), _destination(context, json))
+        return
     with refusals_exit():
         certificate = open_state(state).certify(source)
     if context.obj is not _FOR_PROGRAMS:
@@ -115,7 +123,8 @@ def _audit_app() -> typer.Typer:
 
 def register(app: typer.Typer) -> None:
     audit_app = _audit_app()
-    scan.register(audit_app)
+    for command in (scan, export, verify):
+        command.register(audit_app)
     app.add_typer(audit_app, name="audit")
 
 

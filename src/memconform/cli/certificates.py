@@ -1,0 +1,29 @@
+"""`memconform audit certify --all`."""
+
+from typing import TYPE_CHECKING
+
+from memconform.base.errors import InputError
+from memconform.base.text import counted
+from memconform.cli.output import Reports, show
+
+if TYPE_CHECKING:
+    from memconform.source_audit import SourceAudit
+
+
+def certify_all(audit: "SourceAudit", json: str | None) -> None:
+    from memconform.source_audit import Refused
+
+    sources = [held.classification["source"] for held in audit.record().sources]
+    if not sources:
+        raise InputError("the record holds no source, so there is nothing to certify")
+    certificates, refusals = [], []
+    for source in sources:
+        try:
+            certificates.append(audit.certify(source))
+        except Refused as refusal:
+            refusals.append({"source": source, "error_class": refusal.error_class, "detail": refusal.detail})
+    lines = [f"{refusal['error_class']}: {refusal['detail']}" for refusal in refusals]
+    show([*lines, f"{len(certificates):,} of {counted(len(sources), 'source')} certified as lossless"], json)
+    heading = {"format": "memconform-certificates", "version": 1, "revision": audit.revision}
+    result = heading | {"certificates": certificates, "refused": refusals}
+    Reports(json).finish(passed=not refusals, json=lambda: result)

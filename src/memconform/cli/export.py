@@ -1,0 +1,121 @@
+"""`memconform audit export`: the best copy of every source, as rows for an importer."""
+
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from memconform.base.errors import InputError
+from memconform.base.files import write_atomically
+from memconform.base.overwriting import require_no_stored_record
+from memconform.base.progress import Progress, showing_progress
+from memconform.cli.audit_shared import StateArgument, refusals_exit
+from memconform.cli.output import FAILED, show
+from memconform.cli.report_files import STDOUT, refuse_url
+from memconform.cli.scan import (
+    AllowOutsideOption,
+    PostgresOption,
+    PrefixOption,
+    RedisOption,
+    TimeoutOption,
+    TranscriptsOption,
+)
+
+if TYPE_CHECKING:
+    from memconform.imports.export import Export
+
+
+class _Incomplete(Exception):
+    """Stops an export from replacing an earlier one, which may now be the only copy of a source."""
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(export)
+
+
+def export(
+    state: StateArgument,
+    transcripts: TranscriptsOption = None,
+    redis: RedisOption = None,
+    postgres: PostgresOption = None,
+    observations: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="The list that was audited, instead of the stores.")
+    ] = None,
+    output: Annotated[
+        str, typer.Option("--output", "-o", metavar="FILE", help="Where the JSON lines go; - is stdout.")
+    ] = STDOUT,
+    prefix: PrefixOption = "agentibridge",
+    timeout: TimeoutOption = 30.0,
+    allow_outside: AllowOutsideOption = False,
+) -> None:
+    """Write the best copy of every source as labelled rows. Give the stores that were audited."""
+    from memconform.imports.copies import copies_in_list, copies_in_stores
+    from memconform.imports.export import Export
+    from memconform.source_audit.state_file import open_state
+
+    if "" in (transcripts, redis, postgres, output):
+        raise InputError("an option is empty; is a variable unset?")
+    if bool(observations) == bool(transcripts or redis or postgres):
+        raise InputError("give either --observations, or any of --transcripts, --redis and --postgres")
+    folder = Path(transcripts) if transcripts else None
+    if output != STDOUT:
+        _require_harmless(output, folder)
+    record = open_state(state).record().sources
+    with refusals_exit(), showing_progress(sys.stderr) as progress:
+        if observations:
+            copies = copies_in_list(observations, allow_outside=allow_outside)
+        else:
+            copies = copies_in_stores(
+                record, folder, redis, postgres, prefix, timeout, progress, allow_outside=allow_outside
+            )
+        exporting = Export(record, copies)
+        is_written = _write(exporting, output, progress)
+    if not is_written:
+        show(
+            [f"{output} was left as it is, since it may hold what this export lacks. Give another name."],
+            STDOUT,
+        )
+    show(exporting.summary(was_written=is_written), output)
+    if exporting.left_out:
+        raise typer.Exit(FAILED)
+
+
+def _require_harmless(output: str, transcripts: Path | None) -> None:
+    """Only an earlier export may be replaced: any other file may be an input, or somebody's data."""
+    from memconform.imports.export import FORMAT, is_export
+
+    refuse_url(output, "--output")
+    path, label = Path(output), f"--output {output}"
+    if transcripts and path.resolve().is_relative_to(transcripts.resolve()):
+        raise InputError(
+            f"{label} is inside the transcripts folder, where a scan would take it for a session"
+        )
+    if path.exists() and not path.is_file():
+        raise InputError(f"{label} is not a regular file; - is stdout")
+    require_no_stored_record(path, label, but=FORMAT)
+    if _has_content(path) and not is_export(path):
+        raise InputError(f"{label} would overwrite a file that is no export; choose another name")
+
+
+def _has_content(path: Path) -> bool:
+    return path.exists() and path.stat().st_size > 0
+
+
+def _write(exporting: "Export", output: str, progress: Progress) -> bool:
+    if output == STDOUT:
+        sys.stdout.buffer.writelines(exporting.lines(progress))
+        sys.stdout.buffer.flush()
+        return True
+
+    def lines() -> Iterator[bytes]:
+        yield from exporting.lines(progress)
+        if exporting.left_out and _has_content(Path(output)):
+            raise _Incomplete
+
+    try:
+        write_atomically(Path(output), lines())
+    except _Incomplete:
+        return False
+    return True

@@ -1,0 +1,1 @@
+"""From a certificate to a verified import: exporting what the audit found, and holding an import to it."""

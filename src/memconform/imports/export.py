@@ -1,0 +1,139 @@
+"""The best copy of every audited source, as rows for an importer."""
+
+from collections import Counter
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tempfile import SpooledTemporaryFile
+from typing import Any
+
+from msgspec import Struct
+
+from memconform.base.files import MIB, read_head
+from memconform.base.progress import Progress
+from memconform.base.text import counted
+from memconform.imports.copies import Copies
+from memconform.imports.raws import AuditedBytes, entries_in
+from memconform.imports.result import some_sources
+from memconform.source_audit.deciding.classification import FULL_RAW, MISSING, PREVIEW_ONLY
+from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.reading.digests import canonical_json
+from memconform.source_audit.reading.entries import Entry
+from memconform.source_audit.reading.legacy_rows import PREVIEW, VECTORS, by_chunk_idx
+
+FORMAT = "memconform-export"
+VERSION = 1
+
+
+class _Row(Struct, gc=False):
+    format: str
+    version: int
+    source: str
+    label: str
+    copy: str
+    sha256: str
+    position: int
+    uuid: str
+    type: str
+    timestamp: str
+    tools: Sequence[str]
+    text: str
+
+
+@dataclass
+class Export:
+    """Iterate over `lines`, then ask what was exported."""
+
+    record: Sequence[SourceState]
+    copies: Copies
+    rows: int = 0
+    labels: Counter[str] = field(default_factory=Counter)  # of the sources that were exported
+    left_out: dict[str, str] = field(default_factory=dict)  # why, for each source
+    grown: list[str] = field(default_factory=list)
+
+    def lines(self, progress: Progress) -> Iterator[bytes]:
+        """JSON lines. No row of a source comes out before its copy's hash is known to be the record's."""
+        for done, held in enumerate(self.record, 1):
+            found = held.classification
+            if found["class"] != MISSING:
+                lines = self._of_raw(held) if found["class"] == FULL_RAW else self._of_rows(held)
+                if problem := (yield from lines):
+                    self.left_out[found["source"]] = problem
+                else:
+                    self.labels[found["confidence"]] += 1
+            progress("sources exported", done, len(self.record))
+
+    def summary(self, *, was_written: bool) -> Iterator[str]:
+        labels = ", ".join(f"{count:,} {label}" for label, count in self.labels.most_common())
+        total = f"{counted(self.rows, 'row')} of {counted(self.labels.total(), 'source')}"
+        if was_written:
+            yield f"Exported {total}{labels and ': '}{labels}"
+        classes = {held.classification["source"]: held.classification["class"] for held in self.record}
+        notes = {
+            "nothing survives of {}": [source for source, name in classes.items() if name == MISSING],
+            "{} grew after the audit; scan again to export the new entries": self.grown,
+            "the record lacks {}; scan again to export them": sorted(self.copies.raws.keys() - classes),
+        }
+        for sentence, sources in notes.items():
+            if sources:
+                yield f"note: {sentence.format(some_sources(sources))}"
+        yield from (f"left out: {source}: {problem}" for source, problem in self.left_out.items())
+
+    def _of_raw(self, held: SourceState) -> Generator[bytes, None, str | None]:
+        source = held.classification["source"]
+        raws = self.copies.raws.get(source, ())
+        for raw in raws:
+            audited = AuditedBytes(held, raw)
+            with SpooledTemporaryFile(8 * MIB, prefix="memconform-") as spool:
+                for line in _lines(held, "raw", entries_in(audited)):
+                    spool.write(line)  # `writelines` would hold all of them in memory first
+                if audited.are_unchanged:
+                    spool.seek(0)
+                    yield from iter(partial(spool.read, MIB), b"")
+                    self.rows += len(held.entries)
+                    self.grown += [source] * audited.have_grown
+                    return None
+        return "its raw is not the audited one, or a continuation of it" if raws else "its raw was not found"
+
+    def _of_rows(self, held: SourceState) -> Generator[bytes, None, str | None]:
+        source = held.classification["source"]
+        if held.classification["class"] == PREVIEW_ONLY:
+            preview = PREVIEW.checked(self.copies.previews.get(source), source)
+            copy, sha256 = "preview", PREVIEW.sha256(preview, source)
+            entries = [
+                Entry(
+                    _text(row.entry_type), row.uuid, _text(row.timestamp), row.content, _names(row.tool_names)
+                )
+                for row in preview
+            ]
+        else:
+            vectors = sorted(VECTORS.checked(self.copies.vectors.get(source), source), key=by_chunk_idx)
+            copy, sha256 = "vectors", VECTORS.sha256(vectors, source)
+            entries = [Entry("turn", "", _text(row.timestamp), row.text_preview) for row in vectors]
+        if sha256 != held.classification[f"{copy}_sha256"]:
+            return f"the rows of its {copy} {'changed after the audit' if entries else 'were not found'}"
+        yield from _lines(held, copy, entries)
+        self.rows += len(entries)
+        return None
+
+
+def is_export(path: Path) -> bool:
+    return read_head(path).startswith(f'{{"format":"{FORMAT}"'.encode())
+
+
+def _lines(held: SourceState, copy: str, entries: Iterable[Entry]) -> Iterator[bytes]:
+    found = held.classification
+    source, label, sha256 = found["source"], found["confidence"], found[f"{copy}_sha256"]
+    new_row = partial(_Row, FORMAT, VERSION, source, label, copy, sha256)
+    for position, entry in enumerate(entries):
+        row = new_row(position, entry.uuid, entry.kind, entry.timestamp, entry.tools, entry.text)
+        yield canonical_json(row) + b"\n"
+
+
+def _text(value: Any) -> str:
+    return value if isinstance(value, str) else ""
+
+
+def _names(value: Any) -> list[str]:
+    return [name for name in value if isinstance(name, str)] if isinstance(value, list) else []

@@ -1,0 +1,114 @@
+"""Reading an import: a folder of transcripts, or any source of rows."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
+from memconform.base.progress import Progress
+from memconform.base.text import counted
+from memconform.imports.fields import FieldFinder, as_number, as_text
+from memconform.imports.imported import Imported
+from memconform.imports.raws import entries_in
+from memconform.parity.opening import open_source
+from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.rows.dumps import DumpSource
+from memconform.rows.formats.tables import TABLE
+from memconform.rows.source import Source
+from memconform.scan.contents import Transcripts
+from memconform.scan.transcripts import find_transcripts, holds_a_transcript
+from memconform.source_audit.deciding.classification import LOSSLESS
+from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.reading.digests import ABSENT, digests_in
+from memconform.source_audit.reading.raw_file import blocks_of
+
+_ROWS_BETWEEN_PROGRESS = 1000
+
+
+@dataclass(frozen=True)
+class ImportSpec:
+    """Where an import is, and how to read it."""
+
+    names: Sequence[str]
+    fields: Mapping[str, str | None] = field(default_factory=dict)  # the path for a role, such as "text"
+    unordered: bool = False  # the order of a file's rows means nothing
+    allow_outside: bool = False
+
+    @property
+    def named(self) -> dict[str, str]:
+        return {role: path for role, path in self.fields.items() if path is not None}
+
+
+def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Progress) -> Imported:
+    record = {held.classification["source"]: held for held in sources}
+    if "" in spec.names:  # as a path it would be the current folder
+        raise InputError("the name of the import is empty; is a variable unset?")
+    if len(spec.names) == 1 and (files := _transcripts_in(spec, progress)):
+        if spec.named:
+            raise InputError(f"{spec.names[0]} is a folder of transcripts, which has no fields to name")
+        return _read_transcripts(files, Imported(spec.names[0], record, not spec.unordered), progress)
+    with open_source(spec.names) as source:
+        if isinstance(source, StoreSnapshot):
+            raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")
+        return _read_rows(source, spec, record, progress)
+
+
+def _read_rows(
+    source: Source, spec: ImportSpec, record: Mapping[str, SourceState], progress: Progress
+) -> Imported:
+    imported, finder, hidden = Imported(source.name, record), FieldFinder(spec.named), Counter[str]()
+    for count, row in enumerate(source.rows(), 1):
+        values = finder.values(row.fields, source.layout)
+        name, uuid = as_text(values.get("source")), as_text(values.get("uuid"))
+        if row.hidden:
+            hidden[row.hidden] += 1
+        else:
+            rank, time = as_number(values.get("order")), as_number(values.get("time"))
+            imported.add(name, uuid, as_text(values.get("text")), row.line, rank, time)
+            if as_text(values.get("label")).strip().lower() == LOSSLESS:
+                imported.add_lossless_label(name, uuid, row.line)
+        if count % _ROWS_BETWEEN_PROGRESS == 0:
+            progress("imported rows", count, None)
+    if imported.counts:
+        finder.require_fields(source.name, needs_uuid=_has_uuids(imported))
+    imported.fields = {role: ", ".join(paths) for role, paths in finder.used.items() if paths}
+    imported.lists_in_order = not spec.unordered and _lists_in_order(source)
+    imported.doubts += source.doubts if imported.counts else ()
+    imported.notes += [f"not read: {what}" for what in source.unread]
+    imported.notes += [
+        f"the store serves {counted(count, 'row')} to nobody ({why}), so they count as absent"
+        for why, count in hidden.items()
+    ]
+    return imported
+
+
+def _has_uuids(imported: Imported) -> bool:
+    known = (imported.record[source] for source in imported.counts if source in imported.record)
+    return any(uuid != ABSENT for held in known for uuid in digests_in(held.entries.uuids))
+
+
+def _lists_in_order(source: Source) -> bool:
+    """People choose the order of a plain file and of their own `rows()`. A store chooses that of its dump."""
+    return source.layout.name == (TABLE.layout.name if isinstance(source, DumpSource) else "custom")
+
+
+def _transcripts_in(spec: ImportSpec, progress: Progress) -> Transcripts | None:
+    """A folder may also be a store."""
+    folder = Path(spec.names[0])
+    if "://" in spec.names[0] or not folder.is_dir():
+        return None
+    declare_input(folder)
+    files = find_transcripts(folder, progress, allow_outside=spec.allow_outside)
+    return files if holds_a_transcript(files) else None
+
+
+def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress) -> Imported:
+    for done, (source, raws) in enumerate(files.sessions.items(), 1):
+        for raw in raws:
+            for entry in entries_in(blocks_of(str(raw.path), source)):
+                imported.add(source, entry.uuid, entry.text)
+        progress("imported transcripts", done, len(files.sessions))
+    imported.notes.append("lines that are no entries, such as tool results, were not compared")
+    return imported

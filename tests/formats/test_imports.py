@@ -1,0 +1,62 @@
+"""Version 1 of the export and of accepted losses, and what the first release's record can verify."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from memconform.base.errors import InputError
+from memconform.imports.accepted import read_accepted
+from tests.formats.test_audit_state import OBSERVATIONS, STATE
+from tests.formats.test_gate_files import holds
+from tests.memconform.imports.material import edited, faults, without
+from tests.support.audit_material import write_list
+from tests.support.rows import run, saved
+
+V1 = Path(__file__).parent / "imports-v1"
+ROWS = [json.loads(line) for line in (V1 / "export.jsonl").read_bytes().splitlines()]
+
+
+def test_an_old_record_certifies_and_exports(tmp_path):
+    certified = run("audit", "certify", STATE, "--all", "--json", "-").json
+    assert holds(certified, json.loads((V1 / "certificates.json").read_text()))
+    listed, output = write_list(tmp_path, *OBSERVATIONS), tmp_path / "export.jsonl"
+    assert run("audit", "export", STATE, "--observations", listed, "--output", output).code == 0
+    assert holds([json.loads(line) for line in output.read_bytes().splitlines()], ROWS)
+
+
+@pytest.mark.parametrize(
+    ("text", "kinds"),
+    [("x" * 600, []), ("x" * 500, ["cut"]), ("x" * 599, ["cut_or_changed"]), ("y" * 600, ["changed"])],
+)
+def test_an_old_record_verifies_whole_texts_without_its_raws(tmp_path, text, kinds):
+    ran = run(
+        "audit", "verify", STATE, saved(tmp_path / "rows.jsonl", edited(ROWS, "a", text=text)), "--json", "-"
+    )
+    assert faults(ran) == [(kind, "whole", 1) for kind in kinds]
+
+
+def test_the_report_keeps_what_version_1_had(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    ran = run("audit", "verify", STATE, saved(Path("rows.jsonl"), without(ROWS, "c")), "--json", "-")
+    assert holds(ran.json, json.loads((V1 / "verification.json").read_text()))
+
+
+def test_accepted_losses_open_whole():
+    assert read_accepted(V1 / "accepted.toml") == {"torn": "no backup", "gone": "gelöscht"}
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("version = 1", "version = 2", "newer"),
+        ("accepted-losses", "waivers", "does not have the format"),
+        ("no backup", " ", "needs a reason"),
+        ("source =", "sources =", "did you mean `source`"),
+        ('"gone"', '"torn"', "more than once"),
+    ],
+)
+def test_wrong_accepted_losses_are_refused(tmp_path, old, new, cause):
+    text = (V1 / "accepted.toml").read_text(encoding="utf-8")
+    with pytest.raises(InputError, match=cause):
+        read_accepted(saved(tmp_path / "accepted.toml", text.replace(old, new)))

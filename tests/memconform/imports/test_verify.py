@@ -1,0 +1,172 @@
+"""What `audit verify` finds, and what it leaves alone."""
+
+import shutil
+import tempfile
+from pathlib import Path
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from tests.memconform.imports.material import LONG, RAWS, Audited, edited, faults, without
+from tests.support.audit_material import raw, summary, user
+from tests.support.rows import as_csv, run, saved
+
+
+def accepting(folder, *sources):
+    losses = "".join(f'[[loss]]\nsource = "{source}"\nreason = "no backup"\n' for source in sources)
+    return saved(folder / "accepted.toml", losses)
+
+
+def test_a_right_import_needs_only_the_record(audited):
+    rows = audited.rows()
+    shutil.rmtree(audited.projects)
+    interleaved = [rows[at] for at in (5, 0, 1, 8, 6, 2, 3, 7, 4)]
+    for imported in (rows, interleaved):
+        ran = audited.verify(imported)
+        assert (ran.code, ran.json["verdict"], ran.json["verified"]) == (0, "passed", ["ann", "bob"])
+
+
+@pytest.mark.parametrize(
+    ("spoil", "expected"),
+    [
+        (lambda rows: without(rows, "a4"), [("absent", "ann", 4)]),
+        (lambda rows: without(rows, "a2"), [("absent", "ann", 2)]),
+        (lambda rows: rows[1:], [("absent", "ann", 0)]),
+        (lambda rows: rows[:5], [("absent", "bob", 0)]),
+        (lambda rows: edited(rows, "a3", text=LONG[:500]), [("cut", "ann", 3)]),
+        (lambda rows: edited(rows, "a1", text=None), [("cut", "ann", 1)]),
+        (lambda rows: edited(rows, "a3", text=LONG[:-1]), [("cut_or_changed", "ann", 3)]),
+        (lambda rows: edited(rows, "a3", text=LONG[:255]), [("cut_or_changed", "ann", 3)]),
+        (lambda rows: edited(rows, "b2", text="Zoë ?"), [("cut_or_changed", "bob", 1)]),
+        (lambda rows: edited(rows, "a3", text=LONG.upper()), [("changed", "ann", 3)]),
+        (lambda rows: edited(rows, "a2", text="[Bash]"), [("changed", "ann", 2)]),
+        (lambda rows: [rows[4], *rows[:4], *rows[5:]], [("out_of_order", "ann", 4)]),
+        (lambda rows: [*rows, rows[1]], [("doubled", "ann", 1)]),
+        (lambda rows: [*rows, rows[0] | {"uuid": "minted"}], [("doubled", "ann", 0)]),
+        (lambda rows: [rows[1] | {"text": "other"}, *rows], [("doubled", "ann", 1)]),
+        (lambda rows: edited(rows, "a4", source="bob"), [("in_another_session", "ann", 4)]),
+        (lambda rows: [*rows, rows[4] | {"source": "bob"}], [("in_another_session", "ann", 4)]),
+        (lambda rows: [*rows, rows[4] | {"source": "x", "label": None}], [("in_another_session", "ann", 4)]),
+        (lambda rows: edited(rows, "t1", label="lossless"), [("false_label", "torn", None)]),
+        (lambda rows: edited(rows, "c1", label="Lossless"), [("false_label", "cleaned", None)]),
+        (
+            lambda rows: [*rows, {"source": "x", "text": "", "label": "lossless"}],
+            [("false_label", "x", None)],
+        ),
+    ],
+)
+def test_each_fault_is_named_once(audited, spoil, expected):
+    ran = audited.verify(spoil(audited.rows()))
+    assert faults(ran) == expected
+    assert not any(text in (ran.out + ran.err).lower() for text in ("release", "text a", "plans", "zoë"))
+
+
+def test_the_audited_raw_tells_a_cut_from_a_change_and_names_what_is_absent(audited):
+    rows = edited(edited(without(audited.rows(), "b2", "b3"), "a3", text=LONG[:4096]), "a4", text="text a5")
+    ran = audited.verify(rows, "--transcripts", audited.projects)
+    assert faults(ran) == [("cut", "ann", 3), ("changed", "ann", 4), ("absent", "bob", 1)]
+    assert "ann: entry 3 (uuid a3, row 4): only the first 4,096 of its 4,890 characters" in ran.err
+    assert "bob: entries 1 to 2 (from uuid b2)" in ran.err
+    saved(audited.file("ann"), RAWS["ann"].replace(b"text a4", b"text a5"))
+    assert faults(audited.verify(rows, "--transcripts", audited.projects))[0] == ("cut_or_changed", "ann", 3)
+
+
+def test_rows_that_are_no_entries_are_counted_and_a_summary_may_get_a_uuid(audited):
+    first, *rest = audited.rows()
+    others = [{"source": "ann", "uuid": "r1", "text": "ok"}, {"source": "ann"}, {"theme": "dark"}]
+    ran = audited.verify([first | {"uuid": "minted"}, *others, *rest])
+    assert (
+        faults(ran) == [] and "2 rows of certified sources" in ran.err and "1 row without a source" in ran.err
+    )
+
+
+def test_forks_and_repeats_are_no_faults_unless_the_import_drops_them(tmp_path):
+    audited = Audited(tmp_path, {"first": raw("a", "b", "a", "b"), "fork": raw("a", "b", "c1")})
+    rows = audited.rows()
+    assert faults(audited.verify(rows)) == []
+    ran = audited.verify(rows[:4] + rows[5:])
+    assert faults(ran) == [("absent", "first", 2)] and "keyed by uuid" in ran.err
+    assert faults(audited.verify(rows[:-2] + rows[-1:])) == [("absent", "fork", 1)]
+
+
+LINES = [user("a"), user("b"), user("a", "again"), user("", "yes"), summary("yes"), summary(LONG)]
+
+
+@settings(max_examples=40, deadline=None)
+@given(st.lists(st.sampled_from(LINES), min_size=1, max_size=6), st.data())
+def test_an_import_passes_exactly_when_it_is_the_transcript(lines, data):
+    with tempfile.TemporaryDirectory() as folder:
+        audited = Audited(Path(folder), {"s": raw(*lines)})
+        right = [row for row in audited.rows() if row["source"] == "s"]
+        rows = data.draw(st.permutations(right) | st.lists(st.sampled_from(right), min_size=1, max_size=7))
+        assert audited.verify(rows).code == (rows != right)
+        numbered = [row | {"position": at} for at, row in enumerate(rows)]
+        assert audited.verify(data.draw(st.permutations(numbered))).code == (rows != right)
+
+
+def test_a_folder_of_transcripts_is_an_import(audited):
+    new = shutil.copytree(audited.projects / "app", audited.folder / "new")
+    assert faults(audited.verify(audited.projects)) == faults(audited.verify(new)) == []
+    saved(new / "ann.jsonl", RAWS["ann"][:-9])
+    saved(new / "bob.jsonl", b"".join(RAWS["bob"].splitlines(keepends=True)[at] for at in (1, 2, 0)))
+    assert faults(audited.verify(new)) == [("absent", "ann", 4), ("out_of_order", "bob", 0)]
+
+
+def test_an_empty_import_fails(audited):
+    assert faults(audited.verify([])) == [("absent", "ann", 0), ("absent", "bob", 0)]
+
+
+def test_fields_are_found_at_any_depth_or_named(audited):
+    rows = edited(audited.rows(), "b2", text="Zoë")
+    expected = [("cut_or_changed", "bob", 1)]
+    assert (
+        faults(audited.verify([{"id": at, "data": {"entry": row}} for at, row in enumerate(rows)]))
+        == expected
+    )
+    assert faults(audited.verify(saved(audited.folder / "rows.csv", as_csv(rows)))) == expected
+    renamed = [
+        {"path": ["history", row["source"]], "id": row["uuid"], "content": row["text"], "grade": "lossless"}
+        for row in rows
+        if row["source"] != "evicted"
+    ]
+    options = ["--source-field", "path.1", "--uuid-field", "id", "--text-field", "content"]
+    ran = audited.verify(renamed, *options)
+    assert faults(ran) == expected and "no row has a label" in ran.err
+    assert ("false_label", "torn", None) in faults(
+        audited.verify(renamed, *options, "--label-field", "grade")
+    )
+    for lacking in (0, 2, 4):
+        ran = audited.verify(renamed, *options[:lacking], *options[lacking + 2 :])
+        assert ran.code == 2 and options[lacking] in ran.err and "path, id, content, grade" in ran.err
+
+
+@pytest.mark.parametrize("option", ["--label-field", "--order-field"])
+def test_a_misspelt_field_switches_no_check_off(audited, option):
+    ran = audited.verify(audited.rows(), option, "lable")
+    assert ran.code == 2 and "'lable'" in ran.err
+
+
+def test_an_accepted_loss_excuses_no_label_and_no_other_fault(audited):
+    rows, accepted = without(audited.rows(), "b3"), accepting(audited.folder, "bob", "torn", "ann")
+    assert faults(audited.verify(rows, "--accepted", accepted)) == [("false_label", "bob", None)]
+    rows = [row | {"label": "lossy"} for row in rows]
+    ran = audited.verify(rows, "--accepted", accepted)
+    assert (ran.code, ran.json["verified"]) == (0, ["ann"])
+    assert "accepted: bob: no backup" in ran.err and "not lost: 1 source (ann)" in ran.err
+    assert faults(audited.verify([*rows, rows[5]], "--accepted", accepted)) == [("doubled", "bob", 0)]
+    assert audited.verify([], "--accepted", accepted).code == 2
+
+
+def test_a_record_that_certifies_nothing_verifies_nothing(tmp_path):
+    audited = Audited(tmp_path, {})
+    ran = audited.verify(audited.rows())
+    assert ran.code == 2 and "nothing to verify" in ran.err
+
+
+def test_no_report_outlives_a_run_without_a_verdict_or_replaces_the_import(audited):
+    imported, report = saved(audited.folder / "rows.json", audited.rows()), audited.folder / "report.json"
+    assert run("audit", "verify", audited.state, imported, "--json", imported).code == 2
+    assert run("audit", "verify", audited.state, imported, "--json", report).code == 0 and report.exists()
+    assert run("audit", "verify", audited.state, "absent.jsonl", "--json", report).code == 2
+    assert not report.exists()
