@@ -2,8 +2,8 @@
 
 import codecs
 from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Final
 
@@ -26,7 +26,23 @@ LEGEND: Final = {
     "raw": "raw only",
     "unknown": "no raw",
 }
+# What can be imported of a session, best first, with its words for a legend.
+PROSPECTS: Final = {
+    "whole": "whole",
+    "damaged": "from a damaged raw",
+    "preview": "only from the preview",
+    "vectors": "only fragments, from vector rows",
+    "gone": "certified, but the raw is gone",
+    "nothing": "nothing survives",
+}
+_PROSPECT_OF_CLASS = {
+    "full_raw": "damaged",
+    "preview_only": "preview",
+    "vector_only": "vectors",
+    "missing": "nothing",
+}
 GROUPS: Final = (
+    "Certified, but the raw is gone",
     "Not lossless",
     "Lossless; the preview lost entries",
     "Lossless; the preview capped entries",
@@ -58,6 +74,12 @@ class Strip:
     capped: int  # the audit counts them, but does not say which they are
     caption: str
     defects: tuple[str, ...] = ()
+    is_gone: bool = False  # it is certified, but its raw is no longer there
+    accepted: str | None = None  # why its loss is accepted
+
+    @property
+    def remarks(self) -> list[str]:
+        return [*self.defects, f"accepted: {self.accepted}"] if self.accepted else list(self.defects)
 
     @property
     def lost(self) -> int:
@@ -78,8 +100,8 @@ class Strip:
     def group(self) -> int:
         """Its place in `GROUPS`."""
         if self.confidence != "lossless":
-            return 0
-        return 1 if self.ranges else 2 if self.ground == "capped" else 3
+            return 0 if self.is_gone else 1
+        return 2 if self.ranges else 3 if self.ground == "capped" else 4
 
     def runs(self, width: int) -> list[tuple[str, int]]:
         """(kind, cells), filling the width. A loss fills every cell it touches, so small ones show."""
@@ -90,9 +112,25 @@ class Strip:
         return [(kind, len(list(run))) for kind, run in groupby(cells)]
 
 
-def strips_of(sources: list[Classification]) -> list[Strip]:
-    """The worst first."""
-    return sorted(map(strip_of, sources), key=lambda strip: (strip.group, -strip.lost, strip.source))
+def sessions_by_prospect(sources: list[Classification], gone: Collection[str]) -> Counter[str]:
+    def prospect(source: Classification) -> str:
+        if source["confidence"] == "lossless":
+            return "gone" if source["source"] in gone else "whole"
+        return _PROSPECT_OF_CLASS[source["class"]]
+
+    return Counter(map(prospect, sources))
+
+
+def strips_of(
+    sources: list[Classification], gone: Mapping[str, str], accepted: Mapping[str, str]
+) -> list[Strip]:
+    """The worst first. `gone` says what became of certified raws, and `accepted` why a loss is accepted."""
+    strips = []
+    for strip in map(strip_of, sources):
+        if what_happened := gone.get(strip.source):
+            strip = replace(strip, confidence="raw gone", is_gone=True, defects=(what_happened,))
+        strips.append(replace(strip, accepted=accepted[strip.source]) if strip.source in accepted else strip)
+    return sorted(strips, key=lambda strip: (strip.group, bool(strip.accepted), -strip.lost, strip.source))
 
 
 def strip_of(source: Classification) -> Strip:
@@ -141,7 +179,7 @@ def strip_lines(strips: list[Strip], encoding: str) -> Iterator[Text]:
         kinds.update(kind for kind, _ in runs)
         label = (f" {strip.confidence:<8}  ", "green" if strip.confidence == "lossless" else "red")
         yield Text.assemble(f"  {name:<{width}}  ", *(cells(*run) for run in runs), " ", label, strip.caption)
-        yield from (plain(f"{'':{width + 4}}{defect}", "dim") for defect in strip.defects)
+        yield from (plain(f"{'':{width + 4}}{remark}", "dim") for remark in strip.remarks)
     if len(strips) > len(shown):
         yield plain(f"  and {len(strips) - len(shown):,} more, which the HTML report draws")
     legend = [
