@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 import textwrap
@@ -12,7 +13,9 @@ from pathlib import Path
 import pytest
 
 from memconform.gate.config import read_config
+from scripts.corpora import sessions
 from tests.support.commands import REPOSITORY
+from tests.support.legacy_service import legacy_service
 from tests.support.rows import run, saved
 
 EXAMPLE = REPOSITORY / "examples/migration"
@@ -31,30 +34,47 @@ def assert_shows(block, output):
         output = output.partition(piece)[2] if piece else output
 
 
-@pytest.mark.needs("redis-server", "postgres")
-def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
-    (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
-    steps = blocks("tutorials/migration.md", "console", "toml")
-    script, redirect = [], ">"
+def follow(page, folder, redirects, **variables):
+    """Runs the page's commands, and writes each block of TOML as `redirects` says. Gives the exit codes."""
+    steps, script = blocks(page, "console", "toml"), []
     for language, text in steps:
-        if language == "toml":  # the first replaces the config, and the next is added to it
-            script.append(f"printf %s {shlex.quote(text)} {redirect} memconform.toml")
-            redirect = ">>"
+        if language == "toml":
+            script.append(f"printf %s {shlex.quote(text)} {redirects.pop(0)}")
         else:
             script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
     environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
         "PYTHONPATH": str(REPOSITORY),
-        "REDIS_URL": redis_url,
-        "POSTGRES_URL": postgres_url,
+        **variables,
     }
     shell = ["bash", "-c", "\n".join(script)]
-    ran = subprocess.run(shell, cwd=tmp_path, env=environment, capture_output=True, text=True, timeout=600)
-    assert re.findall(r"^exit (\d+)$", ran.stderr, re.M) == ["0"] * 4 + ["1", "0", "0"], ran.stderr
+    ran = subprocess.run(shell, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
     assert_shows("...\n".join(text for language, text in steps if language == "console"), ran.stdout)
+    return ran, [int(code) for code in re.findall(r"^exit (\d+)$", ran.stderr, re.M)]
+
+
+@pytest.mark.needs("redis-server", "postgres")
+def test_the_guide_goes_from_red_to_green(tmp_path, redis_url, postgres_url):
+    (tmp_path / "examples").symlink_to(REPOSITORY / "examples")
+    redirects = ["> memconform.toml", ">> memconform.toml"]
+    ran, codes = follow(
+        "tutorials/migration.md", tmp_path, redirects, REDIS_URL=redis_url, POSTGRES_URL=postgres_url
+    )
+    assert codes == [0, 0, 0, 0, 1, 0, 0], ran.stderr
     assert read_config(tmp_path / "trial/memconform.toml") == read_config(EXAMPLE / "live.toml")
     outputs = ran.stdout + ran.stderr + (tmp_path / "trial/gate.html").read_text()
     assert not any(re.search(r":([^:/]+)@", url)[1] in outputs for url in (redis_url, postgres_url))
+
+
+@pytest.mark.needs("redis-server", "postgres")
+def test_the_guide_for_agentibridge_alone_ends_with_a_verified_import(tmp_path, redis_url, postgres_url):
+    with legacy_service(tmp_path / "home", redis_url=redis_url, postgres_url=postgres_url) as service:
+        sessions.play(sessions.DEMO, service, tmp_path / "projects")
+    trial = shutil.copytree(EXAMPLE, tmp_path / "trial")
+    stores = {"TRANSCRIPTS": str(tmp_path / "projects"), "REDIS_URL": redis_url, "POSTGRES_URL": postgres_url}
+    ran, codes = follow("tutorials/history.md", trial, ["> shown.toml", "> memconform.toml"], **stores)
+    assert codes == [0] * 6, ran.stderr
+    assert (trial / "shown.toml").read_text() in (trial / "accepted.toml").read_text()
 
 
 def test_the_guide_quotes_the_example():
@@ -70,7 +90,7 @@ def test_the_example_passes_on_dumps(tmp_path):
         == tomllib.loads((EXAMPLE / "live.toml").read_text())["conformance"]
     )
     config = re.sub(r"\[conformance\].*?\n\n|forbid_skips = true", "", config, flags=re.S)
-    config = re.sub(r'"(?=\.\./|migration\.py)', f'"{EXAMPLE}/', config)
+    config = re.sub(r'"(?=\.\./|migration\.py|accepted\.toml)', f'"{EXAMPLE}/', config)
     assert run("gate", saved(tmp_path / "memconform.toml", config)).code == 0
 
 

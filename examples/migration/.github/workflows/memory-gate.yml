@@ -11,7 +11,7 @@ permissions:
 
 jobs:
   gate:
-    # It must reach the legacy stores and the transcripts. For a gate on dumps, ubuntu-latest will do.
+    # It must reach the legacy stores. For a gate on dumps, ubuntu-latest will do.
     # The actions below run on Node 24, which needs version 2.327.1 of the runner or a later one.
     runs-on: self-hosted
     timeout-minutes: 30
@@ -27,8 +27,6 @@ jobs:
       - name: Gate
         env:
           POSTGRES_URL: ${{ secrets.LEGACY_POSTGRES_URL }}
-          REDIS_URL: ${{ secrets.LEGACY_REDIS_URL }}
-          TRANSCRIPTS: ${{ vars.LEGACY_TRANSCRIPTS }}
         run: memconform gate live.toml --json reports/gate.json --junit reports/gate.xml --html reports/gate.html
       - uses: actions/upload-artifact@v6
         if: always()
