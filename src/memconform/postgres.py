@@ -71,9 +71,11 @@ class PostgresReader:
         """Whether a table or view of exactly this name is on the search path."""
         return bool(self._all("SELECT 1 WHERE to_regclass(quote_ident(%s)) IS NOT NULL", [table]))
 
-    def rows(self, query: str | sql.Composed, parameters: Sequence[Any] | None = None) -> Iterator[DictRow]:
+    def rows(
+        self, query: str | sql.Composed, parameters: Sequence[Any] | None = None, *, binary: bool = False
+    ) -> Iterator[DictRow]:
         """The query's rows, fetched a page at a time."""
-        cursor = self._connection.cursor(f"memconform_{next(self._cursor_numbers)}")
+        cursor = self._connection.cursor(f"memconform_{next(self._cursor_numbers)}", binary=binary)
         try:
             with self._guarded():
                 cursor.execute(query, parameters)

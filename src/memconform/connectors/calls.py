@@ -40,6 +40,10 @@ async def _outcome(value: Awaitable[Any]) -> tuple[Any, SystemExit | None]:
 def _our_loop() -> asyncio.AbstractEventLoop:
     """One for all calls, as async clients bind to the loop that they were made in."""
     loop = asyncio.new_event_loop()
+    # The stores' idle background tasks end with the process, which asyncio would report as an error.
+    loop.set_exception_handler(
+        lambda loop, context: loop.default_exception_handler(context) if "exception" in context else None
+    )
     threading.Thread(target=loop.run_forever, name="memconform-connectors", daemon=True).start()
     return loop
 

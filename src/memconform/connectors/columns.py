@@ -11,6 +11,7 @@ from memconform.connectors.store import Listed
 from memconform.connectors.values import as_json, joined
 from memconform.rows.formats.tables import TABLE
 from memconform.rows.source import Layout
+from memconform.rows.vectors import numbers_in
 
 SAMPLE_ROWS = 100
 
@@ -48,7 +49,7 @@ class Columns:
     def row(self, record: dict[str, Any]) -> Listed:
         vectors = {}
         for name in self.vectors:
-            if (vector := _vector(record.get(name))) is not None or record.get(name) is None:
+            if (vector := _vector(record.get(name))) is not None:
                 vectors[name] = vector
                 record.pop(name, None)
         for name in self._maybe_json - self.json_texts:
@@ -80,7 +81,6 @@ def _vector(value: Any) -> Any:
     """None for what is no vector."""
     if hasattr(value, "dtype"):
         return value
-    value = _container(value)
     if isinstance(value, bytes):
         return None if len(value) % 4 else value
-    return value if isinstance(value, list) and set(map(type, value)) <= {int, float} else None
+    return numbers_in(value)

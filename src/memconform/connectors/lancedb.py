@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from memconform.connectors.calls import quietly
 from memconform.connectors.columns import SAMPLE_ROWS, Columns, table_layout
 from memconform.connectors.connector import Connector, is_a, library, with_version
 from memconform.connectors.places import choose, file_identity, object_identity
@@ -25,7 +26,8 @@ class LanceSource(StoreSource):
             for column, kind in sorted(self._schema.items())
             if self._types.is_fixed_size_list(kind) and self._types.is_floating(kind.value_type)
         }
-        self._columns = Columns(self._records(SAMPLE_ROWS), vectors=self._sizes)
+        with quietly(f"cannot read {self.name}"):
+            self._columns = Columns(self._records(SAMPLE_ROWS), vectors=self._sizes)
         self.layout: Layout = table_layout(["id"] if "id" in self._schema else [])
         self.searches_by = "vector" if self._sizes and self._columns.vectors == set(self._sizes) else None
         uri = str(getattr(table, "uri", None) or table._dataset_uri).removeprefix("file://")
@@ -50,7 +52,8 @@ class LanceSource(StoreSource):
             ]
 
     def _records(self, page_rows: int) -> Iterator[dict[str, Any]]:
-        for batch in self._table.search().limit(None).to_batches(page_rows):
+        # Older versions take no limit to mean ten.
+        for batch in self._table.search().limit(self.count() + 1).to_batches(page_rows):
             records = batch.select(
                 [name for name in batch.schema.names if name not in self._sizes]
             ).to_pylist()

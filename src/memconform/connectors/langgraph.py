@@ -80,13 +80,14 @@ class LangGraphSource(StoreSource):
         return [Match(_fields(item), item.score) for item in found]
 
     def _search(self, namespace: tuple[str, ...], options: dict[str, Any]) -> Any:
-        if not hasattr(self._store, "loop"):
-            return self._store.search(namespace, **options)
-        if self._store.loop.is_closed():
+        is_async = hasattr(self._store, "loop")
+        if is_async and self._store.loop.is_closed():
             raise InputError(
                 f"the event loop of {self.name} is closed; make the function that returns it `async def`"
             )
-        return self._store.asearch(namespace, **options)
+        if not getattr(self._store, "is_setup", True):  # a search does this too, and once deadlocked on it
+            self._wait(self._store.setup())
+        return (self._store.asearch if is_async else self._store.search)(namespace, **options)
 
 
 def _fields(item: Any) -> dict[str, Any]:

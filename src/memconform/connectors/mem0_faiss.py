@@ -27,11 +27,8 @@ class FaissSource(StoreSource):
         # mem0 opens files that it cannot parse as an empty store, and only logs it.
         if store.index is None or (store.index.ntotal and not store.docstore and _is_cut(file)):
             raise InputError(f"{name}: mem0 could not load {file} or the docstore beside it")
-        if store.index.ntotal > len(store.docstore):
-            self.doubts = [
-                f"the FAISS index has {counted(store.index.ntotal, 'vector')}, "
-                f"but its docstore has {counted(len(store.docstore), 'memory', 'memories')}"
-            ]
+        if (orphans := store.index.ntotal - len(store.docstore)) > 0:  # older versions delete no vector
+            self.unread = [f"{counted(orphans, 'vector')} of the FAISS index without a memory"]
 
     def count(self) -> int:
         return len(self._store.docstore)

@@ -21,6 +21,8 @@ class Mem0Rows(StoreSource):
         self.identities = backend.identities
         self.searches_by = "vector" if backend.searches_by else None
         self.doubts = backend.doubts
+        # mem0 derives its sparse vectors from the text.
+        self.unread = [each for each in backend.unread if not each.endswith("bm25")]
         self.closing.callback(backend.close)
         self._backend, self._payload = backend, payload
 

@@ -133,11 +133,11 @@ class PostgresDatabase:
                 yield record
 
     def items(self, table: str, vectors: str) -> Iterator[tuple[Record, dict[str, Any]]]:
-        for item in self._select(sql.SQL(_ITEMS).format(self._identifier(table), self._identifier(vectors))):
-            yield (
-                item["record"],
-                dict(zip(item["names"] or (), map(_floats, item["vectors"] or ()), strict=True)),
-            )
+        query = sql.SQL(_ITEMS).format(self._identifier(table), self._identifier(vectors))
+        with read_postgres(self._url) as database:
+            for item in database.rows(query, binary=True):
+                named = zip(item["names"] or (), map(_floats, item["vectors"] or ()), strict=True)
+                yield item["record"], dict(named)
 
     def _described(self, table: str) -> list[Record]:
         if table in self._relations and table not in self._columns:

@@ -88,14 +88,19 @@ class QdrantSource(StoreSource):
             using = next(iter(self._dense))
             if len(cue) == sum(each.size for each in self._dense.values()):
                 cue = cue[: self._dense[using].size]
-        found = self._client.query_points(
-            self.collection,
-            query=as_json(cue),
-            using=using or None,
-            query_filter=models.Filter(must=must) if must else None,
-            limit=limit,
+        vector, options = (
+            as_json(cue),
+            {"query_filter": models.Filter(must=must) if must else None, "limit": limit},
         )
-        return [Match(_fields(point), point.score) for point in awaited(found).points]
+        if hasattr(self._client, "query_points"):
+            found = awaited(
+                self._client.query_points(self.collection, vector, using=using or None, **options)
+            ).points
+        else:  # before 1.10
+            found = awaited(
+                self._client.search(self.collection, (using, vector) if using else vector, **options)
+            )
+        return [Match(_fields(point), point.score) for point in found]
 
 
 def _fields(point: Any) -> dict[str, Any]:

@@ -17,14 +17,14 @@ def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
         if cell is None:
             pass
         elif isinstance(cell, dict):  # Qdrant names them, and keeps sparse ones beside them
-            dense = {key: _numbers(part) for key, part in sorted(cell.items())}
+            dense = {key: numbers_in(part) for key, part in sorted(cell.items())}
             sparse = {key: cell[key] for key, numbers in dense.items() if numbers is None}
             if not all(isinstance(part, dict) for part in sparse.values()):
                 continue
             if sparse:
                 fields["sparse_vectors"] = sparse
             vector += [number for numbers in dense.values() for number in numbers or ()]
-        elif (numbers := _numbers(cell)) is not None:
+        elif (numbers := numbers_in(cell)) is not None:
             vector += numbers
         else:
             continue
@@ -33,7 +33,7 @@ def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
     return has_column, vector or None
 
 
-def _numbers(cell: Any) -> list[float] | None:
+def numbers_in(cell: Any) -> list[float] | None:
     if cell is None or cell == "":
         return []
     try:

@@ -11,6 +11,7 @@ import pytest
 from memconform.base.errors import InputError
 from memconform.rows.source import Match, Query
 from tests.memconform.connectors.reading import identities, opened, read
+from tests.support.commands import REPOSITORY
 
 RECORD = {"record_id": "r1", "text": "likes tea", "scope": [["user", "ann"]]}
 
@@ -144,3 +145,14 @@ def test_a_mistake_is_named(store, message):
 def test_an_object_is_its_own_store():
     first, second = connector(), connector()
     assert identities(first) == identities(first) != identities(second)
+
+
+def test_the_manuals_connector_works():
+    page = (REPOSITORY / "docs/reference/connectors.md").read_text(encoding="utf-8")
+    note = SimpleNamespace(id=1, body="likes tea", owner="ann")
+    app = SimpleNamespace(all_notes=lambda: [note], search=lambda user, cue, limit: [note] * (user == "ann"))
+    exec(page.partition("```python")[2].partition("```")[0], names := {"app": app})
+    with opened(names["Notes"]()) as source:
+        [row] = source.rows()
+        assert source.search(Query((("user", "ann"),), {}), "tea", 1) == [Match(row.fields)]
+    assert (row.fields["scope"], source.layout.visibility) == ([["user", "ann"]], "exact")

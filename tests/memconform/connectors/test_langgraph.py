@@ -1,6 +1,7 @@
 import asyncio
 from datetime import UTC, datetime, timedelta
 
+import aiosqlite
 import pytest
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
@@ -178,6 +179,20 @@ def test_an_async_store_is_read_from_a_thread_beside_its_own_loop(tmp_path):
             return await asyncio.to_thread(read, store)
 
     assert asyncio.run(application())[0].counted == 1
+
+
+def test_an_async_store_whose_loop_has_ended_says_what_to_do(tmp_path):
+    async def application():
+        store = AsyncSqliteStore(await aiosqlite.connect(tmp_path / "db"), index=langgraph_index())
+        await store.setup()
+        return store
+
+    store = asyncio.run(application())
+    try:
+        with opened(store) as source, pytest.raises(InputError, match="`async def`"):
+            search(source, "tea")
+    finally:
+        asyncio.run(store.conn.close())
 
 
 def test_a_wrong_path_is_no_empty_store(tmp_path):

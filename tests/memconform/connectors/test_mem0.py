@@ -45,6 +45,7 @@ def test_a_memory_is_read_whole_and_searched_and_left_as_it_was(backend, request
     assert_whole(source, rows, written, lambda fields: fields["memory"])
     assert (source.layout.name, source.searches_by) == ("mem0", "text")
     assert "mem0ai 2." in source.name
+    assert list(source.unread) == []
     assert [(row.fields["memory"], row.hidden) for row in rows if row.hidden] == [
         (EXPIRED["text"], "expired")
     ]
@@ -123,12 +124,12 @@ def test_a_cut_docstore_is_no_empty_store(tmp_path):
         read(memory)
 
 
-def test_vectors_without_a_memory_raise_a_doubt_and_memories_without_a_vector_are_listed(tmp_path):
+def test_memories_without_a_vector_are_listed_and_vectors_without_a_memory_are_counted(tmp_path):
     with mem0_memory("faiss", tmp_path, memories(3)) as memory:
         del memory.vector_store.index_to_id[0]
         assert [row.vector is None for row in read(memory)[1]] == [True, False, False]
         memory.vector_store.docstore.popitem()
-        assert read(memory)[0].doubts == ["the FAISS index has 3 vectors, but its docstore has 2 memories"]
+        assert read(memory)[0].unread == ["1 vector of the FAISS index without a memory"]
 
 
 def test_an_older_docstore_is_read_but_not_rewritten_and_runs_no_code(tmp_path):
