@@ -19,6 +19,11 @@ class Refusal:
     error_class: str
     detail: str
 
+    def as_failure(self, method: str) -> WrongAnswer:
+        """For a call that had to be answered."""
+        refused = Described(f"the refusal {self.error_class}: {self.detail}")
+        return WrongAnswer(f"the result of {method}()", Described("an answer"), refused)
+
 
 @dataclass(frozen=True)
 class Reply:
@@ -64,6 +69,11 @@ class Adapter:
         self.calls: list[Call] = []
 
     @property
+    def connection(self) -> Connection:
+        """For rules that time their calls, or need more processes."""
+        return self._connection
+
+    @property
     def durable(self) -> bool:
         return self._connection.durable
 
@@ -89,8 +99,7 @@ class Adapter:
         """The answer. A refusal fails the rule."""
         answer = self.attempt(method, *arguments)
         if isinstance(answer, Refusal):
-            refused = Described(f"the refusal {answer.error_class}: {answer.detail}")
-            raise WrongAnswer(f"the result of {method}()", Described("an answer"), refused)
+            raise answer.as_failure(method)
         return answer
 
     def expect_refusal(self, error_class: str, method: str, *arguments: Any) -> Refusal:

@@ -43,3 +43,7 @@ class TimedOut(RuleFailure):
 
 class Exited(RuleFailure):
     kind = "exit"
+
+
+class Undecided(Exception):
+    """The suite cannot tell whether a case passed. That is neither a pass nor the adapter's failure."""

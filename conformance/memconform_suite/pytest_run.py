@@ -36,7 +36,7 @@ class PytestRun:
         spec = AdapterSpec(name, declaration.command, declaration.options, declaration.timeout)
         connection: RemoteConnection | LocalConnection
         if name and request.config.getoption("memconform_in_process"):
-            connection = _local_connection(declaration, name)
+            connection = _local_connection(declaration, name, spec)
             stack.callback(connection.stop)
         else:
             connection = stack.enter_context(connect(spec))
@@ -69,11 +69,11 @@ class PytestRun:
         pytest.skip(skipped)
 
 
-def _local_connection(declaration: Declaration, name: str) -> LocalConnection:
+def _local_connection(declaration: Declaration, name: str, spec: AdapterSpec) -> LocalConnection:
     if callable(declaration.adapter):
-        return LocalConnection(partial(declaration.adapter, **declaration.options))
+        return LocalConnection(partial(declaration.adapter, **declaration.options), spec=spec)
     with explaining_load_failure(name):
-        return LocalConnection(load_factory(name, declaration.options))
+        return LocalConnection(load_factory(name, declaration.options), spec=spec)
 
 
 def _factory_name(declaration: Declaration, request: pytest.FixtureRequest) -> str | None:

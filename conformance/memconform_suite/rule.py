@@ -43,6 +43,7 @@ class Rule:
     needs: tuple[str, ...]
     since: int
     promises: tuple[str, ...] = ()
+    is_timed: bool = False
 
     @property
     def family(self) -> str:
@@ -77,13 +78,15 @@ def rule(
     needs: Sequence[str] = (),
     promises: Sequence[str] = (),
     since: int = 1,
+    is_timed: bool = False,
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
     `cases` are tried in order, and a core rule may have strict sources, which a core check leaves out.
     `needs` names optional methods, or "durable"; an adapter without them skips the rule.
     `promises` names some of `traits.PROMISES`; the rule does not apply to an adapter that does not make them.
+    A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
     """
     if unknown := set(promises).difference(PROMISES):
         raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
-    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since, tuple(promises))
+    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed)

@@ -13,7 +13,7 @@ from memconform_suite.contract import FAMILIES, STRICT, Level
 from memconform_suite.engine.search import Counterexample, Search, try_case
 from memconform_suite.engine.selection import skip_reason
 from memconform_suite.rule import Drawn, Enumerated, Rule
-from memconform_suite.transport.local import LocalConnection
+from tests.support.checking import connection_to
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -58,7 +58,7 @@ class Subject:
     """An adapter in this process."""
 
     def __init__(self, factory: Callable[[Path], Any]) -> None:
-        self._connection = LocalConnection(factory)
+        self._connection = connection_to(factory)
         with tempfile.TemporaryDirectory() as folder:
             self._connection.open(Path(folder))
             self._connection.destroy()

@@ -8,6 +8,7 @@ from memconform_suite.calling import Call
 from memconform_suite.contract import METHODS
 from memconform_suite.engine.results import Failure, ShownCall
 from memconform_suite.engine.search import Counterexample
+from memconform_suite.engine.timeline import heading, timed_calls, timeline
 from memconform_suite.engine.values import first_difference, show, show_call, show_place
 from memconform_suite.expect import Described
 from memconform_suite.failures import Crashed, WrongAnswer
@@ -18,6 +19,8 @@ _LONGEST_LINE = 400
 _STEPS = {
     "reopen": "(close, and open again in the same folder)",
     "start_over": "(destroy, and open again in an empty folder)",
+    "open_beside": "(open the same folder in another process)",
+    "kill": "(kill -9)",
 }
 
 
@@ -30,6 +33,7 @@ def describe(found: Counterexample) -> Failure:
         traceback=_last_lines(failure.traceback) if isinstance(failure, Crashed) else "",
         printed=_last_lines(found.printed),
     )
+    described = _with_timeline(described, found.calls)
     if not isinstance(failure, WrongAnswer):
         return described
     in_words = isinstance(failure.expected, Described) or isinstance(failure.actual, Described)
@@ -38,6 +42,17 @@ def describe(found: Counterexample) -> Failure:
     is_plain_to_see = max(len(expected), len(actual)) < 40
     difference = "" if is_plain_to_see else printable(show_place(place or (), failure.expected))
     return replace(described, expected=expected, actual=actual, difference=difference or None)
+
+
+def _with_timeline(described: Failure, calls: list[Call]) -> Failure:
+    """Of a long history of timed calls, only those that explain the failure are shown."""
+    history = timed_calls(calls)
+    shown, lines = [call for call in history if call.is_shown], []
+    for number, call in enumerate(shown, 1):
+        line = _call(call)
+        text = f"{heading(number, call, history[0].start)}: {line.call}"
+        lines.append(ShownCall(text, printable(_shortened(call.remark)) or line.reply))
+    return replace(described, calls=tuple(lines), timeline=timeline(shown)) if shown else described
 
 
 def _calls(calls: list[Call]) -> tuple[ShownCall, ...]:

@@ -20,11 +20,18 @@ from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
 from memconform_suite.engine.search import Counterexample, Search, try_case
 from memconform_suite.engine.settings import PROFILES, CheckSettings
+from memconform_suite.engine.timeline import history_to_json
+from memconform_suite.failures import Undecided
 from memconform_suite.rule import Rule
 from memconform_suite.transport.remote import RemoteConnection
 from memconform_suite.transport.spec import AdapterSpec
 
 _SHORTEST_SHRINK = 0.2
+_MOST_REPEATS, _REPEAT_SECONDS = 20, 30
+_TIMED = (
+    f"This depends on timing, so a replay tries it {_MOST_REPEATS} times, or for {_REPEAT_SECONDS} s. "
+    "The saved case holds the whole history."
+)
 _CUT_SHORT = "Shrinking ran out of time; a check of this rule alone may find a smaller case."
 _STRICT_CASE = "This is a strict case of a core rule: a check with --level core does not send it."
 _NOT_REPEATABLE = (
@@ -70,9 +77,10 @@ class Judge:
         self._remote = connection if isinstance(connection, RemoteConnection) else None
         self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
         self._shrinks, self._cases = shrink, 0
+        self._undecided = ""
 
     def judge(self, rule: Rule, known: KnownFailure | None = None) -> RuleResult:
-        began, self._cases = time.monotonic(), 0
+        began, self._cases, self._undecided = time.monotonic(), 0, ""
         hung_before = set(self._remote.hung) if self._remote else set()
         with _owning_errors(rule):
             result = self._judge_known(rule, known) if known else self._judge_new(rule)
@@ -82,9 +90,12 @@ class Judge:
 
     def replay(self, rule: Rule, case: Any) -> RuleResult:
         with _owning_errors(rule):
-            if found := self._try(rule, case):
-                return replace(result_of(rule, "failed", failure=describe(found)), cases=1)
-        return replace(self._without_failure(rule), cases=self._cases)
+            if found := self._repeat(rule, case):
+                return replace(result_of(rule, "failed", failure=describe(found)), cases=self._cases)
+        result = replace(self._without_failure(rule), cases=self._cases)
+        if rule.is_timed and result.status == "passed":
+            return replace(result, reason=f"It did not show in {self._cases} tries. A rare race still may.")
+        return result
 
     def _judge_new(self, rule: Rule) -> RuleResult:
         found, notes = self._search(rule)
@@ -99,17 +110,18 @@ class Judge:
             if found:
                 failure = describe(found) if stored else self._save(rule, found, notes, known)
                 return result_of(rule, "known", known.reason, failure)
-            if stored or not self._cases:  # it is known to fail only at the strict level, or did not run
+            # It is known to fail only at the strict level, or did not run.
+            if stored or self._undecided or not self._cases:
                 return self._without_failure(rule)
             return result_of(rule, "failed", f"{listed}, but now passes. Remove it from that file.")
         renew = f"To accept this failure in its place, delete {known.case_file}."
-        if found := self._try(rule, stored.typed_case()):
-            if found.failure.kind == stored.kind:
+        if found := self._repeat(rule, stored.typed_case()):
+            if found.failure.kind == stored.kind or rule.is_timed:
                 return result_of(rule, "known", known.reason, describe(found))
             reason = f"{listed} with the kind {stored.kind}, but now fails in another way. {renew}"
             return result_of(rule, "failed", reason, self._save(rule, found, []))
         found, notes = self._search(rule)
-        if found and _NOT_REPEATABLE in notes:  # the defect comes and goes, so no stored case fits
+        if found and {_NOT_REPEATABLE, _TIMED} & set(notes):  # it comes and goes, so no stored case fits
             return result_of(rule, "known", known.reason, describe(found))
         if found:
             reason = f"{listed}; its stored case now passes, but another fails. {renew}"
@@ -118,6 +130,8 @@ class Judge:
         return result_of(rule, "failed", reason)
 
     def _without_failure(self, rule: Rule) -> RuleResult:
+        if self._undecided:
+            return result_of(rule, "skipped", f"unknown: {self._undecided}")
         if self._cases:
             return result_of(rule, "passed")
         return result_of(rule, "skipped", "none of the rule's cases could be sent to this adapter")
@@ -126,11 +140,13 @@ class Judge:
         """The smallest failing case, and what the reader should know about it."""
         # Each failure may use half of the time that is left, so a much-broken adapter soon gets its verdict.
         allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK) if self._shrinks else 0
-        search = Search(rule, lambda case: self._try(rule, case), allowance)
+        search = Search(rule, lambda case: self._try(rule, case), 0 if rule.is_timed else allowance)
         search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
         self._shrink_seconds -= search.seconds_shrinking
         if search.first is None or search.smallest is None:
             return None, []
+        if rule.is_timed:
+            return search.first, [_TIMED]
         notes = [_CUT_SHORT] * search.ran_out_of_time
         if self._remote is None or search.smallest.failure.kind == "timeout":
             return search.smallest, notes
@@ -142,7 +158,18 @@ class Judge:
         return search.first, [_NOT_REPEATABLE]
 
     def _try(self, rule: Rule, case: Any) -> Counterexample | None:
-        return try_case(rule, case, self._connection, self._count_case)
+        try:
+            return try_case(rule, case, self._connection, self._count_case)
+        except Undecided as undecided:
+            self._undecided = str(undecided)
+            return None
+
+    def _repeat(self, rule: Rule, case: Any) -> Counterexample | None:
+        deadline = time.monotonic() + _REPEAT_SECONDS
+        for _ in range(_MOST_REPEATS if rule.is_timed else 1):
+            if (found := self._try(rule, case)) or time.monotonic() > deadline:
+                break
+        return found
 
     def _count_case(self) -> None:
         self._cases += 1
@@ -154,6 +181,8 @@ class Judge:
         failure, commands = describe(found), [self._check_command(rule)]
         adapter, case = SavedAdapter.of(self._spec), case_to_json(found.case)
         saved = SavedFailure(rule.id, found.level, failure.kind, failure.message, adapter, case)
+        if first_of is None:  # a known failure's case is committed, and stays small
+            saved = replace(saved, history=history_to_json(found.calls))
         notes = notes + [_STRICT_CASE] * (found.level != rule.level)
         folder = self._settings.failures_folder
         if path := first_of.case_file if first_of else folder and folder / saved.file_name():

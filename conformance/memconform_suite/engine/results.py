@@ -25,6 +25,16 @@ class ShownCall(msgspec.Struct, frozen=True):
     reply: str = ""
 
 
+class Span(msgspec.Struct, frozen=True):
+    """A call on a timeline. `start` and `end` are ranks among the instants of the calls shown."""
+
+    lane: str
+    label: str
+    start: int
+    end: int
+    remark: str = ""  # what is wrong with its answer
+
+
 class Failure(msgspec.Struct, frozen=True):
     kind: FailureKind
     message: str
@@ -37,6 +47,7 @@ class Failure(msgspec.Struct, frozen=True):
     notes: tuple[str, ...] = ()
     saved: str | None = None  # the file that holds the case
     commands: tuple[str, ...] = ()  # each repeats the failure
+    timeline: tuple[Span, ...] = ()  # of `calls`, after a race or a kill
 
     @property
     def headline(self) -> str:

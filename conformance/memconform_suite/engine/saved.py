@@ -28,10 +28,12 @@ class SavedAdapter(msgspec.Struct, frozen=True):
     command: str | None = None
     options: dict[str, Any] = {}
     timeout: float = DEFAULT_TIMEOUT
+    written_by: "SavedAdapter | None" = None
 
     @classmethod
     def of(cls, spec: AdapterSpec) -> "SavedAdapter":
-        return cls(spec.factory, spec.command and spec.name, spec.public_options, spec.timeout)
+        old = cls.of(spec.written_by) if spec.written_by else None
+        return cls(spec.factory, spec.command and spec.name, spec.public_options, spec.timeout, old)
 
     def spec(self, options: dict[str, str], timeout: float | None) -> AdapterSpec:
         """The adapter that failed, with these changes. Secrets were not saved, and must be given again."""
@@ -40,7 +42,9 @@ class SavedAdapter(msgspec.Struct, frozen=True):
             raise InputError("secrets are not saved; give the command again with --exec")
         if hidden := [key for key in self.options if key not in options and HIDDEN in str(merged[key])]:
             raise InputError(f"secrets are not saved; give --option {hidden[0]}=VALUE again")
-        return AdapterSpec(self.factory, self.command, merged, self.timeout if timeout is None else timeout)
+        old = self.written_by.spec(options, timeout) if self.written_by else None
+        seconds = self.timeout if timeout is None else timeout
+        return AdapterSpec(self.factory, self.command, merged, seconds, old)
 
 
 class SavedFailure(msgspec.Struct, frozen=True):
@@ -50,13 +54,14 @@ class SavedFailure(msgspec.Struct, frozen=True):
     message: str
     adapter: SavedAdapter
     case: Any
+    history: list[dict[str, Any]] = []  # every call of a race or a kill, with its times
 
     def typed_case(self) -> Any:
         return case_from_json(self.case, rule_named(self.rule).case_type)
 
     def file_name(self) -> str:
         """Named for its content, so that failures of two adapters do not overwrite each other."""
-        content = json.dumps([msgspec.structs.asdict(self.adapter), self.case])
+        content = json.dumps([msgspec.to_builtins(self.adapter), self.case])
         return f"{self.rule}-{hashlib.sha256(content.encode()).hexdigest()[:8]}.json"
 
 

@@ -107,8 +107,12 @@ class Child:
         return status
 
     def kill(self) -> None:
+        self.signal_all(signal.SIGKILL)
+
+    def signal_all(self, number: int) -> None:
+        """Signal it and all that it started."""
         with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self._process.pid, signal.SIGKILL)
+            os.killpg(self._process.pid, number)
 
     def _send(self, unsent: memoryview) -> memoryview:
         try:

@@ -2,6 +2,8 @@
 
 import json
 import shlex
+import time
+from collections.abc import Sequence
 from itertools import count
 from typing import Any
 
@@ -21,6 +23,7 @@ from memconform_suite.transport.messages import (
     response_in,
     shaped,
 )
+from memconform_suite.transport.overlap import Request, Timed
 from memconform_suite.transport.remote import RemoteConnection
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -36,7 +39,16 @@ class ExecConnection(RemoteConnection):
         self._unfinished_line = bytearray()
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
-        reply = super().call(method, arguments)
+        return self._sendable(method, super().call(method, arguments))
+
+    def together(self, requests: Sequence[Request]) -> list[Timed]:
+        endings = super().together(requests)
+        for (method, _), ending in zip(requests, endings, strict=True):
+            if isinstance(ending.outcome, Reply):
+                self._sendable(method, ending.outcome)
+        return endings
+
+    def _sendable(self, method: str, reply: Reply) -> Reply:
         if method == "to_legacy" or (method == "write" and self.methods & {"flush", "discard"}):
             try:
                 json.dumps(reply.answer, allow_nan=False)  # rules send these answers back
@@ -61,32 +73,44 @@ class ExecConnection(RemoteConnection):
             method, arguments = "hello", ({"protocol": PROTOCOL, "version": VERSION},)
         elif method == "open":
             arguments = (*arguments, dict(self.spec.options))
-        id = f"call-{next(self._ids)}"
-        request = request_line(id, method, arguments)
+        if method == "together":
+            return self._exchange(child, arguments, seconds)
+        return self._exchange(child, [(method, arguments)], seconds)[0].outcome
+
+    def _exchange(self, child: Child, requests: Sequence[Request], seconds: float) -> list[Timed]:
+        """Send all the requests at once. Their replies may come in any order."""
+        asked = {f"call-{next(self._ids)}": request for request in requests}
+        lines = b"".join(request_line(id, *request) for id, request in asked.items())
+        arrived: dict[str, tuple[float, Response]] = {}
+        start = time.monotonic()
+
+        def receive(chunk: bytes) -> bool | None:
+            for line in self._whole_lines(chunk):
+                found, awaited = None, [id for id in asked if id not in arrived]
+                try:
+                    found = next(filter(None, (response_in(line, id) for id in awaited)), None)
+                finally:
+                    if found is None:
+                        child.note_printed(line + b"\n")
+                if found:
+                    arrived[found.id] = time.monotonic(), found
+            return len(arrived) == len(asked) or None
+
         try:
-            response = child.exchange(request, lambda chunk: self._receive(child, chunk, id), seconds)
+            child.exchange(lines, receive, seconds)
         except Exception:
             child.note_printed(bytes(self._unfinished_line))
             raise
-        return _meaning(method, response)
+        return [Timed(start, arrived[id][0], _meaning(asked[id][0], arrived[id][1])) for id in asked]
 
-    def _receive(self, child: Child, chunk: bytes, id: str) -> Response | None:
+    def _whole_lines(self, chunk: bytes) -> list[bytes]:
         self._unfinished_line += chunk
         if len(self._unfinished_line) > LONGEST_LINE:
             raise MalformedAnswer(f"the adapter wrote a line of more than {LONGEST_LINE >> 20} MiB")
         if b"\n" not in chunk:
-            return None
+            return []
         *lines, self._unfinished_line = self._unfinished_line.split(b"\n")
-        response = None
-        for line in map(bytes, lines):
-            found = None
-            try:
-                found = response_in(line, id)
-            finally:
-                if found is None:
-                    child.note_printed(line + b"\n")
-            response = response or found
-        return response
+        return list(map(bytes, lines))
 
 
 def _meaning(method: str, response: Response) -> Any:

@@ -2,10 +2,14 @@
 
 import asyncio
 import inspect
+import threading
+import time
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -13,11 +17,19 @@ from memconform_suite.calling import Refusal, Reply
 from memconform_suite.contract import METHODS
 from memconform_suite.failures import Crashed, Exited, MalformedAnswer, RuleFailure
 from memconform_suite.traits import Traits, traits_from
+from memconform_suite.transport.overlap import Request, Timed, at_once, pausing, timed
+from memconform_suite.transport.spec import AdapterSpec
 
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
 _DEEPEST = 100
 # Frames of these are ours or the interpreter's; a user is shown only the adapter's.
-MACHINERY = (str(Path(__file__).parent), str(Path(asyncio.__file__).parent), "<frozen ", "/importlib/")
+MACHINERY = (
+    str(Path(__file__).parent),
+    str(Path(asyncio.__file__).parent),
+    "<frozen ",
+    "/importlib/",
+    "/futures/_base.py",
+)
 
 
 @dataclass(frozen=True)
@@ -59,8 +71,16 @@ def _plain_key(key: Any) -> Any:
 class LocalConnection:
     carries_nan = True
 
-    def __init__(self, factory: Callable[[Path], Any], runner: asyncio.Runner | None = None) -> None:
-        self._factory = factory
+    def __init__(
+        self,
+        factory: Callable[[Path], Any],
+        runner: asyncio.Runner | None = None,
+        spec: AdapterSpec | None = None,
+    ) -> None:
+        """`spec` names the same adapter, for rules that need it in other processes."""
+        self._factory, self.spec = factory, spec
+        self._is_async = False
+        self._loop_lock = threading.Lock()
         self._instance: Any = None
         self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
         self.methods: frozenset[str] = frozenset()
@@ -74,9 +94,41 @@ class LocalConnection:
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         sent = plain(arguments)
+        return self._reply(method, arguments, sent, lambda: getattr(self._instance, method)(*sent))
+
+    def together(self, requests: Sequence[Request]) -> list[Timed]:
+        """Make the calls at once: as tasks if any of the adapter's methods is async, or else in threads."""
+        if not self._is_async:
+            return at_once([partial(self._in_thread, *request) for request in requests])
+        loop = self._runner.get_loop()
+        tasks = [loop.create_task(self._in_task(*request)) for request in requests]
+        with pausing():
+            return loop.run_until_complete(asyncio.gather(*tasks))
+
+    def _in_thread(self, method: str, arguments: tuple[Any, ...]) -> Timed:
+        sent = plain(arguments)
+
+        def result() -> Any:
+            with pausing():
+                given = getattr(self._instance, method)(*sent)
+            self._is_async |= inspect.isawaitable(given)
+            return given
+
+        return timed(time.monotonic(), partial(self._reply, method, arguments, sent, result))
+
+    async def _in_task(self, method: str, arguments: tuple[Any, ...]) -> Timed:
+        sent, start, ending = plain(arguments), time.monotonic(), Future[Any]()
+        try:
+            result = getattr(self._instance, method)(*sent)
+            ending.set_result(await result if inspect.isawaitable(result) else result)
+        except BaseException as error:
+            ending.set_exception(error)
+        return timed(start, partial(self._reply, method, arguments, sent, ending.result))
+
+    def _reply(self, method: str, arguments: tuple[Any, ...], sent: Any, result: Callable[[], Any]) -> Reply:
         answer = refusal = None
         try:
-            answer = plain(self._awaited(getattr(self._instance, method)(*sent)))
+            answer = plain(self._awaited(result()))
         except KeyboardInterrupt:
             raise
         except BaseException as error:
@@ -112,6 +164,9 @@ class LocalConnection:
     def _look_up_methods(self) -> None:
         self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
         self.durable = bool(getattr(self._instance, "durable", True))
+        self._is_async |= any(
+            inspect.iscoroutinefunction(getattr(self._instance, name)) for name in self.methods
+        )
         if "records" in self.methods and not _takes_one_argument(self._instance.records):
             self.methods -= {"records"}  # a helper in an adapter that is older than this method
 
@@ -127,7 +182,10 @@ class LocalConnection:
             raise crash(name, error) from None
 
     def _awaited(self, result: Any) -> Any:
-        return self._runner.get_loop().run_until_complete(result) if inspect.isawaitable(result) else result
+        if not inspect.isawaitable(result):
+            return result
+        with self._loop_lock:  # a plain method may give an awaitable, in any thread
+            return self._runner.get_loop().run_until_complete(result)
 
 
 def _takes_one_argument(method: Callable[..., Any]) -> bool:

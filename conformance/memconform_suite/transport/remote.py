@@ -3,6 +3,7 @@
 import signal
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -11,6 +12,7 @@ from memconform_suite.failures import Crashed, Exited, RuleFailure, TimedOut
 from memconform_suite.traits import Traits
 from memconform_suite.transport.child import Child, Gone, Silent
 from memconform_suite.transport.local import MACHINERY
+from memconform_suite.transport.overlap import Request, Timed
 from memconform_suite.transport.pickled import ask, start_python
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -30,6 +32,7 @@ class RemoteConnection(ABC):
         self._child: Child | None = None
         self._printed = bytearray()
         self._slowest = 0.0
+        self._first_wait: float | None = None
         # Methods that have used up a whole timeout. Waiting as long for each later hang would take hours.
         self.hung: set[str] = set()
 
@@ -42,18 +45,32 @@ class RemoteConnection(ABC):
     def _end_hung(self, child: Child) -> None:
         child.stop()
 
-    def open(self, workdir: Path) -> None:
-        seconds = None
+    @property
+    def child(self) -> Child:
+        assert self._child, "no instance is open"
+        return self._child
+
+    def load(self) -> None:
+        """Start the process, unless it runs. `open` does so too."""
         if self._child is None:
             self._child = self._start()
             self._printed = self._child.printed
-            seconds = max(self.spec.timeout, START_SECONDS)
-            self._request("load", (self.spec.factory, dict(self.spec.options)), seconds)
+            self._first_wait = max(self.spec.timeout, START_SECONDS)
+            self._request("load", (self.spec.factory, dict(self.spec.options)), self._first_wait)
+
+    def open(self, workdir: Path) -> None:
+        self.load()
+        seconds, self._first_wait = self._first_wait, None
         self.methods, self.durable, self.traits = self._request("open", (str(workdir),), seconds)
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         reply: Reply = self._request(method, arguments)
         return reply
+
+    def together(self, requests: Sequence[Request]) -> list[Timed]:
+        """Make the calls at once. Only an adapter that promises `threads` may be sent more than one."""
+        endings: list[Timed] = self._request("together", tuple(requests))
+        return endings
 
     def close(self) -> None:
         if self._child:
@@ -68,6 +85,16 @@ class RemoteConnection(ABC):
         if child:
             child.stop(grace=2)
 
+    def kill(self) -> None:
+        """End the process with no chance to save anything."""
+        child, self._child = self._child, None
+        if child:
+            child.kill()
+            child.stop()
+
+    def note_printed(self, text: str) -> None:
+        self._printed += text.encode()
+
     def take_printed(self) -> str:
         """The end of what the adapter has printed since the last time that this was asked."""
         printed = self._printed.decode(errors="replace")
@@ -76,7 +103,7 @@ class RemoteConnection(ABC):
 
     def _request(self, method: str, arguments: tuple[Any, ...], seconds: float | None = None) -> Any:
         child, self._child = self._child, None  # put back only if it answers this request
-        step = _STEP_NAMES.get(method, f"{method}()")
+        step = _step_name(method, arguments)
         if child is None:
             raise Exited(f"the adapter's process had ended before {step}")
         limit, began = seconds or self._patience(method), time.monotonic()
@@ -107,6 +134,13 @@ class RemoteConnection(ABC):
         if method in self.hung:
             return min(self.spec.timeout, max(_SHORTEST_WAIT, 10 * self._slowest))
         return self.spec.timeout
+
+
+def _step_name(method: str, arguments: tuple[Any, ...]) -> str:
+    if method != "together":
+        return _STEP_NAMES.get(method, f"{method}()")
+    names = ", ".join(dict.fromkeys(f"{name}()" for name, _ in arguments))
+    return f"one of the overlapping calls to {names}" if len(arguments) > 1 else names
 
 
 def _death(step: str, status: int | None) -> RuleFailure:

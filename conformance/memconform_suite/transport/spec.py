@@ -1,15 +1,20 @@
 """Naming an adapter."""
 
 import math
+import re
 import shlex
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from pathlib import Path
 from typing import Any, Final
 
 from memconform.base import redaction
 from memconform.base.errors import InputError
 
 DEFAULT_TIMEOUT: Final = 30.0
+
+_FACTORY = re.compile(r"\S+:[\w.]+")
+_FILE = re.compile(r".+\.py:[\w.]+")  # its path may hold spaces
 
 
 @dataclass(frozen=True)
@@ -20,6 +25,7 @@ class AdapterSpec:
     command: str | None = None
     options: Mapping[str, Any] = field(default_factory=dict)
     timeout: float = DEFAULT_TIMEOUT  # seconds, for one call
+    written_by: "AdapterSpec | None" = None  # an older version, whose folders this one must take over
 
     def __post_init__(self) -> None:
         if (self.factory is None) == (self.command is None):
@@ -37,6 +43,16 @@ class AdapterSpec:
         self.__dict__.update(state[0])
         redaction.remember_all(state[1])
 
+    def upgrading(self, old: str | None) -> "AdapterSpec":
+        """With `old`, a factory if it looks like one or else a command, which gets the same options."""
+        if old is None:
+            return self
+        is_factory = _FACTORY.fullmatch(old) or (
+            _FILE.fullmatch(old) and Path(old.rpartition(":")[0]).is_file()
+        )
+        factory, command = (old, None) if is_factory else (None, old)
+        return replace(self, written_by=AdapterSpec(factory, command, self.options, self.timeout))
+
     @property
     def name(self) -> str:
         return redaction.without_secrets(self.factory or "") or redaction.redacted_message(self.command or "")
@@ -49,6 +65,8 @@ class AdapterSpec:
     def command_line(self) -> str:
         """The arguments of `memconform check` that name this adapter."""
         words = [self.name] if self.factory else ["--exec", self.name]
+        if self.written_by:
+            words += ["--written-by", self.written_by.name]
         for key, value in self.public_options.items():
             words += ["--option", f"{key}={value}"]
         if self.timeout != DEFAULT_TIMEOUT:

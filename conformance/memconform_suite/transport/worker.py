@@ -28,12 +28,16 @@ class _Worker:
                 runner.get_loop()  # made now, since an import or a factory may already bind to the loop
                 self._connection = LocalConnection(load_factory(*arguments), runner)
             case "open":
+                faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
                 self._connection.open(Path(arguments[0]))
                 return self._connection.methods, self._connection.durable, self._connection.traits
             case "close":
                 self._connection.close()
             case "destroy":
                 self._connection.destroy()
+            case "together":
+                faulthandler.register(signal.SIGUSR1, all_threads=len(arguments) > 1, chain=True)
+                return self._connection.together(arguments)
             case _:
                 return self._connection.call(method, arguments)
         return None

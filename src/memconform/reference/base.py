@@ -1,4 +1,8 @@
 from pathlib import Path
+from typing import Any, Final
+
+# Of the store and of the audit alike.
+PROMISES: Final[dict[str, Any]] = {"threads": True, "processes": True, "crashes": True}
 
 
 class FamilyAdapter:

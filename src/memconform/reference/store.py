@@ -1,19 +1,29 @@
 """The `store` family of the reference adapter."""
 
-from functools import cached_property
+import threading
+from pathlib import Path
 from typing import Any
 
 from memconform.record import MemoryRecord
-from memconform.reference.base import FamilyAdapter
+from memconform.reference.base import PROMISES, FamilyAdapter
 from memconform.scope import MemoryScope
 from memconform.store import SqliteStore
 
 
 class StoreAdapter(FamilyAdapter):
-    @cached_property
+    traits = PROMISES
+
+    def __init__(self, workdir: Path) -> None:
+        super().__init__(workdir)
+        self._opening = threading.Lock()
+        self._opened: SqliteStore | None = None
+
+    @property
     def _store(self) -> SqliteStore:
-        # The folder is scratch, so nothing in it has to outlast the machine.
-        return SqliteStore(self.workdir / "memory.sqlite", fsync=False)
+        with self._opening:
+            # The folder is scratch, so nothing in it has to outlast the machine.
+            self._opened = self._opened or SqliteStore(self.workdir / "memory.sqlite", fsync=False)
+            return self._opened
 
     def write(self, records: list[dict[str, Any]]) -> str:
         return self._store.write(map(MemoryRecord.from_json, records))
@@ -31,5 +41,6 @@ class StoreAdapter(FamilyAdapter):
         return [hit.record.to_json() for hit in self._store.recall(MemoryScope(scope), cue, limit)]
 
     def close(self) -> None:
-        if store := vars(self).pop("_store", None):
+        store, self._opened = self._opened, None
+        if store:
             store.close()

@@ -1,0 +1,1 @@
+"""Overlapping calls and kills: a history is recorded first, and judged afterwards."""

@@ -1,0 +1,96 @@
+"""Making a Python adapter's calls overlap. Short calls seldom would by chance, so they are made to pause."""
+
+import random
+import sys
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from memconform_suite.calling import Reply
+from memconform_suite.failures import RuleFailure
+
+Request = tuple[str, tuple[Any, ...]]  # a method and its arguments
+Result = TypeVar("Result")
+
+_SWITCH_SECONDS = 1e-5
+_SHORT_PAUSE = 1e-4
+_STORAGE_PAUSE = 5e-4
+# Built-in functions after which a file or a database may be half changed.
+_STORAGE = frozenset(
+    ["open", "write", "truncate", "ftruncate", "replace", "rename", "unlink", "remove", "execute", "commit"]
+)
+_PAUSES_FOR_EACH = 3
+
+
+@dataclass(frozen=True)
+class Timed:
+    """How a call ended. The instants are those of `time.monotonic`, which all processes share."""
+
+    start: float
+    end: float
+    outcome: Reply | RuleFailure
+
+
+def timed(start: float, reply: Callable[[], Reply]) -> Timed:
+    outcome: Reply | RuleFailure
+    try:
+        outcome = reply()
+    except RuleFailure as failure:
+        outcome = failure
+    return Timed(start, time.monotonic(), outcome)
+
+
+@contextmanager
+def pausing() -> Iterator[None]:
+    """This thread sleeps now and then where a function starts or ends, as it may on a busy machine."""
+    chance, events, storage_calls = random.Random(), 0, Counter[str]()
+
+    def pause(frame: object, event: str, function: Any) -> None:
+        nonlocal events
+        events += 1
+        if event == "c_return" and (name := function.__name__) in _STORAGE and not _is_of_text(function):
+            storage_calls[name] += 1
+            if storage_calls[name] <= _PAUSES_FOR_EACH:
+                time.sleep(_STORAGE_PAUSE)
+        elif chance.random() * (events + 4) < 2:  # ever more rarely, so that a long call is not much longer
+            time.sleep(chance.random() * _SHORT_PAUSE)
+
+    before = sys.getprofile()
+    sys.setprofile(pause)
+    try:
+        yield
+    finally:
+        sys.setprofile(before if callable(before) else None)
+
+
+def _is_of_text(function: Any) -> bool:
+    return isinstance(getattr(function, "__self__", None), str | bytes)
+
+
+def at_once(functions: Sequence[Callable[[], Result]]) -> list[Result]:
+    """Run each in a thread of its own, from one barrier. The first runs in this thread."""
+    barrier, futures = threading.Barrier(len(functions)), [Future[Result]() for _ in functions]
+
+    def run(function: Callable[[], Result], future: Future[Result]) -> None:
+        try:
+            barrier.wait()
+            future.set_result(function())
+        except Exception as error:
+            future.set_exception(error)
+
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_SWITCH_SECONDS)
+    try:
+        for pair in zip(functions[1:], futures[1:], strict=True):
+            threading.Thread(target=run, args=pair, daemon=True).start()  # one that hangs must not keep us
+        run(functions[0], futures[0])
+        for future in futures:
+            future.exception()  # so that none still runs when another's error is raised
+    finally:
+        sys.setswitchinterval(usual)
+    return [future.result() for future in futures]
