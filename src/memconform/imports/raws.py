@@ -35,20 +35,29 @@ class AuditedBytes:
 
 
 def certified_raws_gone(
-    record: Iterable[SourceState], outcomes: Mapping[str, Mapping[str, str]], raws: Raws
+    before: Iterable[SourceState],
+    after: Iterable[SourceState],
+    outcomes: Mapping[str, Mapping[str, str]],
+    raws: Raws,
 ) -> dict[str, str]:
-    """After a run, what became of each certified raw whose bytes are no longer there."""
+    """What became of each certified raw whose bytes are no longer there, given the record around a run."""
+    certified = {held.classification["source"]: held for held in before if held.is_intact}
     gone = {}
-    for held in record:
+    for held in after:
         source = held.classification["source"]
-        seen = outcomes.get(source)
+        if not (held.is_intact and (earlier := certified.get(source))):
+            continue
+        seen, files = outcomes.get(source), raws.get(source, ())
         was_just_read = seen is not None and seen["observed"] == FULL_RAW and seen["outcome"] != KEPT
-        if held.is_intact and not was_just_read:
-            files = raws.get(source, ())
-            if not any(_begins_as_audited(held, raw) for raw in files):
-                gone[source] = (
-                    "its file no longer holds the certified bytes" if files else "its file was not found"
-                )
+        is_same = earlier.has_raw(held.classification["raw_sha256"])
+        if (was_just_read and is_same) or any(_begins_as_audited(earlier, raw) for raw in files):
+            continue
+        if not is_same:
+            gone[source] = "its file was rewritten with every entry; from now on the record certifies that"
+        else:
+            gone[source] = (
+                "its file no longer holds the certified bytes" if files else "its file was not found"
+            )
     return gone
 
 

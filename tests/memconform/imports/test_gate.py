@@ -51,6 +51,12 @@ def test_a_continuation_is_no_loss(audited):
     assert gate(audited)[1] == []
 
 
+def test_a_rewritten_tool_result_is_no_continuation(audited):
+    saved(audited.file("ann"), RAWS["ann"].replace(b'"ok"', b'"[removed]"'))
+    ran, broken = gate(audited)
+    assert broken == ["audit.certified_raws"] and "ann: its file was rewritten" in ran.err
+
+
 def test_an_emptied_folder_is_a_loss_and_not_a_mistake_in_the_config(audited):
     shutil.rmtree(audited.projects / "app")
     assert gate(audited)[1] == ["audit.certified_raws", "audit.stores"]
