@@ -48,7 +48,7 @@ def _absence(held: SourceState, matches: Matches, numbers: list[int]) -> str:
     if len(numbers) == len(held.entries):
         return "the whole session"
     uuids, texts = digests_in(held.entries.uuids), digests_in(held.entries.texts)
-    before = matches.whole.get(numbers[0] - 1) or matches.altered.get(numbers[0] - 1)
+    before = matches.row_of(numbers[0] - 1)
     facts = [f"the session has {counted(len(held.entries), 'entry', 'entries')}"]
     if before and before.name:
         facts.append(f"the gap is after uuid {before.name}")

@@ -1,10 +1,9 @@
 """Pairing one source's rows with the entries that the record has for it."""
 
 from collections import Counter, defaultdict, deque
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from memconform.imports.imported import ImportedRow
+from memconform.imports.imported import ImportedRow, PackedRows
 from memconform.source_audit.reading.digests import ABSENT, digests_in, pairs_in
 from memconform.source_audit.reading.transcript import Entries
 
@@ -22,7 +21,8 @@ _BLANK = key_of(ABSENT, ABSENT)
 class Matches:
     """Entries are given by their number in the source."""
 
-    whole: dict[int, ImportedRow] = field(default_factory=dict)  # in the order in which the rows came
+    rows: PackedRows
+    whole: dict[int, int] = field(default_factory=dict)  # the start of each one's row, in the rows' order
     altered: dict[int, ImportedRow] = field(default_factory=dict)
     doubled: list[tuple[int, ImportedRow]] = field(default_factory=list)
     absent: list[int] = field(default_factory=list)
@@ -31,9 +31,12 @@ class Matches:
     repeats: dict[int, list[int]] = field(default_factory=dict)
     unplaceable: set[int] = field(default_factory=set)  # with too many rows or too few to say which is which
 
+    def row_of(self, number: int) -> ImportedRow | None:
+        return self.rows.at(self.whole[number]) if number in self.whole else self.altered.get(number)
 
-def match(entries: Entries, rows: Iterable[ImportedRow]) -> Matches:
-    matches, first_of = Matches(), dict[int, int]()
+
+def match(entries: Entries, rows: PackedRows) -> Matches:
+    matches, first_of = Matches(rows), dict[int, int]()
     for number, pair in enumerate(pairs_in(entries.uuids, entries.texts)):
         if (first := first_of.setdefault(key_of(*pair), number)) != number:
             matches.repeats[number] = matches.repeats.setdefault(first, [first])
@@ -46,17 +49,18 @@ def match(entries: Entries, rows: Iterable[ImportedRow]) -> Matches:
         if (number := first_of.get(key, -1)) < 0:
             others.append(row)
         elif number not in matches.whole:
-            matches.whole[number] = row
+            matches.whole[number] = row.start
         elif taken[number] + 1 < len(matches.repeats.get(number, ())):
             taken[number] += 1
-            matches.whole[matches.repeats[number][taken[number]]] = row
+            matches.whole[matches.repeats[number][taken[number]]] = row.start
         else:
             matches.unplaceable.update(matches.repeats.get(number, [number]))
             if key == _BLANK:
                 matches.strays.append(row)
             else:
                 matches.doubled.append((number, row))
-    _match_other_texts(entries, others, uuids - {ABSENT}, matches)
+    uuids.discard(ABSENT)
+    _match_other_texts(entries, others, uuids, matches)
     return matches
 
 

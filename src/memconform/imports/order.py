@@ -43,7 +43,7 @@ def order_of(matches: Matches, *, has_ranks: bool, lists_in_order: bool) -> Orde
             return Order(BY_LISTING) if is_listed_right else Order(unknown_because=_TIED)
     if is_listed_right:
         return Order(BY_LISTING)
-    times = [time for number in listed if not isnan(time := matches.whole[number].time)]
+    times = [time for time, _ in _values(attrgetter("time"), listed, matches)]
     timed, is_total = _sorted_by(attrgetter("time"), listed, matches)
     if is_total and _ascends(timed):
         return Order(BY_TIME)
@@ -52,12 +52,19 @@ def order_of(matches: Matches, *, has_ranks: bool, lists_in_order: bool) -> Orde
     return Order(unknown_because=_BY_TIME_ALONE if times else _NO_FIELD)
 
 
+def _values(
+    value_of: Callable[[ImportedRow], float], listed: list[int], matches: Matches
+) -> Iterator[tuple[float, int]]:
+    for number in listed:
+        if not isnan(value := value_of(matches.rows.at(matches.whole[number]))):
+            yield value, number
+
+
 def _sorted_by(
     value_of: Callable[[ImportedRow], float], listed: list[int], matches: Matches
 ) -> tuple[list[int], bool]:
     """The entries that have a value, by that value, and whether it alone gave each entry its place."""
-    valued = [(value, number) for number in listed if not isnan(value := value_of(matches.whole[number]))]
-    valued.sort(key=itemgetter(0))
+    valued = sorted(_values(value_of, listed, matches), key=itemgetter(0))
     unused: dict[int, Iterator[int]] = {}
     for at, (value, number) in enumerate(valued):
         if repeats := matches.repeats.get(number):  # the earliest row is the earliest repeat

@@ -141,7 +141,8 @@ class _Check:
             self.order_by.add(by)
             for number, before in order.displaced:
                 detail = f"by {by}, it comes {'first' if before is None else f'after entry {before}'}"
-                self.faults.append(fault_of("out_of_order", source, number, matches.whole[number], detail))
+                row = matches.rows.at(matches.whole[number])
+                self.faults.append(fault_of("out_of_order", source, number, row, detail))
 
 
 def _false_labels(
