@@ -16,7 +16,7 @@ from memconform.imports.matching import Matches
 
 BY_RANK, BY_TIME, BY_LISTING = "order", "time", "listing"
 
-_NO_FIELD = "the rows have no position, and the order of their listing means nothing"
+_NO_FIELD = "the rows are listed in no set order, and have no position; name one with --order-field"
 _TIED = "some rows share a position, or have none that is a number or a time"
 _BY_TIME_ALONE = (
     "the rows have only times, which repeat, are absent or go backwards, as a transcript's own may"

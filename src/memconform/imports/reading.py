@@ -1,7 +1,10 @@
 """Reading an import: a folder of transcripts, or any source of rows."""
 
+import json
+import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -18,9 +21,10 @@ from memconform.rows.dumps import DumpSource
 from memconform.rows.formats.tables import TABLE
 from memconform.rows.source import Source
 from memconform.scan.contents import Transcripts
-from memconform.scan.transcripts import find_transcripts, holds_a_transcript
+from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.limits import MAX_LINE_BYTES
 from memconform.source_audit.reading.digests import ABSENT, digests_in
 from memconform.source_audit.reading.raw_file import blocks_of
 
@@ -45,11 +49,15 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Prog
     record = {held.classification["source"]: held for held in sources}
     if "" in spec.names:  # as a path it would be the current folder
         raise InputError("the name of the import is empty; is a variable unset?")
-    if len(spec.names) == 1 and (files := _transcripts_in(spec, progress)):
-        if spec.named:
-            raise InputError(f"{spec.names[0]} is a folder of transcripts, which has no fields to name")
-        return _read_transcripts(files, Imported(spec.names[0], record, not spec.unordered), progress)
-    with open_source(spec.names) as source:
+    names = spec.names
+    if len(names) == 1 and os.path.isdir(names[0]):  # noqa: PTH112 - a URL may be too long for a path
+        folder = Path(names[0])
+        declare_input(folder)
+        if row_files := _files_of_rows(folder):
+            names = row_files
+        elif (files := _transcripts_in(folder, spec, progress)) is not None:
+            return _read_transcripts(files, Imported(names[0], record, not spec.unordered), progress)
+    with open_source(names) as source:
         if isinstance(source, StoreSnapshot):
             raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")
         return _read_rows(source, spec, record, progress)
@@ -94,14 +102,26 @@ def _lists_in_order(source: Source) -> bool:
     return source.layout.name == (TABLE.layout.name if isinstance(source, DumpSource) else "custom")
 
 
-def _transcripts_in(spec: ImportSpec, progress: Progress) -> Transcripts | None:
-    """A folder may also be a store."""
-    folder = Path(spec.names[0])
-    if "://" in spec.names[0] or not folder.is_dir():
-        return None
-    declare_input(folder)
+def _files_of_rows(folder: Path) -> list[str]:
+    """The folder's JSON lines, if they are rows. No line of a transcript has `source` and `text`."""
+    files = sorted(path for path in folder.glob("*.jsonl") if path.is_file() and path.stat().st_size)
+    if files:
+        with files[0].open("rb") as file, suppress(ValueError, TypeError, RecursionError):
+            if {"source", "text"} <= set(json.loads(file.readline(MAX_LINE_BYTES))):
+                return list(map(str, files))
+    return []
+
+
+def _transcripts_in(folder: Path, spec: ImportSpec, progress: Progress) -> Transcripts | None:
+    """None if the folder may be a store. An empty one is an import of nothing."""
     files = find_transcripts(folder, progress, allow_outside=spec.allow_outside)
-    return files if holds_a_transcript(files) else None
+    if not files.sessions and any(path.is_file() for path in folder.rglob("*")):
+        return None
+    if spec.named:
+        raise InputError(
+            f"{folder} is read as transcripts, which have no fields; if it holds rows, name its files"
+        )
+    return files
 
 
 def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress) -> Imported:

@@ -114,7 +114,19 @@ def test_a_folder_of_transcripts_is_an_import(audited):
 
 
 def test_an_empty_import_fails(audited):
-    assert faults(audited.verify([])) == [("absent", "ann", 0), ("absent", "bob", 0)]
+    (folder := audited.folder / "new").mkdir()
+    everything = [("absent", "ann", 0), ("absent", "bob", 0)]
+    assert faults(audited.verify([])) == faults(audited.verify(folder)) == everything
+    saved(folder / "ann.jsonl", b"")
+    assert faults(audited.verify(folder)) == everything
+
+
+def test_a_folder_of_rows_is_not_taken_for_transcripts(audited):
+    (folder := audited.folder / "new").mkdir()
+    rows = audited.rows("type")
+    saved(folder / "ann.jsonl", rows[:5])
+    saved(folder / "others.jsonl", rows[5:])
+    assert faults(audited.verify(folder)) == []
 
 
 def test_fields_are_found_at_any_depth_or_named(audited):
