@@ -47,7 +47,8 @@ class CustomSource(Source):
             return [self._match(row) for row in found[:limit]]
 
     def close(self) -> None:
-        self.closing.close()
+        with quietly(f"cannot close {self.name}"):
+            self.closing.close()
 
     def _each(self, answer: Any, method: str) -> Iterator[dict[str, Any]]:
         answer = awaited(answer)

@@ -91,7 +91,8 @@ class StoreSource(Source):
         return all(_value_at(fields, path) == value for path, value in conditions.items())
 
     def close(self) -> None:
-        self.closing.close()
+        with quietly(f"cannot close {self.name}"):
+            self.closing.close()
 
 
 def is_scalar(value: object) -> bool:

@@ -1,5 +1,6 @@
 import enum
 import sys
+from contextlib import contextmanager
 from datetime import UTC, date, datetime
 from decimal import Decimal
 from types import SimpleNamespace
@@ -140,6 +141,16 @@ def test_values_become_json(value, spelled):
 def test_a_mistake_is_named(store, message):
     with pytest.raises(InputError, match=message):
         read(store)
+
+
+def test_a_failure_of_the_applications_clean_up_is_an_input_error():
+    @contextmanager
+    def application():
+        yield connector(RECORD)
+        raise OSError("secret")
+
+    with pytest.raises(InputError, match=r"cannot close app\.py:store: OSError in application"):
+        read(application())
 
 
 def test_an_object_is_its_own_store():
