@@ -4,6 +4,14 @@ from tests.broken import defect
 from tests.broken.audit_base import Audit
 
 
+@defect("audit.damaged-raw-is-lossy", "strict")
+class ExcusesEveryRowWithoutAUuid(Audit):
+    """Takes a lost summary for a doubled row, because the raw has another with its text."""
+
+    def explains(self, raw, rows):
+        return super().explains(raw, [row for row in rows if row[0] or row not in raw["cut"]])
+
+
 class _Forgets(Audit):
     forgotten = ""
 

@@ -2,8 +2,10 @@
 
 import json
 import os
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from threading import Barrier
 from unittest import mock
 
 import fakeredis
@@ -39,9 +41,27 @@ class LegacyService:
     def collect(self):
         """One pass: index what is new in every file, then embed."""
         with self._installed() as (collector, embeddings, store):
-            embedder = embeddings.TranscriptEmbedder()
-            embedder._embed_fn, embedder._embed_checked = _embed, True
-            return collector.SessionCollector(store.SessionStore(), embedder).collect_once()
+            return _one_pass(collector, embeddings, store)
+
+    def collect_twice_at_once(self):
+        """Two passes in two threads, held in step so that each reads the offset before the other saves it."""
+        with self._installed() as modules, ThreadPoolExecutor(2) as threads:
+            sessions, both = modules[2].SessionStore, Barrier(2, timeout=60)
+            add_entries = sessions.add_entries
+
+            def in_step(*arguments):
+                both.wait()
+                add_entries(*arguments)
+                both.wait()
+
+            with mock.patch.object(sessions, "add_entries", in_step):
+                for running in [threads.submit(_one_pass, *modules) for _ in range(2)]:
+                    running.result()
+
+    def move_folder(self):
+        """As when the home folder is renamed, or mounted at another path."""
+        self.home = self.home.rename(self.home.with_name(f"{self.home.name}+"))
+        self.projects = self.home / "projects"
 
     def preview(self, session):
         return [json.loads(row) for row in self.redis.lrange(self.key(session, "entries"), 0, -1)]
@@ -100,6 +120,12 @@ class LegacyService:
                 mock.patch.multiple(store, _MAX_ENTRIES=self.max_entries, _KEY_PREFIX=self.prefix),
             ):
                 yield collector, embeddings, store
+
+
+def _one_pass(collector, embeddings, store):
+    embedder = embeddings.TranscriptEmbedder()
+    embedder._embed_fn, embedder._embed_checked = _embed, True
+    return collector.SessionCollector(store.SessionStore(), embedder).collect_once()
 
 
 def _embed(text):

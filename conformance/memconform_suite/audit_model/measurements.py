@@ -28,6 +28,16 @@ def evidence_of_loss(sighting: Sighting) -> str | None:
     return None
 
 
+def is_only_doubled(sighting: Sighting) -> bool:
+    """Whether the only sign of loss is a repeated row with a uuid, which the contract leaves open."""
+    once = [
+        row for at, row in enumerate(sighting.preview) if not (row["uuid"] and row in sighting.preview[:at])
+    ]
+    return len(once) == len(sighting.previewed) < len(sighting.preview) and not evidence_of_loss(
+        sighting.but(preview=tuple(once))
+    )
+
+
 def expect_class(found: Classification, sighting: Sighting) -> None:
     expect(found["source"], equals=sighting.source, about="the source's name")
     expect(found["class"], equals=sighting.fidelity_class, about=_of("the class", sighting))

@@ -31,6 +31,7 @@ class LegacyService:
         self.limits = limits
         self.lines: list[Line] = []
         self.collected_bytes = 0
+        self._offset = 0
         self._starts = [0]
         self._size = 0
         self._vectors: dict[int, dict[str, Any]] = {}
@@ -46,12 +47,19 @@ class LegacyService:
     def finish_line(self) -> None:
         self._size = self._starts[-1]
 
-    def collect(self) -> None:
-        """One pass of the collector, and the embedding that follows it."""
-        if self._size <= self.collected_bytes:
+    def move_folder(self) -> None:
+        """The offset is kept by the file's path, so the next pass starts again from the top."""
+        self._offset = 0
+
+    def collect(self, at_once: int = 1) -> None:
+        """A pass of the collector, and the embedding that follows it.
+
+        A pass takes no lock, so several at once start from the same offset, and each stores its rows.
+        """
+        if self._size <= self._offset:
             return
-        rows = [self._row(number, entry) for number, entry in self._entries_past(self.collected_bytes)]
-        self.collected_bytes = self._size
+        rows = [self._row(number, entry) for number, entry in self._entries_past(self._offset)] * at_once
+        self._offset = self.collected_bytes = self._size
         if rows:
             self._redis.rpush(_LIST, *rows)
             self._redis.ltrim(_LIST, -self.limits.preview_entries, -1)

@@ -4,7 +4,7 @@ import tempfile
 from itertools import count
 
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memconform_suite.generators import lines
@@ -76,6 +76,34 @@ def test_vector_rows_are_the_real_ones_on_real_servers(tmp_path, redis_url, post
         assert (real.preview(name), real.vectors(name)) == (simulated.preview(), simulated.vectors())
 
     with legacy_service(tmp_path, redis_url=redis_url, postgres_url=postgres_url) as real:
+        compare()
+
+
+@pytest.mark.needs("postgres", "redis-server")
+def test_doubled_rows_are_the_real_ones_on_real_servers(tmp_path, redis_url, postgres_url):
+    names = (f"s{n}" for n in count())
+    steps = st.tuples(st.sampled_from(list(SHAPES)), st.sampled_from(("nothing", "pass", "twice", "moved")))
+
+    @settings(max_examples=12)
+    @example(Limits(), [("user", "pass"), ("assistant", "moved"), ("user", "nothing"), ("user", "twice")])
+    @given(LIMITS, st.lists(steps, min_size=3, max_size=6))
+    def compare(limits, script):
+        real.max_entries, name, simulated = limits.preview_entries, next(names), LegacyService(limits)
+        for n, (shape, event) in enumerate([("user", "nothing"), *script]):
+            line = SHAPES[shape](n, numbered_text(n))
+            simulated.append(line)
+            real.append(name, line.data)
+            if event == "moved":
+                simulated.move_folder()
+                real.move_folder()
+            if event != "nothing":
+                simulated.collect(at_once=2 if event == "twice" else 1)
+                real.collect_twice_at_once() if event == "twice" else real.collect()
+        real.path(name).unlink()
+        assert (real.preview(name), real.vectors(name)) == (simulated.preview(), simulated.vectors())
+        assert (real.collected_bytes(name) or 0) == simulated.collected_bytes
+
+    with legacy_service(tmp_path / "home", redis_url=redis_url, postgres_url=postgres_url) as real:
         compare()
 
 

@@ -63,4 +63,7 @@ def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
     """
     found = adapter.call("audit_source", *sighting.arguments())
     measurements.expect_class(found, sighting)
-    measurements.expect_confidence(found, sighting, measurements.evidence_of_loss(sighting))
+    evidence = measurements.evidence_of_loss(sighting)
+    if evidence and found["confidence"] == "lossless" and measurements.is_only_doubled(sighting):
+        evidence = None
+    measurements.expect_confidence(found, sighting, evidence)
