@@ -45,16 +45,21 @@ class Fleet:
             for kind, (share, length) in MIX.items()
             for _ in range(round(share * POOL))
         ]
+        self._call = next(template for template in self._pool if template.tools)
         self._serial = count()
 
     def session(self, name, lines=None):
         """The bytes of a raw, and its observation without `raw`."""
         rng = self._random
-        raw, rows = [], []
-        for template in rng.choices(self._pool, k=lines or round(rng.expovariate(1 / MEAN_LINES))):
+        raw, rows, parent = [], [], b"null"
+        templates = rng.choices(self._pool, k=lines or round(rng.expovariate(1 / MEAN_LINES)))
+        # Every tool result answers one call, with which the session opens.
+        for template in [self._call, *templates[1:]] if templates else ():
             uuid = str(UUID(int=rng.getrandbits(128)))
             time = f"2026-01-01T00:00:00.{next(self._serial):09}Z"
-            raw.append(template.line.replace(MARK.encode(), uuid.encode()).replace(b"@time", time.encode()))
+            line = template.line.replace(MARK.encode(), uuid.encode()).replace(b"@time", time.encode())
+            raw.append(line.replace(b'"@parent"', parent).replace(b"@session", name.encode()))
+            parent = b'"%s"' % uuid.encode()
             if template.role and rng.random() > LOST_TO_THE_COLLECTOR:
                 content = template.text.replace(MARK, uuid)[:500]
                 row = {"entry_type": template.role, "timestamp": time, "content": content}
@@ -125,11 +130,11 @@ def _line(role, content):
         message = {"id": "msg_" + "0" * 24, "type": "message", "model": "a-model-20260101"} | message
         message |= {"stop_reason": None, "stop_sequence": None, "usage": usage}
     return {
-        "parentUuid": MARK,
+        "parentUuid": "@parent",
         "isSidechain": False,
         "userType": "external",
         "cwd": "/home/dev/projects/some-application",
-        "sessionId": MARK,
+        "sessionId": "@session",
         "version": "2.0.55",
         "gitBranch": "main",
         "message": message,

@@ -39,6 +39,16 @@ def raw(*lines):
     )
 
 
+def chain(*lines, session="s", parent=None):
+    """The lines as Claude Code links them, each the child of the last unless it names a parent itself."""
+    linked = []
+    for line in lines:
+        line = user(line) if isinstance(line, str) else line
+        linked.append({"parentUuid": parent, "sessionId": session, "timestamp": f"at {line['uuid']}"} | line)
+        parent = line["uuid"]
+    return linked
+
+
 def row(uuid, content=None):
     content = f"text {uuid}" if content is None else content
     return {"entry_type": "user", "timestamp": "", "content": content, "tool_names": [], "uuid": uuid}

@@ -56,6 +56,8 @@ def run(
 
     with refusals_exit():
         listed = read_observations(observations, allow_outside=allow_outside, warn=warn)
+    if not listed:
+        raise InputError(f"{observations} lists no observation, so nothing was audited")
     run_and_show(
         state,
         listed,
@@ -86,9 +88,11 @@ def certify(
         certify_all(open_state(state), _destination(context, json))
         return
     with refusals_exit():
-        certificate = open_state(state).certify(source)
+        audit = open_state(state)
+        certificate = audit.certify(source)
     if context.obj is not _FOR_PROGRAMS:
-        show([f"{source} is lossless; its raw has SHA-256 {certificate['raw_sha256']}"], json)
+        notes = [f"note: {note}" for note in audit.notes(source)]
+        show([f"{source} is lossless; its raw has SHA-256 {certificate['raw_sha256']}", *notes], json)
     write_json(_destination(context, json), certificate)
 
 

@@ -37,7 +37,9 @@ PreviewCharsOption = Annotated[
 ]
 PreviewEntriesOption = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="How many preview rows were kept. Default: the record's, or 500."),
+    typer.Option(
+        min=0, metavar="N", help="How many preview rows were kept; 0 for all. Default: the record's, or 500."
+    ),
 ]
 VectorCharsOption = Annotated[
     int | None,

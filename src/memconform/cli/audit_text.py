@@ -1,11 +1,10 @@
 """The audit's results, as lines for people."""
 
 from collections import Counter
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
 from memconform.base.text import counted
-from memconform.source_audit import DEFECTS
 from memconform.source_audit.deciding.classification import (
     CLASSES,
     FULL_RAW,
@@ -14,6 +13,7 @@ from memconform.source_audit.deciding.classification import (
     VECTOR_ONLY,
 )
 from memconform.source_audit.deciding.reruns import OUTCOMES
+from memconform.source_audit.deciding.sentences import defect_sentences, is_hollow, note_sentences
 from memconform.source_audit.state_file import RunResult
 
 _NAMED_IN_A_SUMMARY = 10
@@ -26,14 +26,28 @@ def run_lines(result: RunResult) -> Iterator[str]:
     yield f"Audited {counted(len(result.outcomes), 'source')}{': ' if done else ''}{done}."
     sources = [held.classification for held in result.audit.record().sources]
     yield from _totals(result.audit.revision, sources)
-    accused = [found for found in sources if "defects" in found and found["source"] in result.outcomes]
-    if accused:
-        yield "Raw files with evidence of loss:"
-        yield from (f"  {found['source']}: {_defects(found)}" for found in accused[:_NAMED_IN_A_SUMMARY])
-    if len(accused) > _NAMED_IN_A_SUMMARY:
-        yield f"  and {len(accused) - _NAMED_IN_A_SUMMARY:,} more; `memconform audit report` lists them all"
+    seen = [found for found in sources if _is_affected(found, result.outcomes)]
+    yield from _listed("Raw files with evidence of loss:", seen, defect_sentences)
+    yield from _listed("Notes:", sorted(seen, key=is_hollow, reverse=True), note_sentences)
     if result.evidence_file is not None:
         yield f"Evidence: {result.evidence_file}"
+
+
+def _is_affected(found: Mapping[str, Any], observed: Container[str]) -> bool:
+    """A source that this run did not name may have lost entries to one that it did."""
+    others = [other["session"] for other in found.get("misplaced", ())]
+    return any(name in observed for name in (found["source"], *others))
+
+
+def _listed(
+    heading: str, sources: list[dict[str, Any]], sentences: Callable[[Mapping[str, Any]], Iterator[str]]
+) -> Iterator[str]:
+    lines = [f"  {found['source']}: {said}" for found in sources if (said := "; ".join(sentences(found)))]
+    if lines:
+        yield heading
+        yield from lines[:_NAMED_IN_A_SUMMARY]
+    if len(lines) > _NAMED_IN_A_SUMMARY:
+        yield f"  and {len(lines) - _NAMED_IN_A_SUMMARY:,} more; `memconform audit report` lists them all"
 
 
 def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
@@ -49,8 +63,10 @@ def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
 def _totals(revision: int, sources: list[dict[str, Any]]) -> Iterator[str]:
     classes = Counter(found["class"] for found in sources)
     lossless = sum(found["confidence"] == LOSSLESS for found in sources)
+    hollow = sum(found["confidence"] == LOSSLESS and is_hollow(found) for found in sources)
+    of_which = f" ({hollow:,} with no entry)" if hollow else ""
     notes = {
-        FULL_RAW: f"{lossless:,} lossless, {classes[FULL_RAW] - lossless:,} lossy",
+        FULL_RAW: f"{lossless:,} lossless{of_which}, {classes[FULL_RAW] - lossless:,} lossy",
         PREVIEW_ONLY: "lossy",
         VECTOR_ONLY: "fragments",
     }
@@ -62,11 +78,13 @@ def _totals(revision: int, sources: list[dict[str, Any]]) -> Iterator[str]:
 def _measured(found: Mapping[str, Any]) -> Iterator[str]:
     raw, preview, vectors = found["raw"], found["preview"], found["vectors"]
     if "defects" in found:
-        yield f"loss: {_defects(found)}"
+        yield f"loss: {'; '.join(defect_sentences(found))}"
     sizes = f"{counted(raw['entries'], 'entry', 'entries')}, {counted(raw['turns'], 'turn')}"
     yield f"raw: {sizes}{_any_of(unparsed_lines=raw['unparsed_lines'])}"
     if preview:
-        damage = _any_of(capped=preview["capped"], diverged=preview["diverged"])
+        damage = _any_of(
+            capped=preview["capped"], diverged=preview["diverged"], doubled=preview.get("doubled", 0)
+        )
         damage += _lacks(preview["missing_ranges"])
         yield f"preview: {counted(preview['preview_entries'], 'row')}{damage}"
     if vectors:
@@ -76,6 +94,7 @@ def _measured(found: Mapping[str, Any]) -> Iterator[str]:
             turns_without_one=vectors["turns_without_vector"],
         )
         yield f"vectors: {counted(vectors['vector_rows'], 'row')}{damage}"
+    yield from (f"note: {sentence}" for sentence in note_sentences(found))
 
 
 def _estimated(found: Mapping[str, Any]) -> Iterator[str]:
@@ -86,13 +105,6 @@ def _estimated(found: Mapping[str, Any]) -> Iterator[str]:
         yield f"preview: {counted(preview['preview_entries'], 'row')}{doubts}{trimmed}"
     if vectors["vector_rows"]:
         yield f"vectors: {counted(vectors['vector_rows'], 'row')}"
-
-
-def _defects(found: Mapping[str, Any]) -> str:
-    sentences = {code: DEFECTS.get(code, code) for code in found["defects"]}
-    if first := found.get("first_unparsed"):
-        sentences["unparsed_line"] = f"line {first['line']} is {first['reason']}"
-    return "; ".join(sentences.values())
 
 
 def _lacks(ranges: list[dict[str, Any]]) -> str:

@@ -8,6 +8,7 @@ from memconform.base.errors import InputError
 from memconform.base.handwritten import Section
 from memconform.base.progress import Progress, no_progress
 from memconform.gate.values import (
+    Count,
     Name,
     Positive,
     Seconds,
@@ -34,7 +35,7 @@ class Settings(Section, frozen=True):
     accepted: Name | None = None
     allow_outside: bool = False
     preview_chars: Positive | None = None
-    preview_entries: Positive | None = None
+    preview_entries: Count | None = None
     vector_chars: Positive | None = None
     jobs: Positive | None = None
 

@@ -39,7 +39,7 @@ def raws_in_list(listed: Sequence[Submitted]) -> Raws:
 def raws_in_folder(folder: Path, progress: Progress, *, allow_outside: bool) -> Raws:
     declare_input(folder)
     found = find_transcripts(folder, progress, allow_outside=allow_outside)
-    return {source: [str(file.path) for file in files] for source, files in found.sessions.items()}
+    return {source: [str(file.path) for file in files] for source, files in found.by_source().items()}
 
 
 def copies_in_stores(
@@ -64,7 +64,7 @@ def copies_in_stores(
     if redis:
         from memconform.scan.previews import read_previews  # loads the driver
 
-        found = read_previews(redis, prefix, timeout, progress, only=sources_of(PREVIEW_ONLY))
+        found, _ = read_previews(redis, prefix, timeout, progress, only=sources_of(PREVIEW_ONLY))
         previews |= {source: collected.rows for source, collected in found.items()}
     if postgres:
         from memconform.scan.vectors import read_vectors

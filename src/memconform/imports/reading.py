@@ -126,7 +126,7 @@ def _transcripts_in(folder: Path, spec: ImportSpec, progress: Progress) -> Trans
 
 def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress) -> Imported:
     for done, (source, raws) in enumerate(files.sessions.items(), 1):
-        for raw in raws:
+        for raw in [raw for raw in raws if not raw.is_set_aside] or raws:
             for entry in entries_in(blocks_of(str(raw.path), source)):
                 imported.add(source, entry.uuid, entry.text)
         progress("imported transcripts", done, len(files.sessions))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from memconform.source_audit.reading.set_aside import is_set_aside
+
 JsonRow = dict[str, Any]  # a preview row or a vector row
 
 
@@ -24,9 +26,20 @@ class RawFile:
     path: Path
     size: int
 
+    @property
+    def is_set_aside(self) -> bool:
+        return is_set_aside(self.path.name)
+
 
 @dataclass(frozen=True)
 class Transcripts:
     sessions: Mapping[str, Sequence[RawFile]] = field(default_factory=dict)
     subagent_files: int = 0
     passed_over: Sequence[Path] = ()  # named like transcripts, but not the file of any session
+    unread: Sequence[Path] = ()  # named like copies of a transcript, in a form that we do not read
+
+    def by_source(self) -> dict[str, Sequence[RawFile]]:
+        """Also each orphaned copy under its own name, since the collector takes it for a session."""
+        copies = [file for files in self.sessions.values() for file in files if file.is_set_aside]
+        named = {file.path.name.removesuffix(".gz").removesuffix(".jsonl"): [file] for file in copies}
+        return {**named, **self.sessions}

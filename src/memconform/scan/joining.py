@@ -15,16 +15,23 @@ def observation_of(
     vectors: Sequence[JsonRow],
     limits: LegacyLimits,
 ) -> dict[str, Any]:
-    """Absent parts are left out. Of several files with this session's id, one is its raw."""
+    """Absent parts are left out. Of several files with this session's id, one is its raw.
+
+    Set-aside copies are evidence about the session's own file, so then all of them go to the audit.
+    """
     rows = {"source": session, "preview": collected.rows, "vectors": vectors}
     observation: dict[str, Any] = {key: value for key, value in rows.items() if value}
-    raw = files[0] if files else None
     if len(files) > 1:
-        raw = max(files, key=lambda file: _merit(file, observation, collected, limits))
-    size = _collected_bytes(raw, files, collected)
-    return (
-        observation | ({"raw": raw.path} if raw else {}) | ({} if size is None else {"collected_bytes": size})
-    )
+        files = sorted(files, key=lambda file: _merit(file, observation, collected, limits), reverse=True)
+    raw = files[0] if files else None
+    own = next((file for file in files if not file.is_set_aside), None)
+    others = [file.path for file in files[1:] if file.is_set_aside or file is own]
+    parts = {
+        "raw": raw and raw.path,
+        "other_raws": others or None,
+        "collected_bytes": _collected_bytes(raw, files, collected),
+    }
+    return observation | {key: value for key, value in parts.items() if value is not None}
 
 
 def _merit(
@@ -39,7 +46,15 @@ def _merit(
         explained = entries - absent - preview["diverged"]
     matched = vectors["vector_rows"] - vectors["orphans"] if vectors else 0
     intact = measured["raw"]["unparsed_lines"] == 0
-    return explained, matched, entries, intact, file.size, _is_collected_file(file, collected)
+    return (
+        explained,
+        matched,
+        entries,
+        not file.is_set_aside,
+        intact,
+        file.size,
+        _is_collected_file(file, collected),
+    )
 
 
 def _is_collected_file(file: RawFile, collected: Collected) -> bool:
@@ -50,7 +65,7 @@ def _is_collected_file(file: RawFile, collected: Collected) -> bool:
 def _collected_bytes(raw: RawFile | None, files: Sequence[RawFile], collected: Collected) -> int | None:
     if raw is None or collected.size is None:
         return collected.size
-    if any(_is_collected_file(file, collected) for file in files if file is not raw):
+    if any(_is_collected_file(file, collected) for file in files if file.path.parent != raw.path.parent):
         return None  # it is the size of the other file
     if collected.offset is not None and collected.offset < collected.size <= raw.size:
         # A pass has noted the new size but not yet stored its rows. They are late, not lost.

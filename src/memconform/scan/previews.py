@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
 from typing import Any
 
@@ -13,14 +14,16 @@ from memconform.scan.redis_link import Command, RedisLink, WrongType, literal_pa
 # A session holds up to 500 rows of up to 3 KB, so this keeps an answer within tens of megabytes.
 PAGE_SESSIONS = 32
 _INDEX = b":sb:idx:all"
+_BOOKKEEPING = (b"sb:idx:", b"sb:pos:")  # indexes of other keys, and offsets into files
 
 
 def read_previews(
     url: str, prefix: str, timeout: float, progress: Progress, only: Container[str] | None = None
-) -> dict[str, Collected]:
+) -> tuple[dict[str, Collected], Counter[str]]:
+    """Each session, and how many keys of each other kind the service has, such as `PREFIX:sb:memory:*`."""
     with open_redis(url, timeout) as link:
         keys = _Keys(prefix.encode(errors="surrogateescape"))
-        sessions, with_rows = _list_sessions(link, keys, progress)
+        sessions, with_rows, unread = _list_sessions(link, keys, progress)
         if not sessions:
             _check_is_empty(link, prefix)
         sessions = [session for session in sessions if only is None or _text(session) in only]
@@ -33,11 +36,12 @@ def read_previews(
                     )
                 found[_text(session)] = collected
             progress("Redis sessions", len(found), len(sessions))
-        return found
+        return found, unread
 
 
 class _Keys:
     def __init__(self, prefix: bytes) -> None:
+        self.all = prefix + b":"
         self.index = prefix + _INDEX
         self.sessions = prefix + b":sb:session:"
         self._offsets = prefix + b":sb:pos:"
@@ -45,23 +49,39 @@ class _Keys:
     def of(self, session: bytes, part: bytes) -> bytes:
         return self.sessions + session + b":" + part
 
+    def kind_of(self, key: bytes) -> str | None:
+        """A pattern for keys like this one, or None if it holds nothing that anybody would migrate."""
+        name = key.removeprefix(self.all)
+        if name.startswith(_BOOKKEEPING):
+            return None
+        if key.startswith(self.sessions):
+            return _text(self.of(b"*", key.rpartition(b":")[2]))
+        depth = 2 if name.startswith(b"sb:") else 1
+        parts = name.split(b":", depth)
+        return _text(self.all + b":".join(parts[:depth] + [b"*"] * (len(parts) > depth)))
+
     def offset(self, path: bytes) -> bytes:
         return self._offsets + hashlib.md5(path, usedforsecurity=False).hexdigest()[:12].encode()
 
 
-def _list_sessions(link: RedisLink, keys: _Keys, progress: Progress) -> tuple[list[bytes], set[bytes]]:
-    """All session ids, and those that have rows. The index is not enough, since it can be evicted."""
+def _list_sessions(
+    link: RedisLink, keys: _Keys, progress: Progress
+) -> tuple[list[bytes], set[bytes], Counter[str]]:
+    """All session ids, those that have rows, and the other keys. The index may have been evicted."""
     sessions = {session for page in link.members(keys.index) for session in page}
     with_rows = set()
-    for page in link.keys(literal_pattern(keys.sessions) + b"*"):
+    unread: defaultdict[str, set[bytes]] = defaultdict(set)
+    for page in link.keys(literal_pattern(keys.all) + b"*"):
         for key in page:
             session, _, part = key.removeprefix(keys.sessions).rpartition(b":")
-            if part in (b"entries", b"meta"):
+            if key.startswith(keys.sessions) and part in (b"entries", b"meta"):
                 sessions.add(session)
-            if part == b"entries":
-                with_rows.add(session)
+                if part == b"entries":
+                    with_rows.add(session)
+            elif kind := keys.kind_of(key):
+                unread[kind].add(key)
         progress("Redis sessions listed", len(sessions), None)
-    return sorted(sessions), with_rows
+    return sorted(sessions), with_rows, Counter({kind: len(unread[kind]) for kind in sorted(unread)})
 
 
 def _check_is_empty(link: RedisLink, prefix: str) -> None:

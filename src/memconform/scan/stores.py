@@ -1,6 +1,7 @@
 """A scan of the three legacy stores, in any combination."""
 
 import math
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +9,14 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
+from memconform.base.text import counted
 from memconform.scan.contents import Collected, JsonRow, Transcripts
 from memconform.scan.joining import observation_of
 from memconform.scan.transcripts import find_transcripts, holds_a_transcript
 from memconform.source_audit import LegacyLimits
 
 LONGEST_TIMEOUT = 86_400
+_MOST_KINDS = 20
 _SHARED_PREVIEW = " (any preview row that came from the latter counts as evidence of loss)"
 
 
@@ -55,7 +58,7 @@ def scan_stores(
 
     vectors: dict[str, list[JsonRow]] = {}
     previews: dict[str, Collected] = {}
-    files = Transcripts()
+    files, unread_keys = Transcripts(), Counter[str]()
     if postgres is not None:
         from memconform.scan.vectors import read_vectors
 
@@ -63,7 +66,7 @@ def scan_stores(
     if redis is not None:
         from memconform.scan.previews import read_previews
 
-        previews = read_previews(redis, prefix, timeout, progress)
+        previews, unread_keys = read_previews(redis, prefix, timeout, progress)
     malformed = [f"session {name}: {flaw}" for name, found in previews.items() for flaw in found.malformed]
     if malformed and not skip_malformed:
         raise InputError(
@@ -85,6 +88,7 @@ def scan_stores(
     notes = (
         *(f"no session is in {store}; check that it is the right one" for store in empty),
         *_notes_on_files(files, observations),
+        *_notes_on_keys(unread_keys),
         *(f"left out of Redis's {flaw}" for flaw in malformed),
     )
     return Scan(observations, notes, empty)
@@ -97,11 +101,12 @@ def _joined(
     limits: LegacyLimits,
 ) -> list[dict[str, Any]]:
     sessions = sorted({*files.sessions, *previews, *vectors})
+    raws = files.by_source()
     if "" in sessions:
         raise InputError(f"{'Redis' if '' in previews else 'Postgres'} holds a session whose id is empty")
     return [
         observation_of(
-            name, files.sessions.get(name, ()), previews.get(name, Collected()), vectors.get(name, ()), limits
+            name, raws.get(name, ()), previews.get(name, Collected()), vectors.get(name, ()), limits
         )
         for name in sessions
     ]
@@ -111,7 +116,10 @@ def _notes_on_files(files: Transcripts, observations: Sequence[Mapping[str, Any]
     for observation in observations:
         session, audited = observation["source"], observation.get("raw")
         for other in files.sessions.get(session, ()):
-            if other.path != audited:
+            if other.path == audited:
+                if other.is_set_aside:
+                    yield f"session {session}: audited the set-aside copy {audited}, the best that is left"
+            elif other.path not in observation.get("other_raws", ()):
                 yield (
                     f"session {session} has more than one file: audited {audited}, and not {other.path}"
                     + (_SHARED_PREVIEW if "preview" in observation else "")
@@ -120,3 +128,12 @@ def _notes_on_files(files: Transcripts, observations: Sequence[Mapping[str, Any]
         yield f"{count} subagent {'file is' if count == 1 else 'files are'} counted apart, and not audited"
     for path in files.passed_over:
         yield f"not audited, as it is not a regular file in a project's folder: {path}"
+    for path in files.unread:
+        yield f"not audited, as only .jsonl, .jsonl.gz and set-aside copies are read: {path}"
+
+
+def _notes_on_keys(unread: Counter[str]) -> Iterator[str]:
+    if unread:
+        kinds = [f"{kind} ({count:,})" for kind, count in unread.most_common(_MOST_KINDS)]
+        kinds += [counted(len(unread) - len(kinds), "more kind")] * (len(unread) > len(kinds))
+        yield f"only sessions are audited, so these Redis keys were not read: {', '.join(kinds)}"

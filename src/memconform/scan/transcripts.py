@@ -4,28 +4,36 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.files import MIB
 from memconform.base.progress import Progress
 from memconform.scan.contents import RawFile, Transcripts
+from memconform.source_audit.reading.raw_file import blocks_of
+from memconform.source_audit.reading.set_aside import session_of
 
 SUFFIX = ".jsonl"
 _ENTRY_TYPE = re.compile(rb'"type"\s*:\s*"(user|assistant|summary)"')
 
 
 def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -> Transcripts:
-    """A session is `<project>/<id>.jsonl`. A folder that has none, but has `<id>.jsonl`, is one project."""
+    """A session is `<project>/<id>.jsonl`. A folder that has none, but has `<id>.jsonl`, is one project.
+
+    A session's files also include its `.gz` files, and the copies that Claude Code has set aside.
+    """
     try:
         _check_is_not_the_home(folder)
-        files = []
+        files, unread = [], []
         for path in _walk(folder):
+            if session_of(path.name) is None:
+                unread.append(path)
+                continue
             files.append(path)
             if len(files) % 1000 == 0:
                 progress("transcript files", len(files), None)
         progress("transcript files", len(files), len(files))
-        return _sorted_out(folder, files, allow_outside)
+        return replace(_sorted_out(folder, files, allow_outside), unread=sorted(unread))
     except OSError as error:
         raise InputError(f"cannot read {error.filename or folder}: {error.strerror}") from None
 
@@ -37,9 +45,8 @@ def holds_a_transcript(files: Transcripts) -> bool:
 
 def _begins_like_a_transcript(path: Path) -> bool:
     try:
-        with path.open("rb") as file:
-            return bool(_ENTRY_TYPE.search(file.read(MIB)))
-    except OSError:  # the audit will say what is wrong with the file
+        return bool(_ENTRY_TYPE.search(next(blocks_of(str(path), ""), b"")))
+    except InputError:  # the audit will say what is wrong with the file
         return False
 
 
@@ -59,7 +66,7 @@ def _walk(folder: Path) -> Iterator[Path]:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=current is folder):
                     pending.append(current / entry.name)
-                elif entry.name.endswith(SUFFIX):
+                elif entry.name.endswith(SUFFIX) or f"{SUFFIX}." in entry.name:
                     yield current / entry.name
 
 
@@ -80,7 +87,8 @@ def _sorted_out(folder: Path, files: list[Path], allow_outside: bool) -> Transcr
             target = path.resolve()
             if not (allow_outside or target.is_relative_to(root)):
                 raise InputError(f"{path} leads out of {folder} through a link; --allow-outside reads it")
-            sessions[path.stem].setdefault(target, RawFile(path, path.stat().st_size))  # links count once
+            raws = sessions[session_of(path.name) or ""]
+            raws.setdefault(target, RawFile(path, path.stat().st_size))  # links count once
     return Transcripts(
         {name: list(raws.values()) for name, raws in sessions.items()}, subagent_files, passed_over
     )

@@ -11,7 +11,7 @@ MAX_FILE_BYTES = 4096 * MIB  # of a file that is read whole: a list, STATE, or a
 
 @dataclass(frozen=True, slots=True)
 class LegacyLimits:
-    """Where the legacy service cut a preview row, trimmed the list of rows, and cut a vector row."""
+    """Where the legacy service cut a preview row, trimmed the list (0: never), and cut a vector row."""
 
     preview_chars: int = 500
     preview_entries: int = 500
@@ -20,5 +20,10 @@ class LegacyLimits:
     def __post_init__(self) -> None:
         for field in fields(self):
             cap = getattr(self, field.name)
-            if type(cap) is not int or cap < 1:
-                raise ValueError(f"{field.name} must be a positive integer, got {cap!r}")
+            least = 0 if field.name == "preview_entries" else 1
+            if type(cap) is not int or cap < least:
+                wanted = "a positive integer" if least else "a positive integer, or 0 for no limit"
+                raise ValueError(f"{field.name} must be {wanted}, got {cap!r}")
+
+    def may_have_trimmed(self, rows: int) -> bool:
+        return 0 < self.preview_entries <= rows

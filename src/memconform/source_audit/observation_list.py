@@ -19,7 +19,12 @@ from memconform.base.errors import InputError
 from memconform.base.files import MIB, encoding_of, read_bytes, read_json
 from memconform.base.overwriting import declare_input
 from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_ROWS_BYTES
-from memconform.source_audit.reading.observation import Submitted, checked_size, checked_source
+from memconform.source_audit.reading.observation import (
+    Submitted,
+    checked_other_raws,
+    checked_size,
+    checked_source,
+)
 from memconform.source_audit.reading.raw_file import blocks_of, unreadable
 from memconform.source_audit.refusals import Refused, about
 
@@ -30,6 +35,7 @@ class _Listed(msgspec.Struct, gc=False):
     source: Any = None
     raw: Any = None
     raw_sha256: Any = None
+    other_raws: Any = None
     collected_bytes: Any = None
     preview: msgspec.Raw = msgspec.Raw(b"null")
     vectors: msgspec.Raw = msgspec.Raw(b"null")
@@ -70,14 +76,16 @@ def read_observation_mappings(path: Path, *, allow_outside: bool = False) -> lis
     """The same observations as plain mappings, each `raw` being a `Path`."""
     located = read_observations(path, allow_outside=allow_outside)
     return [
-        value | {"raw": Path(item.raw)} if isinstance(item.raw, str) else value
+        value
+        | ({"raw": Path(item.raw)} if isinstance(item.raw, str) else {})
+        | ({"other_raws": list(map(Path, item.other_raws))} if item.other_raws else {})
         for value, item in zip(read_json(path, MAX_FILE_BYTES), located, strict=True)
     ]
 
 
 def _meant(key: str, used: set[str]) -> str | None:
     """The key that this one misspells. A looser likeness is enough if the list never uses the right one."""
-    unused = [known for known in _KEYS if known not in used]
+    unused = [known for known in _KEYS if known not in (*used, "other_raws")]
     close = get_close_matches(key.lower(), _KEYS, n=1, cutoff=0.8)
     return next(iter(close or get_close_matches(key.lower(), unused, n=1, cutoff=0.7)), None)
 
@@ -130,7 +138,10 @@ def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:
     preview, vectors = item.preview, item.vectors
     collected_bytes = checked_size(item.collected_bytes, source)
     weight = size + len(preview) + len(vectors)
-    return Submitted(source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight)
+    others = tuple(
+        folder.locate(other, source)[0] for other in checked_other_raws(item.other_raws, raw, source)
+    )
+    return Submitted(source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight, others)
 
 
 class _Folder:

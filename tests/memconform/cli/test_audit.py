@@ -8,7 +8,7 @@ import pytest
 
 from memconform.cli import main
 from memconform.source_audit import SourceAudit
-from tests.support.audit_material import chunk, raw, row, rows, seen, user, write_list
+from tests.support.audit_material import chain, chunk, raw, row, rows, seen, user, write_list
 
 OBSERVATIONS = [
     seen(
@@ -119,6 +119,38 @@ def test_misspelt_key_gets_a_warning(name, audit, tmp_path):
         0,
         "warning: typo.json: the key 'Previews' is ignored; did you mean 'preview'?\n",
     )
+
+
+def test_empty_list_is_an_error_and_makes_no_record(audit, tmp_path):
+    write_list(tmp_path, name="none.json")
+    code, _, errors = audit("run", "new", "none.json", "1")
+    assert (code, "nothing was audited" in errors, (tmp_path / "new").exists()) == (2, True, False)
+
+
+def test_preview_entries_of_0_means_that_nothing_was_trimmed(audit, tmp_path):
+    uuids = [str(n) for n in range(502)]
+    write_list(tmp_path, seen(raw=raw(*uuids), preview=rows(*uuids[1:])), seen("p", preview=rows(*uuids)))
+    assert audit("run", "new", "observations.json", "1", "--preview-entries", "0")[0] == 0
+    output = audit("report", "new")[1]
+    assert "at 0 (incremental_offset_gap)" in output and "trimmed" not in output
+
+
+def test_files_without_entries_are_not_called_lossless_without_a_word(audit, tmp_path):
+    write_list(tmp_path, seen("empty", raw=b""), seen("log", raw=raw({"level": "info"})), seen(raw=raw("a")))
+    output = audit("run", "new", "observations.json", "1")[1]
+    assert "3 lossless (2 with no entry)" in output
+    assert "empty: the file is empty" in output and "log: the file has no entry" in output
+    assert "note: the file is empty" in audit("certify", "new", "empty")[1]
+    assert "note: the file is empty" in audit("report", "new")[1]
+
+
+def test_run_names_a_source_that_it_cost_its_certificate_without_observing_it(audit, tmp_path):
+    write_list(tmp_path, seen("one", raw=raw(*chain("a", session="one"))))
+    audit("run", "new", "observations.json", "1")
+    write_list(tmp_path, seen(raw=raw(*chain("x"), *chain("b", session="one", parent="a"))))
+    output = audit("run", "new", "observations.json", "2")[1]
+    assert "one: it lacks 1 entry, written to the file of session s" in output
+    assert "s: it holds 1 entry of session one" in output
 
 
 def test_source_names_stay_text(audit, tmp_path):

@@ -153,7 +153,7 @@ def test_stale_rows_may_share_a_turn_and_are_listed_by_chunk_idx():
         ({"raw": raw("a", "b", b"{")}, ["unparsed_line"]),
         ({"preview": rows("a", "x")}, ["unaligned_preview_row"]),
         ({"preview": rows("b", "a")}, ["unaligned_preview_row"]),
-        ({"preview": rows("a", "a")}, ["unaligned_preview_row"]),
+        ({"preview": rows("a", "x", "a", "x")}, ["unaligned_preview_row"]),
         ({"preview": [row("a", "other")]}, ["diverged_preview_row"]),
         ({"vectors": [chunk(2), chunk(0)]}, ["chunk_beyond_turns"]),
         ({"collected_bytes": 2 * LINE + 1}, ["shorter_than_collected"]),

@@ -87,7 +87,7 @@ def test_certificate_is_refused_with_the_reason():
     audit.run([seen("p", preview=rows("a")), seen("torn", raw=b"{secret")], 1)
     with refused("not_lossless", "'p'.*preview_only"):
         audit.certify("p")
-    with refused("not_lossless", "'torn': a line of the raw cannot be parsed$"):
+    with refused("not_lossless", "'torn': line 1 is not JSON$"):
         audit.certify("torn")
     with refused("unknown_source", "'other'"):
         audit.certify("other")
@@ -118,7 +118,7 @@ LOSSES = [
     ({"collected_bytes": len(AB) + 1}, "shorter_than_collected"),
 ]
 LOSSES_BEYOND_REPAIR = [
-    ({"preview": rows("a", "a")}, "unaligned_preview_row"),
+    ({"preview": [row("", "text a")] * 2}, "unaligned_preview_row"),
     ({"preview": [row("a", "other")]}, "diverged_preview_row"),
 ]
 
@@ -220,10 +220,13 @@ def test_same_material_is_measured_again_under_other_caps():
     assert SourceAudit.loads(right.dumps()).run([observation], 0)["s"]["outcome"] == "replayed"
 
 
-def test_same_material_is_measured_again_by_a_newer_measuring(monkeypatch):
+def test_source_that_a_newer_measuring_finds_the_same_is_stored_anew_only_with_a_new_revision(monkeypatch):
     audit, _ = after({"raw": AB})
-    monkeypatch.setattr(source_state, "MEASURING_VERSION", 2)
-    assert audit.run([seen(raw=AB)], 2)["s"]["outcome"] == "updated"
+    before, newer = audit.dumps(), source_state.MEASURING_VERSION + 1
+    monkeypatch.setattr(source_state, "MEASURING_VERSION", newer)
+    assert audit.run([seen(raw=AB)], 2)["s"]["outcome"] == "replayed" and audit.dumps() == before
+    assert audit.run([seen(raw=AB), seen("t")], 2)["s"]["outcome"] == "replayed"
+    assert [held.basis.measuring for held in audit.record().sources] == [newer, newer]
 
 
 @pytest.mark.parametrize(("late", "outcome"), [(row("a", "tex"), "kept"), (row("x", "tex"), "updated")])

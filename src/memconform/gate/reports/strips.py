@@ -5,13 +5,13 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import groupby
-from typing import Final
+from typing import Final, cast
 
 from rich.text import Text
 
 from memconform.base.text import printable
 from memconform.gate.reports.terminal import plain
-from memconform.source_audit import DEFECTS
+from memconform.source_audit.deciding.sentences import defect_sentences
 from memconform_suite.answers import Classification, MissingRange
 
 # The kinds of cell, with their words for a legend.
@@ -145,7 +145,7 @@ def strip_of(source: Classification) -> Strip:
             name, "missing" if confidence == "none" else confidence, 0, "unknown", (), 0, _without_raw(source)
         )
     entries = raw["entries"]
-    defects = tuple(DEFECTS.get(defect, defect) for defect in source.get("defects") or ())
+    defects = tuple(defect_sentences(source))
     if not preview:
         caption = f"no preview; entries in the raw: {entries:,}"
         return Strip(name, confidence, entries, "damaged" if defects else "raw", (), 0, caption, defects)
@@ -154,7 +154,9 @@ def strip_of(source: Classification) -> Strip:
     kept, capped = entries - lost.total(), preview.get("capped") or 0
     facts = [f"the preview kept {kept:,} of {entries:,}"] + [f"capped {capped:,}"] * bool(capped)
     facts += [f"lost {count:,} ({LEGEND[cause]})" for cause, count in lost.items()]
-    if (beyond := preview["preview_entries"] - kept) > 0:
+    doubled = cast(int, preview.get("doubled", 0))
+    facts += [f"stored {doubled:,} again"] * bool(doubled)
+    if (beyond := preview["preview_entries"] - doubled - kept) > 0:
         facts.append(f"and has {beyond:,} that the raw lacks")
     ground = "damaged" if defects else "capped" if capped else "kept" if entries else "raw"
     return Strip(name, confidence, entries, ground, ranges, capped, ", ".join(facts), defects)

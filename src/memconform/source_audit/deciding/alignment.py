@@ -19,6 +19,7 @@ Item: TypeAlias = tuple[int, int]  # the digests of a uuid, and of a text as the
 class Alignment(Struct, frozen=True):
     entries: Sequence[int]  # those that have a row, ascending
     diverged: Sequence[int] = ()  # those of them whose row has another text
+    doubled: int = 0  # rows that are surplus copies of others
 
 
 def align(

@@ -1,20 +1,23 @@
 """Classifying one observation on its own, with no regard to what was seen before."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from typing import Any, TypeAlias
 
 from memconform.source_audit.deciding.alignment import Alignment, Item, align, missing_ranges
+from memconform.source_audit.deciding.doubling import align_doubled, doubled_chunks, doubled_rows, vouches_for
+from memconform.source_audit.deciding.notes import notes_on
 from memconform.source_audit.deciding.vectors import measure_vectors
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.digests import column_of, digests_in, pairs_in
 from memconform.source_audit.reading.legacy_rows import PreviewRow
 from memconform.source_audit.reading.observation import Observation
-from memconform.source_audit.reading.transcript import Transcript
+from memconform.source_audit.reading.transcript import Entries, Transcript
 
 Classification: TypeAlias = dict[str, Any]
 
 # Raise this when the same material would be measured differently; held sources are then measured again.
-MEASURING_VERSION = 1
+MEASURING_VERSION = 2
 
 FULL_RAW, PREVIEW_ONLY, VECTOR_ONLY, MISSING = CLASSES = (
     "full_raw",
@@ -32,6 +35,10 @@ DEFECTS = {
     "chunk_beyond_turns": "a vector row is numbered beyond the last turn",
     "shorter_than_collected": "the raw is shorter than the file that the collector saw",
     "lacks_known_entry": "the raw lacks an entry that another raw had",
+    "absent_parent": "a line's parent is not in the raw",
+    "result_without_call": "a tool result has no call in the raw",
+    "entries_in_another_file": "entries of this session are only in another session's file",
+    "copies_differ": "the session's file and a set-aside copy do not hold the same entries",
 }
 
 
@@ -74,12 +81,41 @@ def row_items(rows: Sequence[PreviewRow]) -> list[Item]:
     return list(pairs_in(column_of([row.uuid for row in rows]), column_of([row.content for row in rows])))
 
 
-def highest_chunk_idx(observation: Observation) -> int:
-    return observation.vectors[-1].chunk_idx if observation.vectors else -1
+def highest_chunk_idx(observation: Observation, *, doubled: bool = False) -> int:
+    """For rows that were chunked from a doubled preview, what it would have been otherwise."""
+    vectors = observation.vectors
+    return vectors[-1].chunk_idx - (doubled_chunks(vectors) if doubled else 0) if vectors else -1
+
+
+def chunk_idx_against(
+    observation: Observation, transcript: Transcript, preview: dict[str, Any] | None
+) -> int:
+    """The highest chunk_idx that counts against this raw. Doubled rows outlive the preview that had them."""
+    highest = highest_chunk_idx(observation)
+    if highest < len(transcript.turns):
+        return highest
+    doubled = "doubled" in (preview or ()) or vouches_for(transcript, observation.vectors)
+    return highest_chunk_idx(observation, doubled=doubled)
+
+
+def aligned(
+    rows: list[Item], entries: Entries, *, has_collected_size: bool, newest_of: int | None = None
+) -> Alignment:
+    """The best alignment in order, unless it leaves out rows that were only stored again."""
+    alignment = align(rows, digests_in(entries.uuids), digests_in(entries.cut_texts), newest_of=newest_of)
+    if not preview_defects(len(rows), alignment):
+        return alignment
+    counts, cut = Counter(rows), (entries.uuids, entries.cut_texts)
+    doubled = doubled_rows(counts, pairs_in(*cut), has_collected_size=has_collected_size)
+    return align_doubled(counts, list(pairs_in(*cut)), doubled) if doubled else alignment
+
+
+def has_collected_size(size: int, collected_bytes: int | None) -> bool:
+    return 0 < (collected_bytes or 0) <= size
 
 
 def preview_defects(rows: int, alignment: Alignment) -> list[str]:
-    defects = ["unaligned_preview_row"] if len(alignment.entries) < rows else []
+    defects = ["unaligned_preview_row"] if len(alignment.entries) + alignment.doubled < rows else []
     return [*defects, "diverged_preview_row"] if alignment.diverged else defects
 
 
@@ -96,7 +132,7 @@ def _estimated(observation: Observation, limits: LegacyLimits) -> dict[str, Any]
         "preview": {
             "preview_entries": len(rows),
             "possibly_capped": sum(len(row.content) >= limits.preview_chars for row in rows),
-            "possibly_trimmed": len(rows) >= limits.preview_entries,
+            "possibly_trimmed": limits.may_have_trimmed(len(rows)),
             "missing_ranges": "unknown",
         },
         "vectors": {"vector_rows": len(observation.vectors), "preview_chars": limits.vector_chars},
@@ -107,16 +143,15 @@ def _measured(
     heading: Classification, observation: Observation, transcript: Transcript, limits: LegacyLimits
 ) -> Classification:
     turns = len(transcript.turns)
-    defects = extent_defects(
+    preview, defects = (
+        _measure_preview(observation, transcript, limits) if observation.preview else (None, [])
+    )
+    defects += extent_defects(
         turns=turns,
         size=transcript.size,
-        chunk_idx=highest_chunk_idx(observation),
+        chunk_idx=chunk_idx_against(observation, transcript, preview),
         collected_bytes=observation.collected_bytes,
     )
-    preview = None
-    if observation.preview:
-        preview, alignment = _measure_preview(observation.preview, transcript, limits)
-        defects += preview_defects(len(observation.preview), alignment)
     classification = heading | {
         "raw": {
             "entries": len(transcript.entries),
@@ -130,17 +165,36 @@ def _measured(
         line, reason = transcript.first_unparsed
         classification["first_unparsed"] = {"line": line, "reason": reason}
         defects.append("unparsed_line")
+    links = transcript.links
+    for code, broken in (
+        ("absent_parent", links.absent_parents),
+        ("result_without_call", links.results_without_call),
+    ):
+        if broken:
+            classification[code] = {"count": broken.count, "line": broken.line}
+            defects.append(code)
+    if differences := transcript.copies.differences:
+        classification["copies_differ"] = differences
+        defects += ["copies_differ", "lacks_known_entry"] if transcript.copies.uuids else ["copies_differ"]
+    if notes := list(notes_on(transcript, preview.get("doubled", 0) if preview else 0)):
+        classification["notes"] = notes
     return with_defects(classification, defects)
 
 
 def _measure_preview(
-    rows: Sequence[PreviewRow], transcript: Transcript, limits: LegacyLimits
-) -> tuple[dict[str, Any], Alignment]:
-    entries, collected = transcript.entries, transcript.collected_entries
-    at_cap = len(rows) >= limits.preview_entries
+    observation: Observation, transcript: Transcript, limits: LegacyLimits
+) -> tuple[dict[str, Any], list[str]]:
+    """The `preview` block, and the defects that the rows show."""
+    rows, entries, collected = observation.preview, transcript.entries, transcript.collected_entries
+    at_cap = limits.may_have_trimmed(len(rows))
     read_by_collector = len(entries) if collected is None else collected
-    uuids, texts, cut_texts = map(digests_in, (entries.uuids, entries.texts, entries.cut_texts))
-    alignment = align(row_items(rows), uuids, cut_texts, newest_of=read_by_collector if at_cap else None)
+    texts, cut_texts = digests_in(entries.texts), digests_in(entries.cut_texts)
+    alignment = aligned(
+        row_items(rows),
+        entries,
+        has_collected_size=has_collected_size(transcript.size, observation.collected_bytes),
+        newest_of=read_by_collector if at_cap else None,
+    )
     capped = {at for at in alignment.entries if texts[at] != cut_texts[at]}.difference(alignment.diverged)
     block = {
         "preview_entries": len(rows),
@@ -150,4 +204,5 @@ def _measure_preview(
             alignment.entries, len(entries), at_cap=at_cap, collected_entries=collected
         ),
     }
-    return block, alignment
+    doubled = {"doubled": alignment.doubled} if alignment.doubled else {}
+    return block | doubled, preview_defects(len(rows), alignment)

@@ -12,7 +12,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from memconform.source_audit.deciding.alignment import Item
-from memconform.source_audit.deciding.classification import extent_defects, highest_chunk_idx, row_items
+from memconform.source_audit.deciding.classification import extent_defects, has_collected_size, row_items
+from memconform.source_audit.deciding.doubling import doubled_rows, repeats_a_uuid
 from memconform.source_audit.reading.digests import ABSENT, Column, columns_of_pairs, digests_in, pairs_in
 from memconform.source_audit.reading.observation import Observation
 from memconform.source_audit.reading.transcript import Entries, Transcript
@@ -30,22 +31,30 @@ class Evidence(Struct, frozen=True, gc=False, omit_defaults=True):
     entry_texts: Column = b""
 
 
-def with_extent(evidence: Evidence, observation: Observation) -> Evidence:
+def with_extent(evidence: Evidence, observation: Observation, chunk_idx: int) -> Evidence:
     return replace(
         evidence,
-        chunk_idx=max(evidence.chunk_idx, highest_chunk_idx(observation)),
+        chunk_idx=max(evidence.chunk_idx, chunk_idx),
         collected_bytes=max(evidence.collected_bytes, observation.collected_bytes or 0),
     )
 
 
-def with_observation(evidence: Evidence, observation: Observation, transcript: Transcript | None) -> Evidence:
+def with_observation(
+    evidence: Evidence, observation: Observation, transcript: Transcript | None, chunk_idx: int
+) -> Evidence:
     """The evidence with all that the observation adds to it; an equal one if it adds nothing."""
     uuids, texts = _merged(_rows(evidence), columns_of_pairs(row_items(observation.preview)))
-    evidence = replace(with_extent(evidence, observation), row_uuids=uuids, row_texts=texts)
+    evidence = replace(with_extent(evidence, observation, chunk_idx), row_uuids=uuids, row_texts=texts)
     if transcript is None:
         return evidence
     uuids, texts = _merged(_entries(evidence), _undisputed(transcript.entries, evidence))
+    if transcript.copies.uuids:
+        uuids, texts = _merged((uuids, texts), (transcript.copies.uuids, transcript.copies.texts))
     return replace(evidence, entry_uuids=uuids, entry_texts=texts)
+
+
+def has_doubled_rows(evidence: Evidence) -> bool:
+    return repeats_a_uuid(pairs_in(*_rows(evidence)))
 
 
 def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
@@ -58,7 +67,8 @@ def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
     )
     if _lacking(_entries(evidence), _whole(transcript.entries)):
         defects.append("lacks_known_entry")
-    return defects + _row_defects(_rows(evidence), transcript.entries)
+    is_as_long = has_collected_size(transcript.size, evidence.collected_bytes)
+    return defects + _row_defects(_rows(evidence), transcript.entries, is_as_long)
 
 
 def falls_short_of(held: Entries, evidence: Evidence, transcript: Transcript) -> bool:
@@ -69,17 +79,19 @@ def falls_short_of(held: Entries, evidence: Evidence, transcript: Transcript) ->
     return bool(_lacking(_whole(held), offered) & _lacking(_entries(evidence), offered))
 
 
-def has_other_uuids(entries: Entries, than: Entries) -> bool:
-    return bool(set(digests_in(entries.uuids)).difference(digests_in(than.uuids), [ABSENT]))
+def has_other_uuids(transcript: Transcript, than: Entries) -> bool:
+    uuids = digests_in(transcript.entries.uuids + transcript.copies.uuids)
+    return bool(set(uuids).difference(digests_in(than.uuids), [ABSENT]))
 
 
-def _row_defects(rows: Bag, entries: Entries) -> list[str]:
+def _row_defects(rows: Bag, entries: Entries, is_as_long: bool) -> list[str]:
     lacking = _lacking(rows, (entries.uuids, entries.cut_texts))
     if not lacking:
         return []
     # A row with no uuid may be any entry with its text.
     nameless = ((ABSENT, text) for uuid, text in _cut(entries) if uuid != ABSENT)
     lacking -= Counter(row for row in nameless if row in lacking)
+    lacking -= doubled_rows(Counter(pairs_in(*rows)), _cut(entries), has_collected_size=is_as_long)
     absent = set(lacking).difference(_cut(entries))
     rewritten = {uuid for uuid, _ in absent if uuid != ABSENT}.intersection(digests_in(entries.uuids))
     return [

@@ -1,15 +1,18 @@
 """The work on one source: read its raw, then decide. This is what runs in a worker."""
 
+import os
 from collections.abc import Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from memconform.source_audit.deciding.classification import FULL_RAW, class_of
 from memconform.source_audit.deciding.reruns import REPLAYED, decide
 from memconform.source_audit.deciding.source_state import SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.observation import Observation, Submitted, check_claimed_hash, observed
-from memconform.source_audit.reading.raw_file import blocks_of, sha256_of
+from memconform.source_audit.reading.raw_file import Raw, blocks_of, sha256_of
+from memconform.source_audit.reading.set_aside import Copy, compared
 from memconform.source_audit.reading.transcript import Transcript, read_transcript
 
 
@@ -70,10 +73,22 @@ def _examination(
 def transcript_of(observation: Observation, limits: LegacyLimits) -> Transcript | None:
     if observation.raw is None:
         return None
-    blocks = blocks_of(observation.raw, observation.source)
-    transcript = read_transcript(blocks, limits, observation.collected_bytes)
+    source = observation.source
+    transcript = read_transcript(
+        blocks_of(observation.raw, source), limits, observation.collected_bytes, source
+    )
     check_claimed_hash(observation, transcript.sha256)
-    return transcript
+    if not observation.other_raws:
+        return transcript
+    others = [
+        _copy(path, read_transcript(blocks_of(path, source), limits, None)) for path in observation.other_raws
+    ]
+    return replace(transcript, copies=compared(_copy(observation.raw, transcript), others))
+
+
+def _copy(raw: Raw, transcript: Transcript) -> Copy:
+    name = os.path.basename(raw) if isinstance(raw, str) else "the raw"  # noqa: PTH119
+    return Copy(name, transcript.entries.uuids, transcript.entries.texts)
 
 
 def _is_unchanged(observation: Observation, held: SourceState, limits: LegacyLimits) -> bool:

@@ -2,27 +2,33 @@
 
 from msgspec.structs import replace
 
-from memconform.source_audit.deciding.alignment import align
 from memconform.source_audit.deciding.classification import (
     CLASSES,
     LOSSLESS,
+    MEASURING_VERSION,
+    Classification,
+    aligned,
+    chunk_idx_against,
     class_of,
     classify,
     extent_defects,
+    has_collected_size,
     highest_chunk_idx,
     preview_defects,
     row_items,
     with_defects,
 )
+from memconform.source_audit.deciding.doubling import repeats_a_uuid
 from memconform.source_audit.deciding.evidence import (
     Evidence,
     defects_against,
     falls_short_of,
+    has_doubled_rows,
     has_other_uuids,
     with_extent,
     with_observation,
 )
-from memconform.source_audit.deciding.source_state import SourceState, basis_of
+from memconform.source_audit.deciding.source_state import Sessions, SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.digests import ABSENT, digests_in
 from memconform.source_audit.reading.observation import Observation
@@ -34,38 +40,86 @@ ADDED, UPGRADED, UPDATED, REPLAYED, KEPT = OUTCOMES = ("added", "upgraded", "upd
 def decide(
     held: SourceState | None, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
 ) -> tuple[str, SourceState | None]:
-    """The outcome, and what to hold from now on; None where nothing changes."""
-    if held is None:
-        return ADDED, _taken(observation, transcript, limits, Evidence(), [])
-    same_raw = held.has_raw(None if transcript is None else transcript.sha256)
-    if same_raw and held.has_rows_of(observation, basis_of(limits)):
+    """The outcome, and what to hold from now on; None where nothing changes.
+
+    A source that an earlier release measured with the same result is `replayed`, but comes with a new state.
+    """
+    same_raw = held is not None and held.has_raw(None if transcript is None else transcript.sha256)
+    if held is not None and same_raw and held.has_rows_of(observation, basis_of(limits)):
         return REPLAYED, None
+    found = classify(observation, transcript, limits)
+    chunk_idx = _chunk_idx(observation, transcript, found)
+    if held is None:
+        return ADDED, _taken(found, observation, transcript, limits, Evidence(), chunk_idx)
     evidence = held.all_evidence()
     rise = CLASSES.index(held.classification["class"]) - CLASSES.index(class_of(observation))
     if rise < 0 or (transcript is not None and falls_short_of(held.entries, evidence, transcript)):
         return _lower(held, observation, transcript, limits)
+    if chunk_idx < evidence.chunk_idx and _counted_doubled_chunks(held, observation):
+        evidence = replace(evidence, chunk_idx=chunk_idx)
     defects = [] if transcript is None else defects_against(evidence, transcript)
-    if same_raw and held.basis == basis_of(limits):
-        # The evidence does not keep the order of rows, so it cannot show that an earlier preview was out
-        # of order. The raw is the same, so what was found against it then still holds.
-        defects += held.classification.get("defects", [])
-    return UPGRADED if rise else UPDATED, _taken(observation, transcript, limits, evidence, defects)
+    if same_raw and held.has_caps(limits):
+        defects += _lasting_defects(held, found, limits)
+    taken = _taken(with_defects(found, defects), observation, transcript, limits, evidence, chunk_idx)
+    if held.has_caps(limits) and replace(taken, basis=held.basis, sessions=held.sessions) == held:
+        return REPLAYED, None if taken == held else taken
+    return UPGRADED if rise else UPDATED, taken
+
+
+def _chunk_idx(observation: Observation, transcript: Transcript | None, found: Classification) -> int:
+    if transcript is not None:
+        return chunk_idx_against(observation, transcript, found["preview"])
+    return highest_chunk_idx(observation, doubled=repeats_a_uuid(row_items(observation.preview)))
+
+
+def _counted_doubled_chunks(held: SourceState, observation: Observation) -> bool:
+    """Whether the held chunk_idx came from these same doubled rows, before anything showed them to be."""
+    remembered, highest = held.evidence.chunk_idx, highest_chunk_idx(observation)
+    is_old = held.basis.measuring < MEASURING_VERSION
+    if is_old and has_doubled_rows(held.evidence):
+        return remembered <= highest
+    had_no_raw = held.has_raw(None)
+    return (is_old or had_no_raw) and remembered == highest and _has_vectors_of(held, observation)
+
+
+def _has_vectors_of(held: SourceState, observation: Observation) -> bool:
+    return bool(held.classification["vectors_sha256"] == observation.vectors_sha256)
+
+
+def _lasting_defects(held: SourceState, found: Classification, limits: LegacyLimits) -> list[str]:
+    """What was found against this same raw before, and the evidence might not show again.
+
+    The evidence does not keep the order of rows, so it cannot show that an earlier preview was out of order.
+    An earlier release took doubled rows for that.
+    """
+    settled = {"chunk_beyond_turns", "copies_differ"}
+    if held.basis != basis_of(limits) and (
+        has_doubled_rows(held.evidence) or "doubled" in (found["preview"] or ())
+    ):
+        settled |= {"unaligned_preview_row", "diverged_preview_row"}
+    return [code for code in held.classification.get("defects", ()) if code not in settled]
 
 
 def _taken(
+    found: Classification,
     observation: Observation,
     transcript: Transcript | None,
     limits: LegacyLimits,
     evidence: Evidence,
-    defects: list[str],
+    chunk_idx: int,
 ) -> SourceState:
-    classification = with_defects(classify(observation, transcript, limits), defects)
-    size, entries = (0, Entries()) if transcript is None else (transcript.size, transcript.entries)
-    if classification["confidence"] == LOSSLESS:
-        evidence = with_extent(Evidence(evidence.chunk_idx, evidence.collected_bytes, size), observation)
+    size, entries, sessions = 0, Entries(), None
+    if transcript is not None:
+        size, entries, links = transcript.size, transcript.entries, transcript.links
+        sessions = Sessions(links.names_itself, links.guests) if links.has_sessions else None
+    if found["confidence"] == LOSSLESS:
+        evidence = Evidence(evidence.chunk_idx, evidence.collected_bytes, size)
+        evidence = with_extent(evidence, observation, chunk_idx)
     else:
-        evidence = with_observation(evidence, observation, transcript)
-    return SourceState(classification, basis_of(limits), observation.collected_bytes, size, entries, evidence)
+        evidence = with_observation(evidence, observation, transcript, chunk_idx)
+    return SourceState(
+        found, basis_of(limits), observation.collected_bytes, size, entries, evidence, sessions
+    )
 
 
 def _lower(
@@ -78,10 +132,10 @@ def _lower(
     """
     if not held.is_intact and transcript is None:
         return KEPT, None
-    defects = _late_defects(held, observation, transcript, limits)
+    defects, chunk_idx = _late_defects(held, observation, transcript, limits)
     if held.is_intact and not defects:
         return KEPT, None
-    evidence = with_observation(held.all_evidence(), observation, transcript)
+    evidence = with_observation(held.all_evidence(), observation, transcript, chunk_idx)
     if not held.is_intact and evidence == held.evidence:
         return KEPT, None
     return UPDATED, replace(
@@ -91,15 +145,10 @@ def _lower(
 
 def _late_defects(
     held: SourceState, observation: Observation, transcript: Transcript | None, limits: LegacyLimits
-) -> list[str]:
-    """What an observation that arrived after the held raw shows to be missing from it."""
-    defects = extent_defects(
-        turns=held.classification["raw"]["turns"],
-        size=held.raw_bytes,
-        chunk_idx=highest_chunk_idx(observation),
-        collected_bytes=observation.collected_bytes,
-    )
-    if transcript is not None and has_other_uuids(transcript.entries, than=held.entries):
+) -> tuple[list[str], int]:
+    """What a later observation shows to be missing from the held raw, and the chunk_idx that it shows."""
+    defects = []
+    if transcript is not None and has_other_uuids(transcript, than=held.entries):
         defects.append("lacks_known_entry")
     rows = observation.preview
     if held.basis.preview_chars != limits.preview_chars:
@@ -110,5 +159,13 @@ def _late_defects(
         if cut_uuids - set(digests_in(held.entries.uuids)) - {ABSENT}:
             defects.append("unaligned_preview_row")
         rows = [row for row in rows if len(row.content) < cap]
-    alignment = align(row_items(rows), digests_in(held.entries.uuids), digests_in(held.entries.cut_texts))
-    return defects + preview_defects(len(rows), alignment)
+    size, collected_bytes = held.raw_bytes, observation.collected_bytes
+    alignment = aligned(
+        row_items(rows), held.entries, has_collected_size=has_collected_size(size, collected_bytes)
+    )
+    chunk_idx = highest_chunk_idx(observation, doubled=alignment.doubled > 0)
+    if _has_vectors_of(held, observation):  # these rows were judged with the held raw
+        chunk_idx = min(chunk_idx, held.evidence.chunk_idx)
+    turns = held.classification["raw"]["turns"]
+    defects += extent_defects(turns=turns, size=size, chunk_idx=chunk_idx, collected_bytes=collected_bytes)
+    return defects + preview_defects(len(rows), alignment), chunk_idx

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 from memconform.source_audit.deciding.classification import LOSSLESS, MEASURING_VERSION, Classification
 from memconform.source_audit.deciding.evidence import Evidence
 from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.digests import Column
 from memconform.source_audit.reading.observation import Observation
 from memconform.source_audit.reading.transcript import Entries
 
@@ -23,13 +24,22 @@ def basis_of(limits: LegacyLimits) -> Basis:
     return Basis(MEASURING_VERSION, limits.preview_chars, limits.preview_entries, limits.vector_chars)
 
 
-class SourceState(Struct, frozen=True, gc=False):
+class Sessions(Struct, frozen=True, gc=False):
+    """Whose lines a raw holds, by their `sessionId`."""
+
+    names_itself: bool
+    guests: dict[str, Column]  # the uuids of the entries that carry another session's id, by that id
+
+
+class SourceState(Struct, frozen=True, gc=False, omit_defaults=True):
     classification: Classification
     basis: Basis
     collected_bytes: int | None
     raw_bytes: int  # without a raw, this is 0 and `entries` is empty
     entries: Entries
     evidence: Evidence  # lists no rows or entries while the raw is intact, since the raw has them all
+    sessions: Sessions | None = None  # None if no line names a session
+    related_notes: int = 0  # how many of the last notes come from other sources
 
     @property
     def is_intact(self) -> bool:
@@ -47,7 +57,11 @@ class SourceState(Struct, frozen=True, gc=False):
             and self.classification["vectors_sha256"] == observation.vectors_sha256
             and self.collected_bytes == observation.collected_bytes
             and self.basis == basis
+            and not (observation.other_raws or "copies_differ" in self.classification)
         )
+
+    def has_caps(self, limits: LegacyLimits) -> bool:
+        return replace(self.basis, measuring=MEASURING_VERSION) == basis_of(limits)
 
     def has_raw(self, sha256: str | None) -> bool:
         return bool(self.classification["raw_sha256"] == sha256)

@@ -5,15 +5,18 @@ from concurrent.futures import Executor
 from typing import Any, Self
 
 import msgspec
+from msgspec.structs import replace
 
 from memconform.source_audit.deciding.classification import (
     CLASSES,
-    DEFECTS,
     LOSSLESS,
     Classification,
     classify,
 )
 from memconform.source_audit.deciding.examining import Examination, transcript_of
+from memconform.source_audit.deciding.relations import alone, related
+from memconform.source_audit.deciding.reruns import KEPT, REPLAYED, UPDATED
+from memconform.source_audit.deciding.sentences import defect_sentences, note_sentences
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.deciding.spreading import Task, examinations_of
 from memconform.source_audit.keeping.state import State, decode_state, encode_state, state_from_json
@@ -93,26 +96,43 @@ class SourceAudit:
         changes: dict[str, SourceState] = {}
         for batch in examinations_of(self._tasks(observations), self.limits, executor):
             for examination in batch:
+                if examination.outcome not in (REPLAYED, KEPT):
+                    self._require_newer(revision, examination.source, examination.outcome)
                 if examination.to_hold is not None:
-                    self._require_newer(revision, examination)
                     changes[examination.source] = examination.to_hold
             examinations += batch
             if progress is not None:
                 progress(len(batch))
-        if changes:
-            self._held |= changes
-            self._revision = revision
-        return examinations
+        return self._hold(changes, examinations, revision) if changes else examinations
+
+    def _hold(
+        self, changes: dict[str, SourceState], examinations: list[Examination], revision: int
+    ) -> list[Examination]:
+        """One source's raw can change what is known of another, which is then updated too."""
+        after = related(self._held | changes)
+        changed = {each.source for each in examinations if each.outcome not in (REPLAYED, KEPT)}
+        touched = {
+            name
+            for name, held in self._held.items()
+            if name not in changed and held.classification != after[name].classification
+        }
+        if touched:
+            self._require_newer(revision, min(touched), UPDATED)
+        if changed or touched:
+            self._held, self._revision = after, revision
+        return [replace(each, outcome=UPDATED) if each.source in touched else each for each in examinations]
 
     def certify(self, source: str) -> dict[str, str]:
-        held = self._held.get(source) if isinstance(source, str) else None
-        if held is None:
-            raise about(source, "unknown_source", "it has not been audited")
+        held = self._known(source)
         found = held.classification
         if not held.is_intact:
-            reasons = "; ".join(DEFECTS.get(code, code) for code in found.get("defects", ()))
+            reasons = "; ".join(defect_sentences(found))
             raise about(source, "not_lossless", reasons or f"it has no raw; its class is {found['class']}")
         return {"source": source, "label": LOSSLESS, "raw_sha256": found["raw_sha256"]}
+
+    def notes(self, source: str) -> list[str]:
+        """What an importer should know about a source, though it shows no loss."""
+        return list(note_sentences(self._known(source).classification))
 
     def report(self) -> dict[str, Any]:
         # A deep copy, so that a caller who edits the report does not edit the state.
@@ -125,6 +145,12 @@ class SourceAudit:
             "source_fidelity_classes": {name: len(members) for name, members in names.items()},
         }
 
+    def _known(self, source: str) -> SourceState:
+        held = self._held.get(source) if isinstance(source, str) else None
+        if held is None:
+            raise about(source, "unknown_source", "it has not been audited")
+        return held
+
     def _tasks(self, observations: Iterable[object]) -> Iterator[Task]:
         if isinstance(observations, str | bytes | Mapping) or not isinstance(observations, Iterable):
             raise Refused("bad_source", "the observations are not a list")
@@ -134,12 +160,13 @@ class SourceAudit:
             if item.source in seen:
                 raise about(item.source, "duplicate_source", "it is observed twice in this run")
             seen.add(item.source)
-            yield item, self._held.get(item.source)
+            held = self._held.get(item.source)
+            yield item, held and alone(held)
 
-    def _require_newer(self, revision: int, examination: Examination) -> None:
+    def _require_newer(self, revision: int, source: str, outcome: str) -> None:
         if revision <= self._revision:
-            problem = f"it would be {examination.outcome}, which needs a revision above {self._revision}"
-            raise about(examination.source, "stale_revision", f"{problem}, not {revision}")
+            problem = f"it would be {outcome}, which needs a revision above {self._revision}"
+            raise about(source, "stale_revision", f"{problem}, not {revision}")
 
 
 def outcomes_of(examinations: Iterable[Examination]) -> dict[str, dict[str, str]]:

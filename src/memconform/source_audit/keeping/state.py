@@ -15,7 +15,9 @@ from memconform.source_audit.reading.digests import canonical_json
 from memconform.source_audit.refusals import UnusableState
 
 FORMAT = "memconform-audit-state"
-VERSION = 1
+VERSION = (
+    2  # adds `sessions` and `related_notes` to a source; both may be absent, so version 1 reads as it is
+)
 
 
 class State(Struct, frozen=True):
@@ -38,7 +40,13 @@ def encode_state(state: State) -> tuple[str, list[bytes]]:
     """The checksum, and the file's content in pieces. The checksum does not depend on the layout."""
     body = canonical_json(state)
     checksum = sha256(body).hexdigest()
-    head = f'{{"format":"{FORMAT}","version":{VERSION},"checksum":"{checksum}","record":'
+    # An earlier release must refuse what this one measured: it would measure it again, and certify more.
+    is_old = (
+        state.sources
+        and state.limits.preview_entries
+        and all(held.basis.measuring == 1 for held in state.sources)
+    )
+    head = f'{{"format":"{FORMAT}","version":{1 if is_old else VERSION},"checksum":"{checksum}","record":'
     return checksum, [head.encode(), body, b"}\n"]
 
 

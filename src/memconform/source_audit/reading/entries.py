@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any
 
 import msgspec
-from msgspec import Struct
+from msgspec import Struct, field
 
 UNNAMED_TOOL = "unknown"
 
@@ -17,20 +17,40 @@ class Block(Struct, gc=False):
     type: str = ""
     text: str = ""
     name: str = UNNAMED_TOOL
+    id: str = ""
+    tool_use_id: str = ""
 
 
 class Message(Struct, gc=False):
     content: str | list[Block] = ""
 
 
+class Attachment(Struct, gc=False):
+    type: str = ""
+    prompt: str | list[Block] = ""
+    mode: str = field(default="", name="commandMode")
+
+
+class Fork(Struct, gc=False):
+    session: str = field(default="", name="sessionId")
+
+
 class Line(Struct, gc=False):
-    """The fields of a line that decide whether it is an entry, in their usual types."""
+    """The fields of a line that make it an entry or link it to others, in their usual types."""
 
     type: str = ""
     uuid: str = ""
     timestamp: str = ""
     summary: str = ""
     message: Message | None = None
+    parent: str | None = field(default="", name="parentUuid")  # None at the root of a chain
+    session: str = field(default="", name="sessionId")
+    is_sidechain: bool = field(default=False, name="isSidechain")
+    leaf: str = field(default="", name="leafUuid")
+    operation: str = ""
+    content: str | list[Block] = ""
+    attachment: Attachment | None = None
+    forked_from: Fork | None = field(default=None, name="forkedFrom")
 
 
 class Entry(Struct, frozen=True, gc=False):
@@ -59,7 +79,7 @@ def entries_of(lines: Iterable[Line]) -> list[Entry]:
             if isinstance(content, str):
                 text = content
             elif content and content[0].type != "tool_result":
-                text = "\n".join([block.text for block in content if block.type == "text" and block.text])
+                text = text_in(content)
         elif kind == "summary":
             text = line.summary
         elif kind == "system" and isinstance(content, str):
@@ -69,14 +89,39 @@ def entries_of(lines: Iterable[Line]) -> list[Entry]:
     return entries
 
 
+def text_in(content: str | list[Block]) -> str:
+    if isinstance(content, str):
+        return content
+    return "\n".join([block.text for block in content if block.type == "text" and block.text])
+
+
 def line_from_json(value: object) -> Line:
     """Any JSON value as a line. A field of an odd type counts as absent."""
     if not isinstance(value, dict):
         return Line()
     kind, message = _string(value, "type"), value.get("message")
     content = _content(kind, message.get("content")) if isinstance(message, dict) else ""
+    attached, fork = value.get("attachment"), value.get("forkedFrom")
     return Line(
-        kind, _string(value, "uuid"), _string(value, "timestamp"), _string(value, "summary"), Message(content)
+        kind,
+        _string(value, "uuid"),
+        _string(value, "timestamp"),
+        _string(value, "summary"),
+        Message(content),
+        parent=None if value.get("parentUuid", "") is None else _string(value, "parentUuid"),
+        session=_string(value, "sessionId"),
+        is_sidechain=value.get("isSidechain") is True,
+        leaf=_string(value, "leafUuid"),
+        operation=_string(value, "operation"),
+        content=_content("", value.get("content")),
+        attachment=_attachment(attached) if isinstance(attached, dict) else None,
+        forked_from=Fork(_string(fork, "sessionId")) if isinstance(fork, dict) else None,
+    )
+
+
+def _attachment(fields: dict[str, Any]) -> Attachment:
+    return Attachment(
+        _string(fields, "type"), _content("", fields.get("prompt")), _string(fields, "commandMode")
     )
 
 
@@ -86,7 +131,13 @@ def _content(kind: str, content: object) -> str | list[Block]:
     if kind == "user" and content and not isinstance(content[0], dict):
         return _joined(content) if isinstance(content[0], str) else ""
     return [
-        Block(_string(block, "type"), _string(block, "text"), _string(block, "name", UNNAMED_TOOL))
+        Block(
+            _string(block, "type"),
+            _string(block, "text"),
+            _string(block, "name", UNNAMED_TOOL),
+            _string(block, "id"),
+            _string(block, "tool_use_id"),
+        )
         for block in content
         if isinstance(block, dict)
     ]

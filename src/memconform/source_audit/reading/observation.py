@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from typing import Any
 
 from msgspec import Struct
 
@@ -24,6 +25,7 @@ class Submitted(Struct, frozen=True, array_like=True):
     vectors: object
     collected_bytes: int | None
     weight: int = 0  # about how many bytes there are to read, or 0 if nobody has looked
+    other_raws: tuple[str, ...] = ()  # paths of the session's other files, such as set-aside copies
 
 
 class Observation(Struct, frozen=True):
@@ -35,6 +37,7 @@ class Observation(Struct, frozen=True):
     collected_bytes: int | None
     preview_sha256: str | None
     vectors_sha256: str | None
+    other_raws: tuple[str, ...]
 
 
 def submitted(value: object, position: int) -> Submitted:
@@ -47,13 +50,29 @@ def submitted(value: object, position: int) -> Submitted:
     if isinstance(raw, bytearray | memoryview):
         raw = bytes(raw)
     elif isinstance(raw, os.PathLike):
-        raw = os.path.abspath(os.fsdecode(raw))  # noqa: PTH100  (a worker may have another folder)
+        raw = _absolute(raw)
     elif not (raw is None or isinstance(raw, bytes)):
         raise about(source, "bad_source", f"raw must be bytes or a Path, not {type(raw).__name__}")
     collected_bytes = checked_size(value.get("collected_bytes"), source)
+    others = checked_other_raws(value.get("other_raws"), raw, source)
+    if not all(isinstance(other, os.PathLike) for other in others):
+        raise about(source, "bad_source", "each of other_raws must be a Path")
+    rows = value.get("preview"), value.get("vectors")
     return Submitted(
-        source, raw, value.get("raw_sha256"), value.get("preview"), value.get("vectors"), collected_bytes
+        source, raw, value.get("raw_sha256"), *rows, collected_bytes, other_raws=tuple(map(_absolute, others))
     )
+
+
+def _absolute(path: os.PathLike[Any]) -> str:
+    return os.path.abspath(os.fsdecode(path))  # noqa: PTH100  (a worker may have another folder)
+
+
+def checked_other_raws(others: object, raw: object, source: str) -> Sequence[Any]:
+    if others is None:
+        return ()
+    if not isinstance(others, list | tuple) or (others and raw is None):
+        raise about(source, "bad_source", "other_raws must be a list of paths, beside a raw")
+    return others
 
 
 def checked_source(source: object, position: int) -> str:
@@ -85,6 +104,7 @@ def observed(item: Submitted) -> Observation:
         item.collected_bytes,
         PREVIEW.sha256(preview, source),
         VECTORS.sha256(vectors, source),
+        item.other_raws,
     )
 
 

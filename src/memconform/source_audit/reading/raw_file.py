@@ -1,7 +1,9 @@
 """A raw transcript as blocks and lines, from memory or from a file that may still be growing."""
 
+import gzip
 import os
 import stat
+import zlib
 from collections.abc import Iterable, Iterator
 from hashlib import sha256
 from io import BytesIO
@@ -20,7 +22,10 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 
 
 def blocks_of(raw: Raw, source: str) -> Iterator[bytes]:
-    """The raw's bytes. Of a file that grows meanwhile, those that it had when it was opened."""
+    """The raw's bytes. Of a file that grows meanwhile, those that it had when it was opened.
+
+    A `.gz` file gives what it holds, so that compressing a transcript changes neither its size nor its hash.
+    """
     if isinstance(raw, bytes):
         return (raw[start : start + BLOCK_BYTES] for start in range(0, len(raw), BLOCK_BYTES))
     return _file_blocks(raw, source)
@@ -47,6 +52,10 @@ def _file_blocks(path: str, source: str) -> Iterator[bytes]:
         if not stat.S_ISREG(before.st_mode):
             raise unreadable(source, path, "it is not a regular file")
         left = before.st_size
+        if path.endswith(".gz"):
+            with open(descriptor, "rb", closefd=False) as packed, gzip.open(packed) as file:
+                yield from iter(lambda: file.read(BLOCK_BYTES), b"")
+            left = 0
         while left and (block := os.read(descriptor, min(left, BLOCK_BYTES))):
             left -= len(block)
             yield block
@@ -55,6 +64,8 @@ def _file_blocks(path: str, source: str) -> Iterator[bytes]:
             raise unreadable(source, path, "it shrank while it was read; run again")
         if after.st_size == before.st_size and after.st_mtime_ns != before.st_mtime_ns:
             raise unreadable(source, path, "it was rewritten while it was read; run again")
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        raise unreadable(source, path, "it is not a whole gzip file") from None
     except OSError as error:
         raise unreadable(source, path, error.strerror) from None
     finally:

@@ -1,7 +1,7 @@
 """One pass over a transcript, which leaves its hash and digests of its entries and turns."""
 
 from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from hashlib import sha256
 
 from msgspec import Struct
@@ -10,7 +10,9 @@ from memconform.base.files import MIB
 from memconform.source_audit.limits import MAX_LINE_BYTES, LegacyLimits
 from memconform.source_audit.reading.digests import WIDTH, Column, column_of
 from memconform.source_audit.reading.entries import decode_lines, entries_of
+from memconform.source_audit.reading.links import LinkReader, Links
 from memconform.source_audit.reading.raw_file import line_batches
+from memconform.source_audit.reading.set_aside import Copies
 from memconform.source_audit.reading.turns import Turn, turns_of
 
 
@@ -42,10 +44,14 @@ class Transcript(Struct, frozen=True, gc=False):
     unparsed_lines: int
     first_unparsed: tuple[int, str] | None  # its number, from 1, and the reason
     collected_entries: int | None  # those whose line ends within `collected_bytes`, where that is known
+    links: Links
+    copies: Copies = Copies()
 
 
-def read_transcript(blocks: Iterable[bytes], limits: LegacyLimits, collected_bytes: int | None) -> Transcript:
-    reader = _Reader(limits)
+def read_transcript(
+    blocks: Iterable[bytes], limits: LegacyLimits, collected_bytes: int | None, source: str = ""
+) -> Transcript:
+    reader = _Reader(limits, source)
     collected_entries = None
     offset = 0
     for batch in line_batches(reader.hashed(blocks)):
@@ -78,8 +84,9 @@ def _lines_within(lines: list[bytes], size: int) -> int:
 class _Reader:
     """Digests each batch of lines at once, so that no text outlives its batch."""
 
-    def __init__(self, limits: LegacyLimits) -> None:
+    def __init__(self, limits: LegacyLimits, source: str) -> None:
         self._limits = limits
+        self._links = LinkReader(source)
         self._hash = sha256()
         self._entries: tuple[list[Column], ...] = ([], [], [])
         self._turns: tuple[list[Column], ...] = ([], [], [])
@@ -99,8 +106,9 @@ class _Reader:
         if lines and not self._line_count:
             lines[0] = lines[0].removeprefix(BOM_UTF8)
         parsed, unparsed = decode_lines(lines)
-        self._count(lines, unparsed)
         entries = entries_of(parsed)
+        self._links.add(parsed, self._numbers(len(lines), unparsed), entries)
+        self._count(lines, unparsed)
         self.entry_count += len(entries)
         cap = self._limits.preview_chars
         uuids, texts, cut_texts = self._entries
@@ -117,15 +125,23 @@ class _Reader:
     def finish(self, size: int, collected_entries: int | None) -> Transcript:
         if self._open_turn is not None:
             self._add_turns([self._open_turn])
+        entries = Entries(*map(b"".join, self._entries))
         return Transcript(
             self._hash.hexdigest(),
             size,
-            Entries(*map(b"".join, self._entries)),
+            entries,
             Turns(*map(b"".join, self._turns)),
             self._unparsed_lines,
             self._first_unparsed,
             collected_entries,
+            self._links.finish(entries.texts),
         )
+
+    def _numbers(self, lines: int, unparsed: list[tuple[int, str]]) -> Sequence[int]:
+        """The number in the file of each line of this batch that parsed."""
+        numbers = range(self._line_count + 1, self._line_count + 1 + lines)
+        skipped = dict(unparsed)
+        return [number for at, number in enumerate(numbers) if at not in skipped] if skipped else numbers
 
     def _count(self, lines: list[bytes], unparsed: list[tuple[int, str]]) -> None:
         """Count at most one unparsed line for each LF, or a CR inside a damaged line would count it twice."""

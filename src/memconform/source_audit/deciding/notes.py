@@ -1,0 +1,42 @@
+"""Notes: what an importer should know about a raw, though it shows no loss."""
+
+from collections.abc import Iterator
+from typing import Any, TypeAlias
+
+from memconform.source_audit.reading.digests import ABSENT, Column, digests_in
+from memconform.source_audit.reading.transcript import Transcript
+
+Note: TypeAlias = dict[str, Any]  # a `code`, and for some a `count` and the other `session`
+
+_MOST_IN_A_SET = 100_000
+
+
+def notes_on(transcript: Transcript, doubled_rows: int) -> Iterator[Note]:
+    links = transcript.links
+    if not transcript.entries and not transcript.unparsed_lines:
+        yield {"code": "no_entries" if transcript.size else "empty_file"}
+    if links.continues_elsewhere:
+        yield {"code": "continues_elsewhere"}
+    counts = {
+        "doubled_preview": doubled_rows,
+        "queued_prompts": links.queued_prompts,
+        "foreign_summaries": links.foreign_summaries,
+        "repeated_entries": _repeats(transcript.entries.uuids),
+    }
+    yield from ({"code": code, "count": count} for code, count in counts.items() if count)
+    for session, count in sorted(links.forked_entries.items()):
+        yield {"code": "repeated_history", "count": count, "session": session}
+
+
+def _repeats(uuids: Column) -> int:
+    """A long column is taken a share at a time, since a set of it all would be ten times its size."""
+    digests = digests_in(uuids)
+    if len(digests) <= _MOST_IN_A_SET:
+        return _surplus(list(digests))
+    return sum(_surplus([digest for digest in digests if digest % 16 == share]) for share in range(16))
+
+
+def _surplus(digests: list[int]) -> int:
+    distinct = set(digests)
+    nameless = digests.count(ABSENT) - 1 if ABSENT in distinct else 0
+    return len(digests) - len(distinct) - nameless
