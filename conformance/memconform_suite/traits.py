@@ -18,6 +18,7 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     threads: bool = False
     processes: bool = False
     crashes: bool = False
+    structure: bool = False  # the audit takes a transcript's own links as evidence
 
     def __post_init__(self) -> None:
         if self.kinds is None:

@@ -16,7 +16,7 @@ from memconform.source_audit import LegacyLimits, SourceAudit, audit_source
 class AuditAdapter(FamilyAdapter):
     """A workdir lasts one example, so the state has to outlast a process but not the machine."""
 
-    traits = PROMISES
+    traits = PROMISES | {"structure": True}
 
     def __init__(self, workdir: Path) -> None:
         super().__init__(workdir)
