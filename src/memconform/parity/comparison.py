@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from memconform.base.errors import InputError
 from memconform.base.progress import Progress
 from memconform.parity.audience import Audience
 from memconform.parity.causes import Cause
@@ -40,6 +41,11 @@ class Comparison:
         self.audience = Audience(
             (mapping.before.model, mapping.after.model), (self.served[BEFORE], self.served[AFTER]), shapes
         )
+        if unknown := {kind for shape in shapes for kind in shape} - self.audience.old_kinds:
+            known = ", ".join(sorted(self.audience.old_kinds))
+            raise InputError(
+                f"the queries name the level {min(unknown)}, but the rows before have only: {known}"
+            )
         self.vectors = Vectors(workspace, *sides, can_search_text=can_search_text)
         absences = Absences(
             self.served[BEFORE], self.keys.by_scope(workspace, f"{PAIRED} WHERE NOT a.hidden")

@@ -56,7 +56,12 @@ def as_langgraph(namespace_of, *, agent_in_value=False):
         time = row.time.astimezone(timezone(timedelta(hours=-8))).isoformat()
         value = {"content": row.text, "createdAt": time, "meta": row.extras, **kept}
         value |= {"agent_id": row.agent} if agent_in_value else {}
-        return {"namespace": namespace_of(row), "key": id, "value": value, "created_at": "2026-12-01T00:00:07"}
+        return {
+            "namespace": namespace_of(row),
+            "key": id,
+            "value": value,
+            "created_at": "2026-12-01T00:00:07",
+        }
 
     return spelled
 
@@ -69,7 +74,15 @@ def as_chroma(row, id, kept):
 def as_table(row, id, kept):
     extras = {f"x_{k}": float(np.float32(v)) if isinstance(v, float) else v for k, v in row.extras.items()}
     time = row.time.strftime("%Y-%m-%d %H:%M:%S.%f")
-    return {"id": id, "body": row.text, "owner": row.user, "agent": row.agent, "added": time, **extras, **kept}
+    return {
+        "id": id,
+        "body": row.text,
+        "owner": row.user,
+        "agent": row.agent,
+        "added": time,
+        **extras,
+        **kept,
+    }
 
 
 def _levels(*ids):
@@ -115,7 +128,9 @@ def _all(change):
 
 
 def _users(new_user):
-    return lambda rows, at: [replace(row, user=new_user(row.user, rows[at].user, _other(rows, at))) for row in rows]
+    return lambda rows, at: [
+        replace(row, user=new_user(row.user, rows[at].user, _other(rows, at))) for row in rows
+    ]
 
 
 def _other(rows, at):
@@ -132,7 +147,7 @@ def _vectors_shifted(rows, at):
 
 _ROW_CHANGES = {
     "cut": lambda row: replace(row, text=row.text[:30]),
-    "re-encoded": lambda row: replace(row, text=row.text.encode().decode("latin-1")),
+    "re-encoded": lambda row: replace(row, text=row.text.encode(errors="replace").decode("latin-1")),
     "dropped": lambda row: replace(row, extras={"weight": row.extras["weight"]}),
     "rounded": lambda row: replace(row, extras=row.extras | {"weight": round(row.extras["weight"], 1)}),
     "time-shifted": lambda row: replace(row, time=row.time + timedelta(hours=5, minutes=30)),
@@ -151,8 +166,14 @@ FAULTS = {
     "hashed": ("owner-renamed", _users(lambda user, *_: user.encode().hex())),
     "level dropped": ("level-dropped", _all(lambda row: replace(row, agent=None))),
     "one leak": ("moved", lambda rows, at: _one(lambda row: replace(row, user=_other(rows, at)))(rows, at)),
-    "one more reader": ("copied-to-owner", lambda rows, at: [*rows, replace(rows[at], id="c", user=_other(rows, at))]),
-    "second copy": ("second-copy", lambda rows, at: [*rows, *(replace(row, id=f"{row.id}b") for row in rows)]),
+    "one more reader": (
+        "copied-to-owner",
+        lambda rows, at: [*rows, replace(rows[at], id="c", user=_other(rows, at))],
+    ),
+    "second copy": (
+        "second-copy",
+        lambda rows, at: [*rows, *(replace(row, id=f"{row.id}b") for row in rows)],
+    ),
     "deleted row back": ("new-row", lambda rows, at: [*rows, memory(999, rows[at].user)]),
     "vectors swapped": ("vectors-swapped", _vectors_shifted),
     "one stale vector": ("vector-changed", _one(lambda row: replace(row, vector=tuple(embed("old", 16))))),

@@ -80,10 +80,15 @@ def test_gains_and_losses_are_those_that_asking_every_query_finds(before, data, 
     after = [data.draw(st.sampled_from([scope, scope, *before])) for scope in before]
     shapes = {tuple(kind for kind, _ in scope) for scope in before}
     filled = ((shape, dict(scope)) for shape, scope in product(shapes, before))
-    queries = {tuple((kind, ids[kind]) for kind in shape) for shape, ids in filled if ids.keys() >= set(shape)}
+    queries = {
+        tuple((kind, ids[kind]) for kind in shape) for shape, ids in filled if ids.keys() >= set(shape)
+    }
     audience = Audience((Model(old_model), Model(new_model)), (before, after))
     for old, new in zip(before, after, strict=True):
         was = {query for query in queries if sees(old_model, query, old)}
         now = {query for query in queries if sees(new_model, query, new)}
-        for found, due in ((set(audience.gaining(old, new)), now - was), (set(audience.losing(old, new)), was - now)):
+        for found, due in (
+            (set(audience.gaining(old, new)), now - was),
+            (set(audience.losing(old, new)), was - now),
+        ):
             assert found <= due and bool(found) == bool(due)

@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from tests.memconform.parity.dumps import mem0
 from tests.support.rows import ACME, ANN, BOB, entry, listed, record, run, saved
 
 
@@ -74,6 +75,7 @@ def test_a_generated_file_may_be_json(parity):
         ('[[waiver]]\nkind = "lost"', "missing key `reason`"),
         (ALL + waiver("lost", reason=" "), "in waiver #3: a waiver needs a reason"),
         (waiver("widened"), "needs record_id, before, after or under"),
+        (waiver("lost", cause="gone"), "unknown cause 'gone'; known: absent"),
         (waiver("widened", under=[]), "length >= 1"),
         (waiver("lost", recordid="x"), "unknown key `recordid`; did you mean `record_id`?"),
         (waiver("Lost"), "unknown value 'Lost'; known: ambiguous, changed, extra, lost, widened"),
@@ -85,3 +87,45 @@ def test_a_generated_file_may_be_json(parity):
 def test_a_bad_file_is_refused_with_the_cause(parity, content, cause):
     ran = parity(content)
     assert ran.code == 2 and cause in ran.err
+
+
+ROWS = [
+    mem0(id, user, metadata={"topic": f"about {id}", "tag": id * 2})
+    for id, user in zip("abc", ("ann", "bob", "bob"), strict=True)
+]
+NO_TOPIC = [row | {"metadata": {"tag": row["id"] * 2}} for row in ROWS]
+COPIED = [*ROWS, mem0("x", "bob", "text of a")]
+
+
+@pytest.mark.parametrize(
+    ("after", "keys", "code"),
+    [
+        (NO_TOPIC, {"field": "metadata.topic"}, 0),
+        (NO_TOPIC, {"field": "metadata"}, 0),
+        (NO_TOPIC, {"field": "metadata.top"}, 1),
+        (NO_TOPIC, {"cause": "dropped"}, 0),
+        (NO_TOPIC, {"cause": "cut"}, 1),
+        (NO_TOPIC, {"cause": "dropped", "max_rows": 3}, 0),
+        (NO_TOPIC, {"cause": "dropped", "max_rows": 2}, 1),
+        (NO_TOPIC, {"kind": "changed"}, 1),  # it would swallow every row
+        (ROWS[:1], {"kind": "lost"}, 0),
+        (ROWS[:1], {"kind": "lost", "under": [["tenant", "bob"]]}, 0),  # as version 1 named mem0's user
+        (ROWS[:1], {"kind": "lost", "layer": "working"}, 1),
+        ([], {"kind": "lost"}, 1),
+        ([], {"cause": "absent", "max_rows": 9}, 1),
+        ([], {"kind": "lost", "layer": "semantic"}, 1),
+        ([*ROWS, mem0("x", "bob", "new")], {"kind": "extra"}, 0),
+        (COPIED, {"kind": "extra"}, 1),
+        (COPIED, {"cause": "copied-to-owner"}, 1),  # a leak must be called one
+    ],
+)
+def test_selectors_and_what_no_waiver_may_hide(compared, tmp_path, after, keys, code):
+    saved(tmp_path / "waivers.json", {"waiver": [keys | {"reason": "agreed"}]})
+    assert compared(ROWS, after, "--waivers", "waivers.json").code == code
+
+
+def test_a_layer_can_be_left_behind(compared, tmp_path):
+    saved(tmp_path / "waivers.toml", waiver("lost", layer="working"))
+    rows = [entry("a"), entry("b"), entry("w", layer="working")]
+    assert compared(rows, rows[:2], "--waivers", "waivers.toml").code == 0
+    assert compared(rows, rows[:1], "--waivers", "waivers.toml").code == 1

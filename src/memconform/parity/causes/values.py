@@ -45,7 +45,7 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
             return None
         return _time_cause(gap, now, what)
     if _is_number(old) and _is_number(new):
-        is_rounded = new == old // 1 or any(round(old, digits) == new for digits in range(8))
+        is_rounded = new == old // 1 or any(pair.meaning(round(old, digits)) == now for digits in range(8))
         return Cause("rounded", f"{what} is rounded") if is_rounded else Cause("changed", f"{what} differs")
     if isinstance(new, str) != isinstance(old, str) and _is_retyped(old, new, pair):
         return Cause(

@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from memconform.parity.learning.named import Pairs, leaf, listed, require_field, squashed
+from memconform.parity.learning.named import Pairs, leaf, listed, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.side import Side
-from memconform.parity.values import Spelling, instant_of
+from memconform.parity.values import Instant, Spelling, instant_of
 
 # What the contract takes where a row says nothing.
 _DEFAULTS: dict[str, Any] = {"layer": "semantic", "origin": "", "importance": 5}
@@ -42,17 +42,22 @@ class _Learning:
         seal: Callable[[str], str],
     ) -> None:
         self._before, self._after = sides[0].layout, sides[1].layout
-        self._pairs, self._mappings = pairs, mappings
+        self._pairs = pairs
         self._spelling = Spelling(seal, self._before.is_untyped or self._after.is_untyped)
         self.old_names, self._new_names = map(_free_names, sides, mappings)
-        # The store's own id may be made of a field, and so may a part of a namespace.
-        self._new_names += [
+        # A field that only repeated the id, the text or the owner may now be there just once, as that.
+        new = mappings[1]
+        parts = (
             part_name(self._after.namespace or "", at)
-            for at, part in enumerate(mappings[1].owners.parts)
-            if part != Part() and not part.words
+            for at, part in enumerate(new.owners.parts)
+            if part.kinds
+        )
+        self._roles = [
+            name
+            for name in dict.fromkeys((new.own_id, new.shared_id, new.text, *new.owners.fields, *parts))
+            if name
         ]
-        if mappings[1].own_id and mappings[1].own_id != mappings[1].shared_id:
-            self._new_names.append(mappings[1].own_id)
+        self._new_names += self._roles
         self._became: dict[str, str] = {}
         self._taken: set[str] = set()
 
@@ -67,9 +72,10 @@ class _Learning:
             self.pair(before.expiry or "", after.expiry or "")
         # A field of the same name is the same field, whatever it holds now. But a time that the store set
         # itself is the last resort, since the old time may have been carried in another field.
-        own = {*after.stamps, *after.bookkeeping}
+        own = {*after.stamps, *after.bookkeeping, *self._roles}
         self._match_names(lambda old, new: new not in own or self._agreement(old, new) > 0.5)
         self._match_values()
+        self._match_leftovers()
         self._match_names(lambda old, new: new in after.stamps)
 
     def _waiting(self) -> list[str]:
@@ -101,7 +107,7 @@ class _Learning:
         scored = []
         for old in self._waiting()[:_MOST_MATCHED_BY_VALUE]:
             for new in free:
-                is_flattened = squashed(new).endswith(leaf(old))  # `meta_topic` for `meta.topic`
+                is_flattened = _ends_with_word(new, old)
                 if (is_flattened or self._is_telling(old)) and (
                     agreement := self._agreement(old, new)
                 ) > 0.75:
@@ -113,10 +119,29 @@ class _Learning:
             if old not in self._became and new not in self._taken:
                 self.pair(old, new)
 
+    def _match_leftovers(self) -> None:
+        """Fields that were renamed and damaged too. Either way they fail; paired, the cause can be named."""
+        own = {*self._after.stamps, *self._after.bookkeeping, *self._roles, self._after.expiry}
+        free = [name for name in self._new_names if name not in self._taken and name not in own]
+        for old in self._waiting()[:_MOST_MATCHED_BY_VALUE]:
+            alike = [new for new in free if new not in self._taken and _ends_with_word(new, old)]
+            if len(alike) == 1:
+                self.pair(old, alike[0])
+        olds = [old for old in self._waiting() if old not in self._before.stamps and self._is_time(0, old)]
+        news = [new for new in free if new not in self._taken and self._is_time(1, new)]
+        if len(olds) == len(news) == 1 and leaf(olds[0]) not in map(leaf, self._after.stamps):
+            self.pair(olds[0], news[0])
+
+    def _is_time(self, side: int, name: str) -> bool:
+        value = next((pair[side][name] for pair in self._pairs if pair[side].get(name) is not None), None)
+        return isinstance(Spelling(is_time=True).meaning(value), Instant)
+
     def _is_telling(self, old: str) -> bool:
         """A field that is always `true` or `1` would agree by chance with a new one, such as `migrated`."""
         values = [fields[old] for fields, _ in self._pairs if fields.get(old) is not None]
-        return any(value != values[0] or (isinstance(value, str) and len(value) > 1) for value in values)
+        return any(
+            value != values[0] or (type(value) is not bool and len(str(value)) > 3) for value in values
+        )
 
     def _agreement(self, old: str, new: str) -> float:
         """Each value counts once, so that a field that is nearly always `false` agrees with no other."""
@@ -147,7 +172,7 @@ class _Learning:
                 left_out.setdefault(reason, []).append(old)
             else:
                 fields.append(self._field_pair(old, self._became.get(old)))
-        own = {*self._after.stamps, *self._after.bookkeeping, self._mappings[1].own_id}
+        own = {*self._after.stamps, *self._after.bookkeeping, *self._roles}
         for new in self._new_names:
             if new == self._after.expiry and new not in self._taken:
                 fields.append(self._field_pair(None, new))  # a row that now expires will be lost
@@ -169,12 +194,16 @@ class _Learning:
             and not self._holds_its_like(old)
         ):
             return "the contract's record cannot hold it"
-        is_own_time = (
-            old in before.stamps if new is None else new in after.stamps and self._agreement(old, new) == 0
-        )
-        if is_own_time and leaf(old) == "updatedat" and before.name != after.name:
+        if new is None and old not in before.stamps:
+            return None
+        if new is not None and (new not in after.stamps or self._agreement(old, new) > 0):
+            return None
+        if leaf(old) == "updatedat" and before.name != after.name:
             return "each store sets it when it writes"
-        return None
+        has_twin = old in before.stamps and any(
+            name != old and leaf(name) == leaf(old) for name in self._became
+        )
+        return "the store sets it, and the rows carry such a time of their own" if has_twin else None
 
     def _holds_its_like(self, old: str) -> bool:
         """A record that has metadata can hold any."""
@@ -199,6 +228,11 @@ def _free_names(side: Side, mapping: SideMapping) -> list[str]:
             if part == Part() and len({str(parts[at : at + 1]) for parts in namespaces}) > 1:
                 names.append(part_name(layout.namespace, at))
     return names
+
+
+def _ends_with_word(new: str, old: str) -> bool:
+    """As `meta_topic` does for `meta.topic`."""
+    return new.casefold().endswith(f"_{old.rpartition('.')[2].casefold()}")
 
 
 def _common_tail(old: str, new: str) -> int:

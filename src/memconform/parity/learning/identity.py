@@ -56,13 +56,16 @@ def learned_anchors(
     new_text = _chosen_text(new, Counter(echo.new_field for echo in of_texts if echo.old_field == old_text))
     by_text = {(e.old, e.new) for e in of_texts if (e.old_field, e.new_field) == (old_text, new_text)}
     of_ids = [echo for echo in echoes if echo.old_field == old_id and echo.new_field != new_text]
-    shared_id = new.settings.id_field or _shared_id(old, new, of_ids, by_text)
+    shared_id = new.settings.id_field or _shared_id(old, new, of_ids, set(_likeliest(old, new, by_text)))
     by_id = {(echo.old, echo.new) for echo in of_ids if echo.new_field == shared_id}
     anchors = (
         Anchors(old_text, old_id, old_id if shared_id else None),
         Anchors(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
     )
-    return anchors, _likeliest(old, new, by_id | by_text)
+    likeliest = _likeliest(old, new, by_id | by_text)
+    return anchors, [
+        (old.sample[one], with_parts(new.rows[other].fields, new.layout)) for one, other in likeliest
+    ]
 
 
 def _own_id(side: Named) -> str | None:
@@ -78,7 +81,9 @@ def _possible_texts(side: Named) -> list[str]:
         name
         for fields in side.sample
         for name, value in fields.items()
-        if isinstance(value, str) and name in side.rows.names and not instant_of(value)
+        if isinstance(value, str)
+        and name in side.rows.names
+        and (name == side.layout.text or not instant_of(value))
     )
     if side.settings.text_field or side.layout.text in holding:
         return [side.settings.text_field or side.layout.text or ""]
@@ -149,7 +154,7 @@ def _shared_id(old: Named, new: Named, echoes: list[_Echo], by_text: set[tuple[i
     return max(unchallenged, key=unchallenged.__getitem__, default=None)
 
 
-def _likeliest(old: Named, new: Named, candidates: set[tuple[int, int]]) -> Pairs:
+def _likeliest(old: Named, new: Named, candidates: set[tuple[int, int]]) -> list[tuple[int, int]]:
     """One partner for each row: the one with which it has the most values in common."""
     partners = {number: with_parts(new.rows[number].fields, new.layout) for _, number in candidates}
     old_values = {number: set(_values(old.sample[number])) for number, _ in candidates}
@@ -160,7 +165,7 @@ def _likeliest(old: Named, new: Named, candidates: set[tuple[int, int]]) -> Pair
         if one not in chosen and other not in taken:
             chosen[one] = other
             taken.add(other)
-    return [(old.sample[one], partners[other]) for one, other in chosen.items()]
+    return list(chosen.items())
 
 
 def _values(fields: Fields) -> Iterator[str | None]:

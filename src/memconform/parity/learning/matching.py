@@ -134,7 +134,9 @@ class Matching:
         # Rows under another word than the usual one are reported. Those after the last level are still found.
         is_leading = any(self._of_part[later] for later in self._parts[position + 1 :])
         for word, count in values.most_common(1):
-            if count == values.total() or (is_leading and 2 * count > values.total()):
+            # After the last level, a word of the store before might be an id that the copy has dropped.
+            may_trail = count == values.total() and (self._side.word == "after" or word in LABELS)
+            if 2 * count > values.total() if is_leading else may_trail:
                 return Part(words=(word,))
         is_new_kind = default_kind(position) not in self._kinds
         return Part((default_kind(position) if is_new_kind else f"part{position + 1}",))

@@ -7,6 +7,7 @@ from memconform.parity.learning.matching import LABELS, Matching
 from memconform.parity.learning.named import Named, Pairs, leaf, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
+from memconform.parity.values import id_of
 from memconform.rows.source import Scope
 
 # What applications call an owner, root first. Each may be followed by "id".
@@ -55,32 +56,46 @@ def _fixed(side: Named) -> Owners | None:
 
 def _by_names(side: Named) -> Owners | None:
     """The levels that the store declares, or else the fields whose names look like levels."""
-    layout, names = side.layout, side.rows.names
+    layout = side.layout
     if layout.namespace:
         return None
     if layout.levels == ():
         return Owners(layout, [SINGLE_USER])
+    declared = layout.levels and Owners(layout, layout.levels).fields
+    fields = {
+        name: kind for name, kind in (declared or _like_levels(side)).items() if name in side.rows.names
+    }
+    is_filled = any(id_of(row.get(name)) for row in side.sample for name in fields)
+    return Owners(layout, [f"{name}={kind}" for name, kind in fields.items()]) if is_filled else None
+
+
+def _like_levels(side: Named) -> dict[str, str]:
     filled = {name for fields in side.sample for name, value in fields.items() if value not in (None, "")}
-    if layout.levels is not None:
-        levels = [level for level in layout.levels if level.partition("=")[0] in names]
-    else:
-        levels = []
-        for kind in _KINDS:
-            leaves = {f"{kind}id"} if kind in _ONLY_WITH_ID else {kind, f"{kind}id"}
-            found = [name for name in names if name in filled and leaf(name) in leaves and name != layout.id]
-            if found:
-                levels.append(f"{min(found, key=lambda name: (name.count('.'), -len(name)))}={kind}")
-    return Owners(layout, levels) if any(level.partition("=")[0] in filled for level in levels) else None
+    fields = {}
+    for kind in _KINDS:
+        leaves = {f"{kind}id"} if kind in _ONLY_WITH_ID else {kind, f"{kind}id"}
+        if found := [name for name in side.rows.names if leaf(name) in leaves and name != side.layout.id]:
+            fields[min(found, key=lambda name: (name not in filled, name.count("."), -len(name)))] = kind
+    return fields
 
 
 def _by_position(side: Named) -> Owners | None:
+    """A field that looks like a level gives its name to the part that it repeats, or else is a filter."""
     if not (namespace := side.layout.namespace):
         return None
     parts: list[Part] = []
-    while values := {row[name] for row in side.sample if (name := part_name(namespace, len(parts))) in row}:
-        is_label = len(values) == 1 and values <= LABELS
-        parts.append(Part(words=tuple(values)) if is_label else Part((default_kind(len(parts)),)))
-    return Owners(side.layout, list(map(str, parts))) if parts else None
+    filters = _like_levels(side)
+    while any((part := part_name(namespace, len(parts))) in row for row in side.sample):
+        ids = [row.get(part) for row in side.sample]
+        words = set(filter(None, ids))
+        twin = next((name for name in filters if ids == [id_of(row.get(name)) for row in side.sample]), None)
+        if len(words) == 1 and words <= LABELS:
+            parts.append(Part(words=tuple(words)))
+        else:
+            parts.append(Part((filters.pop(twin) if twin else default_kind(len(parts)),)))
+    taken = {kind for part in parts for kind in part.kinds}
+    levels = [*map(str, parts), *(f"{name}={kind}" for name, kind in filters.items() if kind not in taken)]
+    return Owners(side.layout, levels) if parts else None
 
 
 def _required(side: Named, owners: Owners | None) -> Owners:

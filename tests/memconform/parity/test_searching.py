@@ -1,0 +1,179 @@
+"""Searches of a live store, and snapshots that stand in for one."""
+
+import json
+import sys
+import types
+
+import duckdb
+import numpy as np
+import pytest
+
+from memconform_suite.embedding import embed
+from tests.support.rows import run, saved
+
+ROWS = [
+    {
+        "id": f"m{n}",
+        "text": f"note {n} of many",
+        "user_id": ("ann", "anna", "Ann", "bob")[n % 4],
+        "pin": f"p{n}x",
+    }
+    for n in range(48)
+]
+
+
+def other_embed(text):
+    return embed(text[::-1].upper())
+
+
+class Store:
+    """A connector as a user would write one."""
+
+    def __init__(self, rows=ROWS, stored_with=embed, asks_with=None, is_owner=str.__eq__):
+        self._rows = [row | {"vector": stored_with(row["text"])} for row in rows]
+        self._embed, self._is_owner, self.asked = asks_with or stored_with, is_owner, []
+
+    def rows(self):
+        return self._rows
+
+    def search(self, scope, cue, limit):
+        self.asked.append((scope["user_id"], cue))
+        own = [row for row in self._rows if self._is_owner(row["user_id"], scope["user_id"])]
+        return sorted(own, key=lambda row: -np.dot(row["vector"], self._embed(cue)))[:limit]
+
+
+@pytest.fixture
+def app(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "app", module := types.ModuleType("app"))
+    return module
+
+
+@pytest.fixture(params=["live", "snapshot"])
+def parity(request, app):
+    def parity(old, new, *options):
+        app.old, app.new, before = lambda: old, lambda: new, "app:old"
+        if request.param == "snapshot":
+            taking = [
+                word for at, word in enumerate(options) if "--min-overlap" not in options[at - 1 : at + 1]
+            ]
+            assert (
+                run("snapshot", "take", before, before := f"{id(old)}-{id(new)}.parquet", *taking).code == 0
+            )
+        ran = run("parity", before, "--after", "app:new", "--json", "-", *options)
+        ran.causes = {cause["cause"] for cause in ran.json["causes"]} if ran.code != 2 else None
+        return ran
+
+    return parity
+
+
+@pytest.mark.parametrize(
+    ("new", "causes"),
+    [
+        (Store(), set()),
+        (Store(stored_with=other_embed), set()),
+        (Store(asks_with=other_embed), {"not-found"}),
+        (Store(stored_with=other_embed, asks_with=embed), {"not-found"}),
+        (Store(is_owner=lambda stored, asking: False), {"not-found"}),
+        (Store(is_owner=str.startswith), {"store-leaks"}),
+        (Store(is_owner=lambda stored, asking: stored.lower() == asking.lower()), {"store-leaks"}),
+        (Store(asks_with=lambda cue: [1.0]), {"search-fails"}),
+        (Store([row | {"text": row["text"][:9]} for row in ROWS]), {"cut"}),
+        (Store([row | {"pin": "other"} for row in ROWS]), {"changed"}),
+    ],
+)
+def test_a_store_is_judged_by_what_it_finds(parity, new, causes):
+    ran = parity(Store(), new)
+    assert (ran.code, ran.causes) == (bool(causes), causes)
+
+
+def test_what_was_not_found_before_is_no_loss(parity):
+    assert parity(Store(asks_with=other_embed), Store(asks_with=other_embed)).code == 0
+
+
+def test_equal_texts_do_not_crowd_each_other_out(parity):
+    rows = [{"id": f"m{n}", "text": "continue", "user_id": "ann"} for n in range(230)]
+    assert parity(Store(rows), Store(rows[::-1]), "--searches", "all").code == 0
+
+
+def test_a_sample_covers_every_owner_and_follows_its_seed(parity):
+    samples = []
+    for options in (["4"], ["4"], ["4", "--seed", "1"], ["all"]):
+        ran = parity(Store(), new := Store(), "--searches", *options)
+        owner_of = {row["text"]: row["user_id"] for row in ROWS}
+        samples.append({(user, cue) for user, cue in new.asked if owner_of[cue] == user})
+        assert len({user for user, _ in samples[-1]}) == 4
+        assert any("sample" in line["why"] for line in ran.json["not_compared"]) == (options != ["all"])
+    assert samples[0] == samples[1] != samples[2] and [len(sample) for sample in samples] == [4, 4, 4, 48]
+
+
+def test_new_vectors_fail_if_no_search_judges_them(parity):
+    assert parity(Store(), Store(stored_with=other_embed), "--searches", "0").causes == {"other-embedder"}
+
+
+def test_own_cues_report_their_overlap_and_can_have_a_floor(parity, tmp_path):
+    cues = ["--cues", saved(tmp_path / "cues.txt", "\ufeffwhat of it\r\n\r\nsome note\r\n")]
+    assert parity(Store(), Store(), *cues, "--min-overlap", "1").json["overlap"] == 1
+    ran = parity(Store(), Store(stored_with=other_embed), *cues)
+    assert ran.code == 0 and 0.5 < ran.json["overlap"] < 1
+    assert parity(Store(), Store(stored_with=other_embed), *cues, "--min-overlap", "1").code == 1
+
+
+def test_one_object_from_two_functions_is_one_store(app):
+    store = Store()
+    app.old, app.new = lambda: store, lambda: store
+    assert "the same store" in run("parity", "app:old", "--after", "app:new").err
+
+
+@pytest.mark.parametrize(
+    ("source", "name", "cause"),
+    [
+        ("", "mine.py", "as in mine.py:store"),
+        ("", "mine.py:store", "nothing named store"),
+        ("def store(path): ...", "mine.py:store", "without arguments"),
+        ("def store(): raise OSError('no disk')", "mine.py:store", "no disk"),
+        ("def store(): pass", "mine.py:store", "returned None"),
+    ],
+)
+def test_a_function_that_gives_no_store_is_explained(app, tmp_path, monkeypatch, source, name, cause):
+    monkeypatch.delitem(sys.modules, "mine", raising=False)
+    monkeypatch.setattr(sys, "path", list(sys.path))
+    saved(tmp_path / "mine.py", source)
+    app.new = Store
+    ran = run("parity", name, "--after", "app:new")
+    assert ran.code == 2 and cause in ran.err
+
+
+def test_a_snapshot_holds_no_text_and_replaces_nothing(app, tmp_path):
+    app.old = Store
+    assert run("snapshot", "take", "app:old", "s.parquet").code == 0
+    queries = ("FROM 's.parquet'", "SELECT decode(value) FROM parquet_kv_metadata('s.parquet')")
+    held = json.dumps([duckdb.execute(query).fetchall() for query in queries])
+    assert "m47" in held and "of many" not in held and "p47x" not in held
+    content = (tmp_path / "s.parquet").read_bytes()
+    assert run("snapshot", "take", "app:old", "s.parquet").code == 2
+    assert "only be the rows before" in run("parity", "app:old", "--after", "s.parquet").err
+    assert (tmp_path / "s.parquet").read_bytes() == content
+    saved(tmp_path / "cut.parquet", content[:-100])
+    ran = run("parity", "cut.parquet", "--after", "app:old")
+    assert ran.code == 2 and "damaged" in ran.err
+
+
+def test_the_gate_takes_it_all_from_its_config(app, tmp_path):
+    app.old, app.new = (
+        Store,
+        lambda: Store([row | {"user_id": row["user_id"] + "!"} for row in ROWS], other_embed),
+    )
+    saved(tmp_path / "cues.txt", "some note")
+    saved(
+        tmp_path / "map.toml",
+        "[owners.user]\n" + "".join(f'{id} = "{id}!"\n' for id in ("ann", "anna", "Ann", "bob")),
+    )
+    config = (
+        '[parity]\nrows = "app:old"\nafter = "app:new"\nmapping_file = "map.toml"\nqueries = ["user"]\n'
+        'expect_rows = 48\nsearches = "all"\nseed = 3\ncues = "cues.txt"\n[policy]\nmin_overlap = '
+    )
+    for floor, code in ((0.5, 0), (1, 1)):
+        saved(tmp_path / "memconform.toml", f"{config}{floor}")
+        ran = run("gate")
+        assert ran.code == code and "48 rows by their own text" in ran.out and "min_overlap" in ran.out
