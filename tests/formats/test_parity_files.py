@@ -1,0 +1,36 @@
+"""Version 1 of a store's snapshot and of a mapping file opens whole."""
+
+import tomllib
+from pathlib import Path
+
+import msgspec
+import pytest
+
+from memconform.base.errors import InputError
+from memconform.parity.mapping import read_pins
+from tests.support.commands import memconform
+from tests.support.rows import saved
+
+V1 = Path(__file__).parent / "parity-v1"
+
+
+@pytest.mark.parametrize(("store", "causes"), [("Store", 0), ("changed", 1)])
+def test_a_snapshot_still_judges_texts_fields_vectors_and_cues(store, causes):
+    cues = ("--cues", "cues.txt", "--min-overlap", 1)
+    ran = memconform("parity", "store.parquet", "--after", f"store.py:{store}", *cues, cwd=V1)
+    assert (ran.returncode, ran.stdout.count("[changed]")) == (causes, causes)
+    assert "the direction of 3 vectors" in ran.stdout and "overlap by 100%" in ran.stdout
+
+
+def test_a_snapshot_from_a_newer_release_is_refused(tmp_path):
+    content = (V1 / "store.parquet").read_bytes().replace(b'"version": 1', b'"version": 9')
+    ran = memconform("parity", saved(tmp_path / "new.parquet", content), "--after", "store.py:Store", cwd=V1)
+    assert ran.returncode == 2 and "newer release" in ran.stderr
+
+
+def test_a_mapping_opens_whole_and_a_newer_one_is_refused(tmp_path):
+    text = (V1 / "mapping.toml").read_text()
+    read = msgspec.json.decode(msgspec.json.encode(read_pins(V1 / "mapping.toml")))
+    assert {"format": "memconform-mapping", "version": 1, **read} == tomllib.loads(text)
+    with pytest.raises(InputError, match="newer release"):
+        read_pins(saved(tmp_path / "new.toml", text.replace("version = 1", "version = 2")))
