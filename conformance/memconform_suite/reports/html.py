@@ -33,7 +33,9 @@ def check_page(result: CheckResult) -> str:
 
 def _prose(text: str) -> Markup:
     """A rule's own words, with what stands between backticks set as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", Markup.escape(printable(text, keep_lines=True))))
+    return Markup(
+        re.sub("`([^`]+)`", r"<code>\1</code>", str(Markup.escape(printable(text, keep_lines=True))))
+    )
 
 
 def _inert(value: object) -> object:

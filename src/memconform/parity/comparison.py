@@ -43,9 +43,7 @@ class Comparison:
         )
         if unknown := {kind for shape in shapes for kind in shape} - self.audience.old_kinds:
             known = ", ".join(sorted(self.audience.old_kinds))
-            raise InputError(
-                f"the queries name the level {min(unknown)}, but the rows before have only: {known}"
-            )
+            raise InputError(f"the queries name the level {min(unknown)}; the rows before have {known}")
         self.vectors = Vectors(workspace, *sides, can_search_text=can_search_text)
         absences = Absences(
             self.served[BEFORE], self.keys.by_scope(workspace, f"{PAIRED} WHERE NOT a.hidden")

@@ -51,8 +51,8 @@ def _store(name: str) -> Source | None:
         return source_of(_returned_by(name), name)
     if name.endswith(".py") and os.path.isfile(name):
         raise InputError(f"add the name of the function that returns the store, as in {name}:store")
-    if os.path.exists(name):
-        declare_input(path)
+    for place in filter(os.path.exists, (name, name.rpartition("#")[0])):
+        declare_input(place)
     return (StoreSnapshot.at(path) if os.path.isfile(name) else None) or source_at(name)
 
 

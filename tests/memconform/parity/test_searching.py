@@ -3,6 +3,7 @@
 import json
 import sys
 import types
+import uuid
 
 import duckdb
 import numpy as np
@@ -54,12 +55,11 @@ def parity(request, app):
     def parity(old, new, *options):
         app.old, app.new, before = lambda: old, lambda: new, "app:old"
         if request.param == "snapshot":
+            before = f"{uuid.uuid4()}.parquet"
             taking = [
                 word for at, word in enumerate(options) if "--min-overlap" not in options[at - 1 : at + 1]
             ]
-            assert (
-                run("snapshot", "take", before, before := f"{id(old)}-{id(new)}.parquet", *taking).code == 0
-            )
+            assert run("snapshot", "take", "app:old", before, *taking).code == 0
         ran = run("parity", before, "--after", "app:new", "--json", "-", *options)
         ran.causes = {cause["cause"] for cause in ran.json["causes"]} if ran.code != 2 else None
         return ran

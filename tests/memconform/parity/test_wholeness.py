@@ -34,7 +34,7 @@ def test_another_count_than_expected_stops_every_route(compared):
     [
         (users(10, 10, 4), "only the first 10 of each user arrived"),
         (users(31, 19), "only the first 50 rows arrived"),
-        (users(31, 25), "it is gone, with all rows of its owner"),
+        (users(31, 25), "the row is gone, with all rows of its owner"),
         ([], "no row arrived"),
     ],
 )

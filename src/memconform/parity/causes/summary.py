@@ -1,5 +1,6 @@
 """Differences, counted by cause, by field and by owner."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -39,7 +40,8 @@ class Group:
 
     @property
     def title(self) -> str:
-        return self.example.detail + (", and the like" if len(self._phrases) > 1 else "")
+        phrase = re.sub("^its ", "the row's ", re.sub("^it ", "the row ", self.example.detail))
+        return phrase + (", and the like" if len(self._phrases) > 1 else "")
 
     @property
     def extent(self) -> str:
