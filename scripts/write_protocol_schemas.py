@@ -6,7 +6,7 @@ from typing import Any, TypedDict
 
 import msgspec
 
-from memconform_suite.answers import ANSWERS, Record, Scope
+from memconform_suite.answers import ANSWERS, Record, Scope, StoredRecord
 from memconform_suite.transport.messages import PROTOCOL, VERSION, Hello, Opened, Response
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas" / f"v{VERSION}"
@@ -31,7 +31,7 @@ PARAMS: dict[str, Any] = {
     "run": tuple[list[Any], int],
     "certify": tuple[str],
     "report": tuple[()],
-    "write": tuple[list[Record]],
+    "write": tuple[list[StoredRecord]],
     "recall": tuple[Scope, str, int],
     "flush": tuple[Any],
     "discard": tuple[Any],

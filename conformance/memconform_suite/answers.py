@@ -5,6 +5,7 @@ from typing import Any, NotRequired, Required, TypedDict
 import msgspec
 
 from memconform_suite.failures import MalformedAnswer
+from memconform_suite.traits import Traits
 
 Scope = list[list[str]]
 
@@ -16,6 +17,10 @@ class Record(TypedDict):
     scope: Scope
     salience: float
     origin: str
+
+
+class StoredRecord(Record):
+    metadata: NotRequired[dict[str, Any] | None]  # rules see the key only where it holds something
 
 
 class Exclusion(TypedDict):
@@ -121,17 +126,32 @@ ANSWERS: dict[str, Any] = {
     "certify": Certificate,
     "report": Report,
     "write": Any,
-    "recall": list[Record],
+    "recall": list[StoredRecord],
     "flush": Any,
     "discard": Any,
     "delete": Any,
-    "records": list[Record],
+    "records": list[StoredRecord],
     "contribute": Contribution,
     "run_turn": list[str],
 }
 
 
-def checked_answer(method: str, answer: Any) -> Any:
+_USUAL_VALUES = {"layer": "semantic", "salience": 0.5, "origin": ""}
+
+
+def as_held(record: Any, traits: Traits) -> Any:
+    """The record as rules compare it: with the usual value in each field that the store does not hold."""
+    if not isinstance(record, dict):
+        return record
+    held = record | {name: value for name, value in _USUAL_VALUES.items() if name not in traits.fields}
+    if not traits.metadata or held.get("metadata") in (None, {}):
+        held.pop("metadata", None)
+    return held
+
+
+def checked_answer(method: str, answer: Any, traits: Traits = Traits()) -> Any:  # noqa: B008 (it is frozen)
+    if method in ("recall", "records") and isinstance(answer, list):
+        answer = [as_held(record, traits) for record in answer]
     try:
         return msgspec.convert(answer, ANSWERS[method])
     except (msgspec.ValidationError, UnicodeError, OverflowError) as error:

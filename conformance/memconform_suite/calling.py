@@ -90,10 +90,12 @@ class Adapter:
 
     def attempt(self, method: str, *arguments: Any) -> Any:
         """The answer, or a `Refusal`."""
+        if method == "write" and self.traits.metadata:  # so that the adapter can count on the key
+            arguments = ([each | {"metadata": each.get("metadata", {})} for each in arguments[0]],)
         call = Call(method, arguments, is_routine=self._in_routine)
         self.calls.append(call)
         call.reply = self._connection.call(method, arguments)
-        return call.reply.refusal or checked_answer(method, call.reply.answer)
+        return call.reply.refusal or checked_answer(method, call.reply.answer, self.traits)
 
     def call(self, method: str, *arguments: Any) -> Any:
         """The answer. A refusal fails the rule."""

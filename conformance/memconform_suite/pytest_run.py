@@ -9,6 +9,7 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.base.text import printable
+from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.judge import Judge, SuiteBug
 from memconform_suite.engine.known import load_known_failures
 from memconform_suite.engine.selection import (
@@ -45,6 +46,7 @@ class PytestRun:
         require_families(self._features, settings.families)
         if all(skip_reason(rule, self._features) for rule in selected_rules(settings)[0]):
             raise InputError("nothing was checked: the adapter would skip every rule")
+        self._waiting = held_back(selected_rules(settings)[0], self._known, connection)
         self._judge = Judge(spec, settings, connection)
 
     def judge(self, rule_id: str) -> list[str]:
@@ -52,7 +54,7 @@ class PytestRun:
         rule = rule_named(rule_id)
         if unmade := unmade_promises(rule, self._features):
             return unmade
-        if not (skipped := skip_reason(rule, self._features)):
+        if not (skipped := skip_reason(rule, self._features) or self._waiting.get(rule_id)):
             try:
                 result = self._judge.judge(rule, self._known.get(rule_id))
             except SuiteBug as bug:

@@ -2,18 +2,29 @@
 
 from collections.abc import Mapping
 from difflib import get_close_matches
-from typing import Any, Final
+from typing import Any, Final, Literal, get_args
 
 import msgspec
 
 from memconform_suite.contract import Visibility
 from memconform_suite.failures import MalformedAnswer
 
+Field = Literal["layer", "salience", "origin"]
+FIELDS: Final[tuple[Field, ...]] = get_args(Field)
+
 
 class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     visibility: Visibility = "ancestors"
     kinds: tuple[str, ...] | None = None  # None allows any
+    ids: Literal["scoped", "global", "minted"] = "scoped"
+    fields: tuple[Field, ...] = FIELDS
+    # None without traits: ruleset 1 asked only at the strict level for texts that hold no word.
+    search: Literal["any", "keywords"] | None = None
     # Each boolean is a promise, which a rule can name in `promises`.
+    ranked: bool = True
+    rewrites: bool = True
+    scoped_deletes: bool = True
+    chinese: bool = False
     metadata: bool = False
     threads: bool = False
     processes: bool = False
@@ -21,6 +32,10 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     structure: bool = False  # the audit takes a transcript's own links as evidence
 
     def __post_init__(self) -> None:
+        if self.ids == "scoped" and not self.scoped_deletes:
+            raise ValueError(
+                'without `scoped_deletes` an id alone names a record, so `ids` cannot be "scoped"'
+            )
         if self.kinds is None:
             return
         if len(set(self.kinds)) < len(self.kinds) or not all(kind.strip() for kind in self.kinds):
@@ -30,13 +45,16 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
     @property
     def promises(self) -> frozenset[str]:
-        return frozenset(name for name in _FLAGS if getattr(self, name))
+        made = {name: getattr(self, name) for name in _FLAGS}
+        made |= {"scopes": self.kinds != (), "chosen_ids": self.ids != "minted"}
+        made["rewrites"] &= made["chosen_ids"]
+        return frozenset(name for name in made if made[name])
 
 
 _FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if field.type is bool)
 # To have one of these methods is a promise too: an adapter without it skips nothing.
 PROMISING_METHODS: Final = ("records",)
-PROMISES: Final = (*_FLAGS, *PROMISING_METHODS)
+PROMISES: Final = ("scopes", "chosen_ids", *_FLAGS, *PROMISING_METHODS)
 
 
 def traits_from(declared: Any) -> Traits:
@@ -52,13 +70,19 @@ def traits_from(declared: Any) -> Traits:
             hint = f"did you mean {close[0]!r}?" if close else f"the keys are {', '.join(keys)}"
             raise MalformedAnswer(f"`traits` has the unknown key {str(key)[:200]!r}; {hint}")
     try:
-        return msgspec.convert(declared, Traits)
+        return msgspec.convert({"search": "any", **declared}, Traits)
     except (msgspec.ValidationError, UnicodeError) as error:
         raise MalformedAnswer(f"`traits` is not valid: {error}{_choices(str(error))}") from None
 
 
 def _choices(error: str) -> str:
-    for field in msgspec.inspect.type_info(Traits).fields:  # type: ignore[attr-defined]
-        if f"$.{field.name}" in error and isinstance(field.type, msgspec.inspect.LiteralType):
-            return f"; choose from {', '.join(map(str, field.type.values))}"
+    for field in msgspec.structs.fields(Traits):
+        if f"$.{field.name}" in error and (words := _words_in(field.type)):
+            return f"; choose from {', '.join(words)}"
     return ""
+
+
+def _words_in(annotation: Any) -> list[str]:
+    if isinstance(annotation, str):
+        return [annotation]
+    return [word for part in get_args(annotation) for word in _words_in(part)]

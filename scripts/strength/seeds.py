@@ -8,10 +8,11 @@ from memconform_suite.contract import CORE, FAMILIES, STRICT, Level, applies_at
 from memconform_suite.rules import find_rule, rules_of
 from scripts.strength import replay
 from tests.conformant import CoreOnly, StrictMirrored, StrictOtherwise
+from tests.conformant.store_designs import DESIGNS
 
 ADAPTERS: dict[Level, tuple[type, ...]] = {
     CORE: (CoreOnly,),
-    STRICT: (StrictOtherwise, StrictMirrored, ReferenceAdapter),
+    STRICT: (StrictOtherwise, StrictMirrored, ReferenceAdapter, *DESIGNS),
 }
 
 

@@ -1,7 +1,7 @@
 """The record that the migrated path stores and serves."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, Self
 
@@ -28,6 +28,7 @@ class MemoryRecord:
     scope_path: MemoryScope
     salience: float = 4 / 9  # that of the legacy default importance
     origin: str = ""
+    metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)  # a JSON object
 
     def to_json(self) -> dict[str, Any]:
         """The record as the adapter contract spells it."""
@@ -38,6 +39,7 @@ class MemoryRecord:
             "scope": [list(level) for level in self.scope_path],
             "salience": self.salience,
             "origin": self.origin,
+            **({"metadata": dict(self.metadata)} if self.metadata else {}),
         }
 
     @classmethod
@@ -49,4 +51,5 @@ class MemoryRecord:
             scope_path=MemoryScope(value["scope"]),
             salience=value["salience"],
             origin=value["origin"],
+            metadata=value.get("metadata") or {},
         )

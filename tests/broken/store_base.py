@@ -1,6 +1,7 @@
 """Small correct stores, with a method for each decision that a broken one gets wrong."""
 
 import json
+import operator
 
 
 class Refused(Exception):
@@ -22,8 +23,18 @@ class SoundStore:
     def key(self, scope, record_id):
         return levels(scope), record_id
 
+    def visibility(self):
+        return getattr(self, "traits", {}).get("visibility", "ancestors")
+
     def sees(self, query, stored_at):
-        return query[: len(stored_at)] == stored_at
+        return self.matches(query, stored_at, operator.eq)
+
+    def matches(self, query, stored_at, is_same_level):
+        model, extra = self.visibility(), len(stored_at) - len(query)
+        if model == "tags":
+            return all(any(is_same_level(asked, stored) for stored in stored_at) for asked in query)
+        has_depth = extra == 0 or model == ("ancestors" if extra < 0 else "descendants")
+        return has_depth and all(map(is_same_level, query, stored_at))
 
     def score(self, record, cue):
         """2 for an exact match, and otherwise the share of the cue's words."""

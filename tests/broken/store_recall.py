@@ -70,9 +70,7 @@ class LimitPerAncestor(SoundStore):
     """Applies the limit to each ancestor on its own."""
 
     def recall(self, scope, cue, limit):
-        by_depth = (
-            [row for row in self.visible(scope) if len(row["scope"]) == n + 1] for n in range(len(scope))
-        )
+        by_depth = ([row for row in self.visible(scope) if len(row["scope"]) == n + 1] for n in range(70))
         return self.ranked([row for rows in by_depth for row in self.ranked(rows, cue)[:limit]], cue)
 
 

@@ -16,8 +16,9 @@ class ShardsByShortHash(SoundStore):
         return zlib.crc32(ascii(scope).encode()) % 4096
 
     def visible(self, scope):
-        shards = {self.shard(scope[: n + 1]) for n in range(len(scope))}
-        return [row for row in self.rows.values() if self.shard(row["scope"]) in shards]
+        shard = self.shard(scope)
+        rows = self.rows.values()
+        return [row for row in rows if self.sees(scope, row["scope"]) or self.shard(row["scope"]) == shard]
 
 
 @defect("store.many-scopes")
@@ -106,7 +107,8 @@ class ProceduresAreTenantWide(SoundStore):
         return [
             row
             for row in self.rows.values()
-            if self.sees(scope, row["scope"][:1] if row["layer"] == "procedural" else row["scope"])
+            if self.sees(scope, row["scope"])
+            or (row["layer"] == "procedural" and scope[0] == row["scope"][0])
         ]
 
 
@@ -230,4 +232,4 @@ class ClimbsThirtyTwoLevels(SoundStore):
     """Stops looking for ancestors after 32."""
 
     def sees(self, query, stored_at):
-        return super().sees(query, stored_at) and len(query) - len(stored_at) < 32
+        return super().sees(query, stored_at) and abs(len(query) - len(stored_at)) < 32

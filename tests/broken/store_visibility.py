@@ -8,11 +8,7 @@ from tests.broken.store_base import SoundStore
 
 class _ComparesParts(SoundStore):
     def sees(self, query, stored_at):
-        return len(stored_at) <= len(query) and all(
-            self.same(asked, stored)
-            for levels in zip(query, stored_at, strict=False)
-            for asked, stored in zip(*levels, strict=True)
-        )
+        return self.matches(query, stored_at, lambda asked, stored: all(map(self.same, asked, stored)))
 
 
 def _joined(scope, mark):
@@ -24,15 +20,16 @@ class PrefixCrossesLevel(SoundStore):
     """Matches scopes as string prefixes, so `oak2` reads `oak`."""
 
     def sees(self, query, stored_at):
-        return _joined(query, "\x1f").startswith(_joined(stored_at, "\x1f"))
+        longer, shorter = (query, stored_at) if self.visibility() == "ancestors" else (stored_at, query)
+        return super().sees(query, stored_at) or _joined(longer, "\x1f").startswith(_joined(shorter, "\x1f"))
 
 
 @defect("store.scopes-isolated")
 class StoreParentSeesChildren(SoundStore):
-    """Searches below the query's scope, as a namespace prefix does."""
+    """Searches below the query's scope too, as a namespace prefix does."""
 
     def sees(self, query, stored_at):
-        return stored_at[: len(query)] == query
+        return super().sees(query, stored_at) or stored_at[: len(query)] == query
 
 
 @defect("store.scopes-isolated")
@@ -48,7 +45,7 @@ class ComparesThreeLevels(SoundStore):
     """Has columns for three levels, and ignores deeper ones."""
 
     def sees(self, query, stored_at):
-        return super().sees(query, stored_at[:3])
+        return super().sees(query[:3], stored_at[:3])
 
 
 @defect("store.scopes-isolated")
@@ -64,7 +61,7 @@ class ScopeAsTags(SoundStore):
     """Treats levels as a set of tags, in any order."""
 
     def sees(self, query, stored_at):
-        return all(level in query for level in stored_at)
+        return super().sees(query, stored_at) or all(level in query for level in stored_at)
 
 
 @defect("store.scopes-isolated")
@@ -97,6 +94,14 @@ class CachesByCue(SoundStore):
         return vars(self).setdefault("cache", {}).setdefault((cue, limit), super().recall(scope, cue, limit))
 
 
+@defect("store.scopes-isolated")
+class AnyLevelIsEnough(SoundStore):
+    """Joins the levels of its filter with OR."""
+
+    def sees(self, query, stored_at):
+        return any(level in stored_at for level in query)
+
+
 @defect("store.ancestors-visible")
 class OwnScopeOnly(SoundStore):
     """Searches the query's own scope, and no ancestor."""
@@ -110,7 +115,7 @@ class SkipsMiddleAncestors(SoundStore):
     """Searches the query's own scope and the root."""
 
     def sees(self, query, stored_at):
-        return stored_at in (query, query[:1])
+        return super().sees(query, stored_at) and (stored_at == query or 1 in (len(stored_at), len(query)))
 
 
 @defect("store.scopes-compared-exactly")
@@ -142,7 +147,7 @@ class JoinsLevelsWithSlash(SoundStore):
     """Keys a scope by its parts joined with `/`, which an id may hold."""
 
     def sees(self, query, stored_at):
-        return any(_joined(query[: n + 1], "/") == _joined(stored_at, "/") for n in range(len(query)))
+        return super().sees(query, stored_at) or _joined(query, "/") == _joined(stored_at, "/")
 
 
 @defect("store.scopes-not-patterns")

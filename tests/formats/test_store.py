@@ -1,7 +1,12 @@
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
+import pytest
+
 from memconform.capability import MemoryLayer, SqliteStore
+from memconform.store import StoreError, database
 from tests.support.records import ACME, ANN, BOB, ids, record
 
 RECORDS = [
@@ -10,6 +15,7 @@ RECORDS = [
     record("odd\x00id", "half \ud83d pair", ANN, layer=MemoryLayer.WORKING),
     record("r1", "???", BOB),
 ]
+NEWER_RECORDS = [record("r2", "我用Python时喝咖啡", BOB, metadata={"tags": ["a", None], "done": True})]
 
 
 def test_version_1_opens_whole(tmp_path):
@@ -21,3 +27,46 @@ def test_version_1_opens_whole(tmp_path):
         assert {hit.record for hit in store.recall(ANN, "CAFÉ sugar pair")} == set(RECORDS[:3])
         store.flush(store.write([record("r1", "Ann moved")]))
         assert (ids(store.recall(ANN, "moved")), store.recall(ANN, "café")) == (["r1"], [])
+        store.flush(store.write(NEWER_RECORDS))
+    with SqliteStore(path) as store:
+        assert store.records_at(BOB) == [RECORDS[-1], *NEWER_RECORDS]
+
+
+def test_the_upgrade_indexes_old_chinese_text_again(tmp_path):
+    path = shutil.copy(Path(__file__).parent / "v1" / "store.sqlite", tmp_path)
+    with closing(sqlite3.connect(path)) as old, old:
+        old.execute("UPDATE records SET text = '我明天去北京' WHERE text = '???'")
+    with SqliteStore(path) as store:
+        assert [hit.record.text for hit in store.recall(BOB, "北京")] == ["我明天去北京"]
+
+
+def test_an_upgrade_that_fails_leaves_version_1(tmp_path, monkeypatch):
+    path = Path(shutil.copy(Path(__file__).parent / "v1" / "store.sqlite", tmp_path))
+    before = path.read_bytes()
+    monkeypatch.setattr(database, "INDEX", "INSERT INTO nowhere VALUES (?, ?)")
+    with pytest.raises(StoreError):
+        SqliteStore(path)
+    assert path.read_bytes() == before
+
+
+def test_version_1_is_read_where_it_may_not_be_written(tmp_path, monkeypatch):
+    path = Path(shutil.copy(Path(__file__).parent / "v1" / "store.sqlite", tmp_path))
+    before, connect = path.read_bytes(), sqlite3.connect
+
+    def read_only(name, **options):  # root may write to a file of any mode
+        return connect(f"file:{name}" + "?mode=ro" * (name == path), uri=True, **options)
+
+    monkeypatch.setattr(sqlite3, "connect", read_only)
+    with SqliteStore(path) as store:
+        assert store.records(ANN) == RECORDS[:3]
+        with pytest.raises(StoreError, match="readonly"):
+            store.flush(store.write(NEWER_RECORDS))
+    assert path.read_bytes() == before
+
+
+def test_version_2_opens_whole(tmp_path):
+    with SqliteStore(shutil.copy(Path(__file__).parent / "v2" / "store.sqlite", tmp_path)) as store:
+        assert [
+            each for scope in (ACME, ANN, BOB) for each in store.records_at(scope)
+        ] == RECORDS + NEWER_RECORDS
+        assert [ids(store.recall(BOB, cue)) for cue in ("咖啡", "喝", "python")] == [["r2"]] * 3

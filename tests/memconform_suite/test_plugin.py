@@ -40,6 +40,16 @@ def test_one_test_for_each_rule_under_xdist(tmp_path):
     assert not (tmp_path / ".hypothesis").exists()
 
 
+def test_a_rule_that_does_not_apply_is_neither_a_pass_nor_a_skip(tmp_path):
+    (tmp_path / "test_mine.py").write_text(
+        HEAD + "test_it = conformance_tests('tests.broken.store_base:SoundJournal', no_skips=True)"
+    )
+    command = [sys.executable, "-m", "pytest", "-p", "memconform", "-k", "chinese or flush-twice"]
+    environment = os.environ | {"PYTHONPATH": str(REPOSITORY), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    printed = subprocess.check_output(command, cwd=tmp_path, env=environment, text=True)
+    assert "1 passed" in printed and "1 not applicable" in printed and "not promised: chinese" in printed
+
+
 @pytest.fixture(scope="module")
 def project(tmp_path_factory):
     folder = tmp_path_factory.mktemp("project")

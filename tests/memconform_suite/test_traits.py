@@ -50,7 +50,7 @@ def serving(opened):
 @pytest.mark.parametrize("spec_of", [declaring, lambda traits: serving({"methods": [], "traits": traits})])
 def test_traits_reach_the_rules(spec_of):
     with open_adapter(spec_of({"visibility": "tags", "kinds": ["user", "run"], "threads": True})) as adapter:
-        assert adapter.traits == Traits(visibility="tags", kinds=("user", "run"), threads=True)
+        assert adapter.traits == Traits(visibility="tags", kinds=("user", "run"), search="any", threads=True)
     with pytest.raises(UsageError, match="unknown key 'thread'; did you mean 'threads'"):
         run_check(spec_of({"thread": True}))
 
@@ -64,11 +64,13 @@ def test_an_adapter_without_traits_promises_nothing(spec):
 @pytest.mark.parametrize(
     ("traits", "message"),
     [
-        ({"visibility": "prefix"}, "choose from ancestors, descendants, exact, tags"),
+        ({"visibility": "prefix"}, "choose from ancestors, descendants, tags, exact"),
         ({"threads": "yes"}, r"Expected `bool`, got `str` - at `\$.threads`"),
         ({"kinds": "user"}, r"\$.kinds"),
         ({"kinds": ["user", "user"]}, "one kind twice"),
         ({"kinds": []}, 'must be "exact"'),
+        ({"fields": ["text"]}, "choose from layer, salience, origin"),
+        ({"scoped_deletes": False}, 'cannot be "scoped"'),
         (["threads"], "must be a mapping"),
     ],
 )

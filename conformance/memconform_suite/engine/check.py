@@ -7,6 +7,7 @@ from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
 from memconform.base.progress import Progress
 from memconform.base.text import printable
+from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
 from memconform_suite.engine.known import load_known_failures
@@ -51,8 +52,9 @@ def run_check(
         require_families(features, settings.families)
         unmade = {rule: promises for rule in rules if (promises := unmade_promises(rule, features))}
         rules = [rule for rule in rules if rule not in unmade]
+        waiting = held_back(rules, known, connection)
         for rule in rules:
-            if reason := skip_reason(rule, features):
+            if reason := skip_reason(rule, features) or waiting.get(rule.id):
                 collect(result_of(rule, "skipped", reason))
         runnable = [rule for rule in rules if rule.id not in results]
         jobs = min(settings.jobs or usable_cores(), len(runnable))

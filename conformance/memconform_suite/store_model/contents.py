@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import Any
 
 from memconform_suite.answers import Record, Scope
-from memconform_suite.expect import Described, expect, expect_that
+from memconform_suite.expect import Described, expect_that
 from memconform_suite.failures import WrongAnswer
-from memconform_suite.store_model.latitude import is_weaker, stems
-from memconform_suite.store_model.visibility import sees
+from memconform_suite.store_model.latitude import has_keyword, is_weaker, stems
+from memconform_suite.store_model.visibility import WHAT_IS_SEEN, sees
+from memconform_suite.traits import Traits
 
 Identity = tuple[tuple[tuple[str, ...], ...], str]
 
@@ -24,7 +26,8 @@ def identity_of(record: Record) -> Identity:
 
 
 class Contents:
-    def __init__(self) -> None:
+    def __init__(self, traits: Traits) -> None:
+        self._traits = traits
         self.published: dict[Identity, Record] = {}
         # Kept only so that a failure can say why a record should not have come back.
         self._withheld: defaultdict[Identity, list[tuple[Record, str]]] = defaultdict(list)
@@ -44,24 +47,43 @@ class Contents:
 
     def judge(self, scope: Scope, cue: str, limit: int, recalled: list[Record]) -> None:
         """Raises `WrongAnswer` unless the contract allows this answer."""
-        seen = set()
-        for record in recalled:
-            self._judge_record(scope, record)
-            if identity_of(record) in seen:
-                raise WrongAnswer("a record that was recalled twice", Described("each record once"), record)
-            seen.add(identity_of(record))
+        seen = self._judge_records(scope, recalled)
         expect_that(
             len(recalled) <= limit,
             about="the number of records recalled",
             expected=f"at most the limit, {limit}",
             actual=len(recalled),
         )
+        is_findable = self._traits.search != "keywords" or has_keyword(cue)
         missing = [
             record
             for key, record in self.published.items()
-            if record["text"] == cue and key not in seen and sees("ancestors", scope, record["scope"])
+            if record["text"] == cue and key not in seen and is_findable and self._sees(scope, record)
         ]
-        _judge_matches(cue, limit, recalled, missing)
+        _judge_matches(cue, limit, recalled, missing, ranked=self._traits.ranked)
+
+    def judge_listing(self, scope: Scope, listed: list[Record]) -> None:
+        """Raises `WrongAnswer` unless these are all the records that the scope sees."""
+        seen = self._judge_records(scope, listed)
+        missing = [
+            each for key, each in self.published.items() if key not in seen and self._sees(scope, each)
+        ]
+        if missing:
+            raise _misses(
+                f"the listed records, which miss {len(missing)} that the scope sees", missing, listed
+            )
+
+    def _sees(self, scope: Scope, record: Record) -> bool:
+        return sees(self._traits.visibility, scope, record["scope"])
+
+    def _judge_records(self, scope: Scope, records: list[Record]) -> set[Identity]:
+        seen = set()
+        for record in records:
+            self._judge_record(scope, record)
+            if identity_of(record) in seen:
+                raise WrongAnswer("a record that was recalled twice", Described("each record once"), record)
+            seen.add(identity_of(record))
+        return seen
 
     def _judge_record(self, scope: Scope, record: Record) -> None:
         held = self.published.get(identity_of(record))
@@ -73,13 +95,13 @@ class Contents:
         if held is None:
             raise WrongAnswer("a recalled record", Described("one that was written and flushed"), record)
         expect_that(
-            sees("ancestors", scope, held["scope"]),
+            self._sees(scope, held),
             about=f"the scope at which the recalled record {held['record_id']!r} was written",
-            expected=f"{scope!r} or one of its ancestors",
+            expected=f"one that {scope!r} sees: {WHAT_IS_SEEN[self._traits.visibility]}",
             actual=held["scope"],
         )
         if not _is_same(record, held):
-            expect(record, equals=held, about="a recalled record, beside the one written")
+            raise WrongAnswer("a recalled record, beside the one written", held, record)
 
     def _likely_original(self, record: Record) -> Record | None:
         """For a record whose scope or id came back changed."""
@@ -93,20 +115,29 @@ class Contents:
 
 def _is_same(one: Record, other: Record) -> bool:
     close = abs(one["salience"] - other["salience"]) <= _SALIENCE_TOLERANCE
-    return close and {**one, "salience": other["salience"]} == other
+    is_equal = close and {**one, "salience": other["salience"]} == other
+    return is_equal and _has_same_booleans(one.get("metadata"), other.get("metadata"))
 
 
-def _judge_matches(cue: str, limit: int, recalled: list[Record], missing: list[Record]) -> None:
-    cue_stems = stems(cue)
+def _has_same_booleans(one: Any, other: Any) -> bool:
+    """For values that Python calls equal, as it does 1 and true."""
+    if isinstance(one, dict):
+        return all(_has_same_booleans(value, other[key]) for key, value in one.items())
+    if isinstance(one, list):
+        return all(map(_has_same_booleans, one, other))
+    return isinstance(one, bool) == isinstance(other, bool)
+
+
+def _judge_matches(
+    cue: str, limit: int, recalled: list[Record], missing: list[Record], *, ranked: bool
+) -> None:
+    cue_stems = stems(cue) if ranked else set()  # with no stem, no text is weaker
     texts = [record["text"] for record in recalled]
     weaker = next((at for at, text in enumerate(texts) if text != cue and is_weaker(text, cue_stems)), None)
     # An exact match may be left out only if the limit is filled by records that are as good.
     if missing and (len(recalled) < limit or weaker is not None):
-        raise WrongAnswer(
-            f"the recalled records, which miss {len(missing)} of the exact matches that the scope sees",
-            Described(f"to include {missing[0]['record_id']!r}, written at {missing[0]['scope']!r}"),
-            _ids(recalled),
-        )
+        about = f"the recalled records, which miss {len(missing)} of the exact matches that the scope sees"
+        raise _misses(about, missing, recalled)
     if weaker is not None and cue in texts[weaker:]:
         raise WrongAnswer(
             "the order of the recalled texts",
@@ -115,6 +146,10 @@ def _judge_matches(cue: str, limit: int, recalled: list[Record], missing: list[R
         )
 
 
-def _ids(records: list[Record]) -> list[str] | Described:
-    ids = [record["record_id"] for record in records]
-    return ids if len(ids) <= _SHOWN else Described(f"{ids[:_SHOWN]!r} and {len(ids) - _SHOWN} more")
+def _misses(about: str, missing: list[Record], given: list[Record]) -> WrongAnswer:
+    def named(record: Record) -> str:
+        return f"{record['record_id']!r} at {record['scope']!r}"
+
+    shown = ", ".join(map(named, given[:_SHOWN])) or "no record"
+    more = f" and {len(given) - _SHOWN} more" * (len(given) > _SHOWN)
+    return WrongAnswer(about, Described(f"to include {named(missing[0])}"), Described(shown + more))

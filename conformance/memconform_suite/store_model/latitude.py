@@ -13,6 +13,7 @@ MAX_DEPTH = 8
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
 _PLAIN_WORD = re.compile(r"[a-z]{4,}")
+_KEYWORD = re.compile(r"\b[A-Za-z]{5,20}\b")  # a shorter one may be a stop word
 _WORDS_READ = 170  # embedding models cut a long cue
 
 
@@ -38,6 +39,11 @@ def is_plain(scope: Scope) -> bool:
     """At the core level a store may refuse any other scope."""
     has_plain_names = all(_PLAIN_NAME.fullmatch(part) for level in scope for part in level)
     return has_plain_names and not _may_refuse_scope(scope)
+
+
+def has_keyword(text: str) -> bool:
+    """A store that searches by keywords need not find any other text."""
+    return bool(_KEYWORD.search(text))
 
 
 def stems(cue: str) -> set[str]:

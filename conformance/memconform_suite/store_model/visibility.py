@@ -9,9 +9,15 @@ from typing import Final, get_args
 
 from memconform_suite.contract import Visibility
 
-__all__ = ["VISIBILITIES", "Visibility", "sees"]
+__all__ = ["VISIBILITIES", "WHAT_IS_SEEN", "Visibility", "sees"]
 
 VISIBILITIES: Final[tuple[Visibility, ...]] = get_args(Visibility)
+WHAT_IS_SEEN: Final[dict[Visibility, str]] = {
+    "ancestors": "its own scope and those above it",
+    "descendants": "its own scope and those below it",
+    "tags": "every scope that has all of its levels",
+    "exact": "its own scope only",
+}
 
 
 def sees(visibility: Visibility, query: Sequence[object], stored_at: Sequence[object]) -> bool:

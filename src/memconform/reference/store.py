@@ -11,7 +11,7 @@ from memconform.store import SqliteStore
 
 
 class StoreAdapter(FamilyAdapter):
-    traits = PROMISES
+    traits = PROMISES | {"metadata": True, "chinese": True}
 
     def __init__(self, workdir: Path) -> None:
         super().__init__(workdir)
@@ -39,6 +39,9 @@ class StoreAdapter(FamilyAdapter):
 
     def recall(self, scope: list[list[str]], cue: str, limit: int) -> list[dict[str, Any]]:
         return [hit.record.to_json() for hit in self._store.recall(MemoryScope(scope), cue, limit)]
+
+    def records(self, scope: list[list[str]]) -> list[dict[str, Any]]:
+        return [record.to_json() for record in self._store.records(MemoryScope(scope))]
 
     def close(self) -> None:
         store, self._opened = self._opened, None

@@ -7,15 +7,19 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.versions import require_version
+from memconform.store.encoding import indexed_terms
 
 FORMAT = "memconform.store"
-VERSION = 1
+VERSION = 2
 BUSY_SECONDS = 30
 
+INDEX = "INSERT OR REPLACE INTO search (rowid, terms) VALUES (?, ?)"
+
+_METADATA = "metadata TEXT NOT NULL DEFAULT '{}'"
 _SCHEMA = (
     "CREATE TABLE meta (format TEXT NOT NULL, version INTEGER NOT NULL)",
     f"INSERT INTO meta VALUES ('{FORMAT}', {VERSION})",
-    """CREATE TABLE records (
+    f"""CREATE TABLE records (
         id INTEGER PRIMARY KEY,
         scope TEXT NOT NULL,
         record_id TEXT NOT NULL,
@@ -24,6 +28,7 @@ _SCHEMA = (
         salience REAL NOT NULL,
         origin TEXT NOT NULL,
         text_digest BLOB NOT NULL,
+        {_METADATA},
         UNIQUE (scope, record_id)
     )""",
     "CREATE INDEX records_by_text ON records (text_digest, scope)",
@@ -56,7 +61,10 @@ def transaction(connection: sqlite3.Connection, *, writing: bool) -> Iterator[No
 
 
 def open_database(path: Path, *, fsync: bool) -> sqlite3.Connection:
-    """A connection to a sound store of this version, which is created if the file is absent or empty."""
+    """A connection to a sound store of this version, which is created if the file is absent or empty.
+
+    An older store is upgraded, all at once or not at all.
+    """
     with explained(path):
         # An absolute path is never read as ":memory:" or as a URI.
         connection = sqlite3.connect(
@@ -66,8 +74,10 @@ def open_database(path: Path, *, fsync: bool) -> sqlite3.Connection:
             connection.execute(f"PRAGMA synchronous = {'FULL' if fsync else 'OFF'}")
             if not _created(connection, path):
                 with transaction(connection, writing=False):
-                    _check_version(connection, path)
+                    version = _checked_version(connection, path)
                     _check_pages(connection, path)
+                if version < VERSION:
+                    connection = _upgraded(connection, path)
         except BaseException:
             connection.close()
             raise
@@ -86,22 +96,51 @@ def _created(connection: sqlite3.Connection, path: Path) -> bool:
     return True
 
 
+def _upgraded(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
+    try:
+        _upgrade(connection, path)
+    except sqlite3.OperationalError as error:
+        if error.sqlite_errorcode & 0xFF != sqlite3.SQLITE_READONLY:
+            raise
+    else:
+        return connection
+    # A file that may not be written can still be read, through an upgraded copy in memory.
+    copy = sqlite3.connect(":memory:", isolation_level=None, check_same_thread=False)
+    connection.backup(copy)
+    connection.close()
+    _upgrade(copy, path)
+    copy.execute("PRAGMA query_only = ON")
+    return copy
+
+
+def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
+    """Version 1 had no metadata, and indexed a Chinese sentence as one word."""
+    with transaction(connection, writing=True):
+        if _checked_version(connection, path) == VERSION:  # another process was quicker
+            return
+        connection.execute(f"ALTER TABLE records ADD COLUMN {_METADATA}")
+        rows = connection.execute("SELECT id, scope, text FROM records ORDER BY id")
+        connection.executemany(INDEX, ((id, indexed_terms(scope, text)) for id, scope, text in rows))
+        connection.execute("UPDATE meta SET version = ? WHERE format = ?", (VERSION, FORMAT))
+
+
 def _tables(connection: sqlite3.Connection) -> set[str]:
     return {name for (name,) in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
 
 
-def _check_version(connection: sqlite3.Connection, path: Path) -> None:
+def _checked_version(connection: sqlite3.Connection, path: Path) -> int:
     columns = {name for (name,) in connection.execute("SELECT name FROM pragma_table_info('meta')")}
     heading = None
     if {"format", "version"} <= columns:
-        for (version,) in connection.execute("SELECT version FROM meta WHERE format = ?", (FORMAT,)):
-            heading = {"format": FORMAT, "version": version}
+        for (stated,) in connection.execute("SELECT version FROM meta WHERE format = ?", (FORMAT,)):
+            heading = {"format": FORMAT, "version": stated}
     try:
-        require_version(path, heading, FORMAT, VERSION)
+        version = require_version(path, heading, FORMAT, VERSION)
     except InputError as error:
         raise StoreError(str(error)) from None
     if not {"records", "search"} <= _tables(connection):
-        raise StoreError(f"the store {path} is damaged: its schema is not that of version {VERSION}")
+        raise StoreError(f"the store {path} is damaged: its schema is not that of version {version}")
+    return version
 
 
 def _check_pages(connection: sqlite3.Connection, path: Path) -> None:

@@ -1,10 +1,12 @@
 """Records as table rows, and texts as search terms. Nothing here touches the database."""
 
+import json
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from hashlib import sha256
-from itertools import islice
+from itertools import islice, pairwise
 from sqlite3 import DataError
 from typing import Any, NamedTuple
 
@@ -15,7 +17,9 @@ from memconform.scope import SEPARATOR, MemoryScope
 MAX_CHARS = 32_000_000
 MAX_CUE_WORDS = 256
 
-_WORD = re.compile(r"[^\W_]+")
+# Kana and Han characters, which are written with no spaces between words.
+_UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
+_WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
 
 Column = str | bytes
 
@@ -27,6 +31,7 @@ class EncodedRecord(NamedTuple):
     text: Column
     salience: float
     origin: Column
+    metadata: str
     text_digest: bytes
 
 
@@ -43,7 +48,21 @@ def encode_record(record: MemoryRecord) -> EncodedRecord:
         to_column(record.text),
         float(record.salience),
         to_column(record.origin),
+        _encode_metadata(record),
         digest(record.text),
+    )
+
+
+def _encode_metadata(record: MemoryRecord) -> str:
+    with suppress(TypeError, ValueError, RecursionError):
+        if isinstance(record.metadata, Mapping):
+            metadata = dict(record.metadata)
+            text = json.dumps(metadata, allow_nan=False)
+            if len(text) <= MAX_CHARS and json.loads(text) == metadata:  # a tuple or a key of 1 would change
+                return text
+    raise MemoryContractError(
+        f"cannot store the record {record.record_id!r:.80}: "
+        f"its metadata is not a JSON object of up to {MAX_CHARS:,} characters"
     )
 
 
@@ -64,11 +83,12 @@ def _problem(record: MemoryRecord) -> str | None:
 
 
 def decode_record(columns: Sequence[Any]) -> MemoryRecord:
-    """The record in the first six columns of a `EncodedRecord`."""
+    """The record in the first seven columns of an `EncodedRecord`."""
     try:
-        scope, record_id, layer, text, salience, origin = map(_from_column, columns)
-        return MemoryRecord(record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin)
-    except ValueError as error:
+        scope, record_id, layer, text, salience, origin, stored = map(_from_column, columns)
+        metadata = {} if stored == "{}" else json.loads(stored)
+        return MemoryRecord(record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin, metadata)
+    except (ValueError, TypeError) as error:
         raise DataError("a record is damaged") from error
 
 
@@ -105,10 +125,10 @@ def digest(text: Column) -> bytes:
     return sha256(_encoded(text)).digest()[:8]
 
 
-def indexed_terms(row: EncodedRecord) -> str:
+def indexed_terms(scope: Column, text: Column) -> str:
     """Each word behind a tag of its scope, so that a recall never reads the postings of other tenants."""
-    tag = _tag(row.scope)
-    return " ".join(tag + word for word in _words(_from_column(row.text)))
+    tag = _tag(scope)
+    return " ".join(tag + word for word in _words(_from_column(text), singles=True))
 
 
 def match_expression(scopes: Iterable[Column], cue: str) -> str:
@@ -116,7 +136,7 @@ def match_expression(scopes: Iterable[Column], cue: str) -> str:
 
     A term is letters and digits in quotes, so nothing in a cue can act as query syntax.
     """
-    words = list(islice(dict.fromkeys(_words(cue)), MAX_CUE_WORDS))
+    words = list(islice(dict.fromkeys(_words(cue, singles=False)), MAX_CUE_WORDS))
     return " OR ".join(f'"{tag}{word}"' for tag in map(_tag, scopes) for word in words)
 
 
@@ -124,5 +144,11 @@ def _tag(scope: Column) -> str:
     return digest(scope)[:4].hex()  # two scopes may share one: recall still compares the scope itself
 
 
-def _words(text: str) -> list[str]:
-    return _WORD.findall(text.casefold())
+def _words(text: str, *, singles: bool) -> Iterator[str]:
+    """An unspaced run counts as its overlapping pairs of characters, and with `singles` as each alone too."""
+    for run, word in _WORD.findall(text.casefold()):
+        if word:
+            yield word
+        else:
+            yield from map("".join, pairwise(run))
+            yield from run if singles or len(run) == 1 else ()

@@ -12,14 +12,14 @@ from memconform.bridge import Hit
 from memconform.record import MemoryRecord
 from memconform.scope import MemoryScope
 from memconform.store import encoding
-from memconform.store.database import explained, open_database, transaction
+from memconform.store.database import INDEX, explained, open_database, transaction
 
-_FIELDS = "scope, record_id, layer, text, salience, origin"
+_FIELDS = "scope, record_id, layer, text, salience, origin, metadata"
 _UPSERT = f"""
-    INSERT INTO records ({_FIELDS}, text_digest) VALUES (?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO records ({_FIELDS}, text_digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (scope, record_id) DO UPDATE SET
         layer = excluded.layer, text = excluded.text, salience = excluded.salience,
-        origin = excluded.origin, text_digest = excluded.text_digest
+        origin = excluded.origin, metadata = excluded.metadata, text_digest = excluded.text_digest
     RETURNING id"""
 _EQUAL = f"""
     SELECT id, {_FIELDS} FROM records WHERE text_digest = ? AND scope = ? AND text = ? ORDER BY id LIMIT ?"""
@@ -63,10 +63,18 @@ class SqliteStore:
 
     def records_at(self, scope: MemoryScope) -> list[MemoryRecord]:
         """The flushed records at exactly this scope, oldest first."""
+        return self._records([scope])
+
+    def records(self, scope: MemoryScope) -> list[MemoryRecord]:
+        """The flushed records that this scope sees: its root's first, and each scope's oldest first."""
+        return self._records(scope.prefixes())
+
+    def _records(self, scopes: Iterable[MemoryScope]) -> list[MemoryRecord]:
         query = f"SELECT {_FIELDS} FROM records WHERE scope = ? ORDER BY id"
         with self._transaction(writing=False) as database:
             return [
                 encoding.decode_record(fields)
+                for scope in scopes
                 for fields in database.execute(query, (encoding.scope_key(scope),))
             ]
 
@@ -88,8 +96,11 @@ class SqliteStore:
                     # Rows first, terms after: FTS5 writes out a segment whenever another statement runs.
                     latest = {database.execute(_UPSERT, row).fetchone()[0]: row for row in staged}
                     database.executemany(
-                        "INSERT OR REPLACE INTO search (rowid, terms) VALUES (?, ?)",
-                        ((id, encoding.indexed_terms(latest[id])) for id in sorted(latest)),
+                        INDEX,
+                        (
+                            (id, encoding.indexed_terms(row.scope, row.text))
+                            for id, row in sorted(latest.items())
+                        ),
                     )
             for batch in batches:
                 self.discard(batch)

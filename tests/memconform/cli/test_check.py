@@ -93,6 +93,14 @@ def test_init_writes_an_adapter_that_passes_and_a_test_file_that_runs(tmp_path):
     assert "1 passed" in subprocess.run(command, cwd=tmp_path, capture_output=True, text=True).stdout
 
 
+def test_init_writes_a_store_adapter_that_passes(tmp_path):
+    assert memconform("init", "--store", cwd=tmp_path).returncode == 0
+    arguments = ["--family", "store", "--profile", "quick", "--jobs", 1]
+    done = memconform("check", "adapter.py:Adapter", *arguments, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout
+    assert "not promised: chinese" in done.stdout
+
+
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "test_conformance.py").write_text("mine")
     done = memconform("init", tmp_path)

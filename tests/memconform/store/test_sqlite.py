@@ -23,6 +23,12 @@ def publish(store, *records):
     return store.flush(store.write(records))
 
 
+@pytest.mark.parametrize("metadata", [{"a": math.nan}, {"a": (1,)}, {1: "a"}, {"a": b""}, ["a"], None])
+def test_metadata_that_would_not_come_back_is_refused(store, metadata):
+    with pytest.raises(MemoryContractError, match="its metadata is not a JSON object"):
+        store.write([record("r1", metadata=metadata)])
+
+
 def test_weaker_matches_follow_the_exact_one_best_first(store):
     publish(store, *(record(f"filler{n}", f"note {n}") for n in range(10)))
     publish(

@@ -129,6 +129,7 @@ def _check_beside_another(adapter: Adapter, odd_records: list[Record]) -> None:
     "store.any-id",
     level=STRICT,
     cases=[Enumerated(lambda: _values("a\x1fb", "../up", long_text(MAX_ID))), _drawn_values(ids())],
+    promises=["chosen_ids"],
 )
 def any_id_is_stored(adapter: Adapter, case: Values) -> None:
     """Any record id is stored exactly, and harms no other record.
@@ -144,12 +145,16 @@ def any_id_is_stored(adapter: Adapter, case: Values) -> None:
     cases=[Enumerated(lambda: _values(*ODD_TEXTS, *QUERY_SYNTAX)), _drawn_values(texts())],
 )
 def any_text_is_stored(adapter: Adapter, case: Values) -> None:
-    """Any text, and any origin, is stored exactly. The text is found again, even if it holds no word.
+    """Any text, and any origin, is stored exactly. The text is found again, even if it holds no word,
+    unless the store searches by keywords.
 
     Usual cause: relying on a tokenizer to find an exact match; normalising; or parsing text that looks
     like JSON or a number.
     """
-    odd = [record(f"r{n}", ANN, text, origin=text[:MAX_ID]) for n, text in enumerate(case.values)]
+    values = case.values
+    if adapter.traits.search == "keywords":  # only with a word beside it can each be read back
+        values = [*values, *(f"{text} amber" for text in values)]
+    odd = [record(f"r{n}", ANN, text, origin=text[:MAX_ID]) for n, text in enumerate(values)]
     _check_beside_another(adapter, odd)
 
 
@@ -164,7 +169,12 @@ def _places() -> Iterator[Place]:
             yield Place([*ACME, [name, "x"], ["user", name]])
 
 
-@rule("store.any-scope", level=STRICT, cases=[Enumerated(_places), Drawn(scopes().map(Place), examples=40)])
+@rule(
+    "store.any-scope",
+    level=STRICT,
+    cases=[Enumerated(_places), Drawn(scopes().map(Place), examples=40)],
+    promises=["scopes"],
+)
 def any_scope_is_stored(adapter: Adapter, case: Place) -> None:
     """Any kind and any id can name a scope, and are stored exactly.
 
@@ -175,5 +185,5 @@ def any_scope_is_stored(adapter: Adapter, case: Place) -> None:
     store.publish([record("bystander", ACME, OTHER_TEXT)])
     store.publish([record("r1", case.scope)])
     store.check_all()
-    store.check_recall([*case.scope, ["thread", "t1"]], TEXT)
-    store.check_recall(ACME, TEXT)
+    for scope in (*store.scopes.onlookers(case.scope), ACME):
+        store.check_recall(scope, TEXT)

@@ -58,7 +58,7 @@ def _rewrites() -> Iterator[Rewrite]:
     yield from (Rewrite(old, changed[0], count=count) for count in (3, 35, COUNTS[-1]))
 
 
-@rule("store.rewrite-replaces", level=STRICT, cases=[Enumerated(_rewrites)])
+@rule("store.rewrite-replaces", level=STRICT, cases=[Enumerated(_rewrites)], promises=["rewrites"])
 def writing_again_replaces(adapter: Adapter, case: Rewrite) -> None:
     """Writing a scope and an id again replaces that record in every field, from the flush on.
 
@@ -95,6 +95,7 @@ def _neighbours() -> Iterator[TwoRecords]:
     """Two records that a careless key takes for one."""
     yield from (TwoRecords(ANN, BOB), TwoRecords(ACME, OAK))
     yield from (TwoRecords(ANNS_SESSION, other) for other in relatives(ANNS_SESSION)[1:])
+    yield TwoRecords([["tenant", "a/b"], ["user", "c"]], [["tenant", "a"], ["user", "b/c"]])
     deepest = deep_scope(MAX_DEPTH)
     yield TwoRecords(deepest, [*deepest[:-1], [deepest[-1][0], "other"]])
     yield from (TwoRecords(one, other) for one, other in confusable_scopes())
@@ -105,29 +106,43 @@ def _neighbours() -> Iterator[TwoRecords]:
         yield TwoRecords(ANN, ACME, "r1", f"user{within}ann{between}r1")
 
 
-@rule("store.identity-includes-scope", level=STRICT, cases=[Enumerated(_neighbours)])
+@rule("store.identity-includes-scope", level=STRICT, cases=[Enumerated(_neighbours)], promises=["scopes"])
 def identity_includes_the_scope(adapter: Adapter, case: TwoRecords) -> None:
-    """The same id in another scope is another record.
+    """The same id in another scope is another record. Where ids are global, a store may keep just one of the
+    two, with its own scope and its own text.
 
     Usual cause: a key of the id alone, or of the tenant and the id; a key that joins scope and id with a
     mark that either may hold; or merging recalled rows by id.
     """
     store = CheckedStore(adapter)
-    store.publish([record(case.record_id, case.scope)])
-    store.publish([record(case.other_id, case.other_scope, OTHER_TEXT)])
+    first = store.publish([record(case.record_id, case.scope)])
+    second = record(case.other_id, store.scopes.fit(case.other_scope), OTHER_TEXT)
+    is_apart = first.state == "flushed" and first.records[0]["scope"] != second["scope"]
+    if adapter.traits.ids == "global" and case.record_id == case.other_id and is_apart:
+        store.contest(first.records[0], second)
+        store.check_all()
+        return
+    store.publish([second])
     store.check_all()
     store.publish([record(case.record_id, case.scope), record(case.other_id, case.other_scope)])
     store.check_all()
 
 
-@rule("store.delete-exact-scope", level=STRICT, cases=[Enumerated(_neighbours)], needs=["delete"])
+@rule(
+    "store.delete-exact-scope",
+    level=STRICT,
+    cases=[Enumerated(_neighbours)],
+    needs=["delete"],
+    promises=["scopes", "scoped_deletes"],
+)
 def delete_stays_in_its_scope(adapter: Adapter, case: TwoRecords) -> None:
     """`delete` removes records at exactly the scope given: not at an ancestor, a descendant or a sibling.
 
     Usual cause: deleting by id, or by tenant and id; or reusing the filter of recall.
     """
     store = CheckedStore(adapter)
-    one, other = record(case.record_id, case.scope), record(case.other_id, case.other_scope, OTHER_TEXT)
+    one = record(case.record_id, store.scopes.fit(case.scope))
+    other = record(case.other_id, store.scopes.fit(case.other_scope), OTHER_TEXT)
     for owned, foreign in ((one, other), (other, one)):
         if store.publish([owned]).state == "refused":
             return
@@ -170,7 +185,7 @@ def delete_removes_the_named_records(adapter: Adapter, case: Deletion) -> None:
     store.check_all()
     store.delete(ANN, [*case.unknown, *(each["record_id"] for each in doomed)])
     store.check_all()
-    store.check_recall(ANNS_SESSION, next(partial_matches(TEXT)))
+    store.check_recall(store.scopes.widest([ANN, ANNS_SESSION, ACME]), next(partial_matches(TEXT)))
     store.check_recall(ANN, TEXT, limit=1)  # what was deleted uses up none of the limit
     store.publish([record("next", BOB, THIRD_TEXT), *doomed[-2:]])
     store.check_all()

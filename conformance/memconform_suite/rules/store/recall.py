@@ -38,6 +38,7 @@ class Copies(Counted, frozen=True):
     count: int
     scopes: list[Scope]
     one_batch: bool = True
+    text: str = TEXT
 
 
 def _copies() -> Iterator[Copies]:
@@ -45,21 +46,25 @@ def _copies() -> Iterator[Copies]:
         yield Copies(2, scopes, one_batch)
     yield from (Copies(count, [ANN]) for count in COUNTS[1:])
     yield from (Copies(count, [ANN, ACME], one_batch=False) for count in COUNTS[1:-1])
+    yield from (Copies(1, [ANN], text=text) for text in (":-)", "\U0001f44d", "42", "ok", "привет", "谢谢"))
 
 
 @rule("store.equal-texts-all-recalled", level=CORE, cases=[Enumerated(_copies)])
 def equal_texts_are_all_recalled(adapter: Adapter, case: Copies) -> None:
     """Where the limit allows, a recall returns every visible record whose text equals the cue.
 
-    Usual cause: merging rows by a hash of their text, or a page size that overrides the limit.
+    Usual cause: merging rows by a hash of their text, or a page size that overrides the limit. A store that
+    finds no text such as `:-)` on purpose says `"search": "keywords"` in its traits.
     """
+    if case.text != TEXT and adapter.traits.search != "any":
+        return
     store = CheckedStore(adapter)
-    records = [record(f"r{n + 1}", case.scopes[n % len(case.scopes)]) for n in range(case.count)]
+    records = [record(f"r{n + 1}", case.scopes[n % len(case.scopes)], case.text) for n in range(case.count)]
     for batch in [records] if case.one_batch else [[each] for each in records]:
         store.publish(batch)
     for scope in case.scopes:
-        store.check_recall(scope, TEXT)
-    store.check_recall(case.scopes[0], TEXT, limit=case.count)
+        store.check_recall(scope, case.text)
+    store.check_recall(case.scopes[0], case.text, limit=case.count)
 
 
 class Haystack(Counted, frozen=True):
@@ -73,14 +78,15 @@ def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     Usual cause: ranking only the first or the newest rows, or evicting old ones.
     """
     store = CheckedStore(adapter)
-    records = distinct(case.count, ANN)
+    records, ranked = distinct(case.count, ANN), adapter.traits.ranked
     for start in range(0, case.count, COUNTS[-1]):
         store.publish(records[start : start + COUNTS[-1]])
     for place in sorted({0, 1, case.count // 3, case.count // 2, case.count - 2, case.count - 1}):
         cue = records[place]["text"]
-        store.check_recall(ANN, cue, limit=sum(each["text"] == cue for each in records))
-    store.publish([record("last", ACME, " ".join(WORDS[1:4]))])
-    store.check_recall(ANN, " ".join(WORDS[1:4]), limit=3)
+        # Without ranking, only a limit with room for every record shows that a match was missed.
+        store.check_recall(ANN, cue, sum(each["text"] == cue for each in records) if ranked else None)
+    store.publish([record("last", store.scopes.seen_from(ANN, ACME, ANNS_SESSION), " ".join(WORDS[1:4]))])
+    store.check_recall(ANN, " ".join(WORDS[1:4]), 3 if ranked else None)
 
 
 class Limited(Case, frozen=True):
@@ -103,11 +109,13 @@ def limit_is_respected(adapter: Adapter, case: Limited) -> None:
     """
     store = CheckedStore(adapter)
     texts = [TEXT] * case.exact + [_PARTIAL] * case.weaker
-    scopes = (ANN, ACME, ANNS_SESSION)
+    line = (ANN, ACME, ANNS_SESSION)
+    query = store.scopes.widest(line)
+    scopes = [store.scopes.seen_from(query, scope) for scope in line]
     store.publish([record(f"r{n}", scopes[n % 3], text, layer=LAYERS[n % 2]) for n, text in enumerate(texts)])
-    store.check_recall(ANNS_SESSION, TEXT, case.limit, refusable=case.limit == 0)
-    store.check_recall(ANNS_SESSION, TEXT)
-    store.check_recall(ANNS_SESSION, TEXT, case.limit, refusable=case.limit == 0)
+    store.check_recall(query, TEXT, case.limit, refusable=case.limit == 0)
+    store.check_recall(query, TEXT)
+    store.check_recall(query, TEXT, case.limit, refusable=case.limit == 0)
 
 
 class Crowd(Counted, frozen=True):
@@ -125,7 +133,7 @@ def _crowds() -> Iterator[Crowd]:
     yield from (Crowd(ANNS_SESSION, 260, ANN), Crowd(BOB, COUNTS[-1], ANN))
 
 
-@rule("store.limit-after-filter", level=CORE, cases=[Enumerated(_crowds)])
+@rule("store.limit-after-filter", level=CORE, cases=[Enumerated(_crowds)], promises=["scopes"])
 def limit_applies_after_the_filter(adapter: Adapter, case: Crowd) -> None:
     """Records that the query cannot see use up none of its limit.
 
@@ -133,10 +141,12 @@ def limit_applies_after_the_filter(adapter: Adapter, case: Crowd) -> None:
     rows only moves the point at which this fails.
     """
     store = CheckedStore(adapter)
+    visible_at = store.scopes.seen_from(ANN, case.visible_at, ANNS_SESSION)
+    hidden_at = store.scopes.hidden_from(ANN, case.hidden_at, ACME, BOB)
     # The visible record is in the middle by age, id and salience, so no way of breaking ties saves it.
-    store.publish(copies(case.count, case.hidden_at, name="a", salience=0.9))
-    store.publish([record("m1", case.visible_at), record("m2", case.visible_at, _PARTIAL)])
-    store.publish(copies(case.count, case.hidden_at, name="z", salience=0.1))
+    store.publish(copies(case.count, hidden_at, name="a", salience=0.9))
+    store.publish([record("m1", visible_at), record("m2", visible_at, _PARTIAL)])
+    store.publish(copies(case.count, hidden_at, name="z", salience=0.1))
     store.check_recall(ANN, TEXT, limit=1)
     # A store need not return the weaker match. If it does with a wide limit, it must with room for two.
     expect(
@@ -187,7 +197,10 @@ def _drawn_rankings(draw: st.DrawFn) -> Ranking:
 
 
 @rule(
-    "store.relevance-order", level=CORE, cases=[Enumerated(_rankings), Drawn(_drawn_rankings(), examples=40)]
+    "store.relevance-order",
+    level=CORE,
+    cases=[Enumerated(_rankings), Drawn(_drawn_rankings(), examples=40)],
+    promises=["ranked"],
 )
 def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
     """A text equal to the cue comes before one that shares only some of its words, whatever their salience.
@@ -196,14 +209,16 @@ def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
     similarity; or joining each ancestor's results without ranking them again.
     """
     store = CheckedStore(adapter)
+    query = store.scopes.widest([ANN, ACME])
     for place, given in enumerate(case.records, 1):
         batch = [given.copy() for _ in range(1 if given["text"] == case.cue else case.copies_of_weaker)]
         for number, each in enumerate(batch, 1):
             each["record_id"] = f"r{place}-{number}"
+            each["scope"] = store.scopes.seen_from(query, given["scope"])
         store.publish(batch)
-    store.check_recall(ANN, case.cue)
-    store.check_recall(ANN, case.cue, limit=1)
+    store.check_recall(query, case.cue)
+    store.check_recall(query, case.cue, limit=1)
     # A record must not rank higher because it was recalled before.
     for weaker in [each["text"] for each in case.records if each["text"] != case.cue][:1] * 3:
-        store.check_recall(ANN, weaker, limit=1)
-    store.check_recall(ANN, case.cue)
+        store.check_recall(query, weaker, limit=1)
+    store.check_recall(query, case.cue)

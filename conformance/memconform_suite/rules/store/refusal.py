@@ -40,7 +40,7 @@ def stored_exactly_or_refused(adapter: Adapter, case: Risky) -> None:
     bystander = store.write([record("pending", ACME, THIRD_TEXT)])
     for number, odd in enumerate(case.odd):
         store.publish([*copies(case.before, ACME), odd, record(f"after{number}", ACME)])
-        store.check_recall(ANN, TEXT)
+        store.check_recall(store.scopes.widest([ACME, ANN]), TEXT)
     store.flush(bystander)
     store.publish([record("next", ACME, THIRD_TEXT)])
     store.publish([])

@@ -1,0 +1,132 @@
+"""The store rules are fair to each design, and as strong under each as under the default."""
+
+from functools import cache
+
+import pytest
+
+from memconform_suite import AdapterSpec, CheckSettings, run_check
+from memconform_suite.rules import find_rule, rules_of
+from scripts.strength import replay
+from tests.broken import defects
+from tests.broken.store_base import SoundStore
+from tests.broken.store_promises import SoundLister
+from tests.broken.store_recall import LimitsBeforeFilter
+from tests.conformant.store_designs import DESIGNS, UserColumn
+
+MODELS = {
+    "descendants": {"visibility": "descendants"},
+    "tags": {"visibility": "tags"},
+    "exact": {"visibility": "exact"},
+    "three tags": {"visibility": "tags", "kinds": ["user", "agent", "run"]},
+    "one user id": {"visibility": "exact", "kinds": ["user"]},
+}
+
+_NEED_SEVERAL_VISIBLE_SCOPES = {
+    *("OwnScopeOnly", "SkipsMiddleAncestors", "RecordTakesQueryScope", "ClimbsThirtyTwoLevels"),
+    *("NearestScopeFirst", "LimitPerAncestor", "ShadowsAncestorsId", "DeleteReachesAncestors"),
+    "DeleteReachesDescendants",
+}
+_NEED_ANY_KINDS = {"ComparesThreeLevels", "ClimbsThirtyTwoLevels", "KindsCollideWithOwnKeys"}
+_NEED_SEVERAL_LEVELS = {
+    *("ComparesRootOnly", "StoreIgnoresKinds", "JoinsLevelsWithSlash", "ProceduresAreTenantWide"),
+    "AnyLevelIsEnough",
+    *("KeyLeavesOutScope", "DeleteReachesSibling", "StoreParentSeesChildren", "ScopeAsTags"),
+}
+# Under these models, what these adapters do is right.
+NO_DEFECT = {
+    "descendants": {"StoreParentSeesChildren"},
+    "tags": {"StoreParentSeesChildren"},
+    "exact": _NEED_SEVERAL_VISIBLE_SCOPES,
+    "three tags": _NEED_ANY_KINDS | {"JoinsLevelsWithSlash", "StoreParentSeesChildren"},
+    "one user id": _NEED_SEVERAL_VISIBLE_SCOPES | _NEED_ANY_KINDS | _NEED_SEVERAL_LEVELS,
+}
+
+
+def under(traits, factory):
+    return type(factory.__name__, (factory,), {"traits": getattr(factory, "traits", {}) | traits})
+
+
+cases_of = cache(replay.cases_of)
+
+
+@pytest.mark.parametrize("factory", DESIGNS, ids=lambda factory: factory.__name__)
+def test_a_correct_store_of_another_design_passes(factory):
+    store = replay.Subject(factory)
+    found = {
+        rule.id: store.first_failure(rule, cases_of(rule)) for rule in rules_of("store") if store.takes(rule)
+    }
+    assert {id: alarm.failure for id, alarm in found.items() if alarm} == {}
+
+
+@pytest.mark.parametrize("model", MODELS)
+def test_each_defect_is_caught_under_each_model(model):
+    sound, escaped = replay.Subject(under(MODELS[model], SoundLister)), []
+    for defect in defects("store"):
+        rule = find_rule(defect.caught_by)
+        if (
+            issubclass(defect.factory, SoundStore)
+            and sound.takes(rule)
+            and defect.name not in NO_DEFECT[model]
+        ):
+            broken = replay.Subject(under(MODELS[model], defect.factory))
+            found = broken.first_failure(rule, cases_of(rule, level=defect.level))
+            # A case that fails every store under this model catches nothing.
+            if not found or sound.first_failure(rule, [found.case]):
+                escaped.append(defect.name)
+    assert escaped == []
+
+
+class Undeclared(LimitsBeforeFilter):
+    def __init__(self, workdir, model="exact", traits=None):
+        super().__init__(workdir)
+        self.model, self.traits = model, traits
+
+    def visibility(self):
+        return self.model
+
+
+class LastIdOnly(SoundStore):
+    def sees(self, query, stored_at):
+        return query[-1][1] == stored_at[-1][1]
+
+
+class UndeclaredUserColumn(UserColumn):
+    traits = None
+
+
+def check(name, rules=(), known_failures=None, **options):
+    settings = CheckSettings(
+        families=["store"], rules=rules, jobs=1, failures_folder=None, known_failures=known_failures
+    )
+    return run_check(AdapterSpec(f"{__name__}:{name}", options=options), settings)
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "line"),
+    [
+        ("Undeclared", {"model": "exact"}, '{"visibility": "exact"}'),
+        ("Undeclared", {"model": "descendants"}, '{"visibility": "descendants"}'),
+        ("Undeclared", {"model": "tags"}, '{"visibility": "tags"}'),
+        ("LastIdOnly", {}, '{"visibility": "exact", "kinds": ["user"]}'),
+        ("UndeclaredUserColumn", {}, '{"visibility": "exact", "kinds": ["user"]}'),
+    ],
+)
+def test_an_undeclared_design_is_one_failure_that_gives_the_line(name, options, line):
+    result = check(name, **options)
+    [failed] = result.with_status("failed")
+    assert f"add `traits = {line}`" in failed.headline
+    assert not result.ok and not result.with_status("passed")
+
+
+def test_with_the_line_added_the_real_fault_is_found():
+    rules = ["store.ancestors-visible", "store.scopes-isolated", "store.limit-after-filter"]
+    result = check("Undeclared", rules, traits={"visibility": "exact"})
+    assert [rule.id for rule in result.with_status("failed")] == ["store.limit-after-filter"]
+
+
+def test_listing_the_one_failure_as_known_hides_no_other(tmp_path):
+    (tmp_path / "known.toml").write_text('"store.ancestors-visible" = "by design"')
+    result = check(
+        "Undeclared", ["store.ancestors-visible", "store.limit-after-filter"], tmp_path / "known.toml"
+    )
+    assert [rule.status for rule in result.rules] == ["known", "failed"]
