@@ -149,7 +149,12 @@ def as_held(record: Any, traits: Traits) -> Any:
     return held
 
 
-def checked_answer(method: str, answer: Any, traits: Traits = Traits()) -> Any:  # noqa: B008 (it is frozen)
+def as_sent(records: list[Any], traits: Traits) -> list[Any]:
+    """An adapter that promises metadata can count on that key."""
+    return [each | {"metadata": each.get("metadata", {})} for each in records] if traits.metadata else records
+
+
+def checked_answer(method: str, answer: Any, traits: Traits) -> Any:
     if method in ("recall", "records") and isinstance(answer, list):
         answer = [as_held(record, traits) for record in answer]
     try:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
 
-from memconform_suite.answers import checked_answer
+from memconform_suite.answers import as_sent, checked_answer
 from memconform_suite.expect import Described
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.traits import Traits
@@ -90,8 +90,8 @@ class Adapter:
 
     def attempt(self, method: str, *arguments: Any) -> Any:
         """The answer, or a `Refusal`."""
-        if method == "write" and self.traits.metadata:  # so that the adapter can count on the key
-            arguments = ([each | {"metadata": each.get("metadata", {})} for each in arguments[0]],)
+        if method == "write":
+            arguments = (as_sent(arguments[0], self.traits),)
         call = Call(method, arguments, is_routine=self._in_routine)
         self.calls.append(call)
         call.reply = self._connection.call(method, arguments)

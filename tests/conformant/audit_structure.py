@@ -8,7 +8,7 @@ from tests.conformant.measuring import Refusal
 
 
 class StructureAudit(StrictAudit):
-    traits = {"structure": True}  # noqa: RUF012
+    traits = {"structure": True}
 
     def linked(self, raw):
         lines = []

@@ -10,6 +10,7 @@ from memconform_suite.answers import checked_answer
 from memconform_suite.calling import Adapter, Call, Reply
 from memconform_suite.failures import MalformedAnswer, RuleFailure, Undecided
 from memconform_suite.races.history import KILL, TimedCall, show
+from memconform_suite.traits import Traits
 from memconform_suite.transport.killing import Moment, killing
 from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.opening import connect
@@ -115,7 +116,7 @@ class Recorder:
             endings = self._send(wave)
         except RuleFailure as failure:
             endings = [Timed(call.start, time.monotonic(), failure) for call in calls.values()]
-        failures = list(filter(None, map(_finish, calls.values(), endings)))
+        failures = list(filter(None, map(partial(_finish, self._connection.traits), calls.values(), endings)))
         if failures and self._killed.is_set():
             raise _Killed
         if failures:
@@ -132,13 +133,13 @@ class Recorder:
         return [ending for [ending] in at_once(sends)]
 
 
-def _finish(call: TimedCall, ending: Timed) -> RuleFailure | None:
+def _finish(traits: Traits, call: TimedCall, ending: Timed) -> RuleFailure | None:
     call.start, call.end = ending.start, ending.end
     if not isinstance(ending.outcome, Reply):
         return ending.outcome
     call.reply = ending.outcome
     try:
-        call.answer = None if call.refusal else checked_answer(call.method, call.reply.answer)
+        call.answer = None if call.refusal else checked_answer(call.method, call.reply.answer, traits)
     except MalformedAnswer as failure:
         return failure
     return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import count
 
-from memconform_suite.answers import Record, Scope
+from memconform_suite.answers import Record, Scope, as_sent
 from memconform_suite.calling import Adapter
 from memconform_suite.generators.records import phrase, record
 from memconform_suite.races.plans import OWNERS, Delete, Lives, Look, Put, Race, Step
@@ -19,7 +19,7 @@ _MOST_SEARCHES = 2
 class StoreWorkload:
     def __init__(self, adapter: Adapter, recorder: Recorder) -> None:
         self._adapter, self._recorder = adapter, recorder
-        self._mints_ids = False
+        self._mints_ids = "rewrites" not in adapter.traits.promises  # then we mint them, or the store does
         self._numbers, self._lanes = count(), count()
         self._latest: dict[int, Record] = {}  # the last version sent, unless a delete was sent since
         self._texts: dict[int, list[str]] = {}  # those to ask for
@@ -70,7 +70,7 @@ class StoreWorkload:
         self._texts.setdefault(key, []).append(version["text"])
 
     def _publish(self, batch: list[Record]) -> Script:
-        written = yield "write", (batch,)
+        written = yield "write", (as_sent(batch, self._adapter.traits),)
         if self._adapter.has("flush") and written.is_acknowledged:
             yield "flush", (written.answer,)
 
