@@ -17,9 +17,18 @@ V1 = Path(__file__).parent / "imports-v1"
 ROWS = [json.loads(line) for line in (V1 / "export.jsonl").read_bytes().splitlines()]
 
 
+def report(name):
+    """Without its sentences for people, which may be reworded."""
+
+    def for_programs(fields):
+        return {key: value for key, value in fields.items() if key not in ("detail", "notes")}
+
+    return json.loads((V1 / name).read_text(), object_hook=for_programs)
+
+
 def test_an_old_record_certifies_and_exports(tmp_path):
     certified = run("audit", "certify", STATE, "--all", "--json", "-").json
-    assert holds(certified, json.loads((V1 / "certificates.json").read_text()))
+    assert holds(certified, report("certificates.json"))
     listed, output = write_list(tmp_path, *OBSERVATIONS), tmp_path / "export.jsonl"
     assert run("audit", "export", STATE, "--observations", listed, "--output", output).code == 0
     assert holds([json.loads(line) for line in output.read_bytes().splitlines()], ROWS)
@@ -39,7 +48,7 @@ def test_an_old_record_verifies_whole_texts_without_its_raws(tmp_path, text, kin
 def test_the_report_keeps_what_version_1_had(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ran = run("audit", "verify", STATE, saved(Path("rows.jsonl"), without(ROWS, "c")), "--json", "-")
-    assert holds(ran.json, json.loads((V1 / "verification.json").read_text()))
+    assert holds(ran.json, report("verification.json"))
 
 
 def test_accepted_losses_open_whole():

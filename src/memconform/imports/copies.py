@@ -33,7 +33,7 @@ def copies_in_list(path: Path, *, allow_outside: bool) -> Copies:
 
 
 def raws_in_list(listed: Sequence[Submitted]) -> Raws:
-    return {item.source: [item.raw] for item in listed if item.raw is not None}
+    return {item.source: [item.raw, *item.other_raws] for item in listed if item.raw is not None}
 
 
 def raws_in_folder(folder: Path, progress: Progress, *, allow_outside: bool) -> Raws:

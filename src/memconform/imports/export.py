@@ -14,13 +14,14 @@ from memconform.base.files import MIB, read_head
 from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.imports.copies import Copies
-from memconform.imports.raws import AuditedBytes, entries_in
+from memconform.imports.raws import AuditedBytes, entries_in, has_queued_prompts
 from memconform.imports.result import some_sources
 from memconform.source_audit.deciding.classification import FULL_RAW, MISSING, PREVIEW_ONLY
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import canonical_json
 from memconform.source_audit.reading.entries import Entry
 from memconform.source_audit.reading.legacy_rows import PREVIEW, VECTORS, by_chunk_idx
+from memconform.source_audit.reading.set_aside import is_set_aside
 
 FORMAT = "memconform-export"
 VERSION = 1
@@ -73,7 +74,14 @@ class Export:
         notes = {
             "nothing survives of {}": [source for source, name in classes.items() if name == MISSING],
             "{} grew after the audit; scan again to export the new entries": self.grown,
-            "the record lacks {}; scan again to export them": sorted(self.copies.raws.keys() - classes),
+            "queued prompts are no entries, and stay only in the transcripts of {}": [
+                held.classification["source"] for held in self.record if has_queued_prompts(held)
+            ],
+            "the record lacks {}; scan again to export them": [
+                source
+                for source in self.copies.raws
+                if source not in classes and not is_set_aside(f"{source}.jsonl")
+            ],
         }
         for sentence, sources in notes.items():
             if sources:

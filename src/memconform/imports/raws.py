@@ -68,6 +68,11 @@ def _begins_as_audited(held: SourceState, raw: Raw) -> bool:
     return audited.are_unchanged
 
 
+def has_queued_prompts(held: SourceState) -> bool:
+    """People wrote them, but they are no entries, so they are neither exported nor verified."""
+    return any(note["code"] == "queued_prompts" for note in held.classification.get("notes", ()))
+
+
 def entries_in(blocks: Iterable[bytes]) -> Iterator[Entry]:
     """The entries that the audit counts, with their texts."""
     for number, batch in enumerate(line_batches(blocks)):

@@ -20,11 +20,10 @@ from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows.dumps import DumpSource
 from memconform.rows.formats.tables import TABLE
 from memconform.rows.source import Source
-from memconform.scan.contents import Transcripts
+from memconform.scan.contents import RawFile, Transcripts
 from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.limits import MAX_LINE_BYTES
 from memconform.source_audit.reading.digests import ABSENT, digests_in
 from memconform.source_audit.reading.raw_file import blocks_of
 
@@ -104,11 +103,13 @@ def _lists_in_order(source: Source) -> bool:
 
 def _files_of_rows(folder: Path) -> list[str]:
     """The folder's JSON lines, if they are rows. No line of a transcript has `source` and `text`."""
-    files = sorted(path for path in folder.glob("*.jsonl") if path.is_file() and path.stat().st_size)
+    paths = sorted([*folder.glob("*.jsonl"), *folder.glob("*.jsonl.gz")])
+    files = [str(path) for path in paths if path.is_file() and path.stat().st_size]
     if files:
-        with files[0].open("rb") as file, suppress(ValueError, TypeError, RecursionError):
-            if {"source", "text"} <= set(json.loads(file.readline(MAX_LINE_BYTES))):
-                return list(map(str, files))
+        head = next(blocks_of(files[0], files[0]), b"")
+        with suppress(ValueError, TypeError, RecursionError):
+            if {"source", "text"} <= set(json.loads(head.partition(b"\n")[0])):
+                return files
     return []
 
 
@@ -125,10 +126,26 @@ def _transcripts_in(folder: Path, spec: ImportSpec, progress: Progress) -> Trans
 
 
 def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress) -> Imported:
-    for done, (source, raws) in enumerate(files.sessions.items(), 1):
-        for raw in [raw for raw in raws if not raw.is_set_aside] or raws:
+    # A record may know a set-aside copy as a source of its own.
+    sessions = {name: raws for name, raws in files.by_source().items() if name in imported.record}
+    sessions = {**files.sessions, **sessions}
+    passed_over = 0
+    for done, (source, raws) in enumerate(sessions.items(), 1):
+        served = _served(raws)
+        passed_over += len(raws) - len(served)
+        for raw in served:
             for entry in entries_in(blocks_of(str(raw.path), source)):
                 imported.add(source, entry.uuid, entry.text)
-        progress("imported transcripts", done, len(files.sessions))
+        progress("imported transcripts", done, len(sessions))
     imported.notes.append("lines that are no entries, such as tool results, were not compared")
+    if passed_over:
+        copies = counted(passed_over, "set-aside or compressed copy", "set-aside or compressed copies")
+        imported.notes.append(f"not read, since the session has its own file: {copies}")
     return imported
+
+
+def _served(raws: Sequence[RawFile]) -> list[RawFile]:
+    """One file in each project: the session's own, or else the largest copy."""
+    own = [raw for raw in raws if not raw.is_set_aside]
+    best_last = sorted(own or raws, key=lambda raw: (raw.path.suffix != ".gz", raw.size))
+    return list({raw.path.parent: raw for raw in best_last}.values())

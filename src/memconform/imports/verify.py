@@ -8,7 +8,7 @@ from memconform.imports.faults import fault_of, losses_of
 from memconform.imports.imported import Imported
 from memconform.imports.matching import Matches, key_of, match
 from memconform.imports.order import BY_LISTING, order_of
-from memconform.imports.raws import Raws
+from memconform.imports.raws import Raws, has_queued_prompts
 from memconform.imports.result import LOSSES, Fault, Verification, some_sources
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import ABSENT, digests_in, pairs_in
@@ -96,6 +96,9 @@ class _Check:
             )
         uncertified = [source for source in imported.record if source not in self._certified]
         groups = {
+            "not compared: the queued prompts, which are no entries, of {}": [
+                source for source, held in self._certified.items() if has_queued_prompts(held)
+            ],
             "without a certificate, so only the label was checked: {}": [
                 source for source in uncertified if imported.counts[source]
             ],

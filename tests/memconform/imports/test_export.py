@@ -1,5 +1,6 @@
 """`audit export`, and `audit certify --all`."""
 
+import gzip
 from hashlib import sha256
 
 import pytest
@@ -79,6 +80,16 @@ def test_only_what_was_audited_is_exported_and_the_rest_is_named(audited):
     ran = audited.export("--transcripts", audited.projects)
     assert [row["uuid"] for row in audited.exported() if row["source"] == "bob"] == ["b1", "b2", "b3"]
     assert "(bob) grew after the audit" in ran.out and "the record lacks 1 source (new)" in ran.out
+
+
+def test_the_audited_bytes_are_found_in_a_compressed_or_set_aside_copy(audited):
+    audited.export()
+    saved(audited.file("ann").with_suffix(".jsonl.gz"), gzip.compress(RAWS["ann"]))
+    audited.file("ann").unlink()
+    audited.file("bob").rename(audited.file("bob").with_suffix(".jsonl.superseded-1"))
+    saved(audited.file("bob"), raw("b1"))
+    assert "lacks" not in audited.export("--transcripts", audited.projects, output="again.jsonl").out
+    assert audited.exported("again.jsonl") == [row for row in audited.exported() if row["copy"] == "raw"]
 
 
 def test_an_incomplete_export_never_replaces_an_earlier_one(audited):

@@ -1,5 +1,6 @@
 """What `audit verify` finds, and what it leaves alone."""
 
+import gzip
 import shutil
 import tempfile
 from pathlib import Path
@@ -111,6 +112,23 @@ def test_a_folder_of_transcripts_is_an_import(audited):
     saved(new / "ann.jsonl", RAWS["ann"][:-9])
     saved(new / "bob.jsonl", b"".join(RAWS["bob"].splitlines(keepends=True)[at] for at in (1, 2, 0)))
     assert faults(audited.verify(new)) == [("absent", "ann", 4), ("out_of_order", "bob", 0)]
+
+
+def test_copies_beside_a_transcript_are_not_doubles(audited):
+    saved(audited.file("ann").with_suffix(".jsonl.superseded-1"), RAWS["ann"])
+    for source in ("ann", "bob"):
+        saved(audited.file(source).with_suffix(".jsonl.gz"), gzip.compress(RAWS[source]))
+    audited.file("bob").unlink()
+    assert faults(audited.verify(audited.projects)) == []
+    saved(audited.file("ann"), b"")
+    ran = audited.verify(audited.projects)
+    assert faults(ran) == [("absent", "ann", 0)] and "2 set-aside or compressed copies" in ran.err
+
+
+def test_queued_prompts_are_not_left_behind_without_a_word(tmp_path):
+    queued = {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "and the docs"}}
+    audited = Audited(tmp_path, {"busy": raw("a", queued)})
+    assert "queued prompts" in audited.export().out and "queued prompts" in audited.verify(audited.rows()).err
 
 
 def test_an_empty_import_fails(audited):
