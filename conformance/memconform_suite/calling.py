@@ -146,6 +146,17 @@ class Adapter:
             raise
         self._end()
 
+    @contextmanager
+    def example_on(self, connection: Connection) -> Iterator[None]:
+        """Ends this example's instance, and holds one of another connection in its place."""
+        self._end()
+        own, self._connection = self._connection, connection
+        try:
+            with self.example():
+                yield
+        finally:
+            self._connection = own
+
     def _begin(self) -> None:
         self.workdir = Path(tempfile.mkdtemp(prefix="memconform-"))
         self._is_open = True

@@ -27,7 +27,8 @@ def pytest_generate_tests(metafunc: pytest.Metafunc) -> None:
     if "memconform_rule" in metafunc.fixturenames:
         from memconform_suite.engine.selection import selected_rules
 
-        rules, _ = selected_rules(vars(metafunc.function)["memconform"].settings)
+        declaration = vars(metafunc.function)["memconform"]
+        rules, _ = selected_rules(declaration.settings, upgrades=declaration.written_by is not None)
         metafunc.parametrize("memconform_rule", [rule.id for rule in rules])
 
 

@@ -10,7 +10,7 @@ import pytest
 from memconform.base.errors import InputError
 from memconform.base.text import printable
 from memconform_suite.engine.holding_back import held_back
-from memconform_suite.engine.judge import Judge, SuiteBug
+from memconform_suite.engine.judge import Judge
 from memconform_suite.engine.known import load_known_failures
 from memconform_suite.engine.selection import (
     require_families,
@@ -19,6 +19,7 @@ from memconform_suite.engine.selection import (
     skip_reason,
     unmade_promises,
 )
+from memconform_suite.engine.upgrades import require_upgrade
 from memconform_suite.reports.text import explanation
 from memconform_suite.testing import Declaration
 from memconform_suite.transport.loading import load_factory
@@ -35,6 +36,7 @@ class PytestRun:
         self._settings = settings = replace(declaration.settings, **overrides)
         name = _factory_name(declaration, request)
         spec = AdapterSpec(name, declaration.command, declaration.options, declaration.timeout)
+        spec = spec.upgrading(declaration.written_by)
         connection: RemoteConnection | LocalConnection
         if name and request.config.getoption("memconform_in_process"):
             connection = _local_connection(declaration, name, spec)
@@ -44,9 +46,11 @@ class PytestRun:
         self._known = load_known_failures(settings.known_failures)
         self._features = features_of(spec.name, connection)
         require_families(self._features, settings.families)
-        if all(skip_reason(rule, self._features) for rule in selected_rules(settings)[0]):
+        rules, _ = selected_rules(settings, upgrades=spec.written_by is not None)
+        require_upgrade(spec, rules, self._features, connection.traits)
+        if all(skip_reason(rule, self._features) for rule in rules):
             raise InputError("nothing was checked: the adapter would skip every rule")
-        self._waiting = held_back(selected_rules(settings)[0], self._known, connection)
+        self._waiting = held_back(rules, self._known, connection)
         self._judge = Judge(spec, settings, connection)
 
     def judge(self, rule_id: str) -> list[str]:
@@ -57,8 +61,8 @@ class PytestRun:
         if not (skipped := skip_reason(rule, self._features) or self._waiting.get(rule_id)):
             try:
                 result = self._judge.judge(rule, self._known.get(rule_id))
-            except SuiteBug as bug:
-                raise pytest.fail.Exception(printable(str(bug), keep_lines=True), pytrace=False) from None
+            except InputError as error:
+                raise pytest.fail.Exception(printable(str(error), keep_lines=True), pytrace=False) from None
             if result.status == "passed":
                 return []
             if result.status == "known":

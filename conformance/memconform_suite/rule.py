@@ -44,6 +44,7 @@ class Rule:
     since: int
     promises: tuple[str, ...] = ()
     is_timed: bool = False
+    is_upgrade: bool = False
 
     @property
     def family(self) -> str:
@@ -79,6 +80,7 @@ def rule(
     promises: Sequence[str] = (),
     since: int = 1,
     is_timed: bool = False,
+    is_upgrade: bool = False,
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
@@ -86,7 +88,10 @@ def rule(
     `needs` names optional methods, or "durable"; an adapter without them skips the rule.
     `promises` names some of `traits.PROMISES`; the rule does not apply to an adapter that does not make them.
     A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
+    A rule that `is_upgrade` is left out unless an older version is named.
     """
     if unknown := set(promises).difference(PROMISES):
         raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
-    return lambda check: Rule(id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed)
+    return lambda check: Rule(
+        id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed, is_upgrade
+    )

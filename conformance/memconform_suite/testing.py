@@ -21,6 +21,7 @@ class Declaration:
     options: Mapping[str, Any]
     timeout: float
     settings: CheckSettings
+    written_by: str | None = None
 
 
 def conformance_tests(
@@ -36,13 +37,17 @@ def conformance_tests(
     no_skips: bool = False,
     known_failures: str | PathLike[str] | None = None,
     timeout: float = DEFAULT_TIMEOUT,
+    written_by: str | None = None,
 ) -> Callable[..., None]:
     """One pytest test for each rule. Assign it to a name that begins with `test_`.
 
     `adapter` is a factory, or its name as for `memconform check`; `command` is that of `--exec`.
+    `written_by` names an older version, as a factory or a command, to check the upgrade from it.
     """
     if (adapter is None) == (command is None):
         raise InputError("give conformance_tests() either an adapter or a command, but not both")
+    if not isinstance(written_by, str | None):
+        raise InputError('give `written_by` as a name, such as "old.py:Adapter", or as a command')
     settings = CheckSettings(
         level=level,
         families=[families] if isinstance(families, str) else families,
@@ -56,5 +61,7 @@ def conformance_tests(
     def test_rule(memconform_rule: str, memconform_judge: Callable[[str], None]) -> None:
         memconform_judge(memconform_rule)
 
-    vars(test_rule)["memconform"] = Declaration(adapter, command, options or {}, timeout, settings)
+    vars(test_rule)["memconform"] = Declaration(
+        adapter, command, options or {}, timeout, settings, written_by
+    )
     return test_rule

@@ -41,7 +41,7 @@ export async function serve(factory) {
     }
   }
 
-  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) {
+  async function answer(line) {
     const { id, method, params } = JSON.parse(line);
     let reply;
     try {
@@ -54,4 +54,7 @@ export async function serve(factory) {
     }
     process.stdout.write(JSON.stringify(reply) + "\n");
   }
+
+  // No request waits for another. Several are in flight only if the adapter promises `threads`.
+  for await (const line of createInterface({ input: process.stdin, crlfDelay: Infinity })) answer(line);
 }

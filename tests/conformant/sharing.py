@@ -36,6 +36,7 @@ class LockedFile:
     """One JSON file, loaded, changed and replaced under a lock. It has no flush, and reads take no lock."""
 
     traits = EVERY_PROMISE
+    key = staticmethod(key_of)
 
     def __init__(self, workdir):
         self.workdir, self.path = workdir, workdir / "rows.json"
@@ -51,13 +52,13 @@ class LockedFile:
 
     def write(self, records):
         with self.lock():
-            self.save(self.load() | {key_of(row["scope"], row["record_id"]): row for row in records})
+            self.save(self.load() | {self.key(row["scope"], row["record_id"]): row for row in records})
 
     def delete(self, scope, record_ids):
         with self.lock():
             rows = self.load()
             for record_id in record_ids:
-                rows.pop(key_of(scope, record_id), None)
+                rows.pop(self.key(scope, record_id), None)
             self.save(rows)
 
     def recall(self, scope, cue, limit):

@@ -21,6 +21,7 @@ from memconform_suite.engine.selection import (
     unmade_promises,
 )
 from memconform_suite.engine.settings import CheckSettings
+from memconform_suite.engine.upgrades import require_upgrade
 from memconform_suite.rule import Drawn, Rule
 from memconform_suite.traits import PROMISES
 from memconform_suite.transport.opening import connect, features_of
@@ -38,7 +39,7 @@ def run_check(
 ) -> CheckResult:
     """Check the adapter. Raises `InputError` if it does not load, or if no rule could be run."""
     began, settings = time.monotonic(), settings or CheckSettings()
-    rules, newer = selected_rules(settings)
+    rules, newer = selected_rules(settings, upgrades=spec.written_by is not None)
     known = load_known_failures(settings.known_failures)
     results: dict[str, RuleResult] = {}
 
@@ -50,6 +51,7 @@ def run_check(
     with connect(spec) as connection:
         features = features_of(spec.name, connection)
         require_families(features, settings.families)
+        require_upgrade(spec, rules, features, connection.traits)
         unmade = {rule: promises for rule in rules if (promises := unmade_promises(rule, features))}
         rules = [rule for rule in rules if rule not in unmade]
         waiting = held_back(rules, known, connection)
@@ -85,7 +87,7 @@ def counting_results(progress: Progress) -> OnResult:
 
 
 def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:
-    """Try the saved case once."""
+    """Try the saved case: once, or again and again if it depends on timing."""
     began, rule, settings = time.monotonic(), rule_named(saved.rule), CheckSettings(level=saved.level)
     with connect(spec) as connection:
         if reason := skip_reason(rule, features_of(spec.name, connection)):
@@ -96,6 +98,8 @@ def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:
 
 
 def _cost(rule: Rule) -> int:
+    if rule.is_timed:  # its cases are few and long
+        return 500
     cases = sum(source.examples if isinstance(source, Drawn) else 50 for source in rule.sources)
     return cases * _CASE_COST.get(rule.family, 1)
 

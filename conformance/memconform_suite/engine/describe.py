@@ -21,6 +21,8 @@ _STEPS = {
     "start_over": "(destroy, and open again in an empty folder)",
     "open_beside": "(open the same folder in another process)",
     "kill": "(kill -9)",
+    "restart": "(start again, and open the same folder)",
+    "upgrade": "(close the old version, and open the new one in the same folder)",
 }
 
 

@@ -20,7 +20,7 @@ def rule_named(id: str) -> Rule:
     raise InputError(f"there is no rule {id[:200]!r}; {hint}")
 
 
-def selected_rules(settings: CheckSettings) -> tuple[list[Rule], list[Rule]]:
+def selected_rules(settings: CheckSettings, *, upgrades: bool = True) -> tuple[list[Rule], list[Rule]]:
     """The rules to check, and those that only the ruleset's pin leaves out."""
     named = [rule_named(id) for id in settings.rules]
     for rule in named:
@@ -28,6 +28,8 @@ def selected_rules(settings: CheckSettings) -> tuple[list[Rule], list[Rule]]:
             raise InputError(f"{rule.id} is a strict rule, so a check at the core level cannot run it")
         if settings.families and rule.family not in settings.families:
             raise InputError(f"{rule.id} is not in the family {' or '.join(settings.families)}")
+        if rule.is_upgrade and not upgrades:
+            raise InputError(f"{rule.id} needs the old version; name it with --written-by")
         if rule.since > settings.ruleset:
             raise InputError(f"{rule.id} is newer than ruleset {settings.ruleset}")
     families = {rule.family for rule in named} or settings.families or FAMILIES
@@ -37,6 +39,7 @@ def selected_rules(settings: CheckSettings) -> tuple[list[Rule], list[Rule]]:
         if family in families
         for rule in rules_of(family)
         if applies_at(rule.level, settings.level) and (not named or rule.id in settings.rules)
+        if upgrades or not rule.is_upgrade
     ]
     pinned = settings.ruleset
     return [rule for rule in rules if rule.since <= pinned], [rule for rule in rules if rule.since > pinned]

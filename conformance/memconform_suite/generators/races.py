@@ -22,8 +22,8 @@ def moments(chance: Random) -> list[Moment]:
     return [
         Moment("shrunk"),
         Moment("removed"),
-        Moment("changes", 1),
-        Moment("changes", chance.randint(2, 6)),
+        Moment("changes", 1.0),
+        Moment("changes", float(chance.randint(2, 6))),
         Moment("time", round(chance.uniform(0.5, 3), 2)),
     ]
 

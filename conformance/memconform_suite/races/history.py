@@ -8,6 +8,7 @@ from typing import Any, Final
 from memconform_suite.calling import Call, Refusal
 
 KILL: Final = "kill"
+RESTART: Final = "restart"
 _MOST_BESIDE = 3
 
 
@@ -46,7 +47,9 @@ def show(
         rivals = [call for call in history if overlap(call, beside) and call not in shown]
         shown += sorted(rivals, key=lambda call: call.method != beside.method)[:_MOST_BESIDE]
     first, last = min(call.start for call in shown), max(call.start for call in shown)
-    breaks = [call for call in history if call.method in (KILL, "reopen") and first <= call.start <= last]
+    breaks = [
+        call for call in history if call.method in (KILL, RESTART, "reopen") and first <= call.start <= last
+    ]
     shown += breaks[-2:]
     for kill in [call for call in shown if call.method == KILL]:
         shown += [call for call in history[: history.index(kill)][-1:] if call.reply is None]

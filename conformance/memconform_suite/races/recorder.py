@@ -9,7 +9,7 @@ from threading import Event
 from memconform_suite.answers import checked_answer
 from memconform_suite.calling import Adapter, Call, Reply
 from memconform_suite.failures import MalformedAnswer, RuleFailure, Undecided
-from memconform_suite.races.history import KILL, TimedCall, show
+from memconform_suite.races.history import KILL, RESTART, TimedCall, show
 from memconform_suite.traits import Traits
 from memconform_suite.transport.killing import Moment, killing
 from memconform_suite.transport.local import LocalConnection
@@ -74,7 +74,7 @@ class Recorder:
         with self._step(KILL):
             connection.kill()
         self._lives += 1
-        with self._step("reopen"):
+        with self._step(RESTART):
             connection.open(self._folder)
 
     def reopen(self) -> None:
@@ -172,8 +172,5 @@ def killable(adapter: Adapter) -> Iterator[Recorder]:
     if isinstance(adapter.connection, RemoteConnection):
         yield Recorder(adapter, "process")
         return
-    with connect(spec_of(adapter)) as connection:
-        apart = Adapter(connection)
-        apart.calls = adapter.calls
-        with apart.example():
-            yield Recorder(apart, "process")
+    with connect(spec_of(adapter)) as connection, adapter.example_on(connection):
+        yield Recorder(adapter, "process")

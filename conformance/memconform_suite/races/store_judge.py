@@ -47,8 +47,13 @@ class StoreJudge:
             self._take_delete(call)
         found = {key: few for key, each in self._accesses.items() if (few := contradiction(list(each)))}
         if faults := {key: self._fault(key, few) for key, few in found.items()}:
-            worst = min(faults, key=lambda key: _WORST_FIRST.index(faults[key]))
+            worst = min(faults, key=lambda key: (_WORST_FIRST.index(faults[key]), self._batch_size(key)))
             raise self._explained(worst, found[worst], faults)
+
+    def _batch_size(self, key: Identity) -> int:
+        """A record that was written alone is the easiest to read about."""
+        writes = (calls[0] for calls in self._accesses[key].values() if calls[0].method == "write")
+        return max((len(write.arguments[0]) for write in writes), default=0)
 
     def _calls_of(self, method: str) -> list[TimedCall]:
         return [call for call in self._history if call.method == method]
@@ -132,7 +137,7 @@ class StoreJudge:
     def _fault(self, key: Identity, few: list[Access]) -> str:
         looks = [access for access in few if isinstance(access, Look)]
         last = max(looks, key=lambda look: look.start)
-        if not last.was_found and len(looks) == 1:
+        if not any(look.was_found for look in looks):
             later = (each for each in self._accesses[key] if isinstance(each, Look) and each.start > last.end)
             return _HIDDEN if any(each.was_found and each.value == last.value for each in later) else _LOST
         others = [each for each in few if isinstance(each, Change) and each.value != last.value]
@@ -157,8 +162,8 @@ class StoreJudge:
             _REVERTED: f"the newer version of {name}",
             _UNORDERED: f"each call to change or read {name} at one instant between its start and its end",
         }[fault]
-        actual = "; ".join(f"a recall in {call.lane} {call.remark}" for call in recalls)
-        actual += f". {alike} records have this fault." * (alike > 1)
+        actual = "; ".join(f"a recall by {call.lane} {call.remark}" for call in recalls)
+        actual += f" ({alike} records in all)" * (alike > 1)
         return WrongAnswer(
             fault + self._circumstance(changes, recalls), Described(expected), Described(actual)
         )

@@ -4,7 +4,9 @@ import os
 import pickle
 import struct
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from io import BufferedReader, BufferedWriter
 from typing import Any
 
 from memconform_suite.transport.child import Child
@@ -29,11 +31,18 @@ def ask(child: Child, request: Any, seconds: float) -> Any:
     return pickle.loads(memoryview(child.exchange(_framed(request), receive, seconds))[_LENGTH.size :])
 
 
-def serve(answer: Callable[[Any], Any]) -> None:
-    """Answer requests until stdin closes. Whatever else this process prints goes to stderr."""
+@contextmanager
+def private_pipes() -> Iterator[tuple[BufferedReader, BufferedWriter]]:
+    """Stdin and stdout, for us alone. Whatever else this process prints goes to stderr."""
     with os.fdopen(os.dup(0), "rb") as requests, os.fdopen(os.dup(1), "wb") as replies:
         os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
         os.dup2(2, 1)
+        yield requests, replies
+
+
+def serve(answer: Callable[[Any], Any]) -> None:
+    """Answer requests until stdin closes."""
+    with private_pipes() as (requests, replies):
         while header := requests.read(_LENGTH.size):
             replies.write(_framed(answer(pickle.loads(requests.read(_LENGTH.unpack(header)[0])))))
             replies.flush()

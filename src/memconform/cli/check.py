@@ -25,6 +25,10 @@ LevelOption = Annotated[str, typer.Option(metavar="core|strict", help="Strict in
 FamilyOption = Annotated[
     list[str] | None, typer.Option(metavar="F", help=f"Only this family; repeatable: {', '.join(FAMILIES)}.")
 ]
+WrittenByOption = Annotated[
+    str | None,
+    typer.Option(metavar="OLD", help="Also check the upgrade from this version: an adapter, or a command."),
+]
 
 
 def register(app: typer.Typer) -> None:
@@ -38,6 +42,7 @@ def check(
     ] = None,
     command: ExecOption = None,
     option: FactoryOptions = None,
+    written_by: WrittenByOption = None,
     level: LevelOption = STRICT,
     family: FamilyOption = None,
     rule: Annotated[list[str] | None, typer.Option(metavar="ID", help="Only this rule; repeatable.")] = None,
@@ -65,7 +70,7 @@ def check(
     ] = False,
 ) -> None:
     """Check an adapter against the contract."""
-    spec = adapter_spec(adapter, command, option, timeout)
+    spec = adapter_spec(adapter, command, option, timeout).upgrading(written_by)
     settings = CheckSettings(
         level=cast(Level, level),
         families=family or (),
@@ -103,14 +108,17 @@ def replay(
     command: ExecOption = None,
     option: FactoryOptions = None,
     timeout: TimeoutOption = None,
+    written_by: WrittenByOption = None,
     json: JsonOption = None,
+    html: HtmlOption = None,
 ) -> None:
-    """Try a saved failure again.
+    """Try a saved failure again. One that depends on timing is repeated until it shows.
 
     It starts the adapter that the file names, unless --adapter or --exec names another.
     """
     from memconform_suite.engine.check import replay as replay_case
     from memconform_suite.engine.saved import load_failure
+    from memconform_suite.reports.html import check_page
     from memconform_suite.reports.terminal import print_rule
 
     saved = load_failure(file)
@@ -118,8 +126,11 @@ def replay(
         spec = saved.adapter.spec(parsed_options(option), timeout)
     else:
         spec = adapter_spec(adapter, command, option, timeout)
+        old = saved.adapter.written_by
+        written_by = written_by or ((old.factory or old.command) if old else None)
+    spec = spec.upgrading(written_by)
     stream = people_stream(json)
     print(printable(f"Replaying one case on {spec.name}"), file=stream, flush=True)
     result = replay_case(saved, spec)
     print_rule(result.rules[0], stream)
-    Reports(json).finish(passed=result.ok, json=result.to_json)
+    Reports(json, html=html).finish(passed=result.ok, json=result.to_json, html=lambda: check_page(result))

@@ -57,7 +57,7 @@ def test_every_rule_crosses_the_wire_in_messages_that_fit_the_schemas(monkeypatc
     monkeypatch.setattr(exec_connection, "request_line", writing)
     monkeypatch.setattr(exec_connection, "response_in", reading)
     with connect(AdapterSpec(command=SERVED, timeout=60)) as connection:
-        for rule in (rule for rule in all_rules() if not rule.is_timed):  # a killed call has no reply
+        for rule in (rule for rule in all_rules() if not (rule.is_timed or rule.is_upgrade)):
             short = replace(rule, sources=tuple(map(shortened, rule.sources)))
             assert judge_of(connection).judge(short).status != "failed", rule.id
 

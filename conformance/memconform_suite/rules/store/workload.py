@@ -13,7 +13,6 @@ from memconform_suite.races.store_judge import StoreJudge
 _LIMIT = 10
 _LAST_KEY, _BALLAST_KEY = 999, 1000
 _BALLAST_REPEATS = 20  # of a phrase, which stays under the size that a store may refuse
-_MOST_SEARCHES = 2
 
 
 class StoreWorkload:
@@ -101,7 +100,7 @@ class StoreWorkload:
             if not [text for text in asked if self._finds(key, text)] and asked and key in self._latest:
                 missed.append(key)
         # A record that seems lost may be with another owner, or known to another process.
-        for key in missed[:_MOST_SEARCHES]:
+        for key in missed:
             for stranger in range(1, len(OWNERS)):
                 self._finds(key + stranger, self._texts[key][-1])
             for _ in range(self._recorder.processes):

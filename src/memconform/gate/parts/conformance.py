@@ -9,7 +9,7 @@ from rich.console import Console
 from memconform.base.handwritten import Section
 from memconform.gate.part import Context, Demand, Outcome, Part, none_of
 from memconform.gate.reports.html import rendered
-from memconform.gate.values import Name, Positive, expanded_path
+from memconform.gate.values import Name, Positive, expanded, expanded_path
 from memconform_suite.contract import FAMILIES, RULESET, STRICT, Level
 from memconform_suite.engine.check import counting_results, run_check
 from memconform_suite.engine.results import CheckResult, not_promised
@@ -32,6 +32,7 @@ class Settings(Section, frozen=True):
     families: tuple[str, ...] = ()
     known_failures: Name | None = None
     jobs: Positive | None = None
+    written_by: Name | None = None
 
 
 class Policy(Section, frozen=True):
@@ -69,7 +70,10 @@ class ConformancePart(Part[Settings, Policy]):
             known_failures=expanded_path(settings.known_failures) if settings.known_failures else None,
             jobs=settings.jobs,
         )
-        return cls(run_check(context.adapter or _REFERENCE, chosen, counting_results(context.progress)))
+        spec = (context.adapter or _REFERENCE).upgrading(
+            settings.written_by and expanded(settings.written_by)
+        )
+        return cls(run_check(spec, chosen, counting_results(context.progress)))
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
         failed = [f"{rule.id}: {rule.headline}" for rule in self.check.with_status("failed")]
