@@ -102,7 +102,7 @@ class StoreJudge:
             if key in seen:
                 calls = [*self._versions[seen[key]].calls, *self._versions[record["text"]].calls]
                 raise self._wrong(call, record, calls, "a record that was recalled twice", "each record once")
-            seen[key], self._as_written[identity_of(record)] = record["text"], key
+            seen[key], self._as_written[identity(scope, record["record_id"])] = record["text"], key
             self._accesses[key][Look(call.start, call.end, record["text"], True)] = [call]
         asked = self._versions.get(cue)
         if asked and asked.record["scope"] == scope and cue not in seen.values():
@@ -118,7 +118,7 @@ class StoreJudge:
             raise self._wrong(
                 recall, record, version.calls, "a record that crossed to another scope", expected
             )
-        if record["scope"] != written["scope"] or not (
+        if sorted(record["scope"]) != sorted(written["scope"]) or not (  # tags have no order
             self._mints_ids or record["record_id"] == written["record_id"]
         ):
             expected = f"this text in {written['record_id']!r} at {written['scope']!r}"

@@ -4,6 +4,7 @@ import json
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
+from itertools import product
 from typing import Any
 
 from memconform_suite.answers import Record, Scope
@@ -47,7 +48,8 @@ def require_declared_design(adapter: Adapter) -> None:
         seen = _who_sees_what(adapter, scopes)
     for traits, model in designs:
         if seen == [model(query, stored_at) for query in scopes for stored_at in scopes]:
-            raise _undeclared(traits)
+            adapter.calls.clear()  # dozens of right answers would bury the one line that matters
+            raise _undeclared(traits, _first_surprise(scopes, seen))
 
 
 def _designs() -> Iterator[tuple[dict[str, Any], _Sees]]:
@@ -75,15 +77,24 @@ def _who_sees_what(adapter: Adapter, scopes: tuple[Scope, ...]) -> list[bool] | 
 
 
 def _finds(adapter: Adapter, query: Scope, text: str) -> bool:
-    with adapter.routinely():
-        return any(found["text"] == text for found in adapter.call("recall", query, text, 20))
+    return any(found["text"] == text for found in adapter.call("recall", query, text, 20))
 
 
-def _undeclared(traits: dict[str, Any]) -> UndeclaredDesign:
+def _first_surprise(scopes: tuple[Scope, ...], seen: list[bool]) -> str:
+    for (query, stored_at), is_seen in zip(product(scopes, repeat=2), seen, strict=True):
+        if is_seen != sees("ancestors", query, stored_at):
+            verb = "saw" if is_seen else "did not see"
+            return f"{json.dumps(query)} {verb} a record at {json.dumps(stored_at)}"
+    return "it failed on scopes with a tenant, and took those with only a user"
+
+
+def _undeclared(traits: dict[str, Any], surprise: str) -> UndeclaredDesign:
     one_id = ", with one user id to a row" * ("kinds" in traits)
     return UndeclaredDesign(
         f"the store has another visibility. If that is its design, add `traits = {json.dumps(traits)}` "
         "to the adapter",
         Described(f"ancestors, the default: a query sees {WHAT_IS_SEEN['ancestors']}"),
-        Described(f"{traits['visibility']}{one_id}: a query sees {WHAT_IS_SEEN[traits['visibility']]}"),
+        Described(
+            f"{traits['visibility']}{one_id}: a query sees {WHAT_IS_SEEN[traits['visibility']]};\n{surprise}"
+        ),
     )

@@ -11,7 +11,7 @@ from tests.broken import defects
 from tests.broken.store_base import SoundStore
 from tests.broken.store_promises import SoundLister
 from tests.broken.store_recall import LimitsBeforeFilter
-from tests.conformant.store_designs import DESIGNS, UserColumn
+from tests.conformant.store_designs import DESIGNS, Notebook, OrgChart, TaggedNotes, UserColumn
 
 MODELS = {
     "descendants": {"visibility": "descendants"},
@@ -74,6 +74,24 @@ def test_each_defect_is_caught_under_each_model(model):
             if not found or sound.first_failure(rule, [found.case]):
                 escaped.append(defect.name)
     assert escaped == []
+
+
+@pytest.mark.parametrize("factory", [TaggedNotes, OrgChart, Notebook], ids=lambda factory: factory.__name__)
+def test_races_hold_a_store_to_its_own_design_too(factory):
+    class OnOneLoop(factory):
+        traits = factory.traits | {"threads": True}
+
+        async def write(self, records):
+            return super().write(records)
+
+        async def recall(self, scope, cue, limit):
+            return super().recall(scope, cue, limit)
+
+        async def delete(self, scope, record_ids):
+            super().delete(scope, record_ids)
+
+    rule, store = find_rule("store.overlapping-calls"), replay.Subject(OnOneLoop)
+    assert store.takes(rule) and store.first_failure(rule, cases_of(rule)[:1]) is None
 
 
 class Undeclared(LimitsBeforeFilter):

@@ -66,7 +66,7 @@ def records_are_unchanged(adapter: Adapter, case: Written) -> None:
     """A flushed record is recalled with every field as it was written, each time.
 
     Usual cause: a field that the store has no column for, salience rounded to an importance, or text that
-    is trimmed or cut.
+    is trimmed or cut. A store that keeps fewer `fields`, or mints its `ids`, says so in its traits.
     """
     store = CheckedStore(adapter)
     store.publish(case.records)

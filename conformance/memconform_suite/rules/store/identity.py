@@ -63,7 +63,7 @@ def writing_again_replaces(adapter: Adapter, case: Rewrite) -> None:
     """Writing a scope and an id again replaces that record in every field, from the flush on.
 
     Usual cause: a fresh key for each write, an insert that ignores conflicts, an update of some columns
-    only, or a search index that keeps the old text.
+    only, or a search index that keeps the old text. A store that never replaces says `"rewrites": False`.
     """
     store = CheckedStore(adapter)
     old, new = (_under_ids(case.count, each) for each in (case.old, case.new))
@@ -112,7 +112,7 @@ def identity_includes_the_scope(adapter: Adapter, case: TwoRecords) -> None:
     two, with its own scope and its own text.
 
     Usual cause: a key of the id alone, or of the tenant and the id; a key that joins scope and id with a
-    mark that either may hold; or merging recalled rows by id.
+    mark that either may hold; or merging recalled rows by id. One key for all scopes is `"ids": "global"`.
     """
     store = CheckedStore(adapter)
     first = store.publish([record(case.record_id, case.scope)])
@@ -138,7 +138,8 @@ def identity_includes_the_scope(adapter: Adapter, case: TwoRecords) -> None:
 def delete_stays_in_its_scope(adapter: Adapter, case: TwoRecords) -> None:
     """`delete` removes records at exactly the scope given: not at an ancestor, a descendant or a sibling.
 
-    Usual cause: deleting by id, or by tenant and id; or reusing the filter of recall.
+    Usual cause: deleting by id, or by tenant and id; or reusing the filter of recall. A store in which an
+    id alone names a record says `"scoped_deletes": False`.
     """
     store = CheckedStore(adapter)
     one = record(case.record_id, store.scopes.fit(case.scope))

@@ -206,7 +206,8 @@ def order_is_relevance(adapter: Adapter, case: Ranking) -> None:
     """A text equal to the cue comes before one that shares only some of its words, whatever their salience.
 
     Usual cause: sorting by salience, age, use or depth of scope, or blending them in; taking a distance for a
-    similarity; or joining each ancestor's results without ranking them again.
+    similarity; or joining each ancestor's results without ranking them again. A store that does not rank
+    says `"ranked": False`.
     """
     store = CheckedStore(adapter)
     query = store.scopes.widest([ANN, ACME])
