@@ -1,6 +1,7 @@
 """Notes: what an importer should know about a raw, though it shows no loss."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from operator import countOf
 from typing import Any, TypeAlias
 
 from memconform.source_audit.reading.digests import ABSENT, Column, digests_in
@@ -32,11 +33,11 @@ def _repeats(uuids: Column) -> int:
     """A long column is taken a share at a time, since a set of it all would be ten times its size."""
     digests = digests_in(uuids)
     if len(digests) <= _MOST_IN_A_SET:
-        return _surplus(list(digests))
+        return _surplus(digests)
     return sum(_surplus([digest for digest in digests if digest % 16 == share]) for share in range(16))
 
 
-def _surplus(digests: list[int]) -> int:
+def _surplus(digests: Sequence[int]) -> int:
     distinct = set(digests)
-    nameless = digests.count(ABSENT) - 1 if ABSENT in distinct else 0
+    nameless = countOf(digests, ABSENT) - 1 if ABSENT in distinct else 0
     return len(digests) - len(distinct) - nameless

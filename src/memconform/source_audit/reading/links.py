@@ -40,17 +40,17 @@ class _Targets:
     """Ids, and the references that have not met theirs. Only the last batch's ids are kept as text."""
 
     def __init__(self) -> None:
-        self.latest: set[str] = set()
+        self._latest: list[str] = []
         self._earlier: list[Column] = []
         self._sought: list[Column] = []
         self._lines = array("Q")
 
-    def unmet(self, ids: set[str], references: set[str]) -> set[str]:
+    def unmet(self, ids: list[str], references: set[str]) -> set[str]:
         """Take in a batch's ids, and give its references that neither it nor the last batch meets."""
-        unmet = references - ids - self.latest - {""}
-        if self.latest:
-            self._earlier.append(column_of(list(self.latest)))
-        self.latest = ids
+        unmet = references.difference(ids, self._latest) if references else references
+        if self._latest:
+            self._earlier.append(column_of(self._latest))
+        self._latest = ids
         return unmet
 
     def seek(self, references: Sequence[tuple[str, int]]) -> None:
@@ -60,7 +60,7 @@ class _Targets:
     def absent(self, references: Column) -> set[int]:
         absent = set(digests_in(references))
         if absent:
-            for column in (*self._earlier, column_of(list(self.latest))):
+            for column in (*self._earlier, column_of(self._latest)):
                 absent.difference_update(digests_in(column))
         return absent
 
@@ -82,19 +82,40 @@ class LinkReader:
         self._leaves: list[str] = []
         self._enqueued: list[Column] = []
         self._attached: list[Column] = []
-        self._forked = Counter[str]()
+        self._forked: defaultdict[str, int] = defaultdict(int)
         self._guests: defaultdict[str, list[Column]] = defaultdict(list)
 
     def add(self, lines: list[Line], numbers: Sequence[int], entries: list[Entry]) -> None:
-        """Whole batches go through set operations. Only one with a loose end is read line by line."""
+        """Most links lead to the last line or the last call, and need no lookup."""
+        uuids, calls, parents, answered, unusual = [], [], set(), set(), []
+        source, last_uuid, last_call = self._source, "", ""
+        for line in lines:
+            if line.parent != last_uuid and line.parent:
+                parents.add(line.parent)
+            if line.uuid:
+                uuids.append(last_uuid := line.uuid)
+            message = line.message
+            if line.session != source or line.forked_from is not None or line.type not in _MESSAGES:
+                unusual.append(line)
+            if message is not None and type(message.content) is list:
+                for block in message.content:
+                    if block.id:
+                        calls.append(last_call := block.id)
+                    elif block.tool_use_id != last_call and block.tool_use_id:
+                        answered.add(block.tool_use_id)
         self._first = self._first or next((line for line in lines if line.uuid), None)
-        self._add_sessions(lines, numbers, entries)
-        self._add_parents(lines, numbers)
-        self._add_tools(lines, numbers)
-        for line in [line for line in lines if line.type not in _MESSAGES]:
-            self._add_other(line)
-        if forked := [line for line in lines if line.forked_from]:
-            self._forked.update(_id(line.forked_from.session) for line in _among(forked, entries))  # type: ignore[union-attr]
+        if self._first_own is None and source:
+            self._first_own = next(
+                (n for n, line in zip(numbers, lines, strict=True) if line.session == source), None
+            )
+        self._has_parents = self._has_parents or any(line.parent for line in lines)
+        self._has_calls |= bool(calls)
+        if unmet := self._uuids.unmet(uuids, parents):
+            self._seek_parents(unmet, self._judged(lines, numbers))
+        if unmet := self._calls.unmet(calls, answered):
+            self._seek_calls(unmet, self._judged(lines, numbers))
+        if unusual:
+            self._add_unusual(unusual, entries)
 
     def finish(self, entry_texts: Column) -> Links:
         first_parent = self._first and self._first.parent
@@ -109,56 +130,40 @@ class LinkReader:
             self._queued_prompts(entry_texts) if self._enqueued or self._attached else 0,
             dict(self._forked),
             self._first_own is not None,
-            self._has_sessions,
+            self._has_sessions or self._first_own is not None,
             {session: b"".join(columns) for session, columns in self._guests.items()},
         )
 
-    def _add_sessions(self, lines: list[Line], numbers: Sequence[int], entries: list[Entry]) -> None:
-        sessions = {line.session for line in lines} - {""}
-        self._has_sessions |= bool(sessions)
-        if self._first_own is None and self._source in sessions:
-            self._first_own = next(
-                number for number, line in zip(numbers, lines, strict=True) if line.session == self._source
-            )
-        if others := sessions - {self._source}:
-            # A subagent's lines carry the id of the session that started it, and never were in that file.
-            guests = [line for line in lines if line.session in others and not line.is_sidechain]
-            uuids = defaultdict(list)
-            for line in _among(guests, entries):
-                uuids[line.session].append(line.uuid)
-            for session, members in uuids.items():
-                self._guests[_id(session)].append(column_of(members))
+    def _seek_parents(self, unmet: set[str], lines: Iterable[tuple[int, Line]]) -> None:
+        unmet -= {self._first and self._first.parent}
+        self._uuids.seek([(line.parent or "", number) for number, line in lines if line.parent in unmet])
 
-    def _add_parents(self, lines: list[Line], numbers: Sequence[int]) -> None:
-        parents = {line.parent or "" for line in lines}
-        self._has_parents |= any(parents)
-        unmet = self._uuids.unmet({line.uuid for line in lines}, parents)
-        if self._first:
-            unmet.discard(self._first.parent or "")
-        if unmet:
-            judged = self._judged(lines, numbers)
-            self._uuids.seek([(line.parent or "", number) for number, line in judged if line.parent in unmet])
+    def _seek_calls(self, unmet: set[str], lines: Iterable[tuple[int, Line]]) -> None:
+        self._calls.seek(
+            [
+                (block.tool_use_id, number)
+                for number, line in lines
+                # A file that was stripped of all its links says nothing by lacking this one.
+                if self._has_calls or line.session or line.parent != ""
+                for block in _blocks(line)
+                if block.type == "tool_result" and block.tool_use_id in unmet
+            ]
+        )
 
-    def _add_tools(self, lines: list[Line], numbers: Sequence[int]) -> None:
-        blocks = [
-            block
-            for line in lines
-            if (message := line.message) and type(content := message.content) is list
-            for block in content
-        ]
-        calls = {block.id for block in blocks}
-        self._has_calls |= any(calls)
-        if unmet := self._calls.unmet(calls, {block.tool_use_id for block in blocks}):
-            self._calls.seek(
-                [
-                    (block.tool_use_id, number)
-                    for number, line in self._judged(lines, numbers)
-                    # A file that was stripped of all its links says nothing by lacking this one.
-                    if self._has_calls or line.session or line.parent != ""
-                    for block in _blocks(line)
-                    if block.type == "tool_result" and block.tool_use_id in unmet
-                ]
-            )
+    def _add_unusual(self, lines: list[Line], entries: list[Entry]) -> None:
+        self._has_sessions = self._has_sessions or any(line.session for line in lines)
+        for line in lines:
+            if line.type not in _MESSAGES:
+                self._add_other(line)
+        for line in _among([line for line in lines if line.forked_from], entries):
+            self._forked[_id(line.forked_from.session if line.forked_from else "")] += 1
+        # A subagent's lines carry the id of the session that started it, and never were in that file.
+        guests = [line for line in lines if not line.is_sidechain and line.session not in ("", self._source)]
+        uuids = defaultdict(list)
+        for line in _among(guests, entries):
+            uuids[line.session].append(line.uuid)
+        for session, members in uuids.items():
+            self._guests[_id(session)].append(column_of(members))
 
     def _judged(self, lines: list[Line], numbers: Sequence[int]) -> Iterable[tuple[int, Line]]:
         """All but the lines that another session dropped among ours, whose links lead to its own file."""
