@@ -1,7 +1,7 @@
 """The audit's results, as lines for people."""
 
 from collections import Counter
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
 from typing import Any
 
 from memconform.base.text import counted
@@ -13,7 +13,12 @@ from memconform.source_audit.deciding.classification import (
     VECTOR_ONLY,
 )
 from memconform.source_audit.deciding.reruns import OUTCOMES
-from memconform.source_audit.deciding.sentences import defect_sentences, is_hollow, note_sentences
+from memconform.source_audit.deciding.sentences import (
+    count_hollow,
+    defect_sentences,
+    lines_of_notes,
+    note_sentences,
+)
 from memconform.source_audit.state_file import RunResult
 
 _NAMED_IN_A_SUMMARY = 10
@@ -27,8 +32,11 @@ def run_lines(result: RunResult) -> Iterator[str]:
     sources = [held.classification for held in result.audit.record().sources]
     yield from _totals(result.audit.revision, sources)
     seen = [found for found in sources if _is_affected(found, result.outcomes)]
-    yield from _listed("Raw files with evidence of loss:", seen, defect_sentences)
-    yield from _listed("Notes:", sorted(seen, key=is_hollow, reverse=True), note_sentences)
+    losses = [
+        f"{found['source']}: {'; '.join(defect_sentences(found))}" for found in seen if "defects" in found
+    ]
+    yield from _listed("Raw files with evidence of loss:", losses)
+    yield from _listed("Notes:", lines_of_notes(seen))
     if result.evidence_file is not None:
         yield f"Evidence: {result.evidence_file}"
 
@@ -39,13 +47,10 @@ def _is_affected(found: Mapping[str, Any], observed: Container[str]) -> bool:
     return any(name in observed for name in (found["source"], *others))
 
 
-def _listed(
-    heading: str, sources: list[dict[str, Any]], sentences: Callable[[Mapping[str, Any]], Iterator[str]]
-) -> Iterator[str]:
-    lines = [f"  {found['source']}: {said}" for found in sources if (said := "; ".join(sentences(found)))]
+def _listed(heading: str, lines: list[str]) -> Iterator[str]:
     if lines:
         yield heading
-        yield from lines[:_NAMED_IN_A_SUMMARY]
+        yield from (f"  {line}" for line in lines[:_NAMED_IN_A_SUMMARY])
     if len(lines) > _NAMED_IN_A_SUMMARY:
         yield f"  and {len(lines) - _NAMED_IN_A_SUMMARY:,} more; `memconform audit report` lists them all"
 
@@ -63,7 +68,7 @@ def report_lines(report: Mapping[str, Any]) -> Iterator[str]:
 def _totals(revision: int, sources: list[dict[str, Any]]) -> Iterator[str]:
     classes = Counter(found["class"] for found in sources)
     lossless = sum(found["confidence"] == LOSSLESS for found in sources)
-    hollow = sum(found["confidence"] == LOSSLESS and is_hollow(found) for found in sources)
+    hollow = count_hollow(sources)
     of_which = f" ({hollow:,} with no entry)" if hollow else ""
     notes = {
         FULL_RAW: f"{lossless:,} lossless{of_which}, {classes[FULL_RAW] - lossless:,} lossy",

@@ -121,3 +121,10 @@ def test_the_top_bar_counts_sessions_by_what_can_be_imported(audited):
     sessions = {"whole": 2, "damaged": 1, "preview": 1, "vectors": 1, "gone": 1, "nothing": 1}
     assert {kind: round(share * 7) for kind, share, _ in drawn} == sessions
     assert len({background for _, _, background in drawn}) == len(sessions)
+
+
+def test_the_gate_says_which_lossless_sessions_have_no_entry(audited):
+    saved(audited.file("hollow"), b"")
+    ran, broken = gate(audited)
+    assert not broken and "1 lossless with no entry" in ran.err
+    assert "hollow: the file is empty" in ran.json["audit"]["notes"]

@@ -40,6 +40,7 @@ from memconform.imports.accepted import read_accepted
 from memconform.imports.raws import Raws
 from memconform.imports.result import some_sources
 from memconform.source_audit import Refused
+from memconform.source_audit.deciding.sentences import count_hollow, lines_of_notes
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform_suite.answers import Report
 
@@ -76,7 +77,8 @@ class AuditPart(Part[Settings, Policy]):
         except Refused as refusal:
             raise Stopped(f"{refusal.error_class}: {refusal.detail}") from None
         report = cast(Report, audit.report())
-        return cls(report, scan.notes, scan.empty_stores, audit.record().sources, raws, gone, accepted)
+        notes = (*scan.notes, *lines_of_notes(report["sources"]))
+        return cls(report, notes, scan.empty_stores, audit.record().sources, raws, gone, accepted)
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
         lossy = [
@@ -107,6 +109,8 @@ class AuditPart(Part[Settings, Policy]):
         counts = Counter[str](source["confidence"] for source in self.report["sources"])
         shown = ", ".join(f"{counts[name]:,} {word}" for name, word in _CONFIDENCES.items() if counts[name])
         facts = [f"{counted(counts.total(), 'source')}: {shown}"]
+        if hollow := count_hollow(self.report["sources"]):
+            facts.append(f"{hollow:,} lossless with no entry")
         if self.gone:
             facts.append(f"{counted(len(self.gone), 'certified raw')} gone")
         if accepted := self._accepted_losses():

@@ -1,10 +1,10 @@
 """A classification's defects and notes, as sentences for people. They quote no transcript text."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from memconform.base.text import counted
-from memconform.source_audit.deciding.classification import DEFECTS
+from memconform.source_audit.deciding.classification import DEFECTS, LOSSLESS
 
 _NOTES = {
     "empty_file": "the file is empty",
@@ -55,8 +55,18 @@ def note_sentences(found: Mapping[str, Any]) -> Iterator[str]:
         )
 
 
-def is_hollow(found: Mapping[str, Any]) -> bool:
-    """Whether a raw is empty or has no entry, so that calling it lossless says little."""
+def lines_of_notes(sources: Iterable[Mapping[str, Any]]) -> list[str]:
+    """A line for each source that has notes. Those with no entry come first, as a list may be cut."""
+    noted = sorted((found for found in sources if found.get("notes")), key=_is_hollow, reverse=True)
+    return [f"{found['source']}: {'; '.join(note_sentences(found))}" for found in noted]
+
+
+def count_hollow(sources: Iterable[Mapping[str, Any]]) -> int:
+    """How many raws are lossless only in that they have no entry to lose."""
+    return sum(found["confidence"] == LOSSLESS and _is_hollow(found) for found in sources)
+
+
+def _is_hollow(found: Mapping[str, Any]) -> bool:
     return any(note["code"] in ("empty_file", "no_entries") for note in found.get("notes") or ())
 
 
