@@ -32,6 +32,7 @@ class Reply:
     answer: Any = None
     refusal: Refusal | None = None
     changed_arguments: bool = False
+    arguments_after: Any = None  # if they were changed
 
 
 @dataclass

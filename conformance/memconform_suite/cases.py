@@ -20,6 +20,11 @@ class Case(msgspec.Struct, frozen=True, omit_defaults=True):
         """Valid cases like this one, with a part left out. Hypothesis can shrink only what it drew."""
         return iter(())
 
+    @property
+    def is_contrived(self) -> bool:
+        """Whether it has settings that nobody uses. A failure then shows a larger case without them."""
+        return False
+
 
 def without_some(items: tuple[Item, ...]) -> Iterator[tuple[Item, ...]]:
     """The items without a stretch of them, for `smaller`: long stretches first, single items last."""

@@ -7,6 +7,7 @@ FailureKind = Literal["wrong_answer", "malformed_answer", "crash", "timeout", "e
 
 class RuleFailure(Exception):
     kind: ClassVar[FailureKind]
+    cause = ""  # where the rule can tell more than its usual cause
 
 
 class WrongAnswer(RuleFailure):

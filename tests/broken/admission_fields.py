@@ -101,6 +101,14 @@ class LayerDefaultsToEpisodic(Stepwise):
 
 
 @defect("admission.layer")
+class FoldsTheLayersCase(Stepwise):
+    """Admits the layer `Episodic`."""
+
+    def before(self, entry):
+        return entry | {"layer": entry["layer"].lower()} if isinstance(entry.get("layer"), str) else entry
+
+
+@defect("admission.layer")
 class UnknownLayerIsSemantic(Stepwise):
     """Admits an unknown layer as `semantic`."""
 

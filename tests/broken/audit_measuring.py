@@ -152,7 +152,7 @@ class IgnoresTheGivenCaps(Audit):
         )
 
 
-@defect("audit.capped-and-diverged-counted", "strict")
+@defect("audit.capped-and-diverged-counted")
 class StripsTexts(Audit):
     """Strips an entry's text, so that a faithful row seems to have diverged."""
 
@@ -161,7 +161,7 @@ class StripsTexts(Audit):
         return text.strip() or text, tools
 
 
-@defect("audit.capped-and-diverged-counted", "strict")
+@defect("audit.capped-and-diverged-counted")
 class JoinsStringListsBySpaces(Audit):
     """Does not know that a list of single characters is one word."""
 
@@ -229,7 +229,7 @@ class CountsRowsForTurnsCovered(Audit):
         return block | {"turns_without_vector": len(self.turns(entries)) - len(rows) + block["orphans"]}
 
 
-@defect("audit.vectors-matched", "strict")
+@defect("audit.vectors-matched")
 class LeavesToolsOutOfTurns(Audit):
     """Builds a turn's text without its "Tools used" line."""
 

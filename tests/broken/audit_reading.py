@@ -31,7 +31,7 @@ class CountsThinking(Audit):
         return text or "".join(block.get("thinking", "") for block in _blocks(line)), tools
 
 
-@defect("audit.entries-counted", "strict")
+@defect("audit.entries-counted")
 class SkipsAnyLineWithAToolResult(Audit):
     """Skips a user line with a tool result in any block, and not only in the first."""
 
@@ -49,7 +49,7 @@ class SkipsToolOnlyLines(Audit):
         return text, tools if text else []
 
 
-@defect("audit.entries-counted", "strict")
+@defect("audit.entries-counted")
 class SplitsAtUnicodeLineBreaks(Audit):
     """Uses `str.splitlines`, which also splits at U+2028."""
 
@@ -58,7 +58,7 @@ class SplitsAtUnicodeLineBreaks(Audit):
         return [line.encode(errors="surrogateescape") for line in text.splitlines()]
 
 
-@defect("audit.entries-counted", "strict")
+@defect("audit.entries-counted")
 class DropsAnUnterminatedLine(Audit):
     """Ignores a last line that has no newline."""
 
@@ -66,7 +66,7 @@ class DropsAnUnterminatedLine(Audit):
         return raw.split(b"\n")[:-1]
 
 
-@defect("audit.entries-counted", "strict")
+@defect("audit.entries-counted")
 class GivesUpOnLongLines(Audit):
     """Calls a line of over 10 MB unparsed."""
 
@@ -167,7 +167,7 @@ class HashesTheStrippedRaw(Audit):
         return found | {"raw_sha256": self.raw_hash(seen["raw"].strip())} if "raw" in seen else found
 
 
-@defect("audit.raw-hash-exact", "strict")
+@defect("audit.raw-hash-exact")
 class HashesWithUnixNewlines(Audit):
     """Reads the raw in text mode, which turns CRLF into LF."""
 

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from memconform_suite.answers import Certificate, Classification, Report, RunOutcome
 from memconform_suite.audit_model.ledger import Move, SourceState, moves
 from memconform_suite.audit_model.sighting import CLASSES, Sighting
-from memconform_suite.calling import Adapter, Refusal
+from memconform_suite.calling import Adapter, Call, Refusal
 from memconform_suite.cases import Case, without_some
 
 # Certifying every source of a large run would make a history quadratic for most adapters.
@@ -77,7 +77,7 @@ class Step:
     operation: Operation
     revision: int  # that a run was given
     answer: Mapping[str, RunOutcome] | Refusal  # empty unless the operation is a run
-    changed_arguments: bool
+    call: Call | None  # of `run`
     before: Report
     after: Report
     certificates: Mapping[str, Certificate | Refusal]
@@ -119,15 +119,13 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
     with adapter.routinely():
         before = report_of(adapter)
     for operation in history.operations:
-        revision, answer, changed_arguments = before["revision"], {}, False
+        revision, answer, call = before["revision"], {}, None
         options: dict[str, list[Move]] = {}
         if isinstance(operation, Run):
             revision = max(revision + operation.advance, 0)
             options = {new.source: moves(states.get(new.source), new) for new in operation.sightings}
             answer = adapter.attempt("run", operation.observations(), revision)
-            changed_arguments = any(
-                call.reply and call.reply.changed_arguments for call in adapter.calls[-1:]
-            )
+            call = adapter.calls[-1]
         if isinstance(operation, Reopen) or (isinstance(operation, Run) and operation.then_reopen):
             adapter.reopen()
         with adapter.routinely():
@@ -143,9 +141,7 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
             names = names[: _MOST_CERTIFIED // 2] + names[-_MOST_CERTIFIED // 2 :]
         with adapter.routinely():
             certificates = {name: adapter.attempt("certify", name) for name in names}
-        yield Step(
-            operation, revision, answer, changed_arguments, before, after, certificates, options, states
-        )
+        yield Step(operation, revision, answer, call, before, after, certificates, options, states)
         before = after
 
 

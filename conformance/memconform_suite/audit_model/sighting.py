@@ -63,6 +63,14 @@ class Sighting(Case):
     def but(self, **changes: Any) -> "Sighting":
         return msgspec.structs.replace(self, **changes)
 
+    @property
+    def is_contrived(self) -> bool:
+        return self.limits != DEFAULT_LIMITS
+
+    def without_undated_rows(self) -> "Sighting":
+        dated = tuple(row for row in self.vectors if row.get("timestamp"))
+        return self if len(dated) == len(self.vectors) else self.but(vectors=dated)
+
     def without_a_store(self) -> Iterator["Sighting"]:
         if self.vectors:
             yield self.but(vectors=())

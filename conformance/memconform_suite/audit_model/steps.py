@@ -4,7 +4,7 @@ from memconform_suite.audit_model import measurements
 from memconform_suite.audit_model.history import History, Reopen, Step, by_source, play
 from memconform_suite.audit_model.ledger import CHANGES, NO_CHANGES
 from memconform_suite.audit_model.sighting import CLASSES
-from memconform_suite.calling import Adapter, Refusal
+from memconform_suite.calling import Adapter, Call, Refusal
 from memconform_suite.expect import Described, expect, expect_that
 from memconform_suite.failures import WrongAnswer
 
@@ -133,6 +133,16 @@ def expect_certificates(step: Step) -> None:
         if held and held.is_intact:
             expected = {"source": source, "label": "lossless", "raw_sha256": held.sighting.raw_sha256}
         expect(_described(certificate), equals=expected, about=f"the result of certify({source!r})")
+
+
+def changed_arguments(call: Call) -> bool:
+    return bool(call.reply and call.reply.changed_arguments)
+
+
+def expect_arguments_kept(call: Call | None) -> None:
+    if call and call.reply and call.reply.changed_arguments:
+        about = f"the arguments after {call.method}(), against those given"
+        raise WrongAnswer(about, list(call.arguments), call.reply.arguments_after)
 
 
 def _expect_refused(step: Step, error_classes: set[str]) -> None:

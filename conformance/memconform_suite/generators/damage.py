@@ -69,7 +69,8 @@ def _foreign_row(uuid: str, sighting: Sighting, place: int) -> Sighting:
 def _foreign_vector(past_the_end: int, sighting: Sighting, place: int) -> Sighting:
     index = max(sighting.turn_count - 1 + past_the_end, 0)
     rows = [row for row in sighting.vectors if row["chunk_idx"] != index]
-    rows.insert(place % (len(rows) + 1), {"chunk_idx": index, "timestamp": "", "text_preview": "elsewhere"})
+    foreign = {"chunk_idx": index, "timestamp": "2025-12-31T00:00:00Z", "text_preview": "elsewhere"}
+    rows.insert(place % (len(rows) + 1), foreign)
     return sighting.but(vectors=tuple(rows))
 
 

@@ -92,7 +92,7 @@ def _long_memories() -> Iterator[History]:
     growing = [collected(lines) for lines in (again, [*again, *again], [*again, *again, summary(2, "2.")])]
     yield runs(*map(without_raw, growing), growing[-1])
     yield runs(*growing)
-    shapes = collected([shape(n, f"{n}.") for n, shape in enumerate(ENTRIES.values())])
+    shapes = collected([shape(n, f"{n}.") for n, shape in enumerate(ENTRIES.values())]).without_undated_rows()
     yield runs(without_raw(shapes), _raw(shapes), without_raw(shapes))
     awkward = collected([user(0, "a\ud83d"), assistant(1, "\U0001f600" * 501), summary(2, "\0 \u2028")])
     yield runs(without_raw(awkward), _raw(awkward), without_raw(awkward), reopening=True)

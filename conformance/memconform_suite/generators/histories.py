@@ -93,7 +93,6 @@ _NAMES = st.sampled_from(("s", "s", "s", "s", "S", "s2"))
 _ROWS_STAGE = st.sampled_from((0, 0, *STAGES))
 _ADVANCES = st.sampled_from((1, 1, 1, 1, 1, 9, 0, 0, -1, -99))
 _FLAWS: list[Flaw] = ["", "bad_source", "raw_hash_mismatch"]
-_SPELLINGS = st.sampled_from(("absent", "absent", "null", "empty", "hashed"))
 
 _SIGHTINGS = st.builds(
     lambda raw, edits, preview, vectors, collected_at: seen(
@@ -141,9 +140,7 @@ def _stage_of_rows(sighting: Sighting) -> int:
 def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sighting]], Sighting]) -> History:
     operations: list[Operation] = []
     runs: list[Run] = []
-    kinds = st.sampled_from(
-        (*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify", "run none")
-    )
+    kinds = st.sampled_from((*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify"))
     least = draw(st.sampled_from((1, 3, 4, 5)))
     for kind in draw(st.lists(kinds, min_size=least, max_size=8)):
         if kind == "reopen":
@@ -156,7 +153,7 @@ def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sightin
                 source = draw(_NAMES)
                 earlier = [other for run in runs for other in run.sightings if other.source == source]
                 earlier += [other for other in found if other.source == source]
-                found.append(sighting(draw, source, earlier).but(source=source, spelling=draw(_SPELLINGS)))
+                found.append(sighting(draw, source, earlier).but(source=source))
             advance, flaw = draw(_ADVANCES), draw(st.sampled_from(_FLAWS[:1] * 13 + _FLAWS))
             runs.append(Run(tuple(found), advance, flaw, draw(st.booleans())))
             operations.append(runs[-1])

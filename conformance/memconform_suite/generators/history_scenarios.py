@@ -8,7 +8,7 @@ from memconform_suite.audit_model.history import Certify, History, Reopen, Run
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.generators.histories import seen
 from memconform_suite.generators.lines import assistant, user
-from memconform_suite.generators.transcript_boundaries import dialogue
+from memconform_suite.generators.transcript_boundaries import dialogue, untidy_sightings
 from memconform_suite.generators.transcripts import collected, numbered_text, without_raw
 
 # Distinct names that a careless key, file name or sort would merge, drop or misplace.
@@ -26,14 +26,14 @@ def with_and_without_reopening(sequences: Iterable[tuple[Sighting, ...]]) -> lis
     return [runs(*sequence, reopening=reopening) for sequence in sequences for reopening in (False, True)]
 
 
-def _one_of_each_class() -> list[Sighting]:
+def one_of_each_class() -> list[Sighting]:
     return [seen(plain=True), seen(vectors=1, plain=True), seen(preview=1, plain=True), seen(3, plain=True)]
 
 
 @cache
 def class_pairs() -> list[History]:
     """Every class after every class, then the first again, and each kind of material changing alone."""
-    pairs = [(first, second, first) for first, second in product(_one_of_each_class(), repeat=2)]
+    pairs = [(first, second, first) for first, second in product(one_of_each_class(), repeat=2)]
     whole = seen(3, preview=2, vectors=1, plain=True)
     edited = seen(preview=1, plain=True)
     other_material = [
@@ -45,7 +45,6 @@ def class_pairs() -> list[History]:
         (edited, edited.but(preview=(edited.preview[0], edited.preview[1] | {"content": "1!"}))),
         (edited, seen(preview=1, vectors=1, plain=True), seen(vectors=3, plain=True)),
         (seen(vectors=1, plain=True), seen(vectors=3, plain=True), seen(vectors=1, plain=True)),
-        *((one, one.but(spelling=way)) for one in (whole, edited) for way in ("null", "empty", "hashed")),
     ]
     neighbours = [(whole, edited.but(source="t"), whole.but(source="t"), edited)]
     return with_and_without_reopening([*pairs, *other_material, *neighbours])
@@ -54,11 +53,10 @@ def class_pairs() -> list[History]:
 @cache
 def revisions() -> list[History]:
     """Each outcome at a lower, the same and a higher revision, alone and beside an unchanged source."""
-    low, middle, high = _one_of_each_class()[1:]
+    low, middle, high = one_of_each_class()[1:]
     bystander = high.but(source="a")
     found = [
         History((Run((middle,), advance=0), Reopen(), Run((middle,)))),
-        History((Run((), 0), Run((), 5))),
     ]
     outcomes = (seen(plain=True).but(source="t"), high, seen(preview=3, plain=True), middle, low)
     for new, advance, others in product(outcomes, (0, -1, -9, 1), ((), (bystander,))):
@@ -73,10 +71,15 @@ def revisions() -> list[History]:
     return found
 
 
+def empty_runs() -> list[History]:
+    held = Run((seen(preview=1, plain=True),), advance=9)
+    return [History((*start, Run((), 0), Run((), 5), Run((), -1))) for start in ((), (held,))]
+
+
 @cache
 def flawed_runs() -> list[History]:
     """A refused run between good ones, with changes before and after its bad observation."""
-    low, middle, high = _one_of_each_class()[1:]
+    low, middle, high = one_of_each_class()[1:]
     start, other = Run((low,)), middle.but(source="t")
     refused = [
         *(Run((high, other), flaw=flaw) for flaw in ("bad_source", "raw_hash_mismatch")),
@@ -93,8 +96,16 @@ def flawed_runs() -> list[History]:
 
 
 def _many(count: int) -> tuple[Sighting, ...]:
-    classes = _one_of_each_class()
+    classes = one_of_each_class()
     return tuple(classes[n % 4].but(source=f"s{(n * 7) % count}") for n in range(count))
+
+
+@cache
+def untidy_arguments() -> list[History]:
+    """Runs with something that an audit might sort, cut, trim or drop in place. Some are refused."""
+    found = [History((Run(_many(5)[::-1]),)), History((Run(_many(5), 0), Run(_many(5), flaw="bad_source")))]
+    found.append(History((Run(_many(2) * 2), Run(_many(2), flaw="raw_hash_mismatch"))))
+    return found + [runs(sighting, sighting) for sighting in untidy_sightings()]
 
 
 @cache
@@ -108,7 +119,7 @@ def unaudited_names() -> list[History]:
 
 @cache
 def many_sources() -> list[History]:
-    classes = _one_of_each_class()
+    classes = one_of_each_class()
     near = tuple(classes[n % 4].but(source=name) for n, name in enumerate(_NEAR_NAMES))
     return [
         History((Reopen(),)),

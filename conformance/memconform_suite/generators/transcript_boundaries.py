@@ -1,15 +1,39 @@
 """Sightings at the edges that drawing would reach only by luck. Each list starts with its smallest."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from itertools import product
 
 from memconform_suite.audit_model.sighting import Sighting, sighting_of
 from memconform_suite.generators import damage, lines
 from memconform_suite.generators.lines import assistant, summary, tool_result, user
-from memconform_suite.generators.transcripts import collected, numbered_text, simulate, without_preview
+from memconform_suite.generators.transcripts import (
+    collected,
+    numbered_text,
+    simulate,
+    without_preview,
+    without_raw,
+)
 from memconform_suite.legacy.service import Limits
 from memconform_suite.legacy.transcript import Line
+
+# The first have each character at which some library ends a line.
+_AWKWARD = (
+    *(f"a{end}b" for end in "\u2028\u2029\x85\x0b\x0c\x1c\r"),
+    "a\r\nb",
+    "a\n",
+    " a ",
+    "e\u0301",
+    '"tool_result"',
+)
+
+
+def _is_core(shape: lines.Shape) -> bool:
+    entry = shape(0, "0.").entry
+    return bool(entry and entry.kind in lines.PLAIN and entry.uuid and entry.text)
+
+
+_CORE_SHAPES = [*filter(_is_core, lines.ENTRIES.values()), lines.ODD["CRLF"]]
 
 
 def dialogue(count: int, length: int = 0, filler: str = "x") -> list[Line]:
@@ -20,6 +44,8 @@ def dialogue(count: int, length: int = 0, filler: str = "x") -> list[Line]:
 def plain_boundaries() -> list[Sighting]:
     return [
         *_every_subset_previewed(),
+        *_each_shape(_CORE_SHAPES, 0),
+        *_awkward_lines(),
         *_at_the_text_caps(),
         *_vector_rows_astray(),
         *_at_the_entry_cap(),
@@ -29,7 +55,27 @@ def plain_boundaries() -> list[Sighting]:
 
 @cache
 def strict_boundaries() -> list[Sighting]:
-    return [*_each_shape(), *_around_collected_bytes(), *_repeats(), *_cut_and_uncut_turns()]
+    shapes = _each_shape((lines.ENTRIES | lines.NEVER_INDEXED | lines.ODD).values(), 501)
+    texts = (
+        collected([summary(0, t), user(1, t), assistant(2, t)]) for t in (*_AWKWARD, " ", "\0", "a\ud83d")
+    )
+    return [*shapes, *texts, *_around_collected_bytes(), *_repeats(), *_cut_and_uncut_turns()]
+
+
+@cache
+def untidy_sightings() -> list[Sighting]:
+    """Rows that are out of order, padded, repeated or over a cap."""
+    whole = collected([user(0, " 0. "), assistant(1, "1.\n"), user(2, "2.E\u0301")])
+    roomy = Limits(preview_chars=1100, preview_entries=502, vector_chars=1100)
+    return [
+        whole.but(vectors=whole.vectors[::-1]),
+        without_raw(whole).but(vectors=whole.vectors[::-1], preview=whole.preview[::-1]),
+        without_raw(whole).but(preview=whole.preview * 2),
+        *(
+            without_raw(collected(each, roomy)).but(limits=Limits())
+            for each in (dialogue(2, 1100), dialogue(502))
+        ),
+    ]
 
 
 @cache
@@ -107,25 +153,20 @@ def _at_scale() -> Iterator[Sighting]:
         yield collected([user(0, numbered_text(0, length, filler)), assistant(1, "1.")]).but(vectors=())
 
 
-def _each_shape() -> Iterator[Sighting]:
-    for shape in (lines.ENTRIES | lines.NEVER_INDEXED | lines.ODD).values():
+def _each_shape(shapes: Iterable[lines.Shape], length: int) -> Iterator[Sighting]:
+    for shape in shapes:
         alone = collected([shape(0, "0.a")])
         yield alone
         if alone.vectors:
             yield alone.but(vectors=(alone.vectors[0] | {"timestamp": "2025-12-31T00:00:00Z"},))
-        yield collected([user(0, "0."), shape(1, numbered_text(1, 501)), assistant(2, "2."), user(3, "3.")])
-    for text in (
-        " ",
-        " a ",
-        "a\n",
-        "a\u2028b\x85c\x0bd\x1ce",
-        "a\r\nb",
-        "e\u0301",
-        "\0",
-        "a\ud83d",
-        '"tool_result"',
-    ):
-        yield collected([summary(0, text), user(1, text), assistant(2, text)])
+        yield collected(
+            [user(0, "0."), shape(1, numbered_text(1, length)), assistant(2, "2."), user(3, "3.")]
+        )
+
+
+def _awkward_lines() -> Iterator[Sighting]:
+    for text in _AWKWARD:
+        yield collected([user(0, text), assistant(1, text * 2)])
     last = assistant(1, "1.")
     yield collected([user(0, "0."), Line(last.text.rstrip(), last.entry)])
 

@@ -19,19 +19,8 @@ Script = Sequence[tuple[Line, Event]]
 _PLAIN_EVENTS: tuple[Event, ...] = ("nothing", "nothing", "nothing", "pass", "pass", "pass mid-line")
 _EVENTS: tuple[Event, ...] = (*_PLAIN_EVENTS, "nothing", "pass before the newline", "Redis down")
 
-_PLAIN_FILLERS = ("x", "é", "\U0001f600", 'a "b"')
-_FILLERS = (
-    *_PLAIN_FILLERS,
-    " ",
-    "\n",
-    "e\u0301",
-    "\u2028\x85\x0b",
-    "\r\n",
-    "\\n\0",
-    "\ud83d",
-    "X",
-    "\nUser: ",
-)
+_PLAIN_FILLERS = ("x", "é", "\U0001f600", 'a "b"', " ", "\n", "e\u0301", "\u2028\x85\x0b", "\r\n", "X")
+_FILLERS = (*_PLAIN_FILLERS, "\\n\0", "\ud83d", "\nUser: ")
 _REPEATED_TEXTS = ("continue", "continue", "ok", " ")
 
 # Small caps put every boundary within reach of a few lines. None is so small that it cuts a text's number.
@@ -157,16 +146,18 @@ def without_preview(sighting: Sighting) -> Sighting:
     return sighting.but(preview=(), previewed=())
 
 
+def undated(sighting: Sighting) -> Sighting:
+    rows = ({key: row[key] for key in ("chunk_idx", "text_preview")} for row in sighting.vectors)
+    return sighting.but(vectors=tuple(rows))
+
+
 def _thinned(sighting: Sighting) -> st.SearchStrategy[Sighting]:
     """The sighting, mostly whole, or else with a store gone or its vector rows in another order."""
     rows = sighting.vectors
-    undated = tuple({key: row[key] for key in ("chunk_idx", "text_preview")} for row in rows)
     variants = [
         *[sighting] * 3,
-        sighting.but(spelling="hashed"),
         sighting.but(vectors=rows[::-1]),
-        sighting.but(vectors=undated),
-        sighting.but(vectors=rows[1:], spelling="null"),
-        without_preview(sighting).but(spelling="empty"),
+        sighting.but(vectors=rows[1:]),
+        without_preview(sighting),
     ]
     return st.integers(0, len(variants) - 1).map(variants.__getitem__)

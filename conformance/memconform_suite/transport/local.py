@@ -138,7 +138,7 @@ class LocalConnection:
         if method == "write" and "flush" in self.methods and (odd := _first_not_json(answer)):
             raise MalformedAnswer(f"the batch that write() returned is not JSON: it holds a {odd.type_name}")
         changed = sent != list(arguments) and plain(sent) != plain(arguments)
-        return Reply(answer, refusal, changed_arguments=changed)
+        return Reply(answer, refusal, changed, plain(sent) if changed else None)
 
     def close(self) -> None:
         instance, self._instance = self._instance, None

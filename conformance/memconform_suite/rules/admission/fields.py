@@ -109,7 +109,7 @@ def _rows_with_misspelt_layers() -> Iterator[Row]:
     cases=[
         each_alone(_rows_with_layers),
         drawn_alone(good_rows(), 20),
-        each_alone(_rows_with_misspelt_layers, STRICT),
+        each_alone(_rows_with_misspelt_layers),
     ],
 )
 def layer_is_known(adapter: Adapter, batch: Batch) -> None:

@@ -21,6 +21,10 @@ from memconform_suite.generators.transcripts import (
 )
 from memconform_suite.legacy.service import Limits
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.audit.conventions import expect_spelling_ignored
+from memconform_suite.rules.audit.sources import dated
+
+_LATER: AuditRow = {"timestamp": "2026-02-02T00:00:00Z"}
 
 
 class Claim(Case):
@@ -43,14 +47,16 @@ def _survivors() -> Iterator[Sighting]:
 
 
 def _spellings() -> Iterator[Sighting]:
-    for spelling, sighting in product(("absent", "null", "empty", "hashed"), _survivors()):
+    for spelling, sighting in product(("absent", "null", "empty"), _survivors()):
         yield sighting.but(spelling=spelling)
     for source in (" ", " S ", "a/b.jsonl", "e\u0301", "0"):
         yield Sighting(source)
 
 
 @rule(
-    "audit.class-follows-survivors", level=CORE, cases=[Enumerated(_spellings), Drawn(plain_sightings(), 50)]
+    "audit.class-follows-survivors",
+    level=CORE,
+    cases=dated(Enumerated(_spellings), Drawn(plain_sightings(), 50)),
 )
 def class_follows_survivors(adapter: Adapter, sighting: Sighting) -> None:
     """The class and its confidence name the best material that survives. Null and an empty list are
@@ -58,9 +64,10 @@ def class_follows_survivors(adapter: Adapter, sighting: Sighting) -> None:
 
     Usual cause: testing the raw for truth instead of presence, or the rows for presence instead of truth.
     """
-    found = adapter.call("audit_source", *sighting.arguments())
+    found = adapter.call("audit_source", *sighting.but(spelling="absent").arguments())
     measurements.expect_class(found, sighting)
     measurements.expect_confidence(found, sighting, evidence=None)
+    expect_spelling_ignored(adapter, sighting)
 
 
 def _claims() -> Iterator[Claim]:
@@ -88,18 +95,18 @@ def claims_set_no_class(adapter: Adapter, claim: Claim) -> None:
 
 
 def _rawless() -> Iterator[Sighting]:
-    yield from (sighting for sighting in _spellings() if sighting.raw is None)
+    yield from (sighting for sighting in _survivors() if sighting.raw is None)
     yield from map(without_raw, plain_boundaries())
 
 
 @rule(
     "audit.unknown-without-raw",
     level=CORE,
-    cases=[
-        Drawn(plain_sightings().map(without_raw), 40),
+    cases=dated(
         Enumerated(_rawless),
+        Drawn(plain_sightings().map(without_raw), 40),
         Drawn(damaged_sightings().map(without_raw), 40, STRICT),
-    ],
+    ),
 )
 def unknown_without_raw(adapter: Adapter, sighting: Sighting) -> None:
     """Without a raw nothing is reconstructed: ranges are unknown, and rows at or over a cap are only
@@ -116,20 +123,23 @@ def unknown_without_raw(adapter: Adapter, sighting: Sighting) -> None:
 @rule(
     "audit.raw-hash-exact",
     level=CORE,
-    cases=[
-        Enumerated(_spellings),
+    cases=dated(
+        Enumerated(lambda: (each.but(spelling="hashed") for each in _survivors())),
         Enumerated(plain_boundaries),
         Drawn(sightings(), 20, STRICT),
         Enumerated(strict_boundaries, STRICT),
         Drawn(damaged_sightings(), 40, STRICT),
-    ],
+    ),
 )
 def raw_hash_is_exact(adapter: Adapter, sighting: Sighting) -> None:
     """`raw_sha256` is the SHA-256 of the raw's bytes, all of them and as given, and null without a raw.
+    An observation may state it.
 
     Usual cause: hashing decoded, stripped or only the parsed lines.
     """
-    measurements.expect_raw_hash(adapter.call("audit_source", *sighting.arguments()), sighting)
+    plain = sighting.but(spelling="absent")
+    measurements.expect_raw_hash(adapter.call("audit_source", *plain.arguments()), plain)
+    expect_spelling_ignored(adapter, sighting)
 
 
 def _changed_rows(
@@ -152,7 +162,7 @@ def _changed_rows(
 def _row_changes() -> Iterator[RowChange]:
     preview_changes: list[AuditRow] = [
         {"uuid": "v"},
-        {"timestamp": ""},
+        _LATER,
         {"entry_type": "user"},
         {"tool_names": ["A"]},
     ]
@@ -163,7 +173,7 @@ def _row_changes() -> Iterator[RowChange]:
             yield RowChange(before, before.but(preview=preview))
         yield RowChange(before, before.but(preview=before.preview[::-1]))
         yield RowChange(before, before.but(preview=(*before.preview, before.preview[-1])))
-        for vectors in _changed_rows(before.vectors, "text_preview", [{"chunk_idx": 999}, {"timestamp": ""}]):
+        for vectors in _changed_rows(before.vectors, "text_preview", [{"chunk_idx": 999}, _LATER]):
             yield RowChange(before, before.but(vectors=vectors))
 
 

@@ -1,18 +1,30 @@
 """Measuring what the legacy stores lost of a raw transcript."""
 
+from collections.abc import Iterator
+
 from memconform_suite.audit_model import measurements
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.generators.transcript_boundaries import longest_line, longest_transcript
-from memconform_suite.rule import Enumerated, rule
-from memconform_suite.rules.audit.sources import sightings_with_raw
+from memconform_suite.expect import because
+from memconform_suite.generators.transcript_boundaries import dialogue, longest_line, longest_transcript
+from memconform_suite.generators.transcripts import (
+    collected,
+    plain_sightings,
+    sightings,
+    undated,
+    without_raw,
+)
+from memconform_suite.legacy.service import Limits
+from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.audit.conventions import UNDATED_ROW, expect_same_in_runs
+from memconform_suite.rules.audit.sources import dated, sightings_with_raw
 
 
 @rule(
     "audit.entries-counted",
     level=CORE,
-    cases=[*sightings_with_raw(60), Enumerated(longest_transcript), Enumerated(longest_line, STRICT)],
+    cases=[*dated(*sightings_with_raw(60)), Enumerated(longest_transcript), Enumerated(longest_line)],
 )
 def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     """The raw block counts the lines that the legacy parser would index, their turns, and the lines
@@ -23,7 +35,7 @@ def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_raw_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-@rule("audit.missing-ranges-exact", level=CORE, cases=sightings_with_raw(160))
+@rule("audit.missing-ranges-exact", level=CORE, cases=dated(*sightings_with_raw(160)))
 def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     """Missing ranges hold just the entries that a best alignment leaves out of the preview: inclusive,
     zero-based, ascending, maximal, and each under its true cause.
@@ -33,7 +45,7 @@ def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_missing_ranges(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-@rule("audit.capped-and-diverged-counted", level=CORE, cases=sightings_with_raw(80))
+@rule("audit.capped-and-diverged-counted", level=CORE, cases=dated(*sightings_with_raw(80)))
 def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     """An aligned row has diverged if it is not its entry cut at the cap, and otherwise is capped if the
     entry is longer than the cap.
@@ -44,17 +56,44 @@ def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> Non
     measurements.expect_preview_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-@rule("audit.vectors-matched", level=CORE, cases=sightings_with_raw(140))
+def _undated_rows() -> Iterator[Sighting]:
+    whole = undated(collected(dialogue(2)))
+    yield from (whole, without_raw(whole), undated(collected(dialogue(6), Limits(preview_entries=4))))
+
+
+@rule(
+    "audit.vectors-matched",
+    level=CORE,
+    cases=[
+        *sightings_with_raw(140),
+        Enumerated(_undated_rows),
+        Drawn(plain_sightings().map(undated), 15),
+        Drawn(sightings().map(undated), 25, STRICT),
+    ],
+)
 def vectors_are_matched(adapter: Adapter, sighting: Sighting) -> None:
     """A vector row takes the turn at its own chunk_idx if text and timestamp match, else the first that
-    does, and is then renumbered; with no match it is an orphan.
+    does, and is then renumbered; with no match it is an orphan. A row need not have a timestamp.
 
     Usual cause: comparing with uncut text only, or matching a repeated prompt to its first occurrence.
     """
-    measurements.expect_vector_matches(adapter.call("audit_source", *sighting.arguments()), sighting)
+    plain = sighting.without_undated_rows()
+    _expect_vector_block(adapter, plain)
+    if plain is sighting:
+        return
+    with because(UNDATED_ROW):
+        _expect_vector_block(adapter, sighting)
+    if sighting.raw is None:
+        expect_same_in_runs(adapter, plain, sighting, UNDATED_ROW)
 
 
-@rule("audit.damaged-raw-is-lossy", level=STRICT, cases=sightings_with_raw(80)[2:])
+def _expect_vector_block(adapter: Adapter, sighting: Sighting) -> None:
+    found = adapter.call("audit_source", *sighting.arguments())
+    if sighting.raw is not None:
+        measurements.expect_vector_matches(found, sighting)
+
+
+@rule("audit.damaged-raw-is-lossy", level=STRICT, cases=dated(*sightings_with_raw(80)[2:]))
 def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
     """A raw is `lossy`, with defects, exactly when there is evidence of loss: an unparsed line, a preview
     row that is unaligned or has diverged, a chunk_idx past its turns, or fewer bytes than were collected.

@@ -1,21 +1,30 @@
 """Reruns: outcomes, revisions, the report, and the record as a projection of its runs."""
 
+from contextlib import nullcontext
+
 from memconform_suite.audit_model import measurements, steps
 from memconform_suite.audit_model.history import History, Run, play, report_of
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.expect import expect, expect_that
-from memconform_suite.generators import evidence_scenarios, history_scenarios
+from memconform_suite.expect import because, expect
+from memconform_suite.generators import evidence_scenarios, history_scenarios, rerun_table
 from memconform_suite.generators.histories import histories, plain_histories
+from memconform_suite.generators.transcript_boundaries import untidy_sightings
 from memconform_suite.generators.transcripts import plain_sightings, without_preview, without_raw
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.audit.sources import dated
 
 
 @rule(
     "audit.outcomes-named",
     level=CORE,
-    cases=[Enumerated(history_scenarios.class_pairs), Drawn(plain_histories(), 30)],
+    cases=[
+        Enumerated(history_scenarios.class_pairs),
+        Drawn(plain_histories(), 30),
+        Enumerated(rerun_table.one_kind_changed),
+        Enumerated(rerun_table.three_runs),
+    ],
 )
 def outcomes_are_named(adapter: Adapter, history: History) -> None:
     """A run says of each source it names whether it was added, replayed, upgraded, updated or kept, and
@@ -36,6 +45,8 @@ def outcomes_are_named(adapter: Adapter, history: History) -> None:
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Drawn(plain_histories(), 30),
+        Enumerated(rerun_table.three_runs),
+        Enumerated(rerun_table.four_runs),
         Enumerated(evidence_scenarios.lesser_raws, STRICT),
         Drawn(histories(), 30, STRICT),
     ],
@@ -44,7 +55,8 @@ def reruns_are_monotonic(adapter: Adapter, history: History) -> None:
     """No run lowers a source's class or drops a source, and an observation that adds nothing leaves the
     held classification as it was.
 
-    Usual cause: letting the last observation win, or ordering the classes by their names.
+    Usual cause: letting the last observation win, comparing with the last one seen and not the one held, or
+    ordering the classes by their names.
     """
     for step in play(adapter, history):
         steps.expect_no_needless_refusal(step)
@@ -70,7 +82,11 @@ def stale_revision_is_refused(adapter: Adapter, history: History) -> None:
         steps.expect_stale_refused(step)
 
 
-@rule("audit.revision-follows-changes", level=CORE, cases=[Enumerated(history_scenarios.revisions)])
+@rule(
+    "audit.revision-follows-changes",
+    level=CORE,
+    cases=[Enumerated(history_scenarios.revisions), Enumerated(history_scenarios.empty_runs)],
+)
 def revision_follows_changes(adapter: Adapter, history: History) -> None:
     """The record starts at revision 0. A run that changes it sets the revision; any other run is a no-op
     at any revision, and leaves it.
@@ -78,7 +94,13 @@ def revision_follows_changes(adapter: Adapter, history: History) -> None:
     Usual cause: counting the revision up instead of setting it, or checking it before the outcomes are known.
     """
     expect(report_of(adapter)["revision"], equals=0, about="the revision of a new record")
-    steps.expect_every_sentence(adapter, history)
+    is_empty = history in history_scenarios.empty_runs()
+    with (
+        because("refusing or counting a run without observations. It is a no-op.")
+        if is_empty
+        else nullcontext()
+    ):
+        steps.expect_every_sentence(adapter, history)
 
 
 @rule(
@@ -99,8 +121,9 @@ def report_lists_every_source(adapter: Adapter, history: History) -> None:
     "audit.record-is-a-projection",
     level=CORE,
     cases=[
-        Drawn(plain_histories(), 30),
         Enumerated(history_scenarios.class_pairs),
+        Enumerated(history_scenarios.untidy_arguments),
+        Drawn(plain_histories(), 30),
         Drawn(histories(), 30, STRICT),
         Enumerated(evidence_scenarios.damaged_raws, STRICT),
     ],
@@ -114,9 +137,7 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
     runs = []
     for step in play(adapter, history):
         steps.expect_consistent_report(step)
-        expect_that(
-            not step.changed_arguments, about="run()'s arguments", expected="as given", actual="changed"
-        )
+        steps.expect_arguments_kept(step.call)
         if isinstance(step.operation, Run):
             runs.append((step.operation.observations(), step.revision))
     report = report_of(adapter)
@@ -129,7 +150,11 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
     expect(report_of(adapter), equals=report, about="the report after the same runs on an empty record")
 
 
-@rule("audit.measuring-leaves-no-trace", level=CORE, cases=[Drawn(plain_sightings(), 40)])
+@rule(
+    "audit.measuring-leaves-no-trace",
+    level=CORE,
+    cases=dated(Enumerated(untidy_sightings), Drawn(plain_sightings(), 40)),
+)
 def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
     """`audit_source` is a function of its arguments: it changes neither them nor the record, and neither
     the record nor the caps of an earlier call change its answer.
@@ -138,8 +163,7 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
     """
     other = sighting.but(limits=Sighting().limits)
     first = adapter.call("audit_source", *sighting.arguments())
-    changed = any(call.reply and call.reply.changed_arguments for call in adapter.calls)
-    expect_that(not changed, about="audit_source()'s arguments", expected="as given", actual="changed")
+    steps.expect_arguments_kept(adapter.calls[-1])
     expect(report_of(adapter)["sources"], equals=[], about="the record after audit_source()")
     if sighting.limits != other.limits:  # rows that were cut at other caps would be evidence of loss
         other = without_raw(other)
