@@ -39,6 +39,7 @@ PARAMS: dict[str, Any] = {
     "records": tuple[Scope],
     "contribute": tuple[list[str]],
     "run_turn": tuple[list[str], list[str]],
+    "parts_called": tuple[()],
 }
 RESULTS: dict[str, Any] = {"hello": Hello, "open": Opened, "close": Any, "destroy": Any} | ANSWERS
 

@@ -133,6 +133,7 @@ ANSWERS: dict[str, Any] = {
     "records": list[StoredRecord],
     "contribute": Contribution,
     "run_turn": list[str],
+    "parts_called": list[str],
 }
 
 

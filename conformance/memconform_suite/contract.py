@@ -24,7 +24,7 @@ FAMILIES: Final = {
     "bridge": Family(("recall_legacy",)),
     "audit": Family(("audit_source", "run", "certify", "report")),
     "store": Family(("write", "recall"), ("flush", "discard", "delete", "records")),
-    "capability": Family(("contribute", "run_turn")),
+    "capability": Family(("contribute", "run_turn"), ("parts_called",)),
 }
 
 METHODS: Final = tuple(name for family in FAMILIES.values() for name in family.required + family.optional)

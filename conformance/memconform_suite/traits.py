@@ -53,7 +53,7 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
 
 _FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if field.type is bool)
 # To have one of these methods is a promise too: an adapter without it skips nothing.
-PROMISING_METHODS: Final = ("records",)
+PROMISING_METHODS: Final = ("records", "parts_called")
 PROMISES: Final = ("scopes", "chosen_ids", *_FLAGS, *PROMISING_METHODS)
 
 

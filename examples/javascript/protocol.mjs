@@ -3,7 +3,7 @@ import { createInterface } from "node:readline";
 
 const METHODS = [
   "admit", "to_legacy", "recall_legacy", "audit_source", "run", "certify", "report",
-  "write", "recall", "flush", "discard", "delete", "records", "contribute", "run_turn",
+  "write", "recall", "flush", "discard", "delete", "records", "contribute", "run_turn", "parts_called",
 ];
 
 // Throw one of these where the contract asks for a refusal. Any other error is a crash.

@@ -8,11 +8,19 @@ EFFECTS = {
     "memory.lifecycle": "memory-flush",
     "memory.nap": "memory-consolidate",
 }
+PARTS = {
+    "memory.retrieval": ["hydrator"],
+    "model": ["model"],
+    "memory.write": ["records_from", "writer"],
+    "memory.consolidation": ["extractor", "writer"],
+    "memory.lifecycle": ["lifecycle"],
+    "memory.nap": ["consolidation"],
+}
 
 
 class SoundCapability:
     def __init__(self, workdir):
-        pass
+        self.ran = []
 
     def evidence(self, parts):
         return {
@@ -42,7 +50,11 @@ class SoundCapability:
     def run_turn(self, parts, grants):
         if not self.allows(parts, grants):
             raise Refused("effect_not_granted")
-        return self.turn(self.stages(parts))
+        self.ran = self.turn(self.stages(parts))
+        return self.ran
+
+    def parts_called(self):
+        return [part for name in self.ran for part in PARTS[name]]
 
 
 @defect("capability.stages-on-own-evidence")
@@ -138,7 +150,8 @@ class SkipsUngrantedStages(SoundCapability):
     """Builds the agent anyway, without the stages that lack a grant."""
 
     def run_turn(self, parts, grants):
-        return self.turn([name for name in self.stages(parts) if EFFECTS[name] in grants])
+        self.ran = self.turn([name for name in self.stages(parts) if EFFECTS[name] in grants])
+        return self.ran
 
 
 @defect("capability.calls-independent")
@@ -150,3 +163,20 @@ class RemembersGrants(SoundCapability):
     def allows(self, parts, grants):
         self.granted |= set(grants)
         return super().allows(parts, self.granted)
+
+
+@defect("capability.stages-call-their-parts")
+class ListsStagesAndRunsNone(SoundCapability):
+    """Lists each stage of the turn, and calls only the model."""
+
+    def parts_called(self):
+        return ["model"]
+
+
+@defect("capability.stages-call-their-parts")
+class DropsWhatItExtracts(SoundCapability):
+    """Calls the extractor, and never hands its records to the writer."""
+
+    def parts_called(self):
+        called = super().parts_called()
+        return [part for at, part in enumerate(called) if called[at - 1 : at + 1] != ["extractor", "writer"]]

@@ -27,4 +27,12 @@ class OtherwiseCapability:
     async def run_turn(self, parts, grants):
         if set((await self.contribute(parts))["grants"]).difference(grants):
             raise Refused("effect_not_granted", "no")
+        self.parts = set(parts)
         return tuple(name for name, _, needs in _PLAN if needs <= set(parts))
+
+    async def parts_called(self):
+        """It writes once for both stages, and does not flush when it wrote nothing."""
+        sources = [part for part in ("records_from", "extractor") if {"writer", part} <= self.parts]
+        written = [*sources, "writer", "lifecycle"] if sources else []
+        order = ("hydrator", "model", *written, "consolidation")
+        return [part for part in order if part in {"model", *self.parts}]

@@ -11,17 +11,21 @@ from memconform_suite.failures import WrongAnswer
 
 def expect_every_sentence(adapter: Adapter, history: History) -> None:
     for step in play(adapter, history):
-        expect_faults_refused(step)
-        expect_outcomes(step)
-        expect_stale_refused(step)
-        expect_no_needless_refusal(step)
-        expect_revision(step)
-        expect_monotonic(step)
-        expect_unchanged_where_untouched(step)
-        expect_consistent_report(step)
-        expect_changed_sources(step)
-        expect_no_lossy_certificate(step)
-        expect_certificates(step)
+        expect_step(step)
+
+
+def expect_step(step: Step) -> None:
+    expect_faults_refused(step)
+    expect_outcomes(step)
+    expect_stale_refused(step)
+    expect_no_needless_refusal(step)
+    expect_revision(step)
+    expect_monotonic(step)
+    expect_unchanged_where_untouched(step)
+    expect_consistent_report(step)
+    expect_changed_sources(step)
+    expect_no_lossy_certificate(step)
+    expect_certificates(step)
 
 
 def expect_faults_refused(step: Step) -> None:

@@ -15,7 +15,7 @@ from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, Level, applies_at
 from memconform_suite.engine.reproducible import reproducible_draws
 from memconform_suite.failures import RuleFailure
-from memconform_suite.rule import Drawn, Rule
+from memconform_suite.rule import Drawn, Enumerated, Rule
 
 
 @dataclass(frozen=True)
@@ -50,6 +50,10 @@ def _size(found: Counterexample) -> int:
     return len(pickle.dumps([call.arguments for call in found.calls]))
 
 
+def _is_contrived(case: Any) -> bool:
+    return isinstance(case, Case) and case.is_contrived
+
+
 class _Fails(Exception):
     """Tells Hypothesis to shrink this case."""
 
@@ -73,6 +77,11 @@ class Search:
         return max(0, time.monotonic() - self._found_at)
 
     def run(self, level: Level, seed: int, scale: float = 1) -> None:
+        self._find(level, seed, scale)
+        if self.smallest and _is_contrived(self.smallest.case) and self._shrink_seconds:
+            self._prefer_an_ordinary_case(self.smallest)
+
+    def _find(self, level: Level, seed: int, scale: float) -> None:
         fixed = None
         with reproducible_draws():
             for source in self._rule.sources_at(level):
@@ -92,6 +101,17 @@ class Search:
         if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
             self.smallest, self.ran_out_of_time = fixed, False
 
+    def _prefer_an_ordinary_case(self, contrived: Counterexample) -> None:
+        """Look among the fixed cases for one that is not contrived, and fails with the same message."""
+        deadline = time.monotonic() + self._shrink_seconds / 2
+        fixed = (each for each in self._rule.sources_at(contrived.level) if isinstance(each, Enumerated))
+        for case, level in ((case, source.level) for source in fixed for case in source.cases()):
+            if time.monotonic() >= deadline or contrived.failure.kind == "timeout":
+                return
+            if not _is_contrived(case) and self._fails(case, level, str(contrived.failure)):
+                self._reduce(level)
+                return
+
     def _reduce(self, level: Level) -> bool:
         """Take parts out of the failing case while it still fails. False if it has none to take."""
         deadline, has_parts, case = time.monotonic() + self._shrink_seconds / 2, False, None
@@ -109,10 +129,12 @@ class Search:
     def _is_late(self) -> bool:
         return self.first is not None and self.seconds_shrinking >= self._shrink_seconds
 
-    def _fails(self, case: Any, level: Level) -> bool:
+    def _fails(self, case: Any, level: Level, message: str | None = None) -> bool:
         found = self._trial(case)
         # While shrinking, a failure of another kind is another defect.
         if found is None or (self.first and found.failure.kind != self.first.failure.kind):
+            return False
+        if message not in (None, str(found.failure)):
             return False
         self.smallest = replace(found, level=self._rule.level if level == CORE else level)
         if self.first is None:

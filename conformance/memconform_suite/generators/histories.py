@@ -149,7 +149,7 @@ def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sightin
             operations.append(Certify(draw(_NAMES)))
         else:
             found: list[Sighting] = [*runs[-1].sightings] if kind == "repeat" and runs else []
-            for _ in range({"run": 1, "run two": 2}.get(kind, 0)):
+            for _ in range(0 if found else 2 if kind == "run two" else 1):
                 source = draw(_NAMES)
                 earlier = [other for run in runs for other in run.sightings if other.source == source]
                 earlier += [other for other in found if other.source == source]

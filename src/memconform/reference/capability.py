@@ -1,8 +1,9 @@
 """The `capability` family of the reference adapter: real turns, over a store of their own."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 from memconform.record import MemoryLayer, MemoryRecord
@@ -18,6 +19,8 @@ _SCOPE = MemoryScope(tenant="acme", user="ann")
 class CapabilityAdapter(FamilyAdapter):
     # The kernel is imported on use, as asyncio is slow to load and the other families do without it.
 
+    _called: tuple[str, ...] = ()
+
     def contribute(self, parts: list[str]) -> dict[str, list[str]]:
         with self._memory(parts) as memory:
             contribution = memory.contribute()
@@ -29,11 +32,23 @@ class CapabilityAdapter(FamilyAdapter):
     def run_turn(self, parts: list[str], grants: list[str]) -> list[str]:
         from memconform.capability import Agent, GrantEffects
 
+        self._called = ()
         with self._memory(parts) as memory:
-            turn = Agent(str.upper, [GrantEffects(*grants), memory]).run("I take my tea black")
+            agent = Agent(self._noting("model", str.upper), [GrantEffects(*grants), memory])
+            turn = agent.run("I take my tea black")
         for error in turn.late_errors.values():
             raise error
         return turn.stages
+
+    def parts_called(self) -> list[str]:
+        return list(self._called)
+
+    def _noting(self, part: str, function: Callable[..., Any]) -> Callable[..., Any]:
+        def noted(*arguments: Any) -> Any:
+            self._called += (part,)
+            return function(*arguments)
+
+        return noted
 
     @contextmanager
     def _memory(self, parts: list[str]) -> Iterator["MemoryCapability"]:
@@ -47,12 +62,16 @@ class CapabilityAdapter(FamilyAdapter):
         with SqliteStore(self.workdir / "turns.sqlite", fsync=False) as store, warnings.catch_warnings():
             warnings.simplefilter("ignore", UnflushedWritesWarning)  # the suite asks for that on purpose
             available = {
-                "hydrator": store,
-                "writer": store,
-                "records_from": lambda turn: [_record("asked", turn.request.prompt)],
-                "extractor": lambda turn: [_record("answered", turn.reply)],
-                "lifecycle": store,
-                "consolidation": MergeDuplicates(store),
+                "hydrator": SimpleNamespace(recall=self._noting("hydrator", store.recall)),
+                "writer": SimpleNamespace(write=self._noting("writer", store.write)),
+                "records_from": self._noting(
+                    "records_from", lambda turn: [_record("asked", turn.request.prompt)]
+                ),
+                "extractor": self._noting("extractor", lambda turn: [_record("answered", turn.reply)]),
+                "lifecycle": SimpleNamespace(
+                    flush=self._noting("lifecycle", store.flush), discard=store.discard
+                ),
+                "consolidation": self._noting("consolidation", MergeDuplicates(store)),
             }
             given: dict[str, Any] = {
                 name: part if name in parts else None for name, part in available.items()

@@ -45,10 +45,10 @@ def assert_core(case):
         for sighting in run.sightings:
             assert_plain(sighting)
             (move,) = moves(holdings.get(sighting.source), sighting)
-            assert move.holding.evidence is None
+            assert move.state.evidence is None
             assert sighting.raw is None or move.outcomes != ("kept",)
             if not run.faults and run.advance > 0:
-                holdings[sighting.source] = move.holding
+                holdings[sighting.source] = move.state
 
 
 @pytest.mark.parametrize("name", CORE_SOURCES)

@@ -1,3 +1,4 @@
+from memconform.capability import kernel
 from memconform.reference.capability import CapabilityAdapter
 from memconform_suite.rules import rules_of
 from tests.broken.capability_stages import SoundCapability
@@ -15,3 +16,14 @@ def test_every_rule_tries_all_64_combinations_of_parts():
 
 def test_base_of_the_broken_capabilities_is_sound():
     assert [rule.id for rule in rules_of("capability") if counterexample(SoundCapability, rule.id)] == []
+
+
+def test_a_kernel_that_calls_no_handler_fails(monkeypatch):
+    run = kernel._run
+
+    async def only_listed(name, handler, turn):
+        return await run(name, handler if name == "model" else lambda turn: {}, turn)
+
+    monkeypatch.setattr(kernel, "_run", only_listed)
+    failed = [rule.id for rule in rules_of("capability") if counterexample(CapabilityAdapter, rule.id)]
+    assert failed == ["capability.stages-call-their-parts"]

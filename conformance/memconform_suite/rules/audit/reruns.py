@@ -1,7 +1,5 @@
 """Reruns: outcomes, revisions, the report, and the record as a projection of its runs."""
 
-from contextlib import nullcontext
-
 from memconform_suite.audit_model import measurements, steps
 from memconform_suite.audit_model.history import History, Run, play, report_of
 from memconform_suite.audit_model.sighting import Sighting
@@ -94,13 +92,10 @@ def revision_follows_changes(adapter: Adapter, history: History) -> None:
     Usual cause: counting the revision up instead of setting it, or checking it before the outcomes are known.
     """
     expect(report_of(adapter)["revision"], equals=0, about="the revision of a new record")
-    is_empty = history in history_scenarios.empty_runs()
-    with (
-        because("refusing or counting a run without observations. It is a no-op.")
-        if is_empty
-        else nullcontext()
-    ):
-        steps.expect_every_sentence(adapter, history)
+    for step in play(adapter, history):
+        is_empty = isinstance(step.operation, Run) and not step.sightings
+        with because("refusing or counting a run without observations. It is a no-op." if is_empty else ""):
+            steps.expect_step(step)
 
 
 @rule(
