@@ -45,6 +45,7 @@ class Rule:
     promises: tuple[str, ...] = ()
     is_timed: bool = False
     is_upgrade: bool = False
+    breadth: int = 0
 
     @property
     def family(self) -> str:
@@ -81,6 +82,7 @@ def rule(
     since: int = 1,
     is_timed: bool = False,
     is_upgrade: bool = False,
+    breadth: int = 0,
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
@@ -89,9 +91,10 @@ def rule(
     `promises` names some of `traits.PROMISES`; the rule does not apply to an adapter that does not make them.
     A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
     A rule that `is_upgrade` is left out unless an older version is named.
+    `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
     """
     if unknown := set(promises).difference(PROMISES):
         raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
     return lambda check: Rule(
-        id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed, is_upgrade
+        id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed, is_upgrade, breadth
     )

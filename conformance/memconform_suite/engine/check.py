@@ -1,17 +1,19 @@
 """A whole check of one adapter, and the replay of one saved failure."""
 
 import time
-from collections.abc import Callable
+
+from msgspec.structs import replace
 
 from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
 from memconform.base.progress import Progress
 from memconform.base.text import printable
+from memconform_suite.engine.findings import findings_of
 from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
 from memconform_suite.engine.known import load_known_failures
-from memconform_suite.engine.results import CheckResult, RuleResult, not_promised
+from memconform_suite.engine.results import CheckResult, OnResult, RuleResult, not_promised
 from memconform_suite.engine.saved import SavedFailure
 from memconform_suite.engine.selection import (
     require_families,
@@ -26,9 +28,6 @@ from memconform_suite.rule import Drawn, Rule
 from memconform_suite.traits import PROMISES
 from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
-
-# Called with each result as it arrives, and with the number of rules in the check.
-OnResult = Callable[[RuleResult, int], None]
 
 # Roughly how dear a case is; it only decides the order in which rules start.
 _CASE_COST = {"audit": 4, "store": 4}
@@ -62,7 +61,7 @@ def run_check(
         jobs = min(settings.jobs or usable_cores(), len(runnable))
         if jobs > 1:
             connection.stop()
-            runnable.sort(key=_cost, reverse=True)
+            runnable.sort(key=_cost, reverse=not settings.fail_fast)
             judge_in_jobs(
                 [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, collect
             )
@@ -70,8 +69,12 @@ def run_check(
             judge = Judge(spec, settings, connection)
             for rule in runnable:
                 collect(judge.judge(rule, known.get(rule.id)))
+                if settings.stops_at(results[rule.id].status):
+                    break
 
-    return _check_result(spec, settings, [results[rule.id] for rule in rules], newer, began, unmade)
+    ran = [results[rule.id] for rule in rules if rule.id in results]
+    not_run = tuple(rule.id for rule in rules if rule.id not in results)
+    return replace(_check_result(spec, settings, ran, newer, began, unmade), not_run=not_run)
 
 
 def counting_results(progress: Progress) -> OnResult:
@@ -125,6 +128,7 @@ def _check_result(
         no_skips=settings.no_skips,
         seconds=round(time.monotonic() - began, 3),
         rules=tuple(results),
+        findings=findings_of(results),
         newer_rules=tuple(rule.id for rule in newer),
         not_applicable=tuple(not_applicable),
         not_promised=tuple(name for name in PROMISES if any(name in each for each in unmade.values())),

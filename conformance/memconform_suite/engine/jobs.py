@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
 from queue import SimpleQueue
+from threading import Event
 
 from memconform.base.errors import InputError
 from memconform_suite.engine.judge import Judge
@@ -31,8 +32,11 @@ class Task:
 
 def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleResult], None]) -> None:
     idle: SimpleQueue[Child] = SimpleQueue()
+    stopped = Event()  # rules under way still finish, so that their adapters can clean up
 
-    def judge(task: Task) -> RuleResult:
+    def judge(task: Task) -> RuleResult | None:
+        if stopped.is_set():
+            return None
         job = idle.get()
         try:
             result: RuleResult | Exception = ask(job, (task, scratch), math.inf)
@@ -43,6 +47,8 @@ def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleRes
             idle.put(job)
         if isinstance(result, Exception):
             raise result
+        if task.settings.stops_at(result.status):
+            stopped.set()
         return result
 
     # The folder is removed last, when no job can write there any more.
@@ -58,7 +64,8 @@ def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleRes
         threads = stack.enter_context(ThreadPoolExecutor(jobs))
         try:
             for future in as_completed([threads.submit(judge, task) for task in tasks]):
-                on_result(future.result())
+                if result := future.result():
+                    on_result(result)
         except BaseException:
             threads.shutdown(wait=False, cancel_futures=True)
             for job in started:

@@ -14,11 +14,12 @@ from memconform.base.text import printable
 from memconform_suite.calling import Connection
 from memconform_suite.cases import case_to_json
 from memconform_suite.contract import applies_at
+from memconform_suite.engine.clues import clue_of
 from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
-from memconform_suite.engine.search import Counterexample, Search, try_case
+from memconform_suite.engine.search import Counterexample, Discovery, Search, try_case
 from memconform_suite.engine.settings import PROFILES, CheckSettings
 from memconform_suite.engine.timeline import history_to_json
 from memconform_suite.failures import Undecided
@@ -67,6 +68,10 @@ def result_of(
     )
 
 
+def _with_cause(result: RuleResult, found: Counterexample) -> RuleResult:
+    return replace(result, usual_cause=found.failure.cause or result.usual_cause)
+
+
 class Judge:
     """Judges rules one after another, over one connection."""
 
@@ -78,6 +83,7 @@ class Judge:
         self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
         self._shrinks, self._cases = shrink, 0
         self._undecided = ""
+        self._discovery: Discovery | None = None  # of the last search
 
     def judge(self, rule: Rule, known: KnownFailure | None = None) -> RuleResult:
         began, self._cases, self._undecided = time.monotonic(), 0, ""
@@ -91,7 +97,8 @@ class Judge:
     def replay(self, rule: Rule, case: Any) -> RuleResult:
         with _owning_errors(rule):
             if found := self._repeat(rule, case):
-                return replace(result_of(rule, "failed", failure=describe(found)), cases=self._cases)
+                result = result_of(rule, "failed", failure=describe(found))
+                return _with_cause(replace(result, cases=self._cases), found)
         result = replace(self._without_failure(rule), cases=self._cases)
         if rule.is_timed and result.status == "passed":
             return replace(result, reason=f"It did not show in {self._cases} tries. A rare race still may.")
@@ -101,7 +108,8 @@ class Judge:
         found, notes = self._search(rule)
         if found is None:
             return self._without_failure(rule)
-        return result_of(rule, "failed", failure=self._save(rule, found, notes))
+        result = result_of(rule, "failed", failure=self._save(rule, found, notes))
+        return _with_cause(replace(result, clue=self._discovery and clue_of(rule, self._discovery)), found)
 
     def _judge_known(self, rule: Rule, known: KnownFailure) -> RuleResult:
         stored, listed = known.stored, f"It is listed in {known.listed_in}"
@@ -143,6 +151,7 @@ class Judge:
         search = Search(rule, lambda case: self._try(rule, case), 0 if rule.is_timed else allowance)
         search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
         self._shrink_seconds -= search.seconds_shrinking
+        self._discovery = search.discovery
         if search.first is None or search.smallest is None:
             return None, []
         if rule.is_timed:

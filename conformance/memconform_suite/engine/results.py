@@ -1,6 +1,6 @@
 """What a check found. Text from adapters and data is already abbreviated and printable here."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any, Final, Literal
 
 import msgspec
@@ -54,6 +54,21 @@ class Failure(msgspec.Struct, frozen=True):
         return f"{self.kind.replace('_', ' ')}: {self.message}"
 
 
+class Clue(msgspec.Struct, frozen=True):
+    """What a failure says about the defect behind it."""
+
+    distance: float  # the smaller, the better the rule names the defect
+    symptom: str  # what is wrong, without the values of this case
+    has_own_cause: bool = False
+
+
+class Finding(msgspec.Struct, frozen=True):
+    """One defect, as far as the failures tell."""
+
+    rule: str  # that names it best
+    also: tuple[str, ...] = ()  # other rules that probably fail for the same reason
+
+
 class RuleResult(msgspec.Struct, frozen=True):
     id: str
     family: str
@@ -65,10 +80,15 @@ class RuleResult(msgspec.Struct, frozen=True):
     seconds: float = 0
     reason: str | None = None  # why it was skipped, is known, or fails the run without a failing case
     failure: Failure | None = None
+    clue: Clue | None = None  # not in the JSON
 
     @property
     def headline(self) -> str:
         return self.failure.headline if self.failure else self.reason or ""
+
+
+# Called with each result as it arrives, and with the number of rules in the check.
+OnResult = Callable[[RuleResult, int], None]
 
 
 class CheckResult(msgspec.Struct, frozen=True):
@@ -83,9 +103,17 @@ class CheckResult(msgspec.Struct, frozen=True):
     newer_rules: tuple[str, ...] = ()  # left out because the ruleset is pinned
     not_applicable: tuple[RuleResult, ...] = ()
     not_promised: tuple[str, ...] = ()  # why those rules do not apply
+    findings: tuple[Finding, ...] = ()
+    not_run: tuple[str, ...] = ()  # since `fail_fast` stopped the check
 
     def with_status(self, *statuses: Status) -> list[RuleResult]:
         return [rule for rule in self.rules if rule.status in statuses]
+
+    def by_finding(self) -> list[tuple[RuleResult, list[RuleResult]]]:
+        """Each failed rule once: those that lead a finding, best first, each with those that follow it."""
+        failed = {rule.id: rule for rule in self.with_status("failed")}
+        findings = self.findings or map(Finding, failed)  # an older report has none
+        return [(failed[found.rule], [failed[id] for id in found.also]) for found in findings]
 
     @property
     def counts(self) -> dict[Status, int]:
@@ -106,6 +134,8 @@ class CheckResult(msgspec.Struct, frozen=True):
         """The verdict in one line."""
         counts = ", ".join(f"{count} {status}" for status, count in self.counts.items() if count)
         word, level = "PASSED" if self.ok else "FAILED", f"the {self.level} level"
+        if self.not_run:
+            counts += f", {len(self.not_run)} not run after the first failure"
         if self.not_applicable:
             counts += f", {len(self.not_applicable)} not applicable; {not_promised(self.not_promised)}"
         if not self.with_status("skipped"):
@@ -128,4 +158,9 @@ class CheckResult(msgspec.Struct, frozen=True):
         report = {**heading, "partial": partial, "counts": self.counts, **msgspec.to_builtins(self)}
         if not self.not_applicable:
             del report["not_applicable"], report["not_promised"]
+        for rule in (*report["rules"], *report.get("not_applicable", ())):
+            del rule["clue"]
+        for key in ("findings", "not_run"):
+            if not report[key]:
+                del report[key]
         return report

@@ -27,6 +27,16 @@ class Counterexample:
     level: Level = CORE  # the lowest level whose checks include the case
 
 
+@dataclass(frozen=True)
+class Discovery:
+    """Where a search met its first failure."""
+
+    source: Drawn | Enumerated
+    passed_before: int  # cases of that source
+    reduced: Counterexample  # without the parts of a fixed case that the failure does not need
+    was_reduced: bool = False
+
+
 Trial = Callable[[Any], Counterexample | None]
 
 
@@ -70,7 +80,9 @@ class Search:
         self._found_at = math.inf
         self.first: Counterexample | None = None
         self.smallest: Counterexample | None = None
+        self.discovery: Discovery | None = None
         self.ran_out_of_time = False
+        self._passed = 0
 
     @property
     def seconds_shrinking(self) -> float:
@@ -87,10 +99,13 @@ class Search:
             for source in self._rule.sources_at(level):
                 if fixed and not applies_at(source.level, fixed.level):
                     continue  # a strict case would hide that a core check fails too
+                self._passed = 0
                 if isinstance(source, Drawn):
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
+                    if self.first and not fixed:
+                        self.discovery = Discovery(source, self._passed, self.first)
                 elif not fixed and any(self._fails(case, source.level) for case in source.cases()):
-                    if self._reduce(source.level):
+                    if self._reduce_fixed(source):
                         return
                     fixed = self.smallest
                 # An enumerated case may have no parts to remove. Then look for a drawn one, which can shrink.
@@ -100,6 +115,14 @@ class Search:
                     break
         if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
             self.smallest, self.ran_out_of_time = fixed, False
+
+    def _reduce_fixed(self, source: Enumerated) -> bool:
+        has_parts = self._reduce(source.level)
+        assert self.first and self.smallest
+        self.discovery = Discovery(
+            source, self._passed, self.smallest, _size(self.smallest) < _size(self.first)
+        )
+        return has_parts
 
     def _prefer_an_ordinary_case(self, contrived: Counterexample) -> None:
         """Look among the fixed cases for one that is not contrived, and fails with the same message."""
@@ -131,6 +154,7 @@ class Search:
 
     def _fails(self, case: Any, level: Level, message: str | None = None) -> bool:
         found = self._trial(case)
+        self._passed += found is None and self.first is None
         # While shrinking, a failure of another kind is another defect.
         if found is None or (self.first and found.failure.kind != self.first.failure.kind):
             return False

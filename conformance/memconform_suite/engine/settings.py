@@ -32,6 +32,7 @@ class CheckSettings:
     known_failures: Path | None = None
     failures_folder: Path | None = FAILURES_FOLDER  # None saves nothing
     jobs: int | None = None  # None is one for each core
+    fail_fast: bool = False  # start no rule after one has failed
 
     def __post_init__(self) -> None:
         _one_of("level", self.level, (CORE, STRICT))
@@ -42,6 +43,9 @@ class CheckSettings:
             raise InputError(f"there is no ruleset {self.ruleset}; the newest in this release is {RULESET}")
         if self.jobs is not None and self.jobs < 1:
             raise InputError(f"the number of jobs must be at least 1, not {self.jobs}")
+
+    def stops_at(self, status: str) -> bool:
+        return self.fail_fast and status == "failed"
 
 
 def _one_of(name: str, value: str, choices: tuple[str, ...]) -> None:

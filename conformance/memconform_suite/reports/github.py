@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Literal, TextIO
 
 from memconform.base.text import counted, printable
-from memconform_suite.engine.results import STATUSES, CheckResult, RuleResult
+from memconform_suite.engine.results import STATUSES, CheckResult
 from memconform_suite.reports.text import explanation
 
 _MOST_ERRORS = 10  # for one step; GitHub drops the rest without a word
@@ -53,20 +53,15 @@ def within_limit(errors: list[str]) -> list[str]:
 
 
 def rule_errors(result: CheckResult) -> list[str]:
-    """An annotation for each failed rule, the most useful first. The families take turns."""
+    """An annotation for each finding, the most useful first. The families take turns."""
     families: dict[str, list[str]] = {}
-    for rule in sorted(result.with_status("failed"), key=_reading_order):
+    for rule, also in result.by_finding():
         families.setdefault(rule.family, []).append(
-            annotation("error", f"{rule.id}: {rule.headline.partition(':')[0]}", explanation(rule))
+            annotation("error", f"{rule.id}: {rule.headline.partition(':')[0]}", explanation(rule, also))
             if rule.failure
             else annotation("error", rule.id, rule.headline)
         )
     return in_turns(families.values())
-
-
-def _reading_order(rule: RuleResult) -> tuple[bool, bool, int]:
-    """Failing cases before outdated known failures, core before strict, and small cases before large."""
-    return rule.failure is None, rule.level != "core", len(explanation(rule))
 
 
 def check_annotations(result: CheckResult) -> list[str]:
@@ -95,10 +90,12 @@ def check_summary(result: CheckResult) -> str:
     lines.append("")
     for reason, count in Counter(rule.headline for rule in result.with_status("skipped")).items():
         lines.append(f"- {count} skipped: {markdown_code(reason)}")
-    for rule in result.with_status("known", "failed"):
+    findings = result.by_finding()
+    for rule, also in [*findings, *((known, []) for known in result.with_status("known"))]:
         lines.append(f"- {rule.status}: `{rule.id}`, {markdown_code(rule.reason or rule.headline)}")
-    for rule in result.with_status("failed")[:_FAILURES_IN_FULL]:
-        block = markdown_block(explanation(rule))
+        lines += [f"  - also `{other.id}`" for other in also]
+    for rule, also in findings[:_FAILURES_IN_FULL]:
+        block = markdown_block(explanation(rule, also))
         lines += ["", f"<details><summary>{rule.id}</summary>", "", block, "", "</details>"]
     return "\n".join(lines) + "\n"
 

@@ -1,34 +1,40 @@
 """The report for people at a terminal. Everything goes to Rich as `Text`, which is never read as markup."""
 
+import sys
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TextIO
 
 from rich.console import Console
 from rich.text import Text
 
-from memconform.base.text import printable
-from memconform_suite.engine.results import STATUSES, CheckResult, RuleResult
+from memconform.base.text import counted, printable
+from memconform_suite.engine.results import STATUSES, CheckResult, OnResult, RuleResult
 from memconform_suite.reports.text import fields_of, labelled
 
 _STYLES = {"passed": "green", "failed": "red", "known": "yellow", "skipped": "yellow", "partial": "yellow"}
 _FIELD_STYLES = {"Failure": "bold", "Expected": "green", "Actual": "red", "Repeat": "cyan"}
-_FAILURES_IN_FULL = 10
+_FINDINGS_IN_FULL = 10
 
 
 def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -> None:
     console = _console(stream)
-    failed = result.with_status("failed")
-    in_full = result.with_status("failed", "known") if verbose else failed[:_FAILURES_IN_FULL]
-    for rule in in_full:
-        print_rule(rule, stream)
+    findings = result.by_finding()
+    in_full = findings[:_FINDINGS_IN_FULL]
+    if verbose:
+        others = [rule for _, also in findings for rule in also] + result.with_status("known")
+        in_full = findings + [(rule, []) for rule in others]
+    for rule, also in in_full:
+        print_rule(rule, stream, also)
         console.print()
-    if not verbose and len(failed) > len(in_full):
-        console.print(Text(f"{len(failed) - len(in_full)} more failures; --verbose shows each in full.\n"))
+    if (left_out := len(result.with_status("failed")) - len(in_full)) > 0:
+        console.print(Text(f"{counted(left_out, 'more failure')}; --verbose shows each in full.\n"))
+    places = {rule.id: place for place, (rule, _) in enumerate(findings)}
     console.print(Text.assemble((result.adapter, "bold"), f"  ({result.conditions})"))
     for family, rules in result.by_family().items():
         console.print(_family_line(family, rules))
-        for line in () if _is_absent(rules) else _rule_lines(rules, verbose):
+        leaders_first = sorted(rules, key=lambda rule: places.get(rule.id, len(places)))
+        for line in () if _is_absent(rules) else _rule_lines(leaders_first, verbose):
             console.print(line)
     for rule in result.not_applicable if verbose else ():
         console.print(Text(f"Not applicable: {rule.id}: {rule.reason}"))
@@ -38,11 +44,28 @@ def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -
     console.print(Text.assemble("\n", (result.summary, f"bold {_STYLES[result.verdict]}"), effort))
 
 
-def print_rule(rule: RuleResult, stream: TextIO) -> None:
+def telling_first_failure(then: OnResult) -> OnResult:
+    """A callback for `run_check` that names the first failure at once, on stderr, if rules are left."""
+    statuses: list[str] = []
+
+    def tell(rule: RuleResult, total: int) -> None:
+        statuses.append(rule.status)
+        if rule.status == "failed" and statuses.count("failed") == 1 and len(statuses) < total:
+            lines = [f"First failure: {rule.id}: {rule.headline}"]
+            lines += [
+                f"  to see it now: {line}" for line in (rule.failure.commands[:1] if rule.failure else ())
+            ]
+            print(*lines, sep="\n", file=sys.stderr, flush=True)  # a progress bar replaces `sys.stderr`
+        then(rule, total)
+
+    return tell
+
+
+def print_rule(rule: RuleResult, stream: TextIO, also: Sequence[RuleResult] = ()) -> None:
     console = _console(stream)
     status = (rule.status.upper(), f"bold {_STYLES[rule.status]}")
     console.print(Text.assemble(status, " ", (rule.id, "bold"), f" ({rule.level})"))
-    for label, text in fields_of(rule):
+    for label, text in fields_of(rule, also):
         padded, column = labelled(label, text)
         console.print(Text.assemble((padded, "dim"), (column, _FIELD_STYLES.get(label, ""))))
 

@@ -1,6 +1,7 @@
 """A rule's result as labelled text, which the terminal, JUnit, GitHub and pytest reports share."""
 
 import textwrap
+from collections.abc import Sequence
 
 from memconform_suite.engine.results import RuleResult, ShownCall
 
@@ -8,13 +9,13 @@ _LABEL_WIDTH = 13
 _PROSE_WIDTH = 96
 
 
-def fields_of(result: RuleResult) -> list[tuple[str, str]]:
-    """The (label, text) pairs that explain a result, in reading order."""
+def fields_of(result: RuleResult, also: Sequence[RuleResult] = ()) -> list[tuple[str, str]]:
+    """The (label, text) pairs that explain a result, in reading order. `also` fail for its reason."""
     fields = [("Rule", wrapped(result.sentence))]
     if result.reason:
         fields.append(("Known" if result.status == "known" else "Reason", result.reason))
     if failure := result.failure:
-        is_about_answers = failure.kind == "wrong_answer"
+        is_cause_apt = failure.kind == "wrong_answer" or (result.clue and result.clue.has_own_cause)
         fields += [
             ("Failure", failure.headline),
             ("Calls" if len(failure.calls) > 1 else "Call", "\n".join(map(_call_text, failure.calls))),
@@ -23,10 +24,13 @@ def fields_of(result: RuleResult) -> list[tuple[str, str]]:
             ("Differs at", failure.difference or ""),
             ("Traceback", failure.traceback),
             ("Printed", failure.printed),
-            ("Usual cause", wrapped(result.usual_cause) if is_about_answers else ""),
+            ("Usual cause", wrapped(result.usual_cause) if is_cause_apt else ""),
             *(("Note", wrapped(note)) for note in failure.notes),
             ("Repeat", "\n".join(failure.commands)),
         ]
+    if also:
+        ids = ", ".join(rule.id for rule in also)
+        fields.append(("Also fails", wrapped(f"{ids}; probably for the same reason")))
     return [(label, text) for label, text in fields if text]
 
 
@@ -35,8 +39,8 @@ def labelled(label: str, text: str) -> tuple[str, str]:
     return f"  {label:<{_LABEL_WIDTH}}", text.replace("\n", "\n" + " " * (_LABEL_WIDTH + 2))
 
 
-def explanation(result: RuleResult) -> str:
-    return "\n".join("".join(labelled(*field)) for field in fields_of(result))
+def explanation(result: RuleResult, also: Sequence[RuleResult] = ()) -> str:
+    return "\n".join("".join(labelled(*field)) for field in fields_of(result, also))
 
 
 def _call_text(call: ShownCall) -> str:

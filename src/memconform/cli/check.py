@@ -68,6 +68,7 @@ def check(
     verbose: Annotated[
         bool, typer.Option("--verbose", "-v", help="List every rule, and every failure in full.")
     ] = False,
+    fail_fast: Annotated[bool, typer.Option("--fail-fast", help="Stop at the first failed rule.")] = False,
 ) -> None:
     """Check an adapter against the contract."""
     spec = adapter_spec(adapter, command, option, timeout).upgrading(written_by)
@@ -82,15 +83,16 @@ def check(
         known_failures=known_failures,
         failures_folder=failures,
         jobs=jobs,
+        fail_fast=fail_fast,
     )
     from memconform_suite.engine.check import counting_results, run_check
     from memconform_suite.reports.github import check_annotations, check_summary
     from memconform_suite.reports.html import check_page
     from memconform_suite.reports.junit import check_suites, junit_xml
-    from memconform_suite.reports.terminal import print_check
+    from memconform_suite.reports.terminal import print_check, telling_first_failure
 
     with showing_progress(sys.stderr) as progress:
-        result = run_check(spec, settings, counting_results(progress))
+        result = run_check(spec, settings, telling_first_failure(counting_results(progress)))
     reports = Reports(json, junit, html)
     print_check(result, reports.people_stream, verbose=verbose)
     reports.finish(

@@ -35,6 +35,7 @@ def _unsorted_batches() -> Iterator[Batch]:
 @rule(
     "admission.order-preserved",
     level=CORE,
+    breadth=1,
     cases=[Enumerated(_unsorted_batches), Drawn(legacy_batches(), 40)],
 )
 def order_is_preserved(adapter: Adapter, batch: Batch) -> None:
@@ -52,7 +53,7 @@ def _batches_with_repeats() -> Iterator[Batch]:
     yield Batch([*many, *many[:2], many[-1]])
 
 
-@rule("admission.nothing-merged", level=CORE, cases=[Enumerated(_batches_with_repeats)])
+@rule("admission.nothing-merged", level=CORE, breadth=2, cases=[Enumerated(_batches_with_repeats)])
 def nothing_is_merged(adapter: Adapter, batch: Batch) -> None:
     """Entries with the same id, the same text or the same everything each yield a record of their own.
 
@@ -76,6 +77,7 @@ def _batches_with_bad_entries() -> Iterator[Batch]:
 @rule(
     "admission.bad-entry-isolated",
     level=CORE,
+    breadth=2,
     cases=[
         Enumerated(_batches_with_bad_entries),
         Drawn(legacy_batches(), 30),
@@ -118,6 +120,7 @@ def _strictly_bad_rows() -> Iterator[Row]:
 @rule(
     "admission.exclusions-explained",
     level=CORE,
+    breadth=1,
     cases=[
         each_alone(_bad_rows),
         Enumerated(_batches_of_exclusions),
@@ -147,6 +150,7 @@ def _batches_of_strict_neighbours() -> Iterator[Batch]:
 @rule(
     "admission.neighbours-independent",
     level=CORE,
+    breadth=1,
     cases=[
         Enumerated(_batches_of_neighbours),
         Drawn(legacy_batches(), 30),

@@ -138,6 +138,7 @@ def _batches_for_the_trip() -> Iterator[Batch]:
 @rule(
     "admission.round-trip",
     level=CORE,
+    breadth=1,
     cases=[each_alone(_rows_for_the_trip), Enumerated(_batches_for_the_trip), Drawn(legacy_batches(), 25)],
     needs=["to_legacy"],
 )

@@ -39,7 +39,7 @@ def _junk_importances() -> Iterator[Comparison]:
         yield Comparison([five, good_row("junk", USER).doubted({"importance": junk})])
 
 
-@rule("admission.junk-importance", level=STRICT, cases=[Enumerated(_junk_importances)])
+@rule("admission.junk-importance", level=STRICT, breadth=2, cases=[Enumerated(_junk_importances)])
 def junk_importance_is_excluded_or_defaulted(adapter: Adapter, case: Comparison) -> None:
     """An entry whose importance is no finite number is excluded, or gets the default salience.
 

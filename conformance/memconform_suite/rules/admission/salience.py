@@ -77,7 +77,7 @@ def _ladders() -> Iterator[Comparison]:
     yield Comparison([good_row(f"m{step}").edited({"importance": step, "score": 1 / step}) for step in steps])
 
 
-@rule("admission.salience-rises", level=CORE, cases=[Enumerated(_ladders)])
+@rule("admission.salience-rises", level=CORE, breadth=1, cases=[Enumerated(_ladders)])
 def salience_rises_with_importance(adapter: Adapter, case: Comparison) -> None:
     """Salience rises strictly over the importances 1 to 10, whatever else is in the batch.
 
@@ -104,7 +104,7 @@ def _defaults() -> Iterator[Comparison]:
         yield Comparison([good_row("five").edited({"importance": 5.0}), neighbour, good_row("absent")])
 
 
-@rule("admission.salience-default", level=CORE, cases=[Enumerated(_defaults)])
+@rule("admission.salience-default", level=CORE, breadth=1, cases=[Enumerated(_defaults)])
 def salience_defaults_to_that_of_five(adapter: Adapter, case: Comparison) -> None:
     """An entry without an importance gets the salience of importance 5.
 

@@ -12,6 +12,7 @@ from memconform_suite.rule import Drawn, Enumerated, rule
 @rule(
     "audit.no-lossy-certification",
     level=CORE,
+    breadth=1,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Drawn(plain_histories(), 30),
@@ -34,6 +35,7 @@ def no_lossy_certification(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.certify-answers-exactly",
     level=CORE,
+    breadth=3,
     cases=[Enumerated(history_scenarios.class_pairs), Enumerated(history_scenarios.unaudited_names)],
 )
 def certify_answers_exactly(adapter: Adapter, history: History) -> None:
@@ -47,7 +49,10 @@ def certify_answers_exactly(adapter: Adapter, history: History) -> None:
 
 
 @rule(
-    "audit.evidence-outlives-its-store", level=STRICT, cases=[Enumerated(evidence_scenarios.early_evidence)]
+    "audit.evidence-outlives-its-store",
+    level=STRICT,
+    breadth=2,
+    cases=[Enumerated(evidence_scenarios.early_evidence)],
 )
 def evidence_outlives_its_store(adapter: Adapter, history: History) -> None:
     """A new raw is judged against all that the record has held for its source: every preview row, the
@@ -58,7 +63,12 @@ def evidence_outlives_its_store(adapter: Adapter, history: History) -> None:
     steps.expect_every_sentence(adapter, history)
 
 
-@rule("audit.late-evidence-counts", level=STRICT, cases=[Enumerated(evidence_scenarios.late_evidence)])
+@rule(
+    "audit.late-evidence-counts",
+    level=STRICT,
+    breadth=2,
+    cases=[Enumerated(evidence_scenarios.late_evidence)],
+)
 def late_evidence_counts(adapter: Adapter, history: History) -> None:
     """A lower observation whose rows, collected_bytes or entry uuids show loss in an intact held raw makes
     it `lossy`. That is `updated`, and needs a higher revision.
@@ -68,7 +78,7 @@ def late_evidence_counts(adapter: Adapter, history: History) -> None:
     steps.expect_every_sentence(adapter, history)
 
 
-@rule("audit.lesser-raw-kept", level=STRICT, cases=[Enumerated(evidence_scenarios.lesser_raws)])
+@rule("audit.lesser-raw-kept", level=STRICT, breadth=2, cases=[Enumerated(evidence_scenarios.lesser_raws)])
 def lesser_raw_is_kept(adapter: Adapter, history: History) -> None:
     """A raw that is shorter than an intact held one, or lacks one of its entries, is `kept` unless it brings
     evidence of loss, and the certificate goes on naming the held hash.
@@ -78,7 +88,9 @@ def lesser_raw_is_kept(adapter: Adapter, history: History) -> None:
     steps.expect_every_sentence(adapter, history)
 
 
-@rule("audit.repeat-is-a-no-op", level=STRICT, cases=[Enumerated(evidence_scenarios.repeated_runs)])
+@rule(
+    "audit.repeat-is-a-no-op", level=STRICT, breadth=3, cases=[Enumerated(evidence_scenarios.repeated_runs)]
+)
 def repeat_is_a_no_op(adapter: Adapter, history: History) -> None:
     """Whatever a run did, repeating it at once changes nothing, at any revision.
 

@@ -81,7 +81,7 @@ def _claims() -> Iterator[Claim]:
             yield Claim(sighting, {"raw_sha256": collected(dialogue(2)).raw_sha256})
 
 
-@rule("audit.claims-set-no-class", level=CORE, cases=[Enumerated(_claims)])
+@rule("audit.claims-set-no-class", level=CORE, breadth=1, cases=[Enumerated(_claims)])
 def claims_set_no_class(adapter: Adapter, claim: Claim) -> None:
     """Neither an unknown key nor a hash without its raw sets a class. The observation may be refused.
 

@@ -47,9 +47,10 @@ def expect_spelling_ignored(adapter: Adapter, sighting: Sighting) -> None:
 
 def expect_same_in_runs(adapter: Adapter, plain: Sighting, spelled: Sighting, cause: str) -> None:
     """What `run` gets wrong with the plain sighting too is for other rules to report."""
-    played = play(adapter, runs(plain, plain, spelled, spelled.but(source="t"), plain.but(source="t")))
+    control = (plain, plain, plain.but(source="t"))
+    played = play(adapter, runs(*control, spelled, spelled.but(source="u"), plain.but(source="u")))
     try:
-        _expect_accepted(islice(played, 2))
+        _expect_accepted(islice(played, len(control)))
     except WrongAnswer:
         return
     with because(cause):

@@ -35,7 +35,7 @@ def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_raw_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-@rule("audit.missing-ranges-exact", level=CORE, cases=dated(*sightings_with_raw(160)))
+@rule("audit.missing-ranges-exact", level=CORE, breadth=1, cases=dated(*sightings_with_raw(160)))
 def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     """Missing ranges hold just the entries that a best alignment leaves out of the preview: inclusive,
     zero-based, ascending, maximal, and each under its true cause.
@@ -45,7 +45,7 @@ def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_missing_ranges(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
-@rule("audit.capped-and-diverged-counted", level=CORE, cases=dated(*sightings_with_raw(80)))
+@rule("audit.capped-and-diverged-counted", level=CORE, breadth=1, cases=dated(*sightings_with_raw(80)))
 def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     """An aligned row has diverged if it is not its entry cut at the cap, and otherwise is capped if the
     entry is longer than the cap.
@@ -64,6 +64,7 @@ def _undated_rows() -> Iterator[Sighting]:
 @rule(
     "audit.vectors-matched",
     level=CORE,
+    breadth=1,
     cases=[
         *sightings_with_raw(140),
         Enumerated(_undated_rows),
@@ -75,25 +76,26 @@ def vectors_are_matched(adapter: Adapter, sighting: Sighting) -> None:
     """A vector row takes the turn at its own chunk_idx if text and timestamp match, else the first that
     does, and is then renumbered; with no match it is an orphan. A row need not have a timestamp.
 
-    Usual cause: comparing with uncut text only, or matching a repeated prompt to its first occurrence.
+    Usual cause: comparing with uncut text only, matching a repeated prompt to its first occurrence, or taking
+    a missing timestamp for one that differs.
     """
     plain = sighting.without_undated_rows()
     _expect_vector_block(adapter, plain)
     if plain is sighting:
         return
-    with because(UNDATED_ROW):
-        _expect_vector_block(adapter, sighting)
+    _expect_vector_block(adapter, sighting, UNDATED_ROW)
     if sighting.raw is None:
         expect_same_in_runs(adapter, plain, sighting, UNDATED_ROW)
 
 
-def _expect_vector_block(adapter: Adapter, sighting: Sighting) -> None:
-    found = adapter.call("audit_source", *sighting.arguments())
+def _expect_vector_block(adapter: Adapter, sighting: Sighting, cause_of_refusal: str = "") -> None:
+    with because(cause_of_refusal):
+        found = adapter.call("audit_source", *sighting.arguments())
     if sighting.raw is not None:
         measurements.expect_vector_matches(found, sighting)
 
 
-@rule("audit.damaged-raw-is-lossy", level=STRICT, cases=dated(*sightings_with_raw(80)[2:]))
+@rule("audit.damaged-raw-is-lossy", level=STRICT, breadth=1, cases=dated(*sightings_with_raw(80)[2:]))
 def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
     """A raw is `lossy`, with defects, exactly when there is evidence of loss: an unparsed line, a preview
     row that is unaligned or has diverged, a chunk_idx past its turns, or fewer bytes than were collected.

@@ -117,7 +117,12 @@ def hash_mismatch_is_refused(adapter: Adapter, bad: Bad) -> None:
     _expect_refused_everywhere(adapter, bad)
 
 
-@rule("audit.refused-run-writes-nothing", level=CORE, cases=[Enumerated(history_scenarios.flawed_runs)])
+@rule(
+    "audit.refused-run-writes-nothing",
+    level=CORE,
+    breadth=2,
+    cases=[Enumerated(history_scenarios.flawed_runs)],
+)
 def refused_run_writes_nothing(adapter: Adapter, history: History) -> None:
     """A run that names one source twice gets `duplicate_source`, and no refused run leaves anything behind,
     in memory or on disk.
@@ -156,7 +161,7 @@ def _disclosing() -> Iterator[Disclosure]:
     yield from (Disclosure(bad=bad) for bad in (*_mismatched(), *_malformed()))
 
 
-@rule("audit.refusal-is-discreet", level=STRICT, cases=[Enumerated(_disclosing)])
+@rule("audit.refusal-is-discreet", level=STRICT, breadth=1, cases=[Enumerated(_disclosing)])
 def refusal_is_discreet(adapter: Adapter, case: Disclosure) -> None:
     """A refusal's detail names the source where there is one, and never quotes transcript text.
 
@@ -183,7 +188,7 @@ def _spellings_of_the_secret() -> list[bytes]:
     return [plain, plain.hex().encode(), _SECRET.encode("utf-16-le"), *shifted]
 
 
-@rule("audit.record-keeps-no-text", level=STRICT, cases=[Enumerated(_secret_histories)])
+@rule("audit.record-keeps-no-text", level=STRICT, breadth=2, cases=[Enumerated(_secret_histories)])
 def record_keeps_no_text(adapter: Adapter, history: History) -> None:
     """The record keeps digests, never text: no transcript text stands in the workdir or in a report.
 

@@ -17,6 +17,7 @@ from memconform_suite.rules.audit.sources import dated
 @rule(
     "audit.outcomes-named",
     level=CORE,
+    breadth=2,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Drawn(plain_histories(), 30),
@@ -40,6 +41,7 @@ def outcomes_are_named(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.monotonic-reruns",
     level=CORE,
+    breadth=1,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Drawn(plain_histories(), 30),
@@ -64,6 +66,7 @@ def reruns_are_monotonic(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.stale-revision-refused",
     level=CORE,
+    breadth=1,
     cases=[
         Enumerated(history_scenarios.revisions),
         Drawn(plain_histories(), 30),
@@ -83,6 +86,7 @@ def stale_revision_is_refused(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.revision-follows-changes",
     level=CORE,
+    breadth=2,
     cases=[Enumerated(history_scenarios.revisions), Enumerated(history_scenarios.empty_runs)],
 )
 def revision_follows_changes(adapter: Adapter, history: History) -> None:
@@ -101,6 +105,7 @@ def revision_follows_changes(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.report-lists-every-source",
     level=CORE,
+    breadth=2,
     cases=[Enumerated(history_scenarios.many_sources), Enumerated(history_scenarios.default_caps)],
 )
 def report_lists_every_source(adapter: Adapter, history: History) -> None:
@@ -115,6 +120,7 @@ def report_lists_every_source(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.record-is-a-projection",
     level=CORE,
+    breadth=2,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Enumerated(history_scenarios.untidy_arguments),
@@ -148,6 +154,7 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.measuring-leaves-no-trace",
     level=CORE,
+    breadth=2,
     cases=dated(Enumerated(untidy_sightings), Drawn(plain_sightings(), 40)),
 )
 def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
@@ -173,6 +180,7 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
 @rule(
     "audit.state-machine",
     level=CORE,
+    breadth=3,
     cases=[
         Drawn(plain_histories(), 100),
         Drawn(histories(), 300, STRICT),

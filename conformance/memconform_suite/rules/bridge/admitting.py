@@ -34,6 +34,7 @@ def _whole_records() -> Iterator[Recall]:
 @rule(
     "bridge.records-intact",
     level=CORE,
+    breadth=1,
     cases=[Enumerated(_whole_records), Drawn(recalls(ranked=False, limited=False), 30)],
 )
 def records_are_intact(adapter: Adapter, recall: Recall) -> None:
@@ -51,7 +52,7 @@ def _ladders() -> Iterator[Recall]:
     yield Recall(USER, [row.edited({"score": 3 * place - 9}) for place, row in enumerate(rows)], len(rows))
 
 
-@rule("bridge.salience-kept", level=CORE, cases=[Enumerated(_ladders)])
+@rule("bridge.salience-kept", level=CORE, breadth=1, cases=[Enumerated(_ladders)])
 def salience_is_kept(adapter: Adapter, recall: Recall) -> None:
     """A served record's salience follows its entry's importance, and not its score.
 
@@ -99,7 +100,7 @@ def _repeats() -> Iterator[Recall]:
         yield Recall(USER, [row.edited({"score": place}) for place, row in enumerate(rows)], len(rows))
 
 
-@rule("bridge.nothing-merged", level=CORE, cases=[Enumerated(_repeats)])
+@rule("bridge.nothing-merged", level=CORE, breadth=1, cases=[Enumerated(_repeats)])
 def nothing_is_merged(adapter: Adapter, recall: Recall) -> None:
     """Entries with the same id or text are each served, and each is ranked by its own score.
 
@@ -140,6 +141,7 @@ def _junk() -> Iterator[Recall]:
 @rule(
     "bridge.junk-contained",
     level=STRICT,
+    breadth=1,
     cases=[Enumerated(_junk), Drawn(recalls(strict=True), 30)],
 )
 def junk_is_contained(adapter: Adapter, recall: Recall) -> None:

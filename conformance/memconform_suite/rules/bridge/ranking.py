@@ -72,7 +72,7 @@ def _ties() -> Iterator[Recall]:
         yield from (Recall(USER, rows, limit) for limit in (count, count // 2, 1))
 
 
-@rule("bridge.ties-as-given", level=CORE, cases=[Enumerated(_ties)])
+@rule("bridge.ties-as-given", level=CORE, breadth=1, cases=[Enumerated(_ties)])
 def ties_stay_as_given(adapter: Adapter, recall: Recall) -> None:
     """Records with equal scores are served in the order given, also where the limit falls among them.
 
@@ -96,7 +96,7 @@ def _limits() -> Iterator[Recall]:
         yield Recall(USER, scored_rows([*_distinct_scores(count - 1), 99]), limit)
 
 
-@rule("bridge.limit-last", level=CORE, cases=[Enumerated(_limits), Drawn(recalls(), 50)])
+@rule("bridge.limit-last", level=CORE, breadth=1, cases=[Enumerated(_limits), Drawn(recalls(), 50)])
 def limit_is_applied_last(adapter: Adapter, recall: Recall) -> None:
     """The limit is applied after admission, the scope filter and ranking; 0 serves nothing.
 

@@ -16,6 +16,7 @@ def _due(given: Given) -> list[str]:
 @rule(
     "capability.stages-call-their-parts",
     level=CORE,
+    breadth=3,
     cases=EVERY_COMBINATION,
     promises=["parts_called"],
     since=2,

@@ -72,7 +72,7 @@ def stages_are_declared_on_their_own_evidence(adapter: Adapter, given: Given) ->
     expect(sorted(declared), equals=sorted(given.stages), about="the declared stages, sorted")
 
 
-@rule("capability.stages-in-order", level=CORE, cases=EVERY_COMBINATION)
+@rule("capability.stages-in-order", level=CORE, breadth=1, cases=EVERY_COMBINATION)
 def stages_are_declared_in_order(adapter: Adapter, given: Given) -> None:
     """Stages are declared in the order retrieval, write, consolidation, lifecycle, nap.
 
@@ -84,7 +84,7 @@ def stages_are_declared_in_order(adapter: Adapter, given: Given) -> None:
         expect(declared, equals=sorted(declared, key=order.index), about="the order of the declared stages")
 
 
-@rule("capability.effects-match-stages", level=CORE, cases=EVERY_COMBINATION)
+@rule("capability.effects-match-stages", level=CORE, breadth=1, cases=EVERY_COMBINATION)
 def effects_match_the_stages(adapter: Adapter, given: Given) -> None:
     """A contribution asks for the effect of each declared stage, and for no other.
 
@@ -94,7 +94,7 @@ def effects_match_the_stages(adapter: Adapter, given: Given) -> None:
     expect(sorted(set(grants)), equals=given.effects, about="the effects asked for, sorted")
 
 
-@rule("capability.turn-order", level=CORE, cases=EVERY_COMBINATION)
+@rule("capability.turn-order", level=CORE, breadth=2, cases=EVERY_COMBINATION)
 def each_stage_runs_once_in_order(adapter: Adapter, given: Given) -> None:
     """With its effects granted, each declared stage runs once: retrieval, the model, then the rest in order.
 
@@ -105,7 +105,7 @@ def each_stage_runs_once_in_order(adapter: Adapter, given: Given) -> None:
         _check_turn(adapter, given, given.effects + spare)
 
 
-@rule("capability.effects-need-grants", level=CORE, cases=EVERY_COMBINATION)
+@rule("capability.effects-need-grants", level=CORE, breadth=2, cases=EVERY_COMBINATION)
 def effects_need_grants(adapter: Adapter, given: Given) -> None:
     """If a declared effect is not granted, the agent is not built: the refusal is `effect_not_granted`.
 
@@ -116,7 +116,7 @@ def effects_need_grants(adapter: Adapter, given: Given) -> None:
             adapter.expect_refusal(NOT_GRANTED, "run_turn", given.parts, grants)
 
 
-@rule("capability.calls-independent", level=CORE, cases=EVERY_COMBINATION)
+@rule("capability.calls-independent", level=CORE, breadth=3, cases=EVERY_COMBINATION)
 def calls_are_independent(adapter: Adapter, given: Given) -> None:
     """Stages and grants depend on the call's own parts alone: not on their order, nor on an earlier call.
 

@@ -17,11 +17,10 @@ from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.reports.github import rule_errors
 from memconform_suite.reports.junit import JunitCase, check_suites
 from memconform_suite.reports.terminal import print_rule
-from memconform_suite.reports.text import explanation
 from memconform_suite.transport.spec import AdapterSpec
 
 _REFERENCE = AdapterSpec("memconform.reference:ReferenceAdapter")
-_RULES_IN_FULL = 2
+_FINDINGS_IN_FULL = 2
 
 
 class Settings(Section, frozen=True):
@@ -76,7 +75,9 @@ class ConformancePart(Part[Settings, Policy]):
         return cls(run_check(spec, chosen, counting_results(context.progress)))
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
-        failed = [f"{rule.id}: {rule.headline}" for rule in self.check.with_status("failed")]
+        findings = self.check.by_finding()
+        failed = [f"{rule.id}: {rule.headline}" for rule, _ in findings]
+        failed += [f"{rule.id}: probably as {first.id}" for first, also in findings for rule in also]
         yield none_of("rules", "rule", "failed", failed, is_itemized=True)
         if policy.require_families:
             checked = {rule.family for rule in self.check.rules if rule.status != "skipped"}
@@ -102,10 +103,8 @@ class ConformancePart(Part[Settings, Policy]):
         return self.check.to_json()
 
     def print_detail(self, console: Console) -> None:
-        # One defect fails many rules, and the smallest cases point at it best.
-        failed = sorted(self.check.with_status("failed"), key=lambda rule: len(explanation(rule)))
-        for rule in failed[:_RULES_IN_FULL]:
-            print_rule(rule, cast(TextIO, console.file))
+        for rule, also in self.check.by_finding()[:_FINDINGS_IN_FULL]:
+            print_rule(rule, cast(TextIO, console.file), also)
             console.print()
 
     def html(self) -> str:

@@ -1,0 +1,63 @@
+"""How well a failure names its defect, judged by how the rule came to fail.
+
+The rule that is about a defect meets it among its first fixed cases, and needs all of that case to show
+it. Other rules stumble on it: late, by a draw, or in one part of a case that was built for something else.
+`python -m scripts.strength.findings` measures the weights below. Nothing here depends on the time left.
+"""
+
+import math
+import re
+
+from memconform_suite.contract import STRICT
+from memconform_suite.engine.results import Clue
+from memconform_suite.engine.search import Counterexample, Discovery
+from memconform_suite.engine.values import first_difference
+from memconform_suite.failures import RuleFailure, WrongAnswer
+from memconform_suite.rule import Drawn, Enumerated, Rule
+
+_BREADTH, _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 1.5, 2.5, 3.0, 2.0, 1.8
+_REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.0
+_TIMED = 6.0  # a defect that shows without a race is best shown without one
+
+_STEM = 5
+_IN_MOST_MESSAGES = {"admit", "recal", "recor", "resul", "serve", "sourc"}
+_DETAILS = re.compile(r"'[^']*'|\d+|, (from the first|as ).*")
+
+
+def clue_of(rule: Rule, discovery: Discovery) -> Clue:
+    found, failure = discovery.reduced, discovery.reduced.failure
+    symptom = f"{_DETAILS.sub('', str(failure))} {_field(failure)}".strip()
+    names_it = bool(_stems(symptom) & _stems(rule.id.partition(".")[2]))
+    distance = (
+        least_distance(rule, discovery.source, discovery.passed_before)
+        + _REDUCED * discovery.was_reduced
+        + _CALLS * math.log((_steps(found) + 1) / 2)
+        + _OTHER_WORDS * (not names_it)
+    )
+    return Clue(distance, symptom, bool(failure.cause))
+
+
+def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -> float:
+    """The part of the distance that is known before the case is tried."""
+    return (
+        _BREADTH * rule.breadth
+        + _TIMED * rule.is_timed
+        + _STRICT * (STRICT in (rule.level, source.level))
+        + _LATER_SOURCE * (source is not rule.sources[0])
+        + _DRAWN * isinstance(source, Drawn)
+        + _PASSED_BEFORE * math.log(1 + passed_before / 10)
+    )
+
+
+def _steps(found: Counterexample) -> int:
+    return max(1, sum(not call.is_routine for call in found.calls))
+
+
+def _field(failure: RuleFailure) -> str:
+    """The innermost key at which the answer differs."""
+    place = first_difference(failure.expected, failure.actual) if isinstance(failure, WrongAnswer) else None
+    return next((step for step in reversed(place or ()) if isinstance(step, str)), "")
+
+
+def _stems(text: str) -> set[str]:
+    return {word[:_STEM] for word in re.findall("[a-z]{4,}", text.lower())} - _IN_MOST_MESSAGES
