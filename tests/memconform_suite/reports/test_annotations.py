@@ -4,17 +4,20 @@ import re
 
 import pytest
 
-from memconform_suite.engine.results import CheckResult, Failure, RuleResult
+from memconform_suite.engine.findings import findings_of
+from memconform_suite.engine.results import CheckResult, Clue, Failure, RuleResult
 from memconform_suite.reports.github import check_annotations
 
 
-def failed(name, level="core", message="wrong"):
-    failure = Failure("wrong_answer", message) if message else None
-    return RuleResult(name, name.partition(".")[0], level, "failed", "", "", failure=failure)
+def failed(name, level="core", distance=1):
+    failure, clue = (Failure("wrong_answer", "wrong"), Clue(distance, name)) if distance else (None, None)
+    return RuleResult(name, name.partition(".")[0], level, "failed", "", "", failure=failure, clue=clue)
 
 
 def titles(rules, no_skips=False):
-    lines = check_annotations(CheckResult("a:b", "strict", 0, "quick", 1, no_skips, 0, tuple(rules)))
+    rules = tuple(rules)
+    result = CheckResult("a:b", "strict", 0, "quick", 1, no_skips, 0, rules, findings=findings_of(rules))
+    lines = check_annotations(result)
     return [found[1] for line in lines if (found := re.match("::error title=([^%:]+)", line))]
 
 
@@ -33,9 +36,8 @@ def test_one_family_does_not_crowd_out_the_others_or_the_forbidden_skips():
 
 def test_the_most_useful_come_first():
     rules = [
-        failed("store.now-passes", message=None),
-        failed("store.strict", "strict"),
-        failed("store.large", message="wrong " * 50),
-        failed("store.small"),
+        failed("store.now-passes", distance=None),
+        failed("store.far", distance=5),
+        failed("store.near"),
     ]
     assert titles(rules) == [rule.id for rule in reversed(rules)]

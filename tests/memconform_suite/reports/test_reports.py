@@ -30,7 +30,7 @@ def result():
         for kind in KINDS[1:]
     ]
     known = replace(crash, id="admission.listed", status="known", reason="<b>later</b>")
-    return replace(shouting, rules=(*check("Reverses").rules, *failures, known, *others))
+    return replace(shouting, findings=(), rules=(*check("Reverses").rules, *failures, known, *others))
 
 
 def assert_inert(text):

@@ -138,7 +138,7 @@ def _reopenings() -> Iterator[History]:
 def flushed_records_survive_reopening(adapter: Adapter, history: History) -> None:
     """Flushed records survive reopening unchanged. Replaced, deleted and discarded ones stay gone.
 
-    Usual cause: a field, an index or a deletion that lives in memory only, or counters that start again.
-    A store that keeps nothing on purpose says `durable = False`.
+    Usual cause: a store that is emptied on opening; a field, an index or a deletion that lives in memory
+    only; or counters that start again. A store that keeps nothing on purpose says `durable = False`.
     """
     CheckedStore(adapter).play(history)

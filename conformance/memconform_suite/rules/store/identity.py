@@ -177,7 +177,7 @@ def delete_removes_the_named_records(adapter: Adapter, case: Deletion) -> None:
     """`delete` removes every record that it names and no other, and their ids may be written again.
 
     Usual cause: an empty list read as no filter, ids matched loosely, a search index or cache that keeps
-    the row, or a tombstone that outlives it.
+    the row, a tombstone that outlives it, or deleting only one page of the ids.
     """
     store = CheckedStore(adapter)
     doomed = [*copies(case.more_deleted, ANN, name="d"), *(record(id, ANN) for id in case.deleted)]

@@ -53,7 +53,7 @@ def _copies() -> Iterator[Copies]:
 def equal_texts_are_all_recalled(adapter: Adapter, case: Copies) -> None:
     """Where the limit allows, a recall returns every visible record whose text equals the cue.
 
-    Usual cause: merging rows by a hash of their text, or a page size that overrides the limit. A store that
+    Usual cause: merging equal texts or near-duplicates, or a page size that overrides the limit. A store that
     finds no text such as `:-)` on purpose says `"search": "keywords"` in its traits.
     """
     if case.text != TEXT and adapter.traits.search != "any":

@@ -7,6 +7,7 @@ from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import STRICT
+from memconform_suite.expect import because
 from memconform_suite.failures import Crashed
 from memconform_suite.generators.records import ACME, ANN, OAK, OTHER_TEXT, TEXT, THIRD_TEXT, copies, record
 from memconform_suite.generators.store_values import refusable_groups
@@ -30,7 +31,7 @@ def _risky() -> Iterator[Risky]:
 @rule("store.exact-or-refused", level=STRICT, cases=[Enumerated(_risky)])
 def stored_exactly_or_refused(adapter: Adapter, case: Risky) -> None:
     """An empty or oversized value, a NUL or a lone surrogate is stored exactly, or is refused at `write`.
-    A refused batch leaves nothing, and harms nothing.
+    A refused batch leaves nothing, and harms nothing. A blank cue leaks nothing.
 
     Usual cause: cutting or cleaning the value, skipping its record, letting the driver's error escape, or
     checking each record only after those before it have been written.
@@ -47,5 +48,5 @@ def stored_exactly_or_refused(adapter: Adapter, case: Risky) -> None:
     store.check_all()
     # The contract does not say that a blank cue must be answered. But an answer must be right.
     for blank in ("", " "):
-        with suppress(Crashed):
+        with suppress(Crashed), because("taking a blank cue for no filter at all, also none of scope."):
             store.check_recall(OAK, blank, refusable=True)

@@ -1,0 +1,149 @@
+"""One defect is one finding, led by the rule that names it."""
+
+import io
+import re
+
+import pytest
+
+from memconform_suite import AdapterSpec, CheckSettings, run_check
+from memconform_suite.engine.findings import findings_of
+from memconform_suite.engine.results import Clue, Failure, Finding, RuleResult
+from memconform_suite.reports.github import check_annotations, check_summary
+from memconform_suite.reports.html import check_page
+from memconform_suite.reports.terminal import print_check, telling_first_failure
+from memconform_suite.reports.text import explanation
+from memconform_suite.rules import find_rule, rules_of
+from memconform_suite.transport.local import LocalConnection
+from tests.broken import audit_conventions, audit_measuring, audit_reruns, defects
+from tests.broken.admission_base import Stepwise
+from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT, check
+from tests.support.checking import counterexample, judge_of
+
+EXPLAINED = "admission.exclusions-explained"
+
+
+class MatchesLayersByPrefix(Stepwise):
+    def before(self, entry):
+        return entry | {"layer": "semantic"} if str(entry.get("layer")).startswith("sem") else entry
+
+
+@pytest.fixture(scope="module")
+def result():
+    rules = [ORDER, EXPLAINED, "admission.bad-entry-isolated", LAYER, ROOT]
+    settings = CheckSettings(rules=rules, profile="quick", jobs=1, failures_folder=None)
+    return run_check(AdapterSpec(f"{__name__}:MatchesLayersByPrefix"), settings)
+
+
+def test_the_json_lists_every_rule_and_groups_them(result):
+    report = result.to_json()
+    failed = [rule["id"] for rule in report["rules"] if rule["status"] == "failed"]
+    [finding] = report["findings"]
+    assert (failed[0], finding["rule"]) == (ORDER, LAYER)
+    assert sorted([LAYER, *finding["also"]]) == sorted(failed)
+
+
+def test_each_report_leads_with_the_finding(result):
+    brief, verbose = io.StringIO(), io.StringIO()
+    print_check(result, brief)
+    print_check(result, verbose, verbose=True)
+    assert re.findall(r"^FAILED (admission\S+)", brief.getvalue(), re.M) == [LAYER]
+    assert re.search(f"Also fails[^(]+{ORDER}", brief.getvalue())
+    assert verbose.getvalue().count("  Failure  ") == len(result.with_status("failed"))
+    [annotation] = check_annotations(result)
+    assert annotation.startswith(f"::error title={LAYER}") and ORDER in annotation
+    for text in (check_summary(result), check_page(result)):
+        assert text.index(LAYER) < text.index(ORDER)
+
+
+def failed(id, distance, symptom, kind="wrong_answer", **clue):
+    failure, family = Failure(kind, symptom), id.partition(".")[0]
+    return RuleResult(
+        id, family, "core", "failed", "", "", failure=failure, clue=Clue(distance, symptom, **clue)
+    )
+
+
+@pytest.mark.parametrize(
+    ("other", "is_grouped"),
+    [
+        (failed("store.b", 2, "the order"), True),
+        (failed("store.b", 12, "the scope"), True),
+        (failed("store.b", 2, "the scope"), False),
+        (failed("store.b", 12, "the order", "crash"), False),
+        (failed("store.b", 12, "the order", has_own_cause=True), False),
+        (failed("audit.b", 12, "the order"), False),
+    ],
+)
+def test_a_failure_that_shows_another_defect_is_another_finding(other, is_grouped):
+    apart = (Finding("store.a"), Finding(other.id))
+    found = findings_of([failed("store.a", 1, "the order"), other])
+    assert found == ((Finding("store.a", (other.id,)),) if is_grouped else apart)
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("WipesItselfOnOpening", "emptied on opening"),
+        ("DeleteReachesEverybody", "deleting by id"),
+        ("DeleteStopsAtAHundred", "one page"),
+        ("MergesNearDuplicates", "near-duplicates"),
+        ("EmptyCueListsEverything", "blank cue"),
+    ],
+)
+def test_the_first_finding_names_a_reported_fault(name, words):
+    [defect] = [defect for defect in defects("store") if defect.name == name]
+    judge = judge_of(LocalConnection(defect.factory), profile="quick")
+    results = {rule.id: judge.judge(rule) for rule in rules_of("store") if rule.since == 1}
+    first = results[findings_of(list(results.values()))[0].rule]
+    assert first.id == defect.caught_by and words in first.usual_cause
+
+
+@pytest.mark.parametrize(
+    ("factory", "rule", "words"),
+    [
+        (audit_conventions.RefusesANullHash, "class-follows-survivors", "may each be null"),
+        (audit_conventions.RunRefusesNull, "class-follows-survivors", "may each be null"),
+        (audit_conventions.TakesAStatedHashForMaterial, "raw-hash-exact", "`raw_sha256` that is right"),
+        (audit_conventions.RefusesAnUndatedRow, "vectors-matched", "demanding a `timestamp`"),
+        (audit_conventions.RefusesAnEmptyRun, "revision-follows-changes", "without observations"),
+    ],
+)
+def test_a_convention_is_named_as_the_cause(factory, rule, words):
+    assert words in counterexample(factory, f"audit.{rule}", level="core").usual_cause
+
+
+def test_a_changed_argument_is_shown():
+    shown = explanation(counterexample(audit_reruns.RunSortsVectorsInPlace, "audit.record-is-a-projection"))
+    assert re.search(r'Differs at +\[0\]\[0\]\["vectors"\]\[0\]\["chunk_idx"\]', shown)
+
+
+def test_a_case_at_the_default_limits_is_preferred():
+    class NeverSaysTrimmed(audit_measuring.Audit):
+        def cause(self, *arguments):
+            return super().cause(*arguments).replace("trimmed_head", "incremental_offset_gap")
+
+    rule = find_rule("audit.missing-ranges-exact")
+    judge = judge_of(LocalConnection(NeverSaysTrimmed), shrink=True, profile="thorough")
+    [call] = judge.judge(rule).failure.calls
+    assert '"preview_entries": 500' in call.call
+
+
+@pytest.mark.parametrize("jobs", [1, 2])
+def test_fail_fast_starts_no_rule_after_a_failure(jobs):
+    rules = [rule.id for rule in rules_of("capability") if rule.since == 1]
+    spec = AdapterSpec("tests.broken.capability_stages:AlwaysRetrieves")
+    result = run_check(spec, CheckSettings(rules=rules, jobs=jobs, fail_fast=True, failures_folder=None))
+    assert not result.ok and 1 <= result.counts["failed"] <= jobs
+    assert sorted([rule.id for rule in result.rules] + list(result.not_run)) == sorted(rules)
+    assert f"{len(result.to_json()['not_run'])} not run" in result.summary
+
+
+def test_fail_fast_runs_every_rule_that_passes():
+    assert check("Correct", rules=[LAYER, ROOT], fail_fast=True).counts["passed"] == 2
+
+
+def test_the_first_failure_is_told_before_the_check_ends(capsys):
+    told = []
+    settings = CheckSettings(rules=[ORDER, LAYER], profile="quick", jobs=1, failures_folder=None)
+    tell = telling_first_failure(lambda *_: told.append(capsys.readouterr().err))
+    run_check(AdapterSpec(f"{ADAPTERS}:Reverses"), settings, tell)
+    assert told[0].startswith(f"First failure: {ORDER}: wrong answer") and told[1] == ""
