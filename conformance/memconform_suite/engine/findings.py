@@ -38,4 +38,4 @@ def _distance(rule: RuleResult) -> float:
 
 
 def _symptom(rule: RuleResult) -> str | None:
-    return rule.clue and rule.clue.symptom
+    return rule.clue.symptom if rule.clue else None
