@@ -56,7 +56,8 @@ def _distance(subject: replay.Subject, rule: Rule) -> float | None:
 
 def first_finding(defect: Defect) -> str | None:
     """As in a default check of the adapter's family, but without the cases that are too far to come first."""
-    subject, rules = replay.Subject(defect.factory), rules_of(defect.family)
+    subject = replay.Subject(defect.factory)
+    rules = [rule for rule in rules_of(defect.family) if not rule.is_upgrade or rule.id == defect.caught_by]
     best: tuple[float, int] | None = None
     for rule in sorted(filter(subject.takes, rules), key=lambda rule: rule.id != defect.caught_by):
         if best and not subject.first_failure(rule, _cases_within(rule, best[0])):

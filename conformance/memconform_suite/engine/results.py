@@ -160,6 +160,8 @@ class CheckResult(msgspec.Struct, frozen=True):
             del report["not_applicable"], report["not_promised"]
         for rule in (*report["rules"], *report.get("not_applicable", ())):
             del rule["clue"]
+            if rule["failure"] and not rule["failure"]["timeline"]:
+                del rule["failure"]["timeline"]
         for key in ("findings", "not_run"):
             if not report[key]:
                 del report[key]

@@ -14,6 +14,7 @@ from memconform_suite.reports.terminal import print_check, telling_first_failure
 from memconform_suite.reports.text import explanation
 from memconform_suite.rules import find_rule, rules_of
 from memconform_suite.transport.local import LocalConnection
+from scripts.strength.findings import first_finding
 from tests.broken import audit_conventions, audit_measuring, audit_reruns, defects
 from tests.broken.admission_base import Stepwise
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT, check
@@ -91,10 +92,8 @@ def test_a_failure_that_shows_another_defect_is_another_finding(other, is_groupe
 )
 def test_the_first_finding_names_a_reported_fault(name, words):
     [defect] = [defect for defect in defects("store") if defect.name == name]
-    judge = judge_of(LocalConnection(defect.factory), profile="quick")
-    results = {rule.id: judge.judge(rule) for rule in rules_of("store") if rule.since == 1}
-    first = results[findings_of(list(results.values()))[0].rule]
-    assert first.id == defect.caught_by and words in first.usual_cause
+    assert first_finding(defect) == defect.caught_by
+    assert words in counterexample(defect.factory, defect.caught_by).usual_cause
 
 
 @pytest.mark.parametrize(
