@@ -7,7 +7,7 @@ from contextlib import contextmanager, nullcontext
 
 from tests.broken import defect
 from tests.broken.store_base import SoundJournal, SoundStore
-from tests.conformant.sharing import LockedFile, key_of, replace_file
+from tests.conformant.sharing import LockedFile, MintsRowNumbers, key_of, replace_file
 
 THREADS, PROCESSES, CRASHES = {"threads": True}, {"processes": True}, {"crashes": True}
 
@@ -17,6 +17,14 @@ class SavesWithoutALock(LockedFile):
     """Loads, changes and saves with no lock."""
 
     traits = THREADS
+
+    def lock(self):
+        return nullcontext()
+
+
+@defect("store.overlapping-calls", "strict")
+class MintsWithoutALock(MintsRowNumbers):
+    """Two writes take one row number."""
 
     def lock(self):
         return nullcontext()

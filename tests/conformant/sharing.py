@@ -130,6 +130,30 @@ class OneUserAppender:
         return [row for row in latest.values() if row["text"] == cue][:limit]
 
 
+class MintsRowNumbers(LockedFile):
+    """Tags in sorted order, ids that it mints and uses again, no other fields, and no ranking."""
+
+    traits = EVERY_PROMISE | {
+        **{"visibility": "tags", "kinds": ["user", "agent", "run"]},
+        **{"ids": "minted", "fields": [], "ranked": False},
+    }
+
+    def write(self, records):
+        with self.lock():
+            rows = self.load()
+            ids = [id for id in map(str, range(len(rows) + len(records))) if id not in rows][: len(records)]
+            for id, row in zip(ids, records, strict=True):
+                rows[id] = {"record_id": id, "text": row["text"], "scope": sorted(row["scope"])}
+            self.save(rows)
+        return ids
+
+    def key(self, scope, record_id):
+        return record_id
+
+    def recall(self, scope, cue, limit):
+        return [row for row in self.load().values() if all(tag in row["scope"] for tag in scope)][:limit]
+
+
 class LockedAudit(StrictAudit, InFolder):
     traits = EVERY_PROMISE
 

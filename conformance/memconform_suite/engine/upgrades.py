@@ -9,8 +9,8 @@ from memconform_suite.traits import Traits
 from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
 
-# What gives a scope or an id its meaning. An upgrade that changes these is a migration.
-_DESIGN = ("visibility", "kinds")
+# What gives a record its shape and meaning. An upgrade that changes these is a migration.
+_DESIGN = ("visibility", "kinds", "ids", "fields")
 
 
 def require_upgrade(

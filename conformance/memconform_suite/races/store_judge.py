@@ -33,7 +33,6 @@ class StoreJudge:
     def __init__(self, history: Sequence[TimedCall], *, flushes: bool, mints_ids: bool = False) -> None:
         self._history, self._flushes, self._mints_ids = history, flushes, mints_ids
         self._versions: dict[str, _Version] = {}
-        self._as_written: dict[Identity, Identity] = {}  # by the identity that the store gave
         self._accesses: defaultdict[Identity, dict[Access, list[TimedCall]]] = defaultdict(dict)
 
     def judge(self) -> None:
@@ -87,10 +86,14 @@ class StoreJudge:
     def _take_delete(self, call: TimedCall) -> None:
         if call.refusal:  # a store may refuse an id that another call has just deleted
             return
-        scope, record_ids = call.arguments
-        for given in (identity(scope, record_id) for record_id in record_ids):
-            change = Change(call.start, call.end if call.reply else math.inf, None, call.is_acknowledged)
-            self._accesses[self._as_written.get(given, given)][change] = [call]
+        scope, [record_id] = call.arguments
+        key = identity(scope, record_id)
+        if self._mints_ids:  # the lane has just recalled the record by its text, to learn its id
+            earlier = reversed(self._history[: self._history.index(call)])
+            recall = next(each for each in earlier if each.lane == call.lane)
+            key = identity_of(self._versions[recall.arguments[1]].record)
+        change = Change(call.start, call.end if call.reply else math.inf, None, call.is_acknowledged)
+        self._accesses[key][change] = [call]
 
     def _take_recall(self, call: TimedCall) -> None:
         if call.reply is None:
@@ -102,7 +105,7 @@ class StoreJudge:
             if key in seen:
                 calls = [*self._versions[seen[key]].calls, *self._versions[record["text"]].calls]
                 raise self._wrong(call, record, calls, "a record that was recalled twice", "each record once")
-            seen[key], self._as_written[identity(scope, record["record_id"])] = record["text"], key
+            seen[key] = record["text"]
             self._accesses[key][Look(call.start, call.end, record["text"], True)] = [call]
         asked = self._versions.get(cue)
         if asked and asked.record["scope"] == scope and cue not in seen.values():
@@ -118,7 +121,8 @@ class StoreJudge:
             raise self._wrong(
                 recall, record, version.calls, "a record that crossed to another scope", expected
             )
-        if sorted(record["scope"]) != sorted(written["scope"]) or not (  # tags have no order
+        # Sorted, since tags have no order.
+        if sorted(record["scope"]) != sorted(written["scope"]) or not (
             self._mints_ids or record["record_id"] == written["record_id"]
         ):
             expected = f"this text in {written['record_id']!r} at {written['scope']!r}"

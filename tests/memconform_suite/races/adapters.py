@@ -6,8 +6,8 @@ from tests.conformant.sharing import LockedFile
 class LosesOnTheThirdTry(LockedFile):
     """Forgets every write, but only in the third folder that is written to."""
 
-    traits = {"threads": True}  # noqa: RUF012
-    folders = {}  # noqa: RUF012
+    traits = {"threads": True}
+    folders = {}
 
     def write(self, records):
         if self.folders.setdefault(self.workdir, len(self.folders)) != 2:

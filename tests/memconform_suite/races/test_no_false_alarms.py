@@ -1,18 +1,18 @@
 import pytest
 
 from memconform_suite.rules import rules_of
-from tests.conformant.sharing import AsyncDatabase, LockedAudit, LockedFile, OneUserAppender
+from tests.conformant.sharing import AsyncDatabase, LockedAudit, LockedFile, MintsRowNumbers, OneUserAppender
 from tests.support.checking import connection_to, judge_of
 
 CORRECT = [
     pytest.param(factory, rule, id=f"{factory.__name__}-{rule.id}")
     for family, factories in {
-        "store": (LockedFile, AsyncDatabase, OneUserAppender),
+        "store": (LockedFile, AsyncDatabase, OneUserAppender, MintsRowNumbers),
         "audit": (LockedAudit,),
     }.items()
     for factory in factories
     for rule in rules_of(family)
-    if rule.is_timed
+    if rule.is_timed or rule.is_upgrade
 ]
 
 

@@ -9,6 +9,7 @@ from memconform_suite.generators.records import phrase, record
 from memconform_suite.races.plans import OWNERS, Delete, Lives, Look, Put, Race, Step
 from memconform_suite.races.recorder import Recorder, Script
 from memconform_suite.races.store_judge import StoreJudge
+from memconform_suite.transport.overlap import Request
 
 _LIMIT = 10
 _LAST_KEY, _BALLAST_KEY = 999, 1000
@@ -18,8 +19,9 @@ _BALLAST_REPEATS = 20  # of a phrase, which stays under the size that a store ma
 class StoreWorkload:
     def __init__(self, adapter: Adapter, recorder: Recorder) -> None:
         self._adapter, self._recorder = adapter, recorder
-        self._mints_ids = "rewrites" not in adapter.traits.promises  # then we mint them, or the store does
-        self._numbers, self._lanes = count(), count()
+        self._mints_ids = adapter.traits.ids == "minted"
+        self._rewrites = "rewrites" in adapter.traits.promises  # if not, each version is a record of its own
+        self._versions, self._lanes = 0, count()
         self._latest: dict[int, Record] = {}  # the last version sent, unless a delete was sent since
         self._texts: dict[int, list[str]] = {}  # those to ask for
 
@@ -53,8 +55,8 @@ class StoreWorkload:
         return [[kind, OWNERS[owner if at == differs_at else 0]] for at, kind in enumerate(kinds)]
 
     def _version(self, key: int, repeats: int = 1) -> Record:
-        number = next(self._numbers)
-        record_id = f"r{key}-{number}" if self._mints_ids else f"r{key}"
+        number, self._versions = self._versions, self._versions + 1
+        record_id = f"r{key}" if self._rewrites else f"r{key}-{number}"
         return record(record_id, self._scope(key), " ".join([phrase(number)] * repeats))
 
     def _ballast(self, size: int, repeats: int) -> Script:
@@ -82,12 +84,16 @@ class StoreWorkload:
                 case Delete(key) if self._adapter.has("delete") and key in self._latest:
                     yield from self._delete(self._latest.pop(key))
                 case Look(key, stranger) if key in self._texts:
-                    yield "recall", (self._scope(key + stranger), self._texts[key][-1], _LIMIT)
+                    yield self._recall(self._scope(key + stranger), self._texts[key][-1])
+
+    def _recall(self, scope: Scope, text: str) -> Request:
+        """A store that does not rank needs room for all its records, and for those being written."""
+        return "recall", (scope, text, _LIMIT + (0 if self._adapter.traits.ranked else self._versions))
 
     def _delete(self, version: Record) -> Script:
         held = [version]
         if self._mints_ids:
-            recall = yield "recall", (version["scope"], version["text"], _LIMIT)
+            recall = yield self._recall(version["scope"], version["text"])
             held = [found for found in recall.answer or () if found["text"] == version["text"]]
         if held:
             yield "delete", (version["scope"], [held[0]["record_id"]])
@@ -109,5 +115,5 @@ class StoreWorkload:
         StoreJudge(history, flushes=self._adapter.has("flush"), mints_ids=self._mints_ids).judge()
 
     def _finds(self, key: int, text: str) -> bool:
-        recall = self._recorder.call(("recall", (self._scope(key), text, _LIMIT)), next(self._lanes))
+        recall = self._recorder.call(self._recall(self._scope(key), text), next(self._lanes))
         return any(found["text"] == text for found in recall.answer or ())
