@@ -59,9 +59,12 @@ def run_check(
                 collect(result_of(rule, "skipped", reason))
         runnable = [rule for rule in rules if rule.id not in results]
         jobs = min(settings.jobs or usable_cores(), len(runnable))
+        if settings.fail_fast:  # a narrow rule names a defect best
+            runnable.sort(key=lambda rule: (rule.is_timed, rule.breadth, _cost(rule)))
+        elif jobs > 1:
+            runnable.sort(key=_cost, reverse=True)
         if jobs > 1:
             connection.stop()
-            runnable.sort(key=_cost, reverse=not settings.fail_fast)
             judge_in_jobs(
                 [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, collect
             )

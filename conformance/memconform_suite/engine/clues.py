@@ -5,6 +5,7 @@ it. Other rules stumble on it: late, by a draw, or in one part of a case that wa
 `python -m scripts.strength.findings` measures the weights below. Nothing here depends on the time left.
 """
 
+import hashlib
 import math
 import re
 
@@ -34,7 +35,8 @@ def clue_of(rule: Rule, discovery: Discovery) -> Clue:
         + _CALLS * math.log((_steps(found) + 1) / 2)
         + _OTHER_WORDS * (not names_it)
     )
-    return Clue(distance, symptom, bool(failure.cause))
+    case = hashlib.sha256(ascii(found.case).encode()).hexdigest()
+    return Clue(distance, symptom, bool(failure.cause), case)
 
 
 def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -> float:

@@ -17,7 +17,7 @@ def findings_of(results: Sequence[RuleResult]) -> tuple[Finding, ...]:
     groups: list[list[RuleResult]] = []
     for rule in failed:
         alike = [group for group in groups if _fail_alike(group[0], rule)]
-        same = [group for group in alike if _symptom(group[0]) == _symptom(rule)]
+        same = [group for group in alike if _signs(group[0]) & _signs(rule)]
         if fitting := same or (alike if _distance(rule) > _STUMBLED else []):
             fitting[0].append(rule)
         else:
@@ -37,5 +37,6 @@ def _distance(rule: RuleResult) -> float:
     return rule.clue.distance if rule.clue else math.inf
 
 
-def _symptom(rule: RuleResult) -> str | None:
-    return rule.clue.symptom if rule.clue else None
+def _signs(rule: RuleResult) -> set[str]:
+    """Rules that go wrong in the same way, or on the same case, have probably met the same defect."""
+    return {rule.clue.symptom, rule.clue.case} - {""} if rule.clue else set()

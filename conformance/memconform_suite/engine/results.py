@@ -60,6 +60,7 @@ class Clue(msgspec.Struct, frozen=True):
     distance: float  # the smaller, the better the rule names the defect
     symptom: str  # what is wrong, without the values of this case
     has_own_cause: bool = False
+    case: str = ""  # a digest
 
 
 class Finding(msgspec.Struct, frozen=True):

@@ -68,6 +68,7 @@ def failed(id, distance, symptom, kind="wrong_answer", **clue):
     [
         (failed("store.b", 2, "the order"), True),
         (failed("store.b", 12, "the scope"), True),
+        (failed("store.b", 2, "the scope", case="c"), True),
         (failed("store.b", 2, "the scope"), False),
         (failed("store.b", 12, "the order", "crash"), False),
         (failed("store.b", 12, "the order", has_own_cause=True), False),
@@ -76,7 +77,7 @@ def failed(id, distance, symptom, kind="wrong_answer", **clue):
 )
 def test_a_failure_that_shows_another_defect_is_another_finding(other, is_grouped):
     apart = (Finding("store.a"), Finding(other.id))
-    found = findings_of([failed("store.a", 1, "the order"), other])
+    found = findings_of([failed("store.a", 1, "the order", case="c"), other])
     assert found == ((Finding("store.a", (other.id,)),) if is_grouped else apart)
 
 

@@ -67,7 +67,7 @@ def class_follows_survivors(adapter: Adapter, sighting: Sighting) -> None:
     found = adapter.call("audit_source", *sighting.but(spelling="absent").arguments())
     measurements.expect_class(found, sighting)
     measurements.expect_confidence(found, sighting, evidence=None)
-    expect_spelling_ignored(adapter, sighting)
+    expect_spelling_ignored(adapter, sighting, found)
 
 
 def _claims() -> Iterator[Claim]:
@@ -137,9 +137,9 @@ def raw_hash_is_exact(adapter: Adapter, sighting: Sighting) -> None:
 
     Usual cause: hashing decoded, stripped or only the parsed lines.
     """
-    plain = sighting.but(spelling="absent")
-    measurements.expect_raw_hash(adapter.call("audit_source", *plain.arguments()), plain)
-    expect_spelling_ignored(adapter, sighting)
+    found = adapter.call("audit_source", *sighting.but(spelling="absent").arguments())
+    measurements.expect_raw_hash(found, sighting)
+    expect_spelling_ignored(adapter, sighting, found)
 
 
 def _changed_rows(

@@ -6,6 +6,7 @@ One rule tries each, and no other rule sends it. So an audit that is right but f
 from collections.abc import Iterable
 from itertools import islice
 
+from memconform_suite.answers import Classification
 from memconform_suite.audit_model import steps
 from memconform_suite.audit_model.history import Step, play
 from memconform_suite.audit_model.sighting import Sighting
@@ -29,12 +30,11 @@ UNDATED_ROW = (
 )
 
 
-def expect_spelling_ignored(adapter: Adapter, sighting: Sighting) -> None:
-    """The sighting is measured, and counts in a run, just as its plain spelling does."""
+def expect_spelling_ignored(adapter: Adapter, sighting: Sighting, plain_answer: Classification) -> None:
+    """The sighting is measured, and counts in a run, just as the plain spelling that was sent last."""
     plain = sighting.but(spelling="absent")
     if sighting.observation() == plain.observation():
         return
-    plain_answer = adapter.call("audit_source", *plain.arguments())
     keeps_arguments = not steps.changed_arguments(adapter.calls[-1])
     with because(_CAUSES[sighting.spelling]):
         found = adapter.call("audit_source", *sighting.arguments())
