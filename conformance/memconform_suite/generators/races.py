@@ -40,7 +40,7 @@ class _Rounds:
         lanes: list[list[Step]] = [[] for _ in self._lanes]
         if self._held:  # this lane then writes while the others flush
             lanes[-1].append(self._look())
-        for lane in lanes * 2:
+        for lane in lanes * 3:
             self._held.append(next(self._keys))
             lane.append(Put(self._held[-1]))
         return lanes

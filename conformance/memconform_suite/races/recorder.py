@@ -1,7 +1,7 @@
 """Making calls from several lanes at once, killing the adapter, and writing down what happened."""
 
 import time
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from threading import Event
@@ -14,12 +14,13 @@ from memconform_suite.traits import Traits
 from memconform_suite.transport.killing import Moment, killing
 from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.opening import connect
-from memconform_suite.transport.overlap import Request, Timed, at_once
+from memconform_suite.transport.overlap import Request, Timed, at_once, timed
 from memconform_suite.transport.remote import RemoteConnection
 from memconform_suite.transport.spec import AdapterSpec
 
 # The calls of one lane. It is sent each call when that has ended, since the next may need its answer.
 Script = Generator[Request, TimedCall, None]
+_Wave = dict[int, Request]  # by lane
 
 
 class _Killed(Exception):
@@ -45,15 +46,15 @@ class Recorder:
         """In waves: the next calls of all lanes start together, when the calls before them have ended."""
         wave = {lane: request for lane, script in enumerate(scripts) if (request := next(script, None))}
         while wave:
-            ended, wave = self._overlapping(wave), {}
+            ended, wave = self._record(wave, self._send_together), {}
             for lane, call in ended.items():
                 with suppress(StopIteration):
                     wave[lane] = scripts[lane].send(call)
 
     def call(self, request: Request, lane: int = 0) -> TimedCall:
-        """One call alone. Lanes count round the processes."""
+        """One call alone, with no pauses. Lanes count round the processes."""
         lane %= self.processes
-        return self._overlapping({lane: request})[lane]
+        return self._record({lane: request}, self._send_alone)[lane]
 
     def play_until_killed(self, script: Script, moment: Moment | None) -> None:
         """Kill at the moment, or else after the last call, and open again. A file that never shrinks or
@@ -108,12 +109,12 @@ class Recorder:
         finally:
             step.end = time.monotonic()
 
-    def _overlapping(self, wave: dict[int, Request]) -> dict[int, TimedCall]:
+    def _record(self, wave: _Wave, send: Callable[[_Wave], list[Timed]]) -> dict[int, TimedCall]:
         if self._killed.is_set():
             raise _Killed
         calls = {lane: self._begin(lane, request) for lane, request in wave.items()}
         try:
-            endings = self._send(wave)
+            endings = send(wave)
         except RuleFailure as failure:
             endings = [Timed(call.start, time.monotonic(), failure) for call in calls.values()]
         failures = list(filter(None, map(partial(_finish, self._connection.traits), calls.values(), endings)))
@@ -125,7 +126,12 @@ class Recorder:
             raise failures[0]
         return calls
 
-    def _send(self, wave: dict[int, Request]) -> list[Timed]:
+    def _send_alone(self, wave: _Wave) -> list[Timed]:
+        [(lane, request)] = wave.items()
+        connection = self._peers[lane - 1] if lane else self._connection
+        return [timed(time.monotonic(), partial(connection.call, *request))]
+
+    def _send_together(self, wave: _Wave) -> list[Timed]:
         if not self._peers:
             return self._connection.together(list(wave.values()))
         connections = [self._connection, *self._peers]

@@ -18,7 +18,9 @@ Request = tuple[str, tuple[Any, ...]]  # a method and its arguments
 Result = TypeVar("Result")
 
 _SWITCH_SECONDS = 1e-5
-_SHORT_PAUSE = 1e-4
+_LONGEST_PAUSE = 1e-3  # long enough for another thread to wake, and to make a whole short call
+# Half of the early events pause, and later ones ever more rarely, so that a long call is not much longer.
+_EARLY_EVENTS = 14
 _STORAGE_PAUSE = 5e-4
 # Built-in functions after which a file or a database may be half changed.
 _STORAGE = frozenset(
@@ -57,8 +59,8 @@ def pausing() -> Iterator[None]:
             storage_calls[name] += 1
             if storage_calls[name] <= _PAUSES_FOR_EACH:
                 time.sleep(_STORAGE_PAUSE)
-        elif chance.random() * (events + 4) < 2:  # ever more rarely, so that a long call is not much longer
-            time.sleep(chance.random() * _SHORT_PAUSE)
+        elif chance.random() * max(events, _EARLY_EVENTS) < _EARLY_EVENTS / 2:
+            time.sleep(chance.random() ** 4 * _LONGEST_PAUSE)
 
     before = sys.getprofile()
     sys.setprofile(pause)

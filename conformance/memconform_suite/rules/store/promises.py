@@ -15,7 +15,7 @@ _rule = partial(rule, level=STRICT, since=2, is_timed=True)
 
 @_rule(
     "store.overlapping-calls",
-    cases=[Drawn(plans(partial(store_race, lanes=4, passes=2, ballasts=(0, 30))), examples=3)],
+    cases=[Drawn(plans(partial(store_race, lanes=4, passes=2, ballasts=(0, 30))), examples=4)],
     promises=["threads"],
 )
 def overlapping_calls_fit_an_order(adapter: Adapter, plan: Race) -> None:
@@ -30,7 +30,7 @@ def overlapping_calls_fit_an_order(adapter: Adapter, plan: Race) -> None:
 
 @_rule(
     "store.several-processes",
-    cases=[Drawn(plans(partial(store_race, lanes=3, passes=4, ballasts=(30,))), examples=1)],
+    cases=[Drawn(plans(partial(store_race, lanes=3, passes=3, ballasts=(30,))), examples=1)],
     needs=["durable"],
     promises=["processes"],
 )
