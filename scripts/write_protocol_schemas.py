@@ -68,6 +68,11 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 def _by_method(types: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     shapes, parts = msgspec.json.schema_components(types.values())
+    for part in parts.values():
+        del part["title"]  # it only repeats the part's key
+    if "StoredRecord" in parts:  # msgspec would spell out a record's fields a second time
+        metadata = parts["StoredRecord"]["properties"]["metadata"]
+        parts["StoredRecord"] = {"$ref": "#/$defs/Record", "properties": {"metadata": metadata}}
     return dict(zip(types, shapes, strict=True)), parts
 
 
