@@ -68,6 +68,7 @@ def schemas() -> dict[str, dict[str, Any]]:
 
 def _by_method(types: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     shapes, parts = msgspec.json.schema_components(types.values())
+    parts = json.loads(json.dumps(parts))  # a default may be a tuple
     for part in parts.values():
         del part["title"]  # it only repeats the part's key
     if "StoredRecord" in parts:  # msgspec would spell out a record's fields a second time

@@ -18,4 +18,4 @@ def held_back(rules: Sequence[Rule], known: Collection[str], connection: Connect
         return {}  # whoever listed them has seen the failures, and wants the rest checked
     found = try_case(first, RECOGNITION, connection)
     is_undeclared = found and isinstance(found.failure, UndeclaredDesign)
-    return dict.fromkeys(others, f"waits for the traits that {first.id} names") if is_undeclared else {}
+    return dict.fromkeys(others, f"not run until {first.id} passes") if is_undeclared else {}

@@ -12,6 +12,7 @@ from memconform.base.text import counted, printable
 from memconform_suite.engine.results import STATUSES, CheckResult, OnResult, RuleResult
 from memconform_suite.reports.text import fields_of, labelled
 
+_SKIPS_NAMED = 5  # more for one reason share a line
 _STYLES = {"passed": "green", "failed": "red", "known": "yellow", "skipped": "yellow", "partial": "yellow"}
 _FIELD_STYLES = {"Failure": "bold", "Expected": "green", "Actual": "red", "Repeat": "cyan"}
 _FINDINGS_IN_FULL = 10
@@ -90,8 +91,12 @@ def _is_absent(rules: list[RuleResult]) -> bool:
 
 
 def _rule_lines(rules: list[RuleResult], verbose: bool) -> Iterator[Text]:
+    skips = Counter(rule.reason for rule in rules if rule.status == "skipped" and not verbose)
+    common = {reason: count for reason, count in skips.items() if count > _SKIPS_NAMED}
+    for reason, count in common.items():
+        yield Text.assemble((f"    {'skipped':<8}", _STYLES["skipped"]), f"{count} rules: {reason}")
     for rule in rules:
-        if verbose or rule.status != "passed":
+        if verbose or (rule.status != "passed" and rule.reason not in common):
             detail = rule.reason or rule.headline or _effort(rule.cases, rule.seconds)
             yield Text.assemble((f"    {rule.status:<8}", _STYLES[rule.status]), f"{rule.id}: {detail}")
             if rule.status == "known" and rule.failure and rule.failure.saved:

@@ -1,10 +1,12 @@
 """The store rules are fair to each design, and as strong under each as under the default."""
 
+import io
 from functools import cache
 
 import pytest
 
 from memconform_suite import AdapterSpec, CheckSettings, run_check
+from memconform_suite.reports.terminal import print_check
 from memconform_suite.rules import find_rule, rules_of
 from scripts.strength import replay
 from tests.broken import defects
@@ -134,6 +136,8 @@ def test_an_undeclared_design_is_one_failure_that_gives_the_line(name, options, 
     [failed] = result.with_status("failed")
     assert f"add `traits = {line}`" in failed.headline
     assert not result.ok and not result.with_status("passed")
+    print_check(result, terminal := io.StringIO())
+    assert terminal.getvalue().count("not run until store.ancestors-visible passes") == 1
 
 
 def test_with_the_line_added_the_real_fault_is_found():
