@@ -25,6 +25,8 @@ _BY_ID = (
 _BY_CONTENT = (
     _Stage("owner, hidden, text, rest, dimensions, round(p0, 2), round(p1, 2)"),
     _Stage("owner, hidden, text, rest"),
+    # Two swapped owners may share a text, and then only the other fields tell whose row is whose.
+    _Stage("text, rest", "rest <> 0", only_if_unique=True),
     _Stage("owner, text"),
     _Stage("text, rest"),
     _Stage("text"),

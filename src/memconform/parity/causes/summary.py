@@ -93,7 +93,9 @@ class Summary:
             of_owner[kind] += kind not in seen
             self.by_field[difference.field] += (difference.field,) not in seen
             seen |= {key, kind, (difference.field,)}
-        # Leaks first, then losses; and of those, what touches the most rows.
+        # Leaks first, then losses; and of those, what touches the most rows. A search that misses
+        # comes last, as it often follows from another cause.
         self.groups = sorted(
-            groups.values(), key=lambda group: (KINDS.index(group.ordered_kinds[0]), -group.rows)
+            groups.values(),
+            key=lambda group: (group.cause == "not-found", KINDS.index(group.ordered_kinds[0]), -group.rows),
         )
