@@ -4,8 +4,12 @@ import shutil
 import sqlite3
 from pathlib import Path
 
+OLD_CHROMA_PYTHON = Path(__file__).resolve().parents[2] / ".venv-chroma05/bin/python"
+
 
 def missing_reason(program):
+    if program == "chromadb-0.5":
+        return None if OLD_CHROMA_PYTHON.exists() else "needs .venv-chroma05; see docs/development.md"
     if program == "sqlite-extensions":
         loads = hasattr(sqlite3.Connection, "enable_load_extension")
         return None if loads else "needs a Python whose sqlite3 loads extensions"
