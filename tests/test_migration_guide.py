@@ -1,14 +1,10 @@
 """The migration guide and the pages on rows and parity do what they show."""
 
-import os
 import re
 import shlex
 import shutil
-import subprocess
-import sys
 import textwrap
 import tomllib
-from pathlib import Path
 
 import pytest
 
@@ -16,41 +12,10 @@ from memconform.gate.config import read_config
 from scripts.corpora import sessions
 from tests.support.commands import REPOSITORY
 from tests.support.legacy_service import legacy_service
+from tests.support.pages import assert_shows, blocks, follow
 from tests.support.rows import run, saved
 
 EXAMPLE = REPOSITORY / "examples/migration"
-
-
-def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```$", (REPOSITORY / "docs" / page).read_text(), re.M | re.S)
-    return [(language, text) for language, text in found if language in languages]
-
-
-def assert_shows(block, output):
-    """The block's output appears as it stands; `...` is any text."""
-    shown = re.sub(r"^\$ .*\n", "", block, flags=re.M)
-    for piece in shown.split("...\n"):
-        assert piece in output
-        output = output.partition(piece)[2] if piece else output
-
-
-def follow(page, folder, redirects, **variables):
-    """Runs the page's commands, and writes each block of TOML as `redirects` says. Gives the exit codes."""
-    steps, script = blocks(page, "console", "toml"), []
-    for language, text in steps:
-        if language == "toml":
-            script.append(f"printf %s {shlex.quote(text)} {redirects.pop(0)}")
-        else:
-            script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
-        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(REPOSITORY),
-        **variables,
-    }
-    shell = ["bash", "-c", "\n".join(script)]
-    ran = subprocess.run(shell, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
-    assert_shows("...\n".join(text for language, text in steps if language == "console"), ran.stdout)
-    return ran, [int(code) for code in re.findall(r"^exit (\d+)$", ran.stderr, re.M)]
 
 
 @pytest.mark.needs("redis-server", "postgres")

@@ -1,0 +1,47 @@
+"""The code blocks of the manual, and the output that they show."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+from tests.support.commands import REPOSITORY
+
+
+def blocks(page, *languages):
+    found = re.findall(r"^```(\w+)\n(.*?)^```$", (REPOSITORY / "docs" / page).read_text(), re.M | re.S)
+    return [(language, text) for language, text in found if language in languages]
+
+
+def assert_shows(block, output):
+    """The block's output appears as it stands; `...` is any text."""
+    shown = re.sub(r"^\$ .*\n", "", block, flags=re.M)
+    for piece in shown.split("...\n"):
+        assert piece in output
+        output = output.partition(piece)[2] if piece else output
+
+
+def follow(page, folder, redirects=(), pythons=(), **variables):
+    """Runs the page's commands, and writes each block of TOML as `redirects` says. Gives the exit codes.
+
+    A block of `sh` prepares an environment, and is not run. The next of `pythons` stands for it.
+    """
+    steps, script = blocks(page, "console", "toml", "sh"), []
+    for language, text in steps:
+        if language == "toml":
+            script.append(f"printf %s {shlex.quote(text)} {redirects.pop(0)}")
+        elif language == "sh":
+            script += [f'PATH="{Path(pythons.pop(0)).parent}:$PATH"'] if pythons else []
+        else:
+            script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
+    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
+        "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
+        "PYTHONPATH": str(REPOSITORY),
+        **variables,
+    }
+    shell = ["bash", "-c", "\n".join(script)]
+    ran = subprocess.run(shell, cwd=folder, env=environment, capture_output=True, text=True, timeout=600)
+    assert_shows("...\n".join(text for language, text in steps if language == "console"), ran.stdout)
+    return ran, [int(code) for code in re.findall(r"^exit (\d+)$", ran.stderr, re.M)]
