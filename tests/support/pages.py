@@ -19,7 +19,7 @@ def assert_shows(block, output):
     """The block's output appears as it stands; `...` is any text."""
     shown = re.sub(r"^\$ .*\n", "", block, flags=re.M)
     for piece in shown.split("...\n"):
-        assert piece in output
+        assert piece in output, f"the page shows:\n{piece}\nbut the rest of the output is:\n{output}"
         output = output.partition(piece)[2] if piece else output
 
 
