@@ -69,7 +69,7 @@ def _vectors_off_by_one(memories):
 
 FAULTS = {
     "a page cap": Fault(_first_page, "page-cap", "only the first 20 of each user"),
-    "one row lost": Fault(lambda ms: [m for m in ms if m is not _a_private_one(ms)], "absent", "it is gone"),
+    "one row lost": Fault(lambda ms: [m for m in ms if m is not _a_private_one(ms)], "absent", "is gone"),
     "owners merged": Fault(_owners(anna="ann"), "owners-merged", "`anna` is merged into `ann`"),
     "owners swapped": Fault(_owners(ann="Bob", Bob="ann"), "owners-swapped", "`ann` is swapped with `Bob`"),
     "owners lower-cased": Fault(_each("user_id", str.lower), "owner-renamed", "`Bob` is lower-cased"),
@@ -89,7 +89,7 @@ FAULTS = {
     ),
     "times shifted": Fault(_each("created_at", _shifted), "time-shifted", "shifted by 5:30"),
     "expiry lost": Fault(_without("expiration_date"), "expiry-lost", "expiration_date` is lost"),
-    "vectors absent": Fault(_vectors(lambda _: None), "vector-absent", "it has no vector"),
+    "vectors absent": Fault(_vectors(lambda _: None), "vector-absent", "has no vector"),
     "vectors swapped": Fault(_vectors_off_by_one, "vectors-swapped", "another row's vector"),
     "vectors from another embedder": Fault(_vectors(other_embed), "other-embedder", "another embedder"),
 }
