@@ -41,7 +41,7 @@ CAUSES: Final = {
     "vectors-swapped": "Texts and vectors were put together in different orders.",
     "vector-changed": "These rows were embedded from another text, or by another embedder than the rest.",
     "other-embedder": "Only a search by text can judge that. Give --after a store that embeds text.",
-    "not-found": "The vectors or the index do not fit the embedder that the application now uses.",
+    "not-found": "The vectors are from another embedder, or the index embeds other fields than the text.",
     "search-fails": "The store cannot be searched as it is.",
     "same-id": "Rows share an id, and nothing else tells which is which.",
 }
