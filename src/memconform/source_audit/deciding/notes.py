@@ -1,10 +1,11 @@
 """Notes: what an importer should know about a raw, though it shows no loss."""
 
+from array import array
 from collections.abc import Iterator, Sequence
 from operator import countOf
 from typing import Any, TypeAlias
 
-from memconform.source_audit.reading.digests import ABSENT, Column, digests_in
+from memconform.source_audit.reading.digests import ABSENT, WIDTH, Column, digests_in
 from memconform.source_audit.reading.transcript import Transcript
 
 Note: TypeAlias = dict[str, Any]  # a `code`, and for some a `count` and the other `session`
@@ -34,7 +35,10 @@ def _repeats(uuids: Column) -> int:
     digests = digests_in(uuids)
     if len(digests) <= _MOST_IN_A_SET:
         return _surplus(digests)
-    return sum(_surplus([digest for digest in digests if digest % 16 == share]) for share in range(16))
+    shares = [array("Q") for _ in range(256)]
+    for share, digest in zip(uuids[::WIDTH], digests, strict=True):  # by its first byte
+        shares[share].append(digest)
+    return sum(map(_surplus, shares))
 
 
 def _surplus(digests: Sequence[int]) -> int:
