@@ -166,3 +166,6 @@ class LockedAudit(StrictAudit, InFolder):
     def run(self, observations, revision):
         with self.lock():
             return super().run(observations, revision)
+
+
+SHARING = {"store": (LockedFile, AsyncDatabase, OneUserAppender, MintsRowNumbers), "audit": (LockedAudit,)}

@@ -65,7 +65,7 @@ class Recorder:
             if moment is None:
                 self.play(script)
             else:
-                watch = killing(connection.child, self._folder, moment, self._usual_seconds())
+                watch = killing(connection, self._folder, moment, self._usual_seconds())
                 with watch as self._killed, suppress(_Killed):
                     self.play(script)
                 if moment.when in ("shrunk", "removed") and not self._killed.is_set():

@@ -79,6 +79,7 @@ class LocalConnection:
     ) -> None:
         """`spec` names the same adapter, for rules that need it in other processes."""
         self._factory, self.spec = factory, spec
+        self.after_storage: Callable[[], None] | None = None
         self._is_async = False
         self._loop_lock = threading.Lock()
         self._instance: Any = None
@@ -102,14 +103,14 @@ class LocalConnection:
             return at_once([partial(self._in_thread, *request) for request in requests])
         loop = self._runner.get_loop()
         tasks = [loop.create_task(self._in_task(*request)) for request in requests]
-        with pausing():
+        with pausing(self.after_storage):
             return loop.run_until_complete(asyncio.gather(*tasks))
 
     def _in_thread(self, method: str, arguments: tuple[Any, ...]) -> Timed:
         sent = plain(arguments)
 
         def result() -> Any:
-            with pausing():
+            with pausing(self.after_storage):
                 given = getattr(self._instance, method)(*sent)
             self._is_async |= inspect.isawaitable(given)
             return given

@@ -26,7 +26,7 @@ _STORAGE_PAUSE = 5e-4
 _STORAGE = frozenset(
     ["open", "write", "truncate", "ftruncate", "replace", "rename", "unlink", "remove", "execute", "commit"]
 )
-_PAUSES_FOR_EACH = 3
+_PAUSES_FOR_EACH, _HOOKS_FOR_EACH = 3, 30
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def timed(start: float, reply: Callable[[], Reply]) -> Timed:
 
 
 @contextmanager
-def pausing() -> Iterator[None]:
+def pausing(after_storage: Callable[[], None] | None) -> Iterator[None]:
     """This thread sleeps now and then where a function starts or ends, as it may on a busy machine."""
     chance, events, storage_calls = random.Random(), 0, Counter[str]()
 
@@ -57,6 +57,8 @@ def pausing() -> Iterator[None]:
         events += 1
         if event == "c_return" and (name := function.__name__) in _STORAGE and not _is_of_text(function):
             storage_calls[name] += 1
+            if after_storage and storage_calls[name] <= _HOOKS_FOR_EACH:
+                after_storage()
             if storage_calls[name] <= _PAUSES_FOR_EACH:
                 time.sleep(_STORAGE_PAUSE)
         elif chance.random() * max(events, _EARLY_EVENTS) < _EARLY_EVENTS / 2:

@@ -3,7 +3,7 @@
 import signal
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +71,9 @@ class RemoteConnection(ABC):
         """Make the calls at once. Only an adapter that promises `threads` may be sent more than one."""
         endings: list[Timed] = self._request("together", tuple(requests))
         return endings
+
+    def after_storage(self, hook: Callable[[], None] | None) -> None:  # noqa: B027 (a program has no hooks)
+        """Have `together` call this in the adapter's process, after each step of a save."""
 
     def close(self) -> None:
         if self._child:
@@ -160,6 +163,9 @@ class WorkerConnection(RemoteConnection):
     def take_printed(self) -> str:
         lines = super().take_printed().splitlines(keepends=True)
         return "".join(line for line in lines if not _is_our_frame(line))
+
+    def after_storage(self, hook: Callable[[], None] | None) -> None:
+        self._request("after_storage", (hook,))
 
     def _start(self) -> Child:
         return start_python("memconform_suite.transport.worker")

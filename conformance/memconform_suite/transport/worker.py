@@ -29,12 +29,15 @@ class _Worker:
                 self._connection = LocalConnection(load_factory(*arguments), runner)
             case "open":
                 faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
+                self._connection.after_storage = None  # an example that failed may have left it
                 self._connection.open(Path(arguments[0]))
                 return self._connection.methods, self._connection.durable, self._connection.traits
             case "close":
                 self._connection.close()
             case "destroy":
                 self._connection.destroy()
+            case "after_storage":
+                self._connection.after_storage = arguments[0]
             case "together":
                 faulthandler.register(signal.SIGUSR1, all_threads=len(arguments) > 1, chain=True)
                 return self._connection.together(arguments)
