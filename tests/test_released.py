@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pytest
 
+from memconform_suite.contract import RULESET
 from tests.support.surface import commands, described
 
 RELEASED = dict(map(json.loads, Path(__file__).with_name("released.jsonl").read_text().splitlines()))
@@ -35,6 +36,9 @@ def broken_calls(old, new):
         matched.append(now)
         if not fits:
             yield f"{name} is gone or has moved"
+        elif name == "ruleset":  # its default was documented as the newest, whichever that is
+            if [str(each) for each in now[2:]] != [str(RULESET)] * len(default):
+                yield "the default of ruleset is not the newest"
         elif default and now[2:] != default:
             yield f"the default of {name} was {default[0]}"
     for each in new:
