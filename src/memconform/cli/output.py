@@ -4,7 +4,7 @@ import json
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Annotated, TextIO
 
 import typer
@@ -33,7 +33,6 @@ ShowValuesOption = Annotated[
 
 # Programs look rows up by these, so they stay exact even if one equals a secret.
 _DATA_KEYS = frozenset({"id", "record_id", "scope", "query"})
-_TOKENS_IN_A_PIECE = 4096
 
 
 @dataclass(frozen=True)
@@ -91,13 +90,30 @@ def warn(message: str) -> None:
 
 def write_json(destination: str | None, value: object) -> None:
     if destination is not None:
-        tokens = json.JSONEncoder(indent=2).iterencode(_without_secrets(value))
-        write_report(destination, _in_pieces(chain(tokens, "\n")))
+        write_report(destination, chain(_json_pieces(value), "\n"))
 
 
-def _in_pieces(tokens: Iterator[str]) -> Iterator[str]:
-    while piece := "".join(islice(tokens, _TOKENS_IN_A_PIECE)):
-        yield piece
+def _json_pieces(value: object, margin: str = "\n", levels: int = 3) -> Iterator[str]:
+    """Indented JSON, never held whole. An iterator near the top is a list with an item on each line."""
+    inner = f"{margin}  "
+    members: Iterable[tuple[str, Iterable[str]]]
+    if isinstance(value, Iterator):
+        members = (("", [json.dumps(_without_secrets(item))]) for item in value)
+    elif levels and isinstance(value, list):
+        members = (("", _json_pieces(item, inner, 0)) for item in value)
+    elif levels and isinstance(value, dict) and _DATA_KEYS.isdisjoint(value):
+        members = (
+            (f"{json.dumps(key)}: ", _json_pieces(item, inner, levels - 1)) for key, item in value.items()
+        )
+    else:
+        yield json.dumps(_without_secrets(value), indent=2).replace("\n", margin)
+        return
+    separator, closing = "{}" if isinstance(value, dict) else "[]"
+    for label, pieces in members:
+        yield f"{separator}{inner}{label}"
+        yield from pieces
+        separator = ","
+    yield f"{margin if separator == ',' else separator}{closing}"
 
 
 def _without_secrets(value: object) -> object:

@@ -178,7 +178,7 @@ def _report(result: "Parity", reports: Reports) -> None:
         warn(warning)
     reports.finish(
         passed=result.passed,
-        json=result.to_json,
+        json=result.streamed,
         junit=lambda: junit_xml(parity_suites(result)),
         html=lambda: parity_page(result),
         github=(within_limit(parity_annotations(result)), parity_summary(result)),

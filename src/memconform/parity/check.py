@@ -51,9 +51,8 @@ def parity_between(
     pins, sampling = pins or Pins(), sampling or Sampling()
     _require_two(before, after)
     if snapshot := before if isinstance(before, StoreSnapshot) else None:
-        old, pins = Side(snapshot.layout), replace(pins, before=pins.before.over(snapshot.settings))
-        for row in snapshot.flat_rows():
-            old.add(row)
+        old = Side(snapshot.layout, snapshot.flat_rows())
+        pins = replace(pins, before=pins.before.over(snapshot.settings))
     else:
         old = Side.of(before, "Reading the rows before", progress)
     if not len(old):

@@ -2,16 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from typing import Final
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache, partial
+from typing import Any, Final
+
+import numpy as np
+from numpy.typing import NDArray
 
 from memconform.base.progress import Progress
 from memconform.parity.levels import with_parts
-from memconform.parity.mapping import Mapping
+from memconform.parity.mapping import FieldPair, Mapping
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.side import FlatRow, Side
-from memconform.parity.sketches import PROJECTIONS
-from memconform.parity.values import Fields, Spelling, gist_of, hashed, id_of
+from memconform.parity.sketches import PROJECTIONS, Sketch
+from memconform.parity.values import Fields, Spelling, all_hashed, column, gist_of, hashed, id_of
 from memconform.parity.workspace import Workspace
 from memconform.rows.source import Scope
 
@@ -22,7 +26,8 @@ NOWHERE: Final = -1  # the number of a scope that no query can name
 
 _NUMBERS = ("n", "id", "scope", "owner", "hidden", "text", "gist", "rest", "is_observed", "dimensions")
 _COLUMNS = dict.fromkeys(_NUMBERS, "BIGINT") | {f"p{at}": "FLOAT" for at in range(PROJECTIONS)}
-_NO_VECTOR = (0,) * (1 + PROJECTIONS)
+_VALUES_REMEMBERED = 256  # for each field; most have few
+_LOW_BITS = (1 << 63) - 1
 
 
 class Keys:
@@ -41,7 +46,7 @@ class Keys:
             for kind, id in (level for scope in self.scopes for level in scope if len(level) == 2):
                 known.setdefault(kind, set()).add(id)
             self.mapping.after.owners.known_ids = known
-        workspace.fill(TABLES[side], _COLUMNS, self._keys(side, progress))
+        workspace.fill_by_column(TABLES[side], _COLUMNS, self._keys(side, progress))
 
     def served(self, workspace: Workspace, side: int) -> Counter[Scope]:
         """How many rows each scope has that somebody sees."""
@@ -62,40 +67,67 @@ class Keys:
     def served_at(self, side: int, row: FlatRow) -> Scope | None:
         return None if row.hidden else self.home(side, row.fields)
 
-    def _keys(self, side: int, progress: Progress) -> Iterator[tuple[float, ...]]:
-        rows, mapping, numbers = self.sides[side], self._mappings[side], self._numbers
-        named = [(pair.after if side == AFTER else pair.before, pair.meaning) for pair in self.mapping.fields]
-        places: dict[str, list[int]] = {}
-        for place, (name, _) in enumerate(named):
-            if name is not None:
-                places.setdefault(name, []).append(place)
-        needs_parts = any(re.search(r"\[\d+\]$", name) for name in places)
-        for number, row in enumerate(rows):
-            fields = with_parts(row.fields, rows.layout) if needs_parts else row.fields
-            scope = self.home(side, fields)
-            if scope not in numbers:
-                numbers[scope] = len(self.scopes), hashed(sorted(scope or ()))
-                self.scopes.append(scope or ())
-            id = id_of(fields.get(mapping.shared_id)) if mapping.shared_id else None
-            text = fields.get(mapping.text)
-            rest = [
-                (place, meaning)
-                for name, value in fields.items()
-                if value is not None
-                for place in places.get(name, ())
-                if (meaning := named[place][1](value)) is not None
+    def _keys(self, side: int, progress: Progress) -> Iterator[list[Any]]:
+        rows, mapping = self.sides[side], self._mappings[side]
+        pairs: dict[str, list[tuple[int, FieldPair]]] = {}
+        for place, pair in enumerate(self.mapping.fields):
+            if name := pair.after if side == AFTER else pair.before:
+                pairs.setdefault(name, []).append((place, pair))
+        cells = {name: _cell_hash(its_pairs) for name, its_pairs in pairs.items()}
+        needs_parts = any(re.search(r"\[\d+\]$", name) for name in cells)
+        numbered = lru_cache(maxsize=None)(partial(self._numbered, side))
+        for block in rows.blocks():
+            fields = [with_parts(row, rows.layout) for row in block.fields] if needs_parts else block.fields
+            scopes, owners = np.array(list(map(numbered, mapping.owners.scopes_of(fields)))).T
+            ids, texts = list(map(id_of, column(fields, mapping.shared_id))), column(fields, mapping.text)
+            gists = [gist_of(text) if type(text) is str else "" for text in texts]
+            yield [
+                block.numbers,
+                all_hashed(ids) * np.array(list(map(bool, ids))),
+                scopes,
+                owners,
+                np.array(list(map(bool, block.hidden))) | (scopes == NOWHERE),
+                all_hashed(map(self.text_of, texts)),
+                np.where(list(map(bool, gists)), all_hashed(gists), -1 - side),  # an empty one pairs nothing
+                [_rest(row, cells) for row in fields],
+                [served is not None for served in block.served],
+                *_sketch_columns(block.sketches),
             ]
-            rest.sort()  # no two have one place, so values are never compared
-            yield (
-                number,
-                0 if id is None else hashed(id),
-                *numbers[scope],
-                bool(row.hidden) or scope is None,
-                hashed(self.text_of(text)),
-                hashed(gist_of(text) or (side, number)) if type(text) is str else -1 - side,
-                hashed(rest) if rest else 0,
-                row.served is not None,
-                *((*row.sketch, *_NO_VECTOR)[: 1 + PROJECTIONS] if row.sketch else _NO_VECTOR),
-            )
-            if not number % 1000:
-                progress(f"Comparing the rows {('before', 'after')[side]}", number, len(rows))
+            progress(f"Comparing the rows {('before', 'after')[side]}", block.numbers.stop, len(rows))
+
+    def _numbered(self, side: int, scope: Scope | None) -> tuple[int, int]:
+        """The scope's number, and a hash that ignores the order of its levels."""
+        if scope and side == BEFORE:
+            scope = renamed_scope(scope, self.mapping.pins.owners)
+        if scope not in self._numbers:
+            self._numbers[scope] = len(self.scopes), hashed(sorted(scope or ()))
+            self.scopes.append(scope or ())
+        return self._numbers[scope]
+
+
+def _cell_hash(pairs: list[tuple[int, FieldPair]]) -> Callable[[Any], int]:
+    def of_value(value: Any) -> int:
+        total = 0
+        for place, pair in pairs:
+            if (meaning := pair.meaning(value)) is not None:
+                total += hashed((place, meaning))
+        return total
+
+    remembered = lru_cache(maxsize=_VALUES_REMEMBERED, typed=True)(of_value)
+    return lambda value: of_value(value) if isinstance(value, list | tuple) else remembered(value)
+
+
+def _rest(fields: Fields, cells: dict[str, Callable[[Any], int]]) -> int:
+    """A sum, so that neither the order of the fields nor an absent one counts."""
+    total = 0
+    for name in fields.keys() & cells.keys():
+        total += cells[name](fields[name])
+    return total & _LOW_BITS
+
+
+def _sketch_columns(sketches: Sequence[Sketch | None]) -> NDArray[np.float64]:
+    columns = np.zeros((1 + PROJECTIONS, len(sketches)))
+    for at, sketch in enumerate(sketches):
+        if sketch:
+            columns[: len(sketch), at] = sketch
+    return columns

@@ -12,9 +12,10 @@ import re
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
-from memconform.parity.values import Fields, id_of
+from memconform.parity.values import Fields, column, id_of
 from memconform.rows.source import Layout, Query, Scope
 
 SINGLE_USER = "none"
@@ -68,7 +69,7 @@ class Owners:
         self.parts = [Part.parsed(level) for level in listed if level not in named]
         # For a part that may be of several kinds: the ids that the other side has of each.
         self.known_ids: Mapping[str, Collection[str]] = {}
-        self._of_values = lru_cache(maxsize=1 << 16)(self._scope_of_values)
+        self._of_values = lru_cache(maxsize=1 << 18)(self._scope_of_values)
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -87,6 +88,13 @@ class Owners:
             scope = fields.get(self.layout.scope)
             return None if scope is None else tuple(map(tuple, scope))
         return self._of_values(self._namespace(fields), tuple(map(id_of, map(fields.get, self.fields))))
+
+    def scopes_of(self, rows: Sequence[Fields]) -> list[Scope | None]:
+        if self.layout.scope or not self.fields:
+            return list(map(self.scope_of, rows))
+        namespaces = map(self._namespace, rows) if self.layout.namespace else repeat(())
+        ids = zip(*(map(id_of, column(rows, name)) for name in self.fields), strict=True)
+        return list(map(self._of_values, namespaces, ids))
 
     def query_for(self, fields: Fields) -> Query:
         """The search that this row's owner makes."""

@@ -1,6 +1,6 @@
 """The outcome of a parity check."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
@@ -61,7 +61,11 @@ class Parity:
         return (*self.objections, *(() if self.allows_warnings else self.warnings))
 
     def of_kind(self, kind: Kind) -> list[Difference]:
-        return [difference for difference in self.differences if difference.kind == kind]
+        return list(self._of_kind(kind))
+
+    def _of_kind(self, kind: Kind) -> Iterator[Difference]:
+        differences = self.differences if self.standing.by_kind[kind] else ()
+        return (difference for difference in differences if difference.kind == kind)
 
     @cached_property
     def standing(self) -> Summary:
@@ -87,10 +91,13 @@ class Parity:
         return paragraphs(self, most)
 
     def to_json(self) -> dict[str, Any]:
+        return {
+            key: list(item) if isinstance(item, Iterator) else item for key, item in self.streamed().items()
+        }
+
+    def streamed(self) -> dict[str, Any]:
+        """The JSON, with an iterator for each list of rows, since every row of a large store may differ."""
         coverage = self.coverage
-        by_kind: dict[str, list[Any]] = {kind: [] for kind in KINDS}
-        for difference in self.differences:
-            by_kind[difference.kind].append(difference.to_json())
         return {
             "format": "memconform-parity",
             "version": 1,
@@ -115,13 +122,13 @@ class Parity:
                 for name, rows in coverage.fields.items()
             ],
             "overlap": coverage.overlap,
-            **by_kind,
-            "waived": [
+            **{kind: map(Difference.to_json, self._of_kind(kind)) for kind in KINDS},
+            "waived": (
                 difference.to_json() | {"reason": waiver.reason} for difference, waiver in self.waived
-            ],
+            ),
             "unused_waivers": msgspec.to_builtins(list(self.unused_waivers)),
-            "left_behind": [item._asdict() for item in self.left_behind],
-            "disagreements": [item._asdict() for item in self.disagreements],
+            "left_behind": map(Located._asdict, self.left_behind),
+            "disagreements": map(Located._asdict, self.disagreements),
             "mappings": list(self.mappings),
             "warnings": list(self.warnings),
             "failure": self.failure,

@@ -2,14 +2,15 @@
 
 import random
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from memconform.base.progress import Progress
 from memconform.parity.sketches import Sketch, sketch_of
-from memconform.parity.spool import Spool
+from memconform.parity.spool import Spool, in_blocks
 from memconform.parity.values import Fields, flattened
 from memconform.rows.source import Layout, Scope, Source, StoredRow
 
@@ -35,46 +36,57 @@ class FlatRow(NamedTuple):
     served: Served | None = None
 
 
+class Block(NamedTuple):
+    numbers: range
+    fields: Sequence[Fields]
+    hidden: Sequence[str | None]
+    sketches: Sequence[Sketch | None]
+    served: Sequence[Served | None]
+
+
 class Side:
-    def __init__(self, layout: Layout | None = None) -> None:
+    """Rows are handled a block at a time, and column by column, so that most of the work runs in C."""
+
+    def __init__(self, layout: Layout | None = None, rows: Iterable[FlatRow] = ()) -> None:
         if layout:
             self.layout = layout
         self._rows: Spool[tuple[Any, ...]] = Spool()  # plain tuples pickle several times faster
         self.names: Counter[str] = Counter()  # each field, with the number of rows that have it
         self.dimensions: Counter[int] = Counter()
-        self._drawn: list[int] = []
         self._with_rare_fields: list[int] = []
-        self._random = random.Random(0)
+        for block in in_blocks(rows):
+            self.extend(block)
 
     @classmethod
     def of(cls, source: Source, doing: str, progress: Progress) -> "Side":
-        side = cls()
-        for row in source.rows():
-            side.add(flat_row(row, keep_vector=source.searches_by == "vector"))
-            if not len(side) % 1000:
-                progress(doing, len(side), None)
+        side, keep_vector = cls(), source.searches_by == "vector"
+        for block in in_blocks(flat_row(row, keep_vector) for row in source.rows()):
+            side.extend(block)
+            progress(doing, len(side), None)
         side.layout = source.layout
         return side
 
-    def add(self, row: FlatRow) -> None:
-        number, names = len(self._rows), self.names
-        self._rows.append(tuple(row))
-        names.update(row.fields.keys())
-        if row.sketch:
-            self.dimensions[int(row.sketch[0])] += 1
-        if number < _SAMPLED_ROWS:
-            self._drawn.append(number)
-            return
-        if (place := int(self._random.random() * (number + 1))) < _SAMPLED_ROWS:
-            self._drawn[place] = number
-        if len(names) <= _MOST_FIELDS_SAMPLED and (
-            min(map(names.__getitem__, row.fields), default=number) <= _ROWS_FOR_EACH_FIELD
-        ):
-            self._with_rare_fields.append(number)
+    def extend(self, rows: Sequence[FlatRow]) -> None:
+        names = Counter(chain.from_iterable(row.fields for row in rows))
+        rare = {name for name in names if self.names[name] < _ROWS_FOR_EACH_FIELD}
+        if rare and len(self.names) <= _MOST_FIELDS_SAMPLED:
+            for name in rare:
+                having = (number for number, row in enumerate(rows, len(self)) if name in row.fields)
+                self._with_rare_fields += islice(having, _ROWS_FOR_EACH_FIELD)
+        self.names.update(names)
+        self.dimensions.update(int(row.sketch[0]) for row in rows if row.sketch)
+        self._rows.extend(map(tuple, rows))
 
     def sample(self) -> list[Fields]:
         """Rows drawn evenly, and some more, so that a rare field is among them too."""
-        return [self[number].fields for number in sorted({*self._drawn, *self._with_rare_fields})]
+        drawn = random.Random(0).sample(range(len(self)), min(len(self), _SAMPLED_ROWS))
+        return [self[number].fields for number in sorted({*drawn, *self._with_rare_fields})]
+
+    def blocks(self) -> Iterator[Block]:
+        first = 0
+        for rows in self._rows.blocks():
+            _, _, fields, hidden, sketches, _, _, served = zip(*rows, strict=True)
+            yield Block(range(first, first := first + len(rows)), fields, hidden, sketches, served)
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -86,7 +98,7 @@ class Side:
         return map(FlatRow._make, self._rows)
 
 
-def flat_row(row: StoredRow, *, keep_vector: bool = False) -> FlatRow:
+def flat_row(row: StoredRow, keep_vector: bool = False) -> FlatRow:
     fields = flattened(row.fields)
     if row.vector is None:
         return FlatRow(row.source, row.line, fields, row.hidden)

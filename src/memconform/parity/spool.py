@@ -7,12 +7,12 @@ import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import IO, Any, TypeVar
 
 Item = TypeVar("Item")
 
-_BLOCK_ITEMS = 256
+_BLOCK_ITEMS = 512
 _HELD_ITEMS = 20_000
 
 
@@ -23,11 +23,16 @@ class Spool(Sequence[Item]):
         self._file = tempfile.TemporaryFile(buffering=1 << 18, prefix="memconform-")  # noqa: SIM115
         weakref.finalize(self, _discard, self._file)
         self._ends = array("q", [0])
-        for item in items:
-            self.append(item)
+        self.extend(items)
 
     def append(self, item: Item) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item, pickle.HIGHEST_PROTOCOL)))
+        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
+
+    def extend(self, items: Iterable[Item]) -> None:
+        for block in in_blocks(items):
+            pickled = list(map(pickle.dumps, block))
+            self._file.writelines(pickled)
+            self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
 
     def settled(self) -> Sequence[Item]:
         """A tuple, unless that would take much memory."""
@@ -43,11 +48,13 @@ class Spool(Sequence[Item]):
         return pickle.loads(self._read(self._ends[places], self._ends[places + 1]))
 
     def __iter__(self) -> Iterator[Item]:
+        return chain.from_iterable(self.blocks())
+
+    def blocks(self) -> Iterator[list[Item]]:
         for first in range(0, len(self), _BLOCK_ITEMS):
             ends = self._ends[first : first + _BLOCK_ITEMS + 1]
-            block, base = memoryview(self._read(ends[0], ends[-1])), ends[0]
-            for start, end in pairwise(ends):
-                yield pickle.loads(block[start - base : end - base])
+            block, base = self._read(ends[0], ends[-1]), ends[0]
+            yield [pickle.loads(block[start - base : end - base]) for start, end in pairwise(ends)]
 
     def _read(self, start: int, end: int) -> bytes:
         self._file.flush()
@@ -55,6 +62,12 @@ class Spool(Sequence[Item]):
         while len(data) < end - start:  # one read gives at most 2 GB
             data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
         return data
+
+
+def in_blocks(items: Iterable[Item], size: int = _BLOCK_ITEMS) -> Iterator[list[Item]]:
+    remaining = iter(items)
+    while block := list(islice(remaining, size)):
+        yield block
 
 
 def _discard(file: IO[bytes]) -> None:

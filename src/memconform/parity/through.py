@@ -17,7 +17,7 @@ from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair, Mapping, SideMapping
 from memconform.parity.partial import require_count
 from memconform.parity.result import Coverage, Parity
-from memconform.parity.side import Side, flat_row
+from memconform.parity.side import FlatRow, Side, flat_row
 from memconform.parity.spool import Spool
 from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
@@ -47,12 +47,12 @@ class _Legacy:
     """The legacy side, gathered while its rows stream past."""
 
     def __init__(self, progress: Progress) -> None:
-        self.rows, self._progress = Side(LAYOUT), progress
+        self.rows, self._progress = Spool[FlatRow](), progress
         self.disagreements: Spool[Located] = Spool()
         self.doing = ""  # for the message, should the adapter fail
 
     def add(self, row: Row, exclusion: str | None = None) -> None:
-        self.rows.add(
+        self.rows.append(
             flat_row(stored_row(row))._replace(note="" if exclusion is None else f"excluded: {exclusion}")
         )
         self._progress("Migrating the rows", len(self.rows), None)
@@ -77,7 +77,7 @@ def parity_through(
     used = _usable(adapter, family) if adapter else []
     route = "the adapter's admission" if "admission" in used else "the reference's admission"
     route += ", then the adapter's store" if "store" in used else ""
-    legacy, after = _Legacy(progress), Side(LAYOUT)
+    legacy = _Legacy(progress)
     try:
         records = (
             _by_adapter(rows, adapter, legacy)
@@ -86,8 +86,7 @@ def parity_through(
         )
         trial = StoreTrial(adapter, list(records)) if adapter and "store" in used else None
         legacy.doing = "in the scratch store" if trial else legacy.doing
-        for row in trial.run() if trial else map(row_of_record, records):
-            after.add(row)
+        after = Side(LAYOUT, trial.run() if trial else map(row_of_record, records))
     except RuleFailure as failure:
         return Parity(
             route,
@@ -100,7 +99,7 @@ def parity_through(
     require_count(name, len(legacy.rows), expect_rows)
     with open_workspace() as workspace:
         comparison = Comparison(
-            workspace, (legacy.rows, after), CONTRACT_MAPPING, progress, show_values=show_values
+            workspace, (Side(LAYOUT, legacy.rows), after), CONTRACT_MAPPING, progress, show_values=show_values
         )
         served = comparison.served[BEFORE]
         found = apply_waivers(comparison.differences(), waivers, served.total())

@@ -4,13 +4,16 @@ import json
 import math
 import re
 import struct
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
 from hashlib import blake2b
+from itertools import repeat
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
 from xxhash import xxh3_64_intdigest
 
 Fields = dict[str, Any]  # by dotted path
@@ -29,18 +32,28 @@ class Instant(NamedTuple):
     microseconds: int
 
 
-def flattened(fields: Mapping[str, Any], into: Fields | None = None, prefix: str = "") -> Fields:
+def flattened(fields: Mapping[str, Any]) -> Fields:
     """Nested objects as dotted paths. A list is one value."""
-    flat: Fields = {} if into is None else into
-    for key, value in fields.items():
+    flat, nested = {}, []
+    for name, value in fields.items():
         if type(value) is dict:
-            flattened(value, flat, f"{prefix}{key}.")
-            continue
-        name = f"{prefix}{key}"
-        while name in flat:  # a row may have both {"a.b": 1} and {"a": {"b": 2}}
-            name += "'"
-        flat[name] = value
+            nested.append((name, value))
+        else:
+            flat[name] = value
+    for prefix, members in nested:
+        for key, value in members.items():
+            name = f"{prefix}.{key}"
+            if type(value) is dict:
+                nested.append((name, value))
+                continue
+            while name in flat:  # a row may have both {"a.b": 1} and {"a": {"b": 2}}
+                name += "'"
+            flat[name] = value
     return flat
+
+
+def column(rows: Iterable[Fields], name: str | None) -> list[Any]:
+    return list(map(dict.get, rows, repeat(name)))  # type: ignore[arg-type]
 
 
 def instant_of(value: object) -> Instant | None:
@@ -68,6 +81,11 @@ def id_of(value: object) -> str | None:
 def hashed(value: object) -> int:
     """63 bits, for joining. `repr` keeps half a surrogate pair, which no encoding would."""
     return xxh3_64_intdigest(repr(value).encode()) >> 1
+
+
+def all_hashed(values: Iterable[object]) -> NDArray[np.int64]:
+    hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, map(repr, values))), np.uint64)
+    return (hashes >> np.uint64(1)).astype(np.int64)
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,6 @@
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -11,9 +10,10 @@ import duckdb
 import numpy as np
 
 from memconform.base.errors import InputError
+from memconform.parity.spool import in_blocks
 
 _MEMORY = "400MB"
-_BATCH_ROWS = 50_000
+_BLOCKS_IN_A_BATCH = 100
 _ARRAY_TYPES = {"BIGINT": np.int64, "FLOAT": np.float32}
 
 
@@ -35,13 +35,16 @@ class Workspace:
                 yield from page
 
     def fill(self, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
+        self.fill_by_column(table, columns, (list(zip(*block, strict=True)) for block in in_blocks(rows)))
+
+    def fill_by_column(self, table: str, columns: Mapping[str, str], blocks: Iterable[Sequence[Any]]) -> None:
         """Only numbers go in. Values never meet DuckDB's readers, which would change some."""
         self.run(f"CREATE TABLE {table} ({', '.join(f'{name} {type}' for name, type in columns.items())})")
-        remaining = iter(rows)
-        while batch := list(islice(remaining, _BATCH_ROWS)):
-            by_column = zip(columns.items(), zip(*batch, strict=True), strict=True)
-            arrays = {name: np.array(values, _ARRAY_TYPES[type]) for (name, type), values in by_column}
-            self._connection.register("batch", arrays)
+        types = [_ARRAY_TYPES[type] for type in columns.values()]
+        arrays = (list(map(np.asarray, block, types)) for block in blocks)
+        for batch in in_blocks(arrays, _BLOCKS_IN_A_BATCH):
+            joined = map(np.concatenate, zip(*batch, strict=True))
+            self._connection.register("batch", dict(zip(columns, joined, strict=True)))
             self.run(f"INSERT INTO {table} SELECT * FROM batch")
             self._connection.unregister("batch")
 

@@ -1,5 +1,6 @@
 """Admitting rows, and accounting for every one."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -35,20 +36,22 @@ def admit_row(row: Row) -> MemoryRecord | Located:
     return records[0] if records else located(row, excluded[0].reason)
 
 
-def by_reason(items: Iterable[Located]) -> dict[str, list[Located]]:
-    """Grouped, the commonest reason first."""
-    groups: dict[str, list[Located]] = {}
+def by_reason(items: Iterable[Located], places: int = 5) -> list[tuple[str, int, list[Located]]]:
+    """Each reason with its count and its first items, the commonest first."""
+    counts, first = Counter[str](), dict[str, list[Located]]()
     for item in items:
-        groups.setdefault(item.reason, []).append(item)
-    return dict(sorted(groups.items(), key=lambda group: -len(group[1])))
+        counts[item.reason] += 1
+        if counts[item.reason] <= places:
+            first.setdefault(item.reason, []).append(item)
+    return [(reason, count, first[reason]) for reason, count in counts.most_common()]
 
 
 def grouped_lines(items: Iterable[Located], *, places: int = 5) -> list[str]:
     """For people: each reason with its count, then the first places where it applies."""
     lines = []
-    for reason, group in by_reason(items).items():
-        lines.append(f"{len(group):>7,}  {reason}")
-        lines += [f"{'':9}  {item.source}, line {item.line}: {item.id[:80]}" for item in group[:places]]
-        if len(group) > places:
-            lines.append(f"{'':9}  and {len(group) - places:,} more")
+    for reason, count, first in by_reason(items, places):
+        lines.append(f"{count:>7,}  {reason}")
+        lines += [f"{'':9}  {item.source}, line {item.line}: {item.id[:80]}" for item in first]
+        if count > places:
+            lines.append(f"{'':9}  and {count - places:,} more")
     return lines

@@ -23,10 +23,7 @@ def side(scope, text="a", id="r", layer="semantic", line=None):
 
 
 def compare(before, after):
-    sides = Side(LAYOUT), Side(LAYOUT)
-    for rows, into in zip((before, after), sides, strict=True):
-        for row in rows:
-            into.add(row)
+    sides = Side(LAYOUT, before), Side(LAYOUT, after)
     with open_workspace() as workspace:
         return list(Comparison(workspace, sides, CONTRACT_MAPPING, no_progress).differences())
 

@@ -125,7 +125,7 @@ class ParityPart(Part[Settings, Policy]):
         return self.parity.summary
 
     def to_json(self) -> dict[str, Any]:
-        return self.parity.to_json()
+        return self.parity.streamed()
 
     def print_detail(self, console: Console) -> None:
         if self.parity.failure is None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memconform.base.errors import InputError
 from memconform.parity.learning.named import Named, Pairs, leaf, listed
 from memconform.parity.levels import with_parts
-from memconform.parity.values import Fields, gist_of, id_of, instant_of
+from memconform.parity.values import Fields, gist_of, id_of, instant_of, unsealed
 
 _TEXT_NAMES = {
     "text",
@@ -48,7 +48,12 @@ def learned_anchors(
     old: Named, new: Named, seal: Callable[[str], str]
 ) -> tuple[tuple[Anchors, Anchors], Pairs]:
     old_id, old_texts, new_texts = _own_id(old), _possible_texts(old), _possible_texts(new)
-    echoes = _echoes(old, [*old_texts, *filter(None, [old_id])], new, lambda text: (text, seal(text)))
+    echoes = _echoes(
+        old,
+        [*old_texts, *filter(None, [old_id])],
+        new,
+        None if seal is unsealed else lambda text: (text, seal(text)),
+    )
     if not any(echo.old_field in old_texts for echo in echoes):  # every text may have been damaged
         echoes += _echoes(old, old_texts, new, lambda text: (gist_of(text),))
     of_texts = [echo for echo in echoes if echo.old_field in old_texts and echo.new_field in new_texts]
@@ -114,18 +119,22 @@ def _average_length(side: Named, name: str) -> float:
     return sum(len(text) for row in side.sample if isinstance(text := row.get(name), str)) / len(side.sample)
 
 
-def _echoes(old: Named, names: list[str], new: Named, forms: Callable[[str], tuple[str, ...]]) -> list[_Echo]:
+def _echoes(
+    old: Named, names: list[str], new: Named, forms: Callable[[str], tuple[str, ...]] | None
+) -> list[_Echo]:
     """Reads all rows after, since two samples of a large store have few rows in common."""
     sampled: dict[str, list[tuple[int, str]]] = {}
     for number, fields in enumerate(old.sample):
         for name in names:
-            if (value := id_of(fields.get(name))) and (form := forms(value)[0]):
+            if (value := id_of(fields.get(name))) and (form := forms(value)[0] if forms else value):
                 sampled.setdefault(form, []).append((number, name))
     found: dict[tuple[str, str], list[int]] = {}
-    for number, row in enumerate(new.rows):
-        for name, held in row.fields.items():
+    for number, fields in (
+        row for block in new.rows.blocks() for row in zip(block.numbers, block.fields, strict=True)
+    ):
+        for name, held in fields.items():
             if type(held) is str or type(held) is int:
-                for form in forms(str(held)):
+                for form in forms(str(held)) if forms else (str(held),):
                     if form in sampled:
                         rows = found.setdefault((form, name), [])
                         if len(rows) <= _MOST_ECHOES and number not in rows:
