@@ -36,6 +36,7 @@ class Earlier(Protocol):
     """What searches found before: a live store, or a snapshot of one."""
 
     searched: list[int] | None  # the only rows that it can tell of
+    askers: set[int] | None  # the only rows as whose owners it asked the cues
 
     def standing(self, number: int, row: FlatRow) -> Standing: ...
     def texts(self, number: int, row: FlatRow, cue: str) -> list[object] | None: ...
@@ -44,6 +45,7 @@ class Earlier(Protocol):
 
 class LiveEarlier:
     searched: list[int] | None = None
+    askers: set[int] | None = None
 
     def __init__(self, finder: Finder, comparison: Comparison) -> None:
         self._finder, self._model = finder, comparison.audience.before
@@ -117,6 +119,8 @@ class Searches:
         """Of the texts in the top ten for the user's cues before, the average share that is there now."""
         comparison, shares = self._comparison, []
         asking = list(self._first_of_owner.values())[:OWNERS_FOR_EACH_CUE]
+        if self._earlier and self._earlier.askers is not None:
+            asking = [(old, new) for old, new in self._drawn if old in self._earlier.askers]
         for done, cue in enumerate(self._sampling.cues):
             self._progress("Asking the cues", done, len(self._sampling.cues))
             for old, new in asking if self._earlier and self._finder.by_text else ():

@@ -61,7 +61,8 @@ def parity(request, app):
             ]
             assert run("snapshot", "take", "app:old", before, *taking).code == 0
         ran = run("parity", before, "--after", "app:new", "--json", "-", *options)
-        ran.causes = {cause["cause"] for cause in ran.json["causes"]} if ran.code != 2 else None
+        assert ran.code != 2, ran.err
+        ran.causes = {cause["cause"] for cause in ran.json["causes"]}
         return ran
 
     return parity

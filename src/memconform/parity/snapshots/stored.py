@@ -50,6 +50,7 @@ class StoreSnapshot(Source):
         self.doubts, self.unread, self.counted = heading.doubts, heading.unread, heading.rows
         self._standings: dict[int, Standing] = {}
         self.searched: list[int] | None = None
+        self.askers: set[int] | None = set().union(*heading.cues.values())
 
     @classmethod
     def at(cls, file: Path) -> "StoreSnapshot | None":
