@@ -35,6 +35,7 @@ class Hit(NamedTuple):
 class Search(NamedTuple):
     standing: Standing
     hits: list[Hit]
+    place: int | None = None  # of the row among them
 
 
 class Finder:
@@ -73,7 +74,7 @@ class Finder:
         for limit in (TOP, _AMPLE):
             hits = self.hits(query, row, limit)
             if (at := next((at for at, hit in enumerate(hits) if _is(hit, sought)), None)) is not None:
-                return Search(self._standing(hits[at], hits[:at]), hits)
+                return Search(self._standing(hits[at], hits[:at]), hits, at)
             if len(hits) < limit:
                 return Search(Standing.MISSING, hits)
         is_crowded_out = all(_words(hit.text) == _words(sought.text) for hit in hits)

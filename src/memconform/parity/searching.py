@@ -24,6 +24,7 @@ _MOST_ERRORS = 5
 # Of the rows with a rival, the share that may fall behind their like.
 # With vectors from another embedder, half or more do.
 _MOST_BEHIND = 0.3
+_LEEWAY = 2  # rows that may come first, where a row is not embedded just as its text is when asked for
 
 _PHRASES = {
     Standing.MISSING: f"a search by its own text does not find it in the top {TOP}",
@@ -86,7 +87,7 @@ class Searches:
 
     def differences(self) -> Iterator[Difference]:
         before, after = self._comparison.before, self._comparison.after
-        behind, contested, errors = [], 0, 0
+        behind, own_scores, contested, errors = [], [], 0, 0
         for done, (old, new) in enumerate(self._drawn):
             self._progress("Searching", done, len(self._drawn))
             if not self._finder.can_seek(row := after[new]):
@@ -94,7 +95,7 @@ class Searches:
             self.rows += 1
             self._first_of_owner.setdefault(self._finder.query_for(row).scope, (old, new))
             try:
-                standing, hits = self._finder.seek(row)
+                standing, hits, place = self._finder.seek(row)
             except InputError as error:
                 yield self._lost(old, row, Cause("search-fails", str(error)))
                 if (errors := errors + 1) == _MOST_ERRORS:
@@ -102,6 +103,7 @@ class Searches:
                 continue
             yield from self._leaks(hits, (old, new), old)
             contested += len(hits) > 1
+            own_scores.append(None if place is None else hits[place].score)
             was = self._earlier.standing(old, before[old]) if self._earlier and standing else Standing.FIRST
             if standing > was and (was == Standing.FIRST or standing == Standing.MISSING):
                 phrase = (
@@ -109,9 +111,16 @@ class Searches:
                     if self._finder.by_text
                     else "a search by its own vector does not find it"
                 )
-                behind.append((standing, self._lost(old, row, Cause("not-found", phrase))))
+                behind.append((standing, place or 0, self._lost(old, row, Cause("not-found", phrase))))
         is_common = len(behind) > max(_MOST_BEHIND * contested, 1)
-        yield from (lost for standing, lost in behind if is_common or standing > Standing.BEHIND_ITS_LIKE)
+        leeway = _LEEWAY if _vary(own_scores) else 0
+        for standing, ahead, lost in behind:
+            if (
+                is_common
+                or standing == Standing.MISSING
+                or (standing == Standing.BEHIND_OTHERS and ahead > leeway)
+            ):
+                yield lost
         if not errors:
             yield from self._from_lookalikes()
 
@@ -192,3 +201,9 @@ class Searches:
         return self._comparison.judge.difference(
             "lost", self._comparison.before[old], now, now, cause, SEARCH
         )
+
+
+def _vary(own_scores: list[float | None]) -> bool:
+    """Where cues and rows are embedded alike, nearly every row scores the same against its own text."""
+    rounded = Counter(round(score, 3) for score in own_scores if score is not None)
+    return bool(rounded) and 2 * max(rounded.values()) < rounded.total()

@@ -88,6 +88,20 @@ def test_a_store_is_judged_by_what_it_finds(parity, new, causes):
     assert (ran.code, ran.causes) == (bool(causes), causes)
 
 
+@pytest.mark.parametrize(("varies", "ahead", "code"), [(True, 2, 0), (True, 3, 1), (False, 1, 1)])
+def test_one_row_may_slip_a_little_where_more_than_its_text_is_embedded(parity, varies, ahead, code):
+    rows = [{"id": f"m{n}", "text": f"word{n}", "user_id": "ann"} for n in range(12)]
+
+    class Slipping(Store):
+        def search(self, scope, cue, limit):
+            own, *others = super().search(scope, cue, limit)
+            others.insert(ahead if cue == "word5" else 0, own)
+            best = 0.8 + varies * int(cue[4:]) / 100
+            return [row | {"score": best - place / 20} for place, row in enumerate(others)]
+
+    assert parity(Store(rows), Slipping(rows)).code == code
+
+
 def test_what_was_not_found_before_is_no_loss(parity):
     assert parity(Store(asks_with=other_embed), Store(asks_with=other_embed)).code == 0
 

@@ -90,7 +90,10 @@ def _possible_texts(side: Named) -> list[str]:
         and name in side.rows.names
         and (name == side.layout.text or not instant_of(value))
     )
-    if side.settings.text_field or side.layout.text in holding:
+    is_declared = side.layout.text in holding
+    if is_declared and side.layout.namespace and not side.settings.text_field:  # an index may be of any field
+        return [name for name in holding if name == side.layout.text or leaf(name) in _TEXT_NAMES]
+    if side.settings.text_field or is_declared:
         return [side.settings.text_field or side.layout.text or ""]
     levels = [level.partition("=")[0] for level in (*side.settings.levels, *(side.layout.levels or ()))]
     taken = {_own_id(side), *levels, *side.layout.bookkeeping}
