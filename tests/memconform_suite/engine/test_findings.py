@@ -1,24 +1,30 @@
 """One defect is one finding, led by the rule that names it."""
 
 import io
+import math
 import re
 
 import pytest
 
 from memconform_suite import AdapterSpec, CheckSettings, run_check
+from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.engine.findings import findings_of
 from memconform_suite.engine.results import Clue, Failure, Finding, RuleResult
+from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.failures import Crashed
+from memconform_suite.legacy.service import Limits
 from memconform_suite.reports.github import check_annotations, check_summary
 from memconform_suite.reports.html import check_page
 from memconform_suite.reports.terminal import print_check, telling_first_failure
 from memconform_suite.reports.text import explanation
-from memconform_suite.rules import find_rule, rules_of
-from memconform_suite.transport.local import LocalConnection
+from memconform_suite.rule import Enumerated
+from memconform_suite.rules import rules_of
 from scripts.strength.findings import first_finding
-from tests.broken import audit_conventions, audit_measuring, audit_reruns, defects
+from tests.broken import audit_conventions, audit_reruns, defects
 from tests.broken.admission_base import Stepwise
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT, check
-from tests.support.checking import counterexample, judge_of
+from tests.memconform_suite.engine.test_search import toy_rule
+from tests.support.checking import counterexample
 
 EXPLAINED = "admission.exclusions-explained"
 
@@ -117,14 +123,14 @@ def test_a_changed_argument_is_shown():
 
 
 def test_a_case_at_the_default_limits_is_preferred():
-    class NeverSaysTrimmed(audit_measuring.Audit):
-        def cause(self, *arguments):
-            return super().cause(*arguments).replace("trimmed_head", "incremental_offset_gap")
+    small, large = Sighting(limits=Limits(preview_entries=1)), Sighting(source="a longer name")
 
-    rule = find_rule("audit.missing-ranges-exact")
-    judge = judge_of(LocalConnection(NeverSaysTrimmed), shrink=True, profile="thorough")
-    [call] = judge.judge(rule).failure.calls
-    assert '"preview_entries": 500' in call.call
+    def trial(case):
+        return Counterexample(case, Crashed("another defect" if case.source == "other" else "wrong"), [])
+
+    search = Search(toy_rule(Enumerated(lambda: [small, Sighting("other"), large])), trial, math.inf)
+    search.run("strict", seed=0)
+    assert (search.first.case, search.smallest.case) == (small, large)
 
 
 @pytest.mark.parametrize("jobs", [1, 2])
