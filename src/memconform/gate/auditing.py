@@ -1,8 +1,10 @@
 """The table [audit], and running the audit that it describes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, cast
+
+from msgspec.structs import replace
 
 from memconform.base.errors import InputError
 from memconform.base.handwritten import Section
@@ -16,10 +18,12 @@ from memconform.gate.values import (
     expanded_path,
 )
 from memconform.imports.copies import raws_in_folder, raws_in_list
-from memconform.imports.raws import Raws, certified_raws_gone
+from memconform.imports.gone import certified_raws_gone
+from memconform.imports.raws import Raws
 from memconform.scan import Scan, scan_stores
 from memconform.source_audit import LegacyLimits, SourceAudit
 from memconform.source_audit.observation_list import read_observations
+from memconform.source_audit.reading.observation import submitted
 from memconform.source_audit.state_file import open_state, run_on_state
 from memconform.source_audit.workers import open_executor
 
@@ -58,14 +62,23 @@ class Audited(NamedTuple):
     scan: Scan
     raws: Raws
     gone: dict[str, str]  # what became of each certified raw that is no longer there
+    had_record: bool
 
 
 def run_audit(settings: Settings, progress: Progress) -> Audited:
     state = expanded_path(settings.state) if settings.state else None
-    before = open_state(state).record().sources if state and state.exists() else []
-    scan, raws = _observed(settings, progress, allow_empty=bool(before))  # all may have been deleted
-    audit, outcomes = _audited(scan.observations, state, settings, progress)
-    return Audited(audit, scan, raws, certified_raws_gone(before, audit.record().sources, outcomes, raws))
+    before = open_state(state).record() if state and state.exists() else SourceAudit().record()
+    scan, raws = _observed(settings, progress, allow_empty=bool(before.sources))  # all may have been deleted
+    if not (scan.observations or before.sources):
+        raise InputError(f"there is no audited session in {state}, so nothing was checked")
+    observed = [submitted(each, at) for at, each in enumerate(scan.observations, 1)]
+    gone, rewritten = certified_raws_gone(before, raws, {each.source: each for each in observed})
+    audit = _audited([each for each in observed if each.source not in rewritten], state, settings, progress)
+    if rewritten:  # they count in this run only: once recorded, they would pass the next gate unseen
+        revision = audit.revision
+        audit.run([each for each in observed if each.source in rewritten], revision + 1)
+        audit = SourceAudit(replace(audit.record(), revision=revision))
+    return Audited(audit, scan, raws, gone, bool(before.sources))
 
 
 def _observed(settings: Settings, progress: Progress, *, allow_empty: bool) -> tuple[Scan, Raws]:
@@ -85,6 +98,7 @@ def _observed(settings: Settings, progress: Progress, *, allow_empty: bool) -> t
         postgres=expanded(settings.postgres) if settings.postgres else None,
         prefix=settings.prefix,
         timeout=settings.timeout,
+        limits=LegacyLimits(**settings.caps),
         allow_outside=allow_outside,
         allow_empty=allow_empty,
         progress=progress,
@@ -94,13 +108,9 @@ def _observed(settings: Settings, progress: Progress, *, allow_empty: bool) -> t
 
 def _audited(
     observations: Sequence[Any], state: Path | None, settings: Settings, progress: Progress
-) -> tuple[SourceAudit, Mapping[str, Mapping[str, str]]]:
-    """The record after the run, and the outcome for each source that was observed."""
+) -> SourceAudit:
     if state and not observations:
-        audit = open_state(state)
-        if not audit.record().sources:
-            raise InputError(f"{state} holds no session, so nothing was checked")
-        return audit, {}
+        return open_state(state)
     done = 0
 
     def advance(count: int) -> None:
@@ -110,9 +120,9 @@ def _audited(
 
     with open_executor(jobs=settings.jobs) as executor:
         if state:
-            result = run_on_state(
+            return run_on_state(
                 state, observations, caps=settings.caps, executor=executor, progress=advance
-            )
-            return result.audit, result.outcomes
+            ).audit
         audit = SourceAudit(limits=LegacyLimits(**settings.caps))
-        return audit, audit.run(observations, 1, executor=executor, progress=advance)
+        audit.run(observations, 1, executor=executor, progress=advance)
+        return audit

@@ -4,8 +4,6 @@ from codecs import BOM_UTF8
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from hashlib import sha256
 
-from memconform.source_audit.deciding.classification import FULL_RAW
-from memconform.source_audit.deciding.reruns import KEPT
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.entries import Entry, decode_lines, entries_of
 from memconform.source_audit.reading.raw_file import Raw, blocks_of, line_batches
@@ -34,34 +32,7 @@ class AuditedBytes:
         self.are_unchanged = self._held.has_raw(digest.hexdigest())
 
 
-def certified_raws_gone(
-    before: Iterable[SourceState],
-    after: Iterable[SourceState],
-    outcomes: Mapping[str, Mapping[str, str]],
-    raws: Raws,
-) -> dict[str, str]:
-    """What became of each certified raw whose bytes are no longer there, given the record around a run."""
-    certified = {held.classification["source"]: held for held in before if held.is_intact}
-    gone = {}
-    for held in after:
-        source = held.classification["source"]
-        if not (held.is_intact and (earlier := certified.get(source))):
-            continue
-        seen, files = outcomes.get(source), raws.get(source, ())
-        was_just_read = seen is not None and seen["observed"] == FULL_RAW and seen["outcome"] != KEPT
-        is_same = earlier.has_raw(held.classification["raw_sha256"])
-        if (was_just_read and is_same) or any(_begins_as_audited(earlier, raw) for raw in files):
-            continue
-        if not is_same:
-            gone[source] = "its file was rewritten with every entry; from now on the record certifies that"
-        else:
-            gone[source] = (
-                "its file no longer holds the certified bytes" if files else "its file was not found"
-            )
-    return gone
-
-
-def _begins_as_audited(held: SourceState, raw: Raw) -> bool:
+def begins_as_audited(held: SourceState, raw: Raw) -> bool:
     audited = AuditedBytes(held, raw)
     for _ in audited:
         pass

@@ -51,10 +51,50 @@ def test_a_continuation_is_no_loss(audited):
     assert gate(audited)[1] == []
 
 
-def test_a_rewritten_tool_result_is_no_continuation(audited):
+def test_a_rewritten_raw_fails_until_somebody_audits_it(audited):
     saved(audited.file("ann"), RAWS["ann"].replace(b'"ok"', b'"[removed]"'))
-    ran, broken = gate(audited)
-    assert broken == ["audit.certified_raws"] and "ann: its file was rewritten" in ran.err
+    for _ in range(2):
+        ran, broken = gate(audited)
+        assert broken == ["audit.certified_raws"] and "ann: its file was rewritten" in ran.err
+    assert run("audit", "scan", audited.state, "--transcripts", audited.projects, "--jobs", 1).code == 0
+    assert gate(audited)[1] == []
+
+
+def test_the_import_must_have_the_new_entries_of_a_rewritten_raw(audited):
+    saved(audited.folder / "imported.jsonl", audited.rows())
+    rewritten = RAWS["ann"].replace(b'"ok"', b'"[removed]"')
+    saved(audited.file("ann"), rewritten)
+    assert gate(audited, SCAN + VERIFY)[1] == []
+    saved(audited.file("ann"), rewritten + raw("a5"))
+    assert gate(audited, SCAN + VERIFY)[1] == ["audit.certified_raws", "verify.absent"]
+
+
+@pytest.mark.parametrize("now", [raw("other"), b"{\n" + RAWS["bob"]])
+def test_an_allowance_for_lossy_sources_does_not_cover_certified_bytes(audited, now):
+    saved(audited.file("bob"), now)
+    for _ in range(2):
+        assert gate(audited, SCAN + "[policy]\nmax_not_lossless = 9")[1] == ["audit.certified_raws"]
+
+
+def test_a_raw_that_was_recorded_as_damaged_may_be_restored(audited):
+    saved(audited.file("bob"), RAWS["bob"] + b'{"type": "us')
+    assert gate(audited)[1] == ["audit.max_not_lossless"]
+    saved(audited.file("bob"), RAWS["bob"])
+    assert gate(audited)[1] == []
+
+
+def test_nothing_is_lost_with_a_file_that_was_empty(audited):
+    saved(audited.file("hollow"), b"")
+    gate(audited)
+    audited.file("hollow").unlink()
+    assert gate(audited)[1] == []
+
+
+def test_a_gate_without_a_record_says_what_it_cannot_see(audited):
+    assert "go unnoticed" not in gate(audited)[0].err
+    for state in ("", 'state = "misspelt.json"'):
+        ran, _ = gate(audited, SCAN.replace('state = "state.json"', state))
+        assert "go unnoticed" in ran.json["audit"]["notes"][0]
 
 
 def test_an_emptied_folder_is_a_loss_and_not_a_mistake_in_the_config(audited):

@@ -47,6 +47,10 @@ from memconform_suite.answers import Report
 _CONFIDENCES = {"lossless": "lossless", "lossy": "lossy", "fragment": "fragment", "none": "missing"}
 _MOST_NOTES = 20
 _WHY_RAWS_GO = "Claude Code deletes transcripts after 30 days. Restore these from a backup:"
+_NO_RECORD = (
+    "with no earlier record as `state`, a transcript that was deleted or emptied may go unnoticed; "
+    "Claude Code deletes them after 30 days"
+)
 
 
 class Policy(Section, frozen=True):
@@ -73,11 +77,12 @@ class AuditPart(Part[Settings, Policy]):
     def run(cls, settings: Settings, context: Context) -> Self:
         accepted = read_accepted(expanded_path(settings.accepted)) if settings.accepted else {}
         try:
-            audit, scan, raws, gone = run_audit(settings, context.progress)
+            audit, scan, raws, gone, had_record = run_audit(settings, context.progress)
         except Refused as refusal:
             raise Stopped(f"{refusal.error_class}: {refusal.detail}") from None
         report = cast(Report, audit.report())
-        notes = (*scan.notes, *lines_of_notes(report["sources"]))
+        blind = [_NO_RECORD] if settings.transcripts and not had_record else []
+        notes = (*blind, *scan.notes, *lines_of_notes(report["sources"]))
         return cls(report, notes, scan.empty_stores, audit.record().sources, raws, gone, accepted)
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
