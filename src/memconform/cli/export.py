@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -53,6 +54,7 @@ def export(
     """Write the best copy of every source as labelled rows. Give the stores that were audited."""
     from memconform.imports.copies import copies_in_list, copies_in_stores
     from memconform.imports.export import Export
+    from memconform.imports.result import some_sources
     from memconform.source_audit.state_file import open_state
 
     if "" in (transcripts, redis, postgres, output):
@@ -71,14 +73,12 @@ def export(
                 record, folder, redis, postgres, prefix, timeout, progress, allow_outside=allow_outside
             )
         exporting = Export(record, copies)
-        is_written = _write(exporting, output, progress)
-    if not is_written:
-        show(
-            [f"{output} was left as it is, since it may hold what this export lacks. Give another name."],
-            STDOUT,
-        )
-    show(exporting.summary(was_written=is_written), output)
-    if exporting.left_out:
+        lacking = _write(exporting, output, progress)
+    if lacking:
+        more = f"it has more of {some_sources(lacking)} than this export"
+        show([f"{output} was left as it is, since {more}. Give another name."], STDOUT)
+    show(exporting.summary(was_written=not lacking), output)
+    if lacking or exporting.left_out:
         raise typer.Exit(FAILED)
 
 
@@ -103,19 +103,20 @@ def _has_content(path: Path) -> bool:
     return path.exists() and path.stat().st_size > 0
 
 
-def _write(exporting: "Export", output: str, progress: Progress) -> bool:
+def _write(exporting: "Export", output: str, progress: Progress) -> list[str]:
+    """Writes nothing if the file has more of some sources, and returns those."""
     if output == STDOUT:
         sys.stdout.buffer.writelines(exporting.lines(progress))
         sys.stdout.buffer.flush()
-        return True
+        return []
+    path, lacking = Path(output), list[str]()
 
     def lines() -> Iterator[bytes]:
         yield from exporting.lines(progress)
-        if exporting.left_out and _has_content(Path(output)):
+        lacking.extend(exporting.lacks(path) if _has_content(path) else ())
+        if lacking:
             raise _Incomplete
 
-    try:
-        write_atomically(Path(output), lines())
-    except _Incomplete:
-        return False
-    return True
+    with suppress(_Incomplete):
+        write_atomically(path, lines())
+    return lacking

@@ -1,15 +1,18 @@
 """The best copy of every audited source, as rows for an importer."""
 
+import json
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from operator import itemgetter
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec import Struct
 
+from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_head
 from memconform.base.progress import Progress
 from memconform.base.text import counted
@@ -25,6 +28,8 @@ from memconform.source_audit.reading.set_aside import is_set_aside
 
 FORMAT = "memconform-export"
 VERSION = 1
+
+_MERIT = {"vectors": 0, "preview": 1, "raw": 2}
 
 
 class _Row(Struct, gc=False):
@@ -42,13 +47,20 @@ class _Row(Struct, gc=False):
     text: str
 
 
+class Extent(NamedTuple):
+    """How much of a source an export has. The greater is the better."""
+
+    merit: int  # of the copy
+    rows: int
+
+
 @dataclass
 class Export:
     """Iterate over `lines`, then ask what was exported."""
 
     record: Sequence[SourceState]
     copies: Copies
-    rows: int = 0
+    exported: dict[str, Extent] = field(default_factory=dict)  # by source
     labels: Counter[str] = field(default_factory=Counter)  # of the sources that were exported
     left_out: dict[str, str] = field(default_factory=dict)  # why, for each source
     grown: list[str] = field(default_factory=list)
@@ -65,17 +77,40 @@ class Export:
                     self.labels[found["confidence"]] += 1
             progress("sources exported", done, len(self.record))
 
+    def lacks(self, earlier: Path) -> list[str]:
+        """The sources of which an earlier export has more, or a better copy."""
+        rows = Counter[tuple[str, str]]()
+        try:
+            with earlier.open("rb") as file:
+                rows.update(map(itemgetter("source", "copy"), map(json.loads, filter(bytes.strip, file))))
+            return [
+                source
+                for (source, copy), count in rows.items()
+                if self.exported.get(source, Extent(0, 0)) < Extent(_MERIT[copy], count)
+            ]
+        except (ValueError, KeyError, TypeError, RecursionError):
+            raise InputError(f"{earlier} is not an export as it was written; choose another name") from None
+
     def summary(self, *, was_written: bool) -> Iterator[str]:
         labels = ", ".join(f"{count:,} {label}" for label, count in self.labels.most_common())
-        total = f"{counted(self.rows, 'row')} of {counted(self.labels.total(), 'source')}"
+        rows = sum(extent.rows for extent in self.exported.values())
+        total = f"{counted(rows, 'row')} of {counted(self.labels.total(), 'source')}"
         if was_written:
             yield f"Exported {total}{labels and ': '}{labels}"
         classes = {held.classification["source"]: held.classification["class"] for held in self.record}
         notes = {
             "nothing survives of {}": [source for source, name in classes.items() if name == MISSING],
+            "there is no entry in the raw of {}": [
+                source for source, extent in self.exported.items() if not extent.rows
+            ],
             "{} grew after the audit; scan again to export the new entries": self.grown,
             "queued prompts are no entries, and stay only in the transcripts of {}": [
                 held.classification["source"] for held in self.record if has_queued_prompts(held)
+            ],
+            "the preview has entries that the raw lacks, and that were not exported, for {}": [
+                held.classification["source"]
+                for held in self.record
+                if "unaligned_preview_row" in held.classification.get("defects", ())
             ],
             "the record lacks {}; scan again to export them": [
                 source
@@ -99,7 +134,7 @@ class Export:
                 if audited.are_unchanged:
                     spool.seek(0)
                     yield from iter(partial(spool.read, MIB), b"")
-                    self.rows += len(held.entries)
+                    self.exported[source] = Extent(_MERIT["raw"], len(held.entries))
                     self.grown += [source] * audited.have_grown
                     return None
         return "its raw is not the audited one, or a continuation of it" if raws else "its raw was not found"
@@ -122,7 +157,7 @@ class Export:
         if sha256 != held.classification[f"{copy}_sha256"]:
             return f"the rows of its {copy} {'changed after the audit' if entries else 'were not found'}"
         yield from _lines(held, copy, entries)
-        self.rows += len(entries)
+        self.exported[source] = Extent(_MERIT[copy], len(entries))
         return None
 
 

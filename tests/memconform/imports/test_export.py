@@ -101,6 +101,23 @@ def test_an_incomplete_export_never_replaces_an_earlier_one(audited):
     assert audited.exported() == before
 
 
+@pytest.mark.parametrize("bob", [{}, {"raw": raw("b1")}, {"preview": rows("b1", "b2", "b3")}])
+def test_the_export_of_a_new_record_does_not_replace_the_only_copy(tmp_path, bob):
+    export, codes = tmp_path / "history.jsonl", []
+    for number, material in enumerate([{"raw": RAWS["bob"]}, bob, {"raw": RAWS["bob"] + raw("b4")}]):
+        state, listed = tmp_path / f"{number}.json", write_list(tmp_path, seen("bob", **material))
+        run("audit", "run", state, listed, 1, "--jobs", 1)
+        codes.append(run("audit", "export", state, "--observations", listed, "--output", export).code)
+        assert export.read_text().count("continue") == 2
+    assert codes == [0, 1, 0]
+
+
+def test_a_preview_that_has_more_than_the_raw_is_named(audited):
+    listed = write_list(audited.folder, seen("emptied", raw=b"", preview=rows("e1")))
+    run("audit", "run", audited.state, listed, 2, "--jobs", 1)
+    assert "not exported, for 1 source (emptied)" in audited.export().out
+
+
 @pytest.mark.parametrize(
     "output",
     ["state.json", "observations.json", "projects/app/ann.jsonl", "projects/app/new.jsonl", "projects"],
