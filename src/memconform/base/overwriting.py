@@ -31,6 +31,7 @@ _BY_CONTENT = {
     "a file of waivers": re.compile(r'^\s*\[\[waiver\]\]|\A\s*\{\s*"waivers?"\s*:', re.MULTILINE),
     "a config": re.compile(r"^\[(tool\.memconform|conformance|parity|audit|snapshots)[].]", re.MULTILINE),
 }
+_SET_ASIDE_OR_PACKED = re.compile(r"\.superseded-.*|\.gz\Z")
 _BY_SUFFIX = {
     ".py": "a Python program",
     ".toml": "a file of settings",
@@ -107,7 +108,8 @@ def require_no_stored_record(path: Path, label: str, *, but: str = "") -> None:
         kind = None if f"memconform-{named[1]}" == but else f"a stored {named[1].replace('-', ' ')} file"
     else:
         kinds = (kind for kind, pattern in _BY_CONTENT.items() if pattern.search(head))
-        kind = next(kinds, _BY_SUFFIX.get(path.resolve().suffix.lower()))
+        name = _SET_ASIDE_OR_PACKED.sub("", path.resolve().name.lower())
+        kind = next(kinds, _BY_SUFFIX.get(Path(name).suffix))
     if kind:
         raise InputError(f"{label} would overwrite {kind}; choose another name, or remove the file first")
 

@@ -12,8 +12,10 @@ if TYPE_CHECKING:
 
 def certify_all(audit: "SourceAudit", json: str | None) -> None:
     from memconform.source_audit import Refused
+    from memconform.source_audit.deciding.sentences import lines_of_notes
 
-    sources = [held.classification["source"] for held in audit.record().sources]
+    record = audit.record().sources
+    sources = [held.classification["source"] for held in record]
     if not sources:
         raise InputError("the record holds no source, so there is nothing to certify")
     certificates, refusals = [], []
@@ -23,6 +25,8 @@ def certify_all(audit: "SourceAudit", json: str | None) -> None:
         except Refused as refusal:
             refusals.append({"source": source, "error_class": refusal.error_class, "detail": refusal.detail})
     lines = [f"{refusal['error_class']}: {refusal['detail']}" for refusal in refusals]
+    notes = lines_of_notes(held.classification for held in record if held.is_intact)
+    lines += [f"note: {note}" for note in notes]
     show([*lines, f"{len(certificates):,} of {counted(len(sources), 'source')} certified as lossless"], json)
     heading = {"format": "memconform-certificates", "version": 1, "revision": audit.revision}
     result = heading | {"certificates": certificates, "refused": refusals}

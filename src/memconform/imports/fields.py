@@ -62,6 +62,9 @@ class FieldFinder:
                     f"with --{role}-field, or {role}_field in a config. The rows have: "
                     + ", ".join(list(self._seen)[:_MOST_NAMES])
                 )
+        for role in ("source", "uuid"):  # reports quote these
+            if self.used[role].keys() & self.used["text"].keys():
+                raise InputError(f"the {role} and the text of {name} are one field; name each one's own")
 
     def _paths_of(self, role: str, shape: tuple[str, ...], layout: Layout) -> list[str]:
         if role in self._named:

@@ -58,6 +58,7 @@ class Imported:
     name: str
     record: Mapping[str, SourceState]
     lists_in_order: bool = True  # the order in which the rows came was meant, and is not a store's own
+    has_only_entries: bool = False  # it is transcripts, so no row can be a tool result
     fields: dict[str, str] = field(default_factory=dict)  # the path that each role was read from
     counts: Counter[str] = field(default_factory=Counter)  # of rows, by source; "" is none
     lossless_rows: Counter[str] = field(default_factory=Counter)  # those labelled so, likewise

@@ -1,7 +1,7 @@
 """Whether a source's entries are in order, where the import says what its order is.
 
-A position decides. A time can only confirm, since the times in real transcripts often go backwards. The
-order of the listing counts where people chose it, and nothing else gives one.
+A position decides. Without one, the listing does, where people chose it. In a store's own listing a time can
+only confirm, since the times in real transcripts often go backwards.
 """
 
 from bisect import bisect_left
@@ -34,37 +34,25 @@ def order_of(matches: Matches, *, has_ranks: bool, lists_in_order: bool) -> Orde
     listed = [number for number in matches.whole if number not in matches.unplaceable]
     if len(listed) < 2:
         return Order()
-    is_listed_right = lists_in_order and _ascends(listed)
+    ranked, is_total = _sorted_by(attrgetter("rank"), listed, matches) if has_ranks else ([], False)
+    if is_total or not _ascends(ranked):
+        return Order(BY_RANK, _displaced(ranked))
+    if lists_in_order:
+        return Order(BY_LISTING, _displaced(listed))
     if has_ranks:
-        ranked, is_total = _sorted_by(attrgetter("rank"), listed, matches)
-        if is_total or not _ascends(ranked):
-            return Order(BY_RANK, _displaced(ranked))
-        if is_listed_right or not lists_in_order or ranked:
-            return Order(BY_LISTING) if is_listed_right else Order(unknown_because=_TIED)
-    if is_listed_right:
-        return Order(BY_LISTING)
-    times = [time for time, _ in _values(attrgetter("time"), listed, matches)]
+        return Order(unknown_because=_TIED)
     timed, is_total = _sorted_by(attrgetter("time"), listed, matches)
     if is_total and _ascends(timed):
         return Order(BY_TIME)
-    if lists_in_order and times == sorted(times):  # no time tells of another order than the listing's
-        return Order(BY_LISTING, _displaced(listed))
-    return Order(unknown_because=_BY_TIME_ALONE if times else _NO_FIELD)
-
-
-def _values(
-    value_of: Callable[[ImportedRow], float], listed: list[int], matches: Matches
-) -> Iterator[tuple[float, int]]:
-    for number in listed:
-        if not isnan(value := value_of(matches.rows.at(matches.whole[number]))):
-            yield value, number
+    return Order(unknown_because=_BY_TIME_ALONE if timed else _NO_FIELD)
 
 
 def _sorted_by(
     value_of: Callable[[ImportedRow], float], listed: list[int], matches: Matches
 ) -> tuple[list[int], bool]:
     """The entries that have a value, by that value, and whether it alone gave each entry its place."""
-    valued = sorted(_values(value_of, listed, matches), key=itemgetter(0))
+    values = ((value_of(matches.rows.at(matches.whole[number])), number) for number in listed)
+    valued = sorted((pair for pair in values if not isnan(pair[0])), key=itemgetter(0))
     unused: dict[int, Iterator[int]] = {}
     for at, (value, number) in enumerate(valued):
         if repeats := matches.repeats.get(number):  # the earliest row is the earliest repeat

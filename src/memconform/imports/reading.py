@@ -55,7 +55,8 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Prog
         if row_files := _files_of_rows(folder):
             names = row_files
         elif (files := _transcripts_in(folder, spec, progress)) is not None:
-            return _read_transcripts(files, Imported(names[0], record, not spec.unordered), progress)
+            imported = Imported(names[0], record, lists_in_order=not spec.unordered, has_only_entries=True)
+            return _read_transcripts(files, imported, progress)
     with open_source(names) as source:
         if isinstance(source, StoreSnapshot):
             raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")

@@ -21,6 +21,7 @@ KINDS: Final = {
     "out_of_order": "out of order",
     "doubled": "doubled",
     "in_another_session": "in another session",
+    "inserted": "inserted",
     "false_label": "falsely labelled lossless",
 }
 LOSSES: Final = frozenset({"absent", "cut", "changed", "cut_or_changed"})  # the kinds that can be accepted
@@ -67,7 +68,7 @@ class Verification:
     fields: Mapping[str, str]
     order_by: Sequence[str]
     unordered: Mapping[str, str]  # why, for each source whose order was not compared
-    doubts: Sequence[str]
+    uncompared: Sequence[str]  # what else a pass would promise, and could not be checked
     notes: Sequence[str]
 
     @property
@@ -82,7 +83,7 @@ class Verification:
                 f"the order of {counted(count, 'source')} was not compared: {why}"
                 for why, count in Counter(self.unordered.values()).items()
             ),
-            *(f"these may not be all the rows: {doubt}" for doubt in self.doubts),
+            *self.uncompared,
         ]
 
     @property

@@ -6,12 +6,15 @@ from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.imports.faults import fault_of, losses_of
 from memconform.imports.imported import Imported
-from memconform.imports.matching import Matches, key_of, match
+from memconform.imports.matching import Matches, match
 from memconform.imports.order import BY_LISTING, order_of
 from memconform.imports.raws import Raws, has_queued_prompts
 from memconform.imports.result import LOSSES, Fault, Verification, some_sources
+from memconform.imports.strays import Strays
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.reading.digests import ABSENT, digests_in, pairs_in
+from memconform.source_audit.reading.digests import digests_in
+
+_THE_LISTING = "the listing"
 
 
 def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verification:
@@ -20,7 +23,7 @@ def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verif
     check = _Check(imported, certified)
     for source in certified:
         check.compare(source, raws)
-    check.find_copies()
+    check.place_strays()
     losses = {fault.source for fault in check.faults if fault.kind in LOSSES} & accepted.keys()
     faults = [fault for fault in check.faults if not (fault.kind in LOSSES and fault.source in losses)]
     faults += _false_labels(imported, certified, losses)
@@ -43,7 +46,7 @@ def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verif
         fields=imported.fields,
         order_by=sorted(check.order_by),
         unordered=check.unordered,
-        doubts=imported.doubts,
+        uncompared=list(check.uncompared()),
         notes=[*imported.notes, *check.notes()],
     )
 
@@ -54,24 +57,14 @@ class _Check:
         self.faults: list[Fault] = []
         self.order_by: set[str] = set()
         self.unordered: dict[str, str] = {}
-        self._strays: dict[int, tuple[str, str, int]] = {}  # the source that each names, its uuid and line
-        self._stray_count = 0  # of those in certified sources
-        # First all the strays, so that an entry that moved is not called absent.
-        for source in sorted(imported.counts, key=certified.__contains__):
-            held = imported.record.get(source)
-            rows = imported.rows_of(source)
-            strays = match(held.entries, rows).strays if held else rows
-            # What is known of a source that is not whole, besides its raw.
-            known = set(digests_in(held.evidence.row_uuids + held.evidence.entry_uuids) if held else ())
-            for row in strays:
-                self._stray_count += source in certified
-                if row.uuid not in known and (row.uuid, row.text) != (ABSENT, ABSENT):
-                    self._strays[key_of(row.uuid, row.text)] = source, row.name, row.line
+        self._strays = Strays(imported)  # all of them first, so that an entry that moved is not called absent
 
     def compare(self, source: str, raws: Raws) -> None:
         held = self._certified[source]
         matches = match(held.entries, self._imported.rows_of(source))
-        matches.absent = [number for number in matches.absent if not self._has_moved(source, number)]
+        moved = {number: fault for number in matches.absent if (fault := self._strays.moved(held, number))}
+        matches.absent = [number for number in matches.absent if number not in moved]
+        self.faults += moved.values()
         self.faults += losses_of(held, matches, raws.get(source, ()))
         texts = digests_in(held.entries.texts)
         for number, row in matches.doubled:
@@ -79,25 +72,40 @@ class _Check:
             self.faults.append(fault_of("doubled", source, number, row, detail))
         self._compare_order(source, matches)
 
-    def find_copies(self) -> None:
-        """Entries that are in their own source and in another. A fork that was audited has them by right."""
-        for source, held in self._certified.items():
-            for number, (uuid, text) in enumerate(pairs_in(held.entries.uuids, held.entries.texts)):
-                stray = self._strays.get(key_of(uuid, text))
-                if stray and uuid != ABSENT and stray[0]:
-                    self._add_stray(source, number, "is also in")
+    def place_strays(self) -> None:
+        for held in self._certified.values():
+            self.faults += self._strays.copied(held)
+        for held in self._imported.record.values():
+            if not held.is_intact:
+                self.faults += self._strays.passed_off(held)
+        if self._imported.has_only_entries:  # a session grows only at its end
+            detail = "it comes before the session's last entry, and the record does not have it"
+            self.faults += (
+                Fault("inserted", stray.source, detail, uuid=stray.uuid or None)
+                for stray in self._strays.left_in_certified()
+                if stray.is_inside
+            )
+
+    def uncompared(self) -> Iterator[str]:
+        """The record cannot tell a tool result from a row that was made up."""
+        if first := next(self._strays.left_in_certified(), None):
+            where = f", uuid {first.uuid}" * bool(first.uuid) + f", row {first.line}" * bool(first.line)
+            yield (
+                f"{counted(self._strays.in_certified, 'row')} of certified sources that the record has no "
+                "entry for, such as tool results, or entries newer than the audit; the first is in "
+                f"{first.source}{where}"
+            )
+        yield from (f"these may not be all the rows: {doubt}" for doubt in self._imported.doubts)
 
     def notes(self) -> Iterator[str]:
         imported = self._imported
-        if self._stray_count:
-            yield (
-                f"not compared: {counted(self._stray_count, 'row')} of certified sources that the record has "
-                "no entry for, such as tool results, or entries newer than the audit"
-            )
         uncertified = [source for source in imported.record if source not in self._certified]
         groups = {
             "not compared: the queued prompts, which are no entries, of {}": [
                 source for source, held in self._certified.items() if has_queued_prompts(held)
+            ],
+            "certified, but with no entry to compare: {}": [
+                source for source, held in self._certified.items() if not len(held.entries)
             ],
             "without a certificate, so only the label was checked: {}": [
                 source for source in uncertified if imported.counts[source]
@@ -114,25 +122,11 @@ class _Check:
             yield f"not compared: {counted(imported.counts[''], 'row')} without a source"
         if imported.fields and "label" not in imported.fields:
             yield "no row has a label; if the import has labels, name their field"
-        if any(fault.kind == "cut_or_changed" for fault in self.faults):
+        kinds = {fault.kind for fault in self.faults}
+        if "cut_or_changed" in kinds:
             yield "only the audited transcripts can tell a cut from a change; the record holds no text"
-
-    def _has_moved(self, source: str, number: int) -> bool:
-        if has_moved := self._key(source, number) in self._strays:
-            self._add_stray(source, number, "is only in")
-        return has_moved
-
-    def _add_stray(self, source: str, number: int, verb: str) -> None:
-        holder, uuid, line = self._strays.pop(self._key(source, number))
-        self._stray_count -= holder in self._certified
-        detail = f"it {verb} {holder or 'a row without a source'}"
-        if holder and holder not in self._imported.record:
-            detail += ", which was never audited"
-        self.faults.append(Fault("in_another_session", source, detail, number, 1, uuid or None, line or None))
-
-    def _key(self, source: str, number: int) -> int:
-        entries = self._certified[source].entries
-        return key_of(digests_in(entries.uuids)[number], digests_in(entries.texts)[number])
+        if imported.fields and _THE_LISTING in self.order_by and "out_of_order" in kinds:
+            yield "if the order in which the rows are listed means nothing, give --order-field or --unordered"
 
     def _compare_order(self, source: str, matches: Matches) -> None:
         fields = self._imported.fields
@@ -140,7 +134,7 @@ class _Check:
         if order.unknown_because:
             self.unordered[source] = order.unknown_because
         if order.by:
-            by = "the listing" if order.by == BY_LISTING else f"the field {fields[order.by]}"
+            by = _THE_LISTING if order.by == BY_LISTING else f"the field {fields[order.by]}"
             self.order_by.add(by)
             for number, before in order.displaced:
                 detail = f"by {by}, it comes {'first' if before is None else f'after entry {before}'}"

@@ -51,7 +51,8 @@ def test_positions_that_tie_or_are_missing_prove_no_order(audited):
 
 def test_times_confirm_an_order_but_may_go_backwards_as_in_a_transcript(audited):
     rows = timed(audited.rows())
-    assert not_compared(audited.verify(in_store(rows))) == not_compared(audited.verify(rows[::-1])) == []
+    assert not_compared(audited.verify(in_store(rows))) == []
+    assert not_compared(audited.verify(rows[::-1], "--unordered")) == []
     rows = edited(rows, "a4", timestamp="2026-01-01T09:00:00Z")
     assert not_compared(audited.verify(rows)) == []
     assert not_compared(audited.verify(in_store(rows))) == ["ann"]
@@ -60,9 +61,17 @@ def test_times_confirm_an_order_but_may_go_backwards_as_in_a_transcript(audited)
     ]
 
 
-def test_times_that_agree_with_a_wrong_listing_do_not_excuse_it(audited):
+def test_neither_times_nor_tied_positions_excuse_a_wrong_listing(audited):
     first, *rest = audited.rows()
-    assert faults(audited.verify(timed([*rest, first]))) == [("out_of_order", "ann", 0)]
+    dated = timed([first, *rest])
+    for rows in (
+        timed([*rest, first]),
+        [*dated[1:], dated[0]],
+        [*dated[1:], first],
+        [row | {"position": 0} for row in [*rest, first]],
+    ):
+        ran = audited.verify(rows)
+        assert faults(ran) == [("out_of_order", "ann", 0)] and "--unordered" in ran.err
 
 
 def test_a_connector_of_the_users_own_lists_in_order(audited):

@@ -49,6 +49,8 @@ def test_a_right_import_needs_only_the_record(audited):
         (lambda rows: edited(rows, "a4", source="bob"), [("in_another_session", "ann", 4)]),
         (lambda rows: [*rows, rows[4] | {"source": "bob"}], [("in_another_session", "ann", 4)]),
         (lambda rows: [*rows, rows[4] | {"source": "x", "label": None}], [("in_another_session", "ann", 4)]),
+        (lambda rows: edited(rows, "t2", source="bob"), [("in_another_session", "torn", 1)]),
+        (lambda rows: edited(rows, "c1", source="bob"), [("in_another_session", "cleaned", None)]),
         (lambda rows: edited(rows, "t1", label="lossless"), [("false_label", "torn", None)]),
         (lambda rows: edited(rows, "c1", label="Lossless"), [("false_label", "cleaned", None)]),
         (
@@ -77,9 +79,31 @@ def test_rows_that_are_no_entries_are_counted_and_a_summary_may_get_a_uuid(audit
     first, *rest = audited.rows()
     others = [{"source": "ann", "uuid": "r1", "text": "ok"}, {"source": "ann"}, {"theme": "dark"}]
     ran = audited.verify([first | {"uuid": "minted"}, *others, *rest])
-    assert (
-        faults(ran) == [] and "2 rows of certified sources" in ran.err and "1 row without a source" in ran.err
-    )
+    assert faults(ran) == [] and "1 row without a source" in ran.err
+    assert ran.json["verdict"] == "partial" and "1 row of certified sources" in ran.err
+    assert "the first is in ann, uuid r1, row 2" in ran.err
+
+
+def test_a_transcript_may_have_grown_but_not_in_the_middle(audited):
+    saved(audited.file("bob"), RAWS["bob"] + raw("new"))
+    ran = audited.verify(audited.projects)
+    assert faults(ran) == [] and ran.json["verdict"] == "partial"
+    saved(audited.file("bob"), raw("new") + RAWS["bob"])
+    ran = audited.verify(audited.projects)
+    assert faults(ran) == [("inserted", "bob", None)] and "uuid new" in ran.err
+
+
+@pytest.mark.parametrize("option", ["--source-field", "--uuid-field"])
+def test_a_wrong_field_puts_no_text_in_the_report(audited, option):
+    ran = audited.verify(audited.rows(), option, "text")
+    assert ran.code == 2 and "Plans" not in ran.out + ran.err
+
+
+@pytest.mark.parametrize("suffix", [".jsonl.superseded-1", ".jsonl.gz"])
+def test_no_report_replaces_a_copy_of_a_transcript(audited, suffix):
+    copy = saved(audited.file("ann").with_suffix(suffix), RAWS["ann"])
+    assert run("audit", "certify", audited.state, "--all", "--json", copy).code == 2
+    assert copy.read_bytes() == RAWS["ann"]
 
 
 def test_forks_and_repeats_are_no_faults_unless_the_import_drops_them(tmp_path):
@@ -129,6 +153,13 @@ def test_queued_prompts_are_not_left_behind_without_a_word(tmp_path):
     queued = {"type": "attachment", "attachment": {"type": "queued_command", "prompt": "and the docs"}}
     audited = Audited(tmp_path, {"busy": raw("a", queued)})
     assert "queued prompts" in audited.export().out and "queued prompts" in audited.verify(audited.rows()).err
+
+
+def test_an_empty_file_is_not_counted_as_lossless_without_a_word(tmp_path):
+    audited = Audited(tmp_path, {"hollow": b"", "bob": RAWS["bob"]})
+    assert "no entry in the raw of 1 source (hollow)" in audited.export().out
+    assert "no entry to compare: 1 source (hollow)" in audited.verify(audited.rows()).err
+    assert "hollow: the file is empty" in run("audit", "certify", audited.state, "--all").out
 
 
 def test_an_empty_import_fails(audited):
