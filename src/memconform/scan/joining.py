@@ -17,7 +17,7 @@ def observation_of(
 ) -> dict[str, Any]:
     """Absent parts are left out. Of several files with this session's id, one is its raw.
 
-    Set-aside copies are evidence about the session's own file, so then all of them go to the audit.
+    Set-aside and compressed copies are evidence about the session's own file, so they go to the audit too.
     """
     rows = {"source": session, "preview": collected.rows, "vectors": vectors}
     observation: dict[str, Any] = {key: value for key, value in rows.items() if value}
@@ -25,7 +25,11 @@ def observation_of(
         files = sorted(files, key=lambda file: _merit(file, observation, collected, limits), reverse=True)
     raw = files[0] if files else None
     own = next((file for file in files if not file.is_set_aside), None)
-    others = [file.path for file in files[1:] if file.is_set_aside or file is own]
+    others = [
+        file.path
+        for file in files[1:]
+        if file.is_set_aside or file is own or file.path.parent == files[0].path.parent
+    ]
     parts = {
         "raw": raw and raw.path,
         "other_raws": others or None,

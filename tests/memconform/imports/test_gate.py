@@ -1,5 +1,6 @@
 """The gate, from a certificate to the end of the migration."""
 
+import gzip
 import shutil
 
 import pytest
@@ -168,3 +169,13 @@ def test_the_gate_says_which_lossless_sessions_have_no_entry(audited):
     ran, broken = gate(audited)
     assert not broken and "1 lossless with no entry" in ran.err
     assert "hollow: the file is empty" in ran.json["audit"]["notes"]
+
+
+def test_a_compressed_copy_is_evidence_about_the_file_beside_it(audited):
+    packed = audited.file("new").with_suffix(".jsonl.gz")
+    saved(packed, gzip.compress(raw("n1", "n2")))
+    saved(audited.file("new"), raw("n1", "n2", "n3"))
+    assert gate(audited)[1] == []
+    saved(packed, gzip.compress(raw("n1", "other")))
+    ran, broken = gate(audited)
+    assert broken == ["audit.max_not_lossless"] and "new.jsonl lacks 1 entry of new.jsonl.gz" in ran.err

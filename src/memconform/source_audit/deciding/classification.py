@@ -38,7 +38,7 @@ DEFECTS = {
     "absent_parent": "a line's parent is not in the raw",
     "result_without_call": "a tool result has no call in the raw",
     "entries_in_another_file": "entries of this session are only in another session's file",
-    "copies_differ": "the session's file and a set-aside copy do not hold the same entries",
+    "copies_differ": "the session's file and a copy of it do not hold the same entries",
 }
 
 
