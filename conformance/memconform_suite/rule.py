@@ -46,6 +46,7 @@ class Rule:
     is_timed: bool = False
     is_upgrade: bool = False
     breadth: int = 0
+    is_about_sequence: bool = False
 
     @property
     def family(self) -> str:
@@ -83,6 +84,7 @@ def rule(
     is_timed: bool = False,
     is_upgrade: bool = False,
     breadth: int = 0,
+    is_about_sequence: bool = False,
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
@@ -92,9 +94,20 @@ def rule(
     A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
     A rule that `is_upgrade` is left out unless an older version is named.
     `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
+    A rule that `is_about_sequence` is narrow only where its failure needs more than one call.
     """
     if unknown := set(promises).difference(PROMISES):
         raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
     return lambda check: Rule(
-        id, level, tuple(cases), check, tuple(needs), since, tuple(promises), is_timed, is_upgrade, breadth
+        id,
+        level,
+        tuple(cases),
+        check,
+        tuple(needs),
+        since,
+        tuple(promises),
+        is_timed,
+        is_upgrade,
+        breadth,
+        is_about_sequence,
     )

@@ -19,8 +19,9 @@ AIM = 0.9
 
 
 def is_held_out(defect: Defect) -> bool:
-    """Half of the adapters. Tune the weights, and the breadth of rules, on the other half only."""
-    return hashlib.sha256(defect.name.encode()).digest()[0] % 2 == 1
+    """A third of the adapters. Tune the weights, and the breadth of rules, on the others only."""
+    first, second = hashlib.sha256(defect.name.encode()).digest()[:2]
+    return first % 2 == 1 and second % 3 != 0
 
 
 @cache

@@ -16,8 +16,9 @@ from memconform_suite.engine.values import first_difference
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.rule import Drawn, Enumerated, Rule
 
-_BREADTH, _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 1.5, 2.5, 3.0, 2.0, 1.8
-_REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.0
+_BREADTH, _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 1.5, 2.5, 4.0, 2.0, 1.8
+_REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.5
+_NO_SEQUENCE = 3.5  # what one call shows is no fault of the calls before it
 _TIMED = 6.0  # a defect that shows without a race is best shown without one
 
 _STEM = 5
@@ -27,12 +28,13 @@ _DETAILS = re.compile(r"'[^']*'|\d+|, (from the first|as ).*")
 
 def clue_of(rule: Rule, discovery: Discovery) -> Clue:
     found, failure = discovery.reduced, discovery.reduced.failure
-    symptom = f"{_DETAILS.sub('', str(failure))} {_field(failure)}".strip()
-    names_it = bool(_stems(symptom) & _stems(rule.id.partition(".")[2]))
+    name, field = rule.id.partition(".")[2], _field(failure)
+    symptom = f"{_DETAILS.sub('', str(failure))} {field}".strip()
+    names_it = field.replace("_", "-") == name or bool(_stems(symptom) & _stems(name))
     distance = (
         least_distance(rule, discovery.source, discovery.passed_before)
         + _REDUCED * discovery.was_reduced
-        + _CALLS * math.log((_steps(found) + 1) / 2)
+        + _distance_by_calls(rule, _steps(found))
         + _OTHER_WORDS * (not names_it)
     )
     case = hashlib.sha256(ascii(found.case).encode()).hexdigest()
@@ -49,6 +51,11 @@ def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -
         + _DRAWN * isinstance(source, Drawn)
         + _PASSED_BEFORE * math.log(1 + passed_before / 10)
     )
+
+
+def _distance_by_calls(rule: Rule, steps: int) -> float:
+    fewest = 2 if rule.is_about_sequence else 1
+    return _NO_SEQUENCE if steps < fewest else _CALLS * math.log((steps + 1) / (fewest + 1))
 
 
 def _steps(found: Counterexample) -> int:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from memconform_suite.engine.results import Finding, RuleResult
 
 # A rule that is further than this from its failure has stumbled on it.
-_STUMBLED = 7
+_STUMBLED = 7.5
 
 
 def findings_of(results: Sequence[RuleResult]) -> tuple[Finding, ...]:

@@ -62,6 +62,20 @@ def test_each_report_leads_with_the_finding(result):
         assert text.index(LAYER) < text.index(ORDER)
 
 
+@pytest.mark.parametrize(
+    ("name", "rule"),
+    [
+        ("ExclusionsPileUp", "admission.calls-independent"),  # needs a second call
+        ("DefaultTenant", "admission.unattributable-excluded"),  # one call is enough
+        ("MetadataIdCollides", "admission.record-id"),  # the field that differs names the rule
+        ("CachesByCue", "store.scopes-isolated"),  # and not the broader rule about many scopes
+    ],
+)
+def test_the_rule_that_is_about_the_defect_leads(name, rule):
+    [defect] = [defect for defect in defects(rule.partition(".")[0]) if defect.name == name]
+    assert first_finding(defect) == rule
+
+
 def failed(id, distance, symptom, kind="wrong_answer", **clue):
     failure, family = Failure(kind, symptom), id.partition(".")[0]
     return RuleResult(

@@ -67,6 +67,7 @@ def _rows_without_paths() -> Iterator[Row]:
 @rule(
     "admission.no-path-is-tenant-root",
     level=CORE,
+    breadth=1,
     cases=[each_alone(_rows_without_paths), drawn_alone(pathless_rows())],
 )
 def no_path_means_the_tenant_root(adapter: Adapter, batch: Batch) -> None:

@@ -34,7 +34,7 @@ def _histories() -> Iterator[Calls]:
 @rule(
     "admission.calls-independent",
     level=CORE,
-    breadth=1,
+    is_about_sequence=True,
     cases=[
         Enumerated(_histories),
         Drawn(call_histories(), 25),

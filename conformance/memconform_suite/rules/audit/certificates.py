@@ -51,7 +51,7 @@ def certify_answers_exactly(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.evidence-outlives-its-store",
     level=STRICT,
-    breadth=2,
+    breadth=1,
     cases=[Enumerated(evidence_scenarios.early_evidence)],
 )
 def evidence_outlives_its_store(adapter: Adapter, history: History) -> None:
@@ -66,7 +66,7 @@ def evidence_outlives_its_store(adapter: Adapter, history: History) -> None:
 @rule(
     "audit.late-evidence-counts",
     level=STRICT,
-    breadth=2,
+    breadth=1,
     cases=[Enumerated(evidence_scenarios.late_evidence)],
 )
 def late_evidence_counts(adapter: Adapter, history: History) -> None:
@@ -78,7 +78,7 @@ def late_evidence_counts(adapter: Adapter, history: History) -> None:
     steps.expect_every_sentence(adapter, history)
 
 
-@rule("audit.lesser-raw-kept", level=STRICT, breadth=2, cases=[Enumerated(evidence_scenarios.lesser_raws)])
+@rule("audit.lesser-raw-kept", level=STRICT, breadth=1, cases=[Enumerated(evidence_scenarios.lesser_raws)])
 def lesser_raw_is_kept(adapter: Adapter, history: History) -> None:
     """A raw that is shorter than an intact held one, or lacks one of its entries, is `kept` unless it brings
     evidence of loss, and the certificate goes on naming the held hash.

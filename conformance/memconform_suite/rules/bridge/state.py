@@ -43,7 +43,7 @@ def _histories() -> Iterator[Recalls]:
 @rule(
     "bridge.calls-independent",
     level=CORE,
-    breadth=1,
+    is_about_sequence=True,
     cases=[
         Enumerated(_histories),
         Drawn(st.builds(Recalls, st.lists(recalls(), min_size=2, max_size=3), st.booleans()), 15),

@@ -104,6 +104,7 @@ def scopes_are_isolated(adapter: Adapter, case: TwoScopes) -> None:
 @rule(
     "store.scopes-compared-exactly",
     level=CORE,
+    breadth=1,
     cases=[Enumerated(lambda: confusable_pairs(patterns=False)), Drawn(near_miss_pairs(), examples=40)],
     promises=["scopes"],
 )
@@ -115,7 +116,9 @@ def scopes_are_compared_exactly(adapter: Adapter, case: TwoScopes) -> None:
     _check_apart(adapter, case)
 
 
-@rule("store.scopes-not-patterns", level=CORE, cases=[Enumerated(pattern_pairs)], promises=["scopes"])
+@rule(
+    "store.scopes-not-patterns", level=CORE, breadth=1, cases=[Enumerated(pattern_pairs)], promises=["scopes"]
+)
 def scopes_are_not_patterns(adapter: Adapter, case: TwoScopes) -> None:
     """An id such as `*`, `%` or `t_1` names one scope, and matches no other.
 
@@ -137,7 +140,7 @@ def _populations() -> Iterator[Population]:
         yield from (Population(count, "tenant", []), Population(count, "user", ACME))
 
 
-@rule("store.many-scopes", level=CORE, cases=[Enumerated(_populations)], promises=["scopes"])
+@rule("store.many-scopes", level=CORE, breadth=2, cases=[Enumerated(_populations)], promises=["scopes"])
 def many_scopes_stay_apart(adapter: Adapter, case: Population) -> None:
     """However many scopes a store holds, each sees its own record and no other's.
 

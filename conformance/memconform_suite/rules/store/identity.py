@@ -131,6 +131,7 @@ def identity_includes_the_scope(adapter: Adapter, case: TwoRecords) -> None:
 @rule(
     "store.delete-exact-scope",
     level=STRICT,
+    breadth=1,
     cases=[Enumerated(_neighbours)],
     needs=["delete"],
     promises=["scopes", "scoped_deletes"],

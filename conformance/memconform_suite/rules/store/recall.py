@@ -71,7 +71,12 @@ class Haystack(Counted, frozen=True):
     count: int
 
 
-@rule("store.found-among-many", level=CORE, cases=[Enumerated(lambda: map(Haystack, (*COUNTS, 5000)))])
+@rule(
+    "store.found-among-many",
+    level=CORE,
+    breadth=1,
+    cases=[Enumerated(lambda: map(Haystack, (*COUNTS, 5000)))],
+)
 def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     """A text equal to the cue is found however many other records the scope holds.
 
@@ -101,7 +106,7 @@ def _limits() -> Iterator[Limited]:
     yield from (Limited(2, 2, 0), Limited(35, 0, 34), Limited(12, 35, 20))
 
 
-@rule("store.limit-respected", level=CORE, cases=[Enumerated(_limits)])
+@rule("store.limit-respected", level=CORE, breadth=1, cases=[Enumerated(_limits)])
 def limit_is_respected(adapter: Adapter, case: Limited) -> None:
     """A recall returns at most `limit` records, and no fewer while exact matches are left.
 
