@@ -10,7 +10,7 @@ from memconform.base.progress import Progress, no_progress
 from memconform.parity.comparison import Comparison
 from memconform.parity.coverage import coverage_of
 from memconform.parity.finder import Finder
-from memconform.parity.keys import BEFORE
+from memconform.parity.keys import AFTER, BEFORE
 from memconform.parity.learning import learned_mapping
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.partial import doubts_about
@@ -77,13 +77,22 @@ def parity_between(
                 earlier = LiveEarlier(Finder(before, mapping.before), comparison)
             searches = Searches(comparison, Finder(after, mapping.after), earlier, sampling, progress)
         differences = chain(comparison.differences(), searches.differences() if searches else ())
-        found = apply_waivers(differences, waivers, comparison.served[BEFORE].total())
+        found = apply_waivers(
+            differences,
+            waivers,
+            comparison.served[BEFORE].total(),
+            (mapping.before.owners, mapping.after.owners),
+        )
         overlap = searches.overlap() if searches else None
         if sampling.cues and overlap is None and not found.standing:
             raise InputError(
                 "the cues could not be asked on both sides; give stores that are searched by text"
             )
-        objections = [*found.objections, *_of_searches(comparison, searches, overlap, sampling)]
+        objections = [
+            *found.objections,
+            *_of_owners(comparison),
+            *_of_searches(comparison, searches, overlap, sampling),
+        ]
         return Parity(
             f"the migrated rows in {after.name}",
             len(old),
@@ -101,6 +110,16 @@ def parity_between(
 def _require_two(before: Source, after: Source) -> None:
     if before.identities & after.identities:
         raise InputError(f"before and after are the same store, so nothing was checked: {after.name}")
+
+
+def _of_owners(comparison: Comparison) -> Iterator[str]:
+    if not comparison.audience.old_kinds and comparison.mapping.before.owners.layout.levels == ():
+        users = {dict(scope).get("user") for scope in comparison.served[AFTER]}
+        if len(users) > 1 and not comparison.mapping.pins.after.levels:
+            yield (
+                f"the rows of a single user now belong to {len(users):,} users; "
+                "if that is meant, name their field with --after-levels"
+            )
 
 
 def _of_searches(

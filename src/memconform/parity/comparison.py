@@ -35,7 +35,7 @@ class Comparison:
         self.keys = Keys(mapping, sides)
         for side in (BEFORE, AFTER):
             self.keys.fill(workspace, side, progress)
-        pair_rows(workspace, by_id=mapping.after.shared_id is not None, by_content=mapping.pairs_by_content)
+        pair_rows(workspace, by_id=mapping.after.shared_id is not None, keeps_ids=mapping.keeps_ids)
         self.served = [self.keys.served(workspace, side) for side in (BEFORE, AFTER)]
         shapes = [shape.split("+") for shape in mapping.pins.queries]
         self.audience = Audience(
@@ -118,7 +118,7 @@ class Comparison:
         """)
         # Ordered by text, so that the places of a common text are fetched once.
         copies = self.workspace.rows("""
-            SELECT c.n, is_extra, coalesce(namesake, first), text
+            SELECT c.n, is_extra, coalesce(namesake, first), text, first IN (SELECT old FROM pairs)
             FROM copies c LEFT JOIN originals USING (text)
             LEFT JOIN (SELECT id, text, min(n) AS namesake FROM olds WHERE id <> 0 GROUP BY ALL)
                 USING (id, text)
@@ -127,7 +127,7 @@ class Comparison:
         """)
         originals = self.workspace.rows("SELECT places FROM originals ORDER BY first")
         last_text, earlier = None, set[Scope]()
-        for number, is_extra, original, text in copies:
+        for number, is_extra, original, text, has_partner in copies:
             new = self.after[number]
             if original is None:
                 by_id = self.mapping.after.shared_id is not None
@@ -140,9 +140,10 @@ class Comparison:
             leaks = list(self.judge.of_copy(self.before[original], new, earlier))
             yield from leaks
             if is_extra:
-                cause = (
-                    Cause(leaks[0].cause, leaks[0].detail)
-                    if leaks
-                    else Cause("second-copy", "it is copied twice")
-                )
+                if leaks:
+                    cause = Cause(leaks[0].cause, leaks[0].detail)
+                elif has_partner:
+                    cause = Cause("second-copy", "it is copied twice")
+                else:
+                    cause = Cause("new-id", "it has another id, while other rows kept theirs")
                 yield self.judge.extra(new, cause)

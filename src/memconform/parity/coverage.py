@@ -7,6 +7,7 @@ from memconform.parity.comparison import Comparison
 from memconform.parity.finder import TOP
 from memconform.parity.judging import TEXT, VECTOR
 from memconform.parity.keys import BEFORE
+from memconform.parity.pairing import PAIRED
 from memconform.parity.result import Coverage
 from memconform.parity.sampling import Sampling
 from memconform.parity.searching import SEARCH, Searches
@@ -40,7 +41,7 @@ def coverage_of(
         sources[0].name,
         len(after),
         tuple(mapping.table()) if len(after) else (),
-        mapping.pinned(),
+        mapping.pinned() if len(after) else mapping.pins,
         tuple(line for line in lines if isinstance(line, str)),
         (*(line for line in lines if isinstance(line, tuple)), *mapping.not_compared),
         fields,
@@ -74,6 +75,8 @@ def _of_rows(comparison: Comparison) -> _Lines:
         yield f"the ids of the level {', '.join(new_kinds)}", "only the rows after have it"
     if mapping.before.own_id and not mapping.after.shared_id:
         yield "ids", "they were minted again, so rows were paired by owner and content"
+    elif minted := comparison.workspace.one(f"SELECT count(*) FROM {PAIRED} WHERE a.id NOT IN (0, b.id)"):
+        yield f"the ids of {counted(minted, 'row')}", "they were minted again, while other rows kept theirs"
 
 
 def _order(comparison: Comparison) -> Callable[[str], int]:

@@ -1,5 +1,6 @@
 """One thing that a migration did to one row. A row that moved sideways is both widened and lost."""
 
+import json
 from typing import Any, Final, Literal, get_args
 
 import msgspec
@@ -48,4 +49,6 @@ class Difference(msgspec.Struct, frozen=True, gc=False):
             fields[name] = None if fields[name] is None else [list(level) for level in fields[name]]
         if self.values is None:
             del fields["values"]
+        else:  # JSON has no NaN
+            fields["values"] = json.loads(json.dumps(self.values), parse_constant=str)
         return fields

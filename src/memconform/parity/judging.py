@@ -51,6 +51,8 @@ class RowJudge:
             for row, side in zip((old, new), self._keys.sides, strict=True)
         )
         for pair in self._mapping.fields:
+            if pair.hides and was is None:
+                continue
             one, other = olds.get(pair.before or ""), news.get(pair.after or "")
             if (one is not None or other is not None) and (found := field_cause(pair, one, other)):
                 yield self.difference("changed", old, now, None, found, pair.name, (one, other))

@@ -38,6 +38,7 @@ class Keys:
         self._mappings = mapping.before, mapping.after
         self.scopes: list[Scope] = []
         self._numbers: dict[Scope | None, tuple[int, int]] = {None: (NOWHERE, NOWHERE)}
+        self._old_ids: dict[str, set[str]] = {}  # by kind
         self.text_of = Spelling(mapping.seal).of_text
 
     def fill(self, workspace: Workspace, side: int, progress: Progress) -> None:
@@ -45,7 +46,7 @@ class Keys:
             known: dict[str, set[str]] = {}
             for kind, id in (level for scope in self.scopes for level in scope if len(level) == 2):
                 known.setdefault(kind, set()).add(id)
-            self.mapping.after.owners.known_ids = known
+            self.mapping.after.owners.known_ids = self._old_ids = known
         workspace.fill_by_column(TABLES[side], _COLUMNS, self._keys(side, progress))
 
     def served(self, workspace: Workspace, side: int) -> Counter[Scope]:
@@ -96,11 +97,14 @@ class Keys:
             progress(f"Comparing the rows {('before', 'after')[side]}", block.numbers.stop, len(rows))
 
     def _numbered(self, side: int, scope: Scope | None) -> tuple[int, int]:
-        """The scope's number, and a hash that ignores the order of its levels."""
+        """The scope's number, and a hash that ignores the order of its levels, and those of a new kind."""
         if scope and side == BEFORE:
             scope = renamed_scope(scope, self.mapping.pins.owners)
         if scope not in self._numbers:
-            self._numbers[scope] = len(self.scopes), hashed(sorted(scope or ()))
+            levels = list(scope or ())
+            if side == AFTER and self.mapping.before.visibility != "ancestors":
+                levels = [level for level in levels if level[0] in self._old_ids]
+            self._numbers[scope] = len(self.scopes), hashed(sorted(levels))
             self.scopes.append(scope or ())
         return self._numbers[scope]
 

@@ -96,6 +96,16 @@ class Owners:
         ids = zip(*(map(id_of, column(rows, name)) for name in self.fields), strict=True)
         return list(map(self._of_values, namespaces, ids))
 
+    def by_position(self, scope: Scope) -> Scope:
+        """The namespace with its labels, each part under the kind that its position has by default."""
+        if not self.parts:
+            return scope
+        ids = [id for kind, id in scope if kind not in self.filters]
+        for position, part in enumerate(self.parts):
+            if len(part.words) == 1 and not part.kinds and position <= len(ids):
+                ids.insert(position, part.words[0])
+        return tuple((default_kind(position), id) for position, id in enumerate(ids))
+
     def query_for(self, fields: Fields) -> Query:
         """The search that this row's owner makes."""
         wanted: dict[str, Any] = {name: fields[name] for name in self.fields if id_of(fields.get(name))}

@@ -1,5 +1,7 @@
 """Which field became which: what the user says of it, and what parity works with."""
 
+import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -19,6 +21,7 @@ from memconform_suite.store_model.visibility import Visibility
 FORMAT = "memconform-mapping"
 LARGEST_FILE = 64 * MIB
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
 
 
@@ -68,8 +71,18 @@ def read_pins(path: Path) -> Pins:
 
 
 def write_pins(path: Path, pins: Pins) -> None:
-    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **msgspec.to_builtins(pins)})
-    write_atomically(path, text.encode(errors="backslashreplace"))
+    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **_writable(msgspec.to_builtins(pins))})
+    write_atomically(path, text.encode())
+
+
+def _writable(table: dict[str, Any]) -> dict[str, Any]:
+    """TOML cannot spell half a surrogate pair. What is left out is learned again."""
+    nested = {key: _writable(item) if isinstance(item, dict) else item for key, item in table.items()}
+    return {
+        key: item
+        for key, item in nested.items()
+        if not _SURROGATE.search(json.dumps([key, item], ensure_ascii=False))
+    }
 
 
 @dataclass(frozen=True)
@@ -104,13 +117,16 @@ class FieldPair:
     spelling: Spelling
     is_expiry: bool = False
     default: Any = None  # a value that is the same as none
+    hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
 
     @property
     def name(self) -> str:
         return self.before or self.after or ""
 
     def meaning(self, value: Any) -> object:
-        return None if value == self.default else self.spelling.meaning(value)
+        if value == self.default or (self.hides and not self.hides(value)):
+            return None
+        return self.spelling.meaning(value)
 
 
 @dataclass(frozen=True)
@@ -121,7 +137,7 @@ class Mapping:
     pins: Pins = field(default_factory=Pins)
     seal: Callable[[str], str] = unsealed
     not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
-    pairs_by_content: bool = True
+    keeps_ids: bool = False  # so a row with another id is another row
 
     def pinned(self) -> Pins:
         """Settings that give this mapping again, with nothing left to learn."""

@@ -43,12 +43,15 @@ UNPAIRED_OLDS, UNPAIRED_NEWS = (
 )
 
 
-def pair_rows(workspace: Workspace, *, by_id: bool, by_content: bool) -> None:
+def pair_rows(workspace: Workspace, *, by_id: bool, keeps_ids: bool) -> None:
     """Makes the table `pairs` (old, new, is_guess)."""
     workspace.run("CREATE TABLE pairs (old BIGINT, new BIGINT, is_guess BOOLEAN)")
     most = min(workspace.one(f"SELECT count(*) FROM {table}") for table in ("olds", "news"))
     olds, news = "FROM olds", "FROM news"
-    for number, stage in enumerate((*_BY_ID * by_id, *_BY_CONTENT * by_content)):
+    by_content = [
+        stage._replace(among=f"{stage.among} AND id = 0") if keeps_ids else stage for stage in _BY_CONTENT
+    ]
+    for number, stage in enumerate((*_BY_ID * by_id, *by_content)):
         workspace.run(f"""
             INSERT INTO pairs
             SELECT a.n, b.n, a.rivals > 1 OR b.rivals > 1

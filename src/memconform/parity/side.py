@@ -11,7 +11,7 @@ import numpy as np
 from memconform.base.progress import Progress
 from memconform.parity.sketches import Sketch, sketch_of
 from memconform.parity.spool import Spool, in_blocks
-from memconform.parity.values import Fields, flattened
+from memconform.parity.values import Fields, column, flattened, id_of
 from memconform.rows.source import Layout, Scope, Source, StoredRow
 
 _SAMPLED_ROWS = 1000
@@ -53,7 +53,7 @@ class Side:
         self._rows: Spool[tuple[Any, ...]] = Spool()  # plain tuples pickle several times faster
         self.names: Counter[str] = Counter()  # each field, with the number of rows that have it
         self.dimensions: Counter[int] = Counter()
-        self._with_rare_fields: list[int] = []
+        self._examples: dict[str, list[int]] = {}  # the first rows with a value in each field
         for block in in_blocks(rows):
             self.extend(block)
 
@@ -67,12 +67,15 @@ class Side:
         return side
 
     def extend(self, rows: Sequence[FlatRow]) -> None:
-        names = Counter(chain.from_iterable(row.fields for row in rows))
-        rare = {name for name in names if self.names[name] < _ROWS_FOR_EACH_FIELD}
-        if rare and len(self.names) <= _MOST_FIELDS_SAMPLED:
-            for name in rare:
-                having = (number for number, row in enumerate(rows, len(self)) if name in row.fields)
-                self._with_rare_fields += islice(having, _ROWS_FOR_EACH_FIELD)
+        fields = [row.fields for row in rows]
+        names = Counter(chain.from_iterable(fields))
+        for name in names if len(self.names) <= _MOST_FIELDS_SAMPLED else ():
+            # In a table every row has every column, so only a value counts.
+            if len(examples := self._examples.setdefault(name, [])) < _ROWS_FOR_EACH_FIELD:
+                having = (
+                    n for n, value in enumerate(column(fields, name), len(self)) if value not in (None, "")
+                )
+                examples += islice(having, _ROWS_FOR_EACH_FIELD - len(examples))
         self.names.update(names)
         self.dimensions.update(int(row.sketch[0]) for row in rows if row.sketch)
         self._rows.extend(map(tuple, rows))
@@ -80,7 +83,16 @@ class Side:
     def sample(self) -> list[Fields]:
         """Rows drawn evenly, and some more, so that a rare field is among them too."""
         drawn = random.Random(0).sample(range(len(self)), min(len(self), _SAMPLED_ROWS))
-        return [self[number].fields for number in sorted({*drawn, *self._with_rare_fields})]
+        return [self[number].fields for number in sorted(set(drawn).union(*self._examples.values()))]
+
+    def ever_differ(self, first: str, *others: str) -> bool:
+        """Whether these fields are not the same in some row, sampled or not."""
+        return any(
+            id_of(fields.get(first)) != id_of(fields.get(other))
+            for block in self.blocks()
+            for fields in block.fields
+            for other in others
+        )
 
     def blocks(self) -> Iterator[Block]:
         first = 0

@@ -10,6 +10,8 @@ from contextlib import suppress
 from itertools import accumulate, chain, islice, pairwise
 from typing import IO, Any, TypeVar
 
+from memconform.base.errors import InputError
+
 Item = TypeVar("Item")
 
 _BLOCK_ITEMS = 512
@@ -26,13 +28,11 @@ class Spool(Sequence[Item]):
         self.extend(items)
 
     def append(self, item: Item) -> None:
-        self._ends.append(self._ends[-1] + self._file.write(pickle.dumps(item)))
+        self._write([pickle.dumps(item)])
 
     def extend(self, items: Iterable[Item]) -> None:
         for block in in_blocks(items):
-            pickled = list(map(pickle.dumps, block))
-            self._file.writelines(pickled)
-            self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
+            self._write(list(map(pickle.dumps, block)))
 
     def settled(self) -> Sequence[Item]:
         """A tuple, unless that would take much memory."""
@@ -56,8 +56,18 @@ class Spool(Sequence[Item]):
             block, base = self._read(ends[0], ends[-1]), ends[0]
             yield [pickle.loads(block[start - base : end - base]) for start, end in pairwise(ends)]
 
+    def _write(self, pickled: list[bytes]) -> None:
+        try:
+            self._file.writelines(pickled)
+        except OSError as error:
+            raise out_of_room(error) from None
+        self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
+
     def _read(self, start: int, end: int) -> bytes:
-        self._file.flush()
+        try:
+            self._file.flush()
+        except OSError as error:
+            raise out_of_room(error) from None
         data = b""
         while len(data) < end - start:  # one read gives at most 2 GB
             data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
@@ -68,6 +78,11 @@ def in_blocks(items: Iterable[Item], size: int = _BLOCK_ITEMS) -> Iterator[list[
     remaining = iter(items)
     while block := list(islice(remaining, size)):
         yield block
+
+
+def out_of_room(error: Exception) -> InputError:
+    cause = str(error).partition("\n")[0]
+    return InputError(f"out of room in {tempfile.gettempdir()}; set TMPDIR to a larger disk: {cause}")
 
 
 def _discard(file: IO[bytes]) -> None:

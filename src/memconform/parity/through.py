@@ -38,9 +38,7 @@ PARITY_FAMILIES = ("admission", "store")
 
 # The contract fixes all of this, so nothing is learned; and it says that a record keeps its id.
 _RECORDS = SideMapping(Owners(LAYOUT, ()), "text", "id", "id", "ancestors")
-CONTRACT_MAPPING = Mapping(
-    _RECORDS, _RECORDS, (FieldPair("layer", "layer", Spelling()),), pairs_by_content=False
-)
+CONTRACT_MAPPING = Mapping(_RECORDS, _RECORDS, (FieldPair("layer", "layer", Spelling()),), keeps_ids=True)
 
 
 class _Legacy:

@@ -75,6 +75,8 @@ def id_of(value: object) -> str | None:
     """A record's or an owner's id. Stores differ on whether 7 is a number, and some cannot hold null."""
     if type(value) is str or value is None:
         return value or None
+    if isinstance(value, float) and math.isnan(value):  # a data frame's empty cell, which no filter matches
+        return None
     return str(int(value)) if isinstance(value, float) and value.is_integer() else json.dumps(value)
 
 
@@ -120,7 +122,7 @@ class Spelling:
     def meaning(self, value: Any) -> Hashable:
         """Equal for equal values, however they are spelled."""
         if type(value) is str:
-            if self.is_untyped and (typed := _typed(value)) is not value:
+            if self.is_untyped and (typed := typed_cell(value)) is not value:
                 return self.meaning(typed)
             return instant_of(value) or self.seal(value)
         if value is None:
@@ -157,7 +159,8 @@ def _epoch(number: float) -> Instant:
     return Instant(round(number * (MICROSECONDS if number < 1e11 else 1000 if number < 1e14 else 1)))
 
 
-def _typed(cell: str) -> Any:
+def typed_cell(cell: str) -> Any:
+    """What a cell of CSV may have been."""
     if not cell:
         return None
     if cell.lower() in ("true", "t", "false", "f"):

@@ -13,6 +13,7 @@ from memconform.base.files import MIB, read_json, read_toml
 from memconform.base.handwritten import Section, checked
 from memconform.parity.causes import CAUSES
 from memconform.parity.differences import Difference, Kind
+from memconform.parity.levels import Owners
 from memconform.parity.scopes import quoted, spelled
 from memconform.parity.spool import Spool
 from memconform.rows.source import Scope
@@ -107,15 +108,20 @@ def read_waivers(path: Path) -> tuple[Waiver, ...]:
     return checked(path, content, FORMAT, _WaiverFile).waiver
 
 
-def apply_waivers(differences: Iterable[Difference], waivers: Sequence[Waiver], served_rows: int) -> Sorted:
-    """`served_rows` is how many rows somebody saw before."""
-    index = _Index(waivers)
+def apply_waivers(
+    differences: Iterable[Difference],
+    waivers: Sequence[Waiver],
+    served_rows: int,
+    owners: Sequence[Owners] = (),
+) -> Sorted:
+    """`served_rows` is how many rows somebody saw before, and `owners` are the levels of both sides."""
+    index = _Index(waivers, owners)
     standing, waived = Spool[Difference](), Spool[tuple[Difference, Waiver]]()
     rows: Counter[Waiver] = Counter()
     last_row: dict[object, object] = {}
     swallowed: Counter[Kind] = Counter()
     for difference in differences:
-        covering = list(index.covering(difference))
+        covering = list(dict.fromkeys(index.covering(difference)))
         for waiver in covering:
             rows[waiver] += last_row.get(waiver) != difference.row
             last_row[waiver] = difference.row
@@ -144,7 +150,8 @@ def apply_waivers(differences: Iterable[Difference], waivers: Sequence[Waiver], 
 class _Index:
     """Generated files hold a waiver for each of thousands of rows or owners."""
 
-    def __init__(self, waivers: Sequence[Waiver]) -> None:
+    def __init__(self, waivers: Sequence[Waiver], owners: Sequence[Owners]) -> None:
+        self._owners = owners
         self._by_selectors: dict[tuple[object, ...], list[Waiver]] = {}
         for waiver in dict.fromkeys(waivers):
             self._by_selectors.setdefault(
@@ -155,7 +162,7 @@ class _Index:
     def covering(self, difference: Difference) -> Iterator[Waiver]:
         if not self._by_selectors:
             return
-        for spelling in _spellings(difference):
+        for spelling in _spellings(difference, self._owners):
             home = spelling.home or ()
             prefixes = [home[:depth] for depth in range(len(home), 0, -1)]
             choices: tuple[Sequence[object], ...] = (
@@ -173,9 +180,18 @@ class _Index:
                 yield from (waiver for waiver in self._by_selectors.get(key, ()) if waiver.covers(spelling))
 
 
-def _spellings(difference: Difference) -> Iterator[Difference]:
-    """Version 1 waivers call mem0's user a tenant, as the routes through an adapter do."""
+def _spellings(difference: Difference, owners: Sequence[Owners]) -> Iterator[Difference]:
+    """Version 1 waivers spell scopes as the routes through an adapter do.
+
+    There mem0's user is a tenant, and each part of a namespace is a level, whether or not it is a label.
+    """
     yield difference
+    if owners and owners[0].parts:
+        before, after = (
+            scope and side.by_position(scope)
+            for side, scope in zip(owners, (difference.before, difference.after), strict=True)
+        )
+        yield msgspec.structs.replace(difference, before=before, after=after)
     if difference.home and difference.home[0][0] == "user":
         before, after = (
             scope and (("tenant", scope[0][1]), *scope[1:]) for scope in (difference.before, difference.after)

@@ -9,8 +9,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from memconform.base.errors import InputError
-from memconform.parity.spool import in_blocks
+from memconform.parity.spool import in_blocks, out_of_room
 
 _MEMORY = "400MB"
 _BLOCKS_IN_A_BATCH = 100
@@ -63,7 +62,8 @@ def open_workspace() -> Iterator[Workspace]:
                 connection.execute("SET enable_progress_bar = false")
                 yield Workspace(connection, Path(folder))
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
-            cause = str(error).partition("\n")[0]
-            raise InputError(
-                f"out of room in {tempfile.gettempdir()}; set TMPDIR to a larger disk: {cause}"
-            ) from None
+            raise out_of_room(error) from None
+        except RuntimeError as error:
+            if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
+                raise KeyboardInterrupt from None
+            raise

@@ -43,7 +43,7 @@ class Cells:
                     f"the column {name} holds {cell}, which may be a name or may mean no value. "
                     f"Give --null '{cell}' if it means no value, or --null '' if it is a name",
                 )
-        if name in _JSON_COLUMNS:
+        if name in _JSON_COLUMNS or self._is_table:
             try:
                 is_text = self._is_table and not cell.startswith("{")
                 return cell if is_text else parse_json(f"the column {name}", cell, self._source, line)
@@ -51,7 +51,7 @@ class Cells:
                 if self._is_table:
                     return cell
                 raise
-        return number(cell) if name in _NUMBER_COLUMNS and not self._is_table else cell
+        return number(cell) if name in _NUMBER_COLUMNS else cell
 
 
 def _is_nan(name: str, cell: str) -> bool:

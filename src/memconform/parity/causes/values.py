@@ -37,6 +37,8 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
             if is_lost
             else Cause("dropped", f"{what} is dropped")
         )
+    if pair.hides:
+        return Cause("marked", f"{what} is new, and marks the row as deleted, inactive or expiring")
     if was is None:
         return Cause("added", f"{what} had no value, and now has one")
     if isinstance(was, Instant) and isinstance(now, Instant):

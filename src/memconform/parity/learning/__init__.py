@@ -10,6 +10,7 @@ from memconform.parity.learning.fields import learned_fields
 from memconform.parity.learning.identity import Anchors, learned_anchors, only_anchors
 from memconform.parity.learning.named import Named
 from memconform.parity.learning.owners import learned_owners, only_owners
+from memconform.parity.learning.rivals import require_one_reading
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
 from memconform.parity.side import Side
@@ -26,7 +27,12 @@ def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str],
     owners = learned_owners(old, new, pairs, pins.owners)
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
     fields, not_compared = learned_fields((before, after), sides, pairs, pins.fields, seal)
-    return Mapping(*sides, fields, pins, seal, not_compared)
+    old_kinds = {level[0] for row in old.sample for level in owners[0].scope_of(row) or ()}
+    require_one_reading(new, sides[1], old_kinds, {pair.after for pair in fields if pair.before})
+    # Another kind of store may refuse some ids, as Qdrant does. By the contract, a record keeps its own.
+    is_same_kind = before.layout.name == after.layout.name or bool(before.layout.scope and after.layout.scope)
+    keeps_ids = is_same_kind and sides[1].shared_id is not None and sides[1].shared_id == sides[1].own_id
+    return Mapping(*sides, fields, pins, seal, not_compared, keeps_ids)
 
 
 def mapping_of_one(side: Side, settings: SideSettings) -> SideMapping:

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+from memconform.parity.learning.marks import mark_named
 from memconform.parity.learning.named import Pairs, leaf, listed, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping
@@ -154,16 +155,20 @@ class _Learning:
         return sum(sum(hits) / len(hits) for hits in by_value.values()) / len(by_value) if by_value else 0
 
     def _field_pair(self, old: str | None, new: str | None) -> FieldPair:
-        values = (
-            fields.get(name or "")
+        values = [
+            value
             for pair in self._pairs
             for fields, name in zip(pair, (old, new), strict=True)
-        )
+            if (value := fields.get(name or "")) is not None
+        ]
         spelling = replace(self._spelling, is_time=any(map(instant_of, values)))
         is_expiry = bool((old and old == self._before.expiry) or (new and new == self._after.expiry))
-        return FieldPair(
-            old, new, spelling, is_expiry, _DEFAULTS.get(old or "") if self._before.scope else None
-        )
+        default = _DEFAULTS.get(old or "") if self._before.scope else None
+        has_one_typed_side = self._before.is_untyped != self._after.is_untyped
+        if has_one_typed_side and old and not spelling.is_time and set(map(type, values)) == {str}:
+            # That side shows that the field is text, so "1.10" is not 1.1.
+            spelling, default = replace(spelling, is_untyped=False), default or ""
+        return FieldPair(old, new, spelling, is_expiry, default)
 
     def outcome(self) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
         fields, left_out = [], dict[str, list[str]]()
@@ -177,6 +182,8 @@ class _Learning:
             if new == self._after.expiry and new not in self._taken:
                 fields.append(self._field_pair(None, new))  # a row that now expires will be lost
             elif new not in self._taken and new not in own and "[" not in new:
+                if hides := mark_named(new):
+                    fields.append(replace(self._field_pair(None, new), hides=hides))
                 left_out.setdefault("only the rows after have it", []).append(new)
         return tuple(fields), (
             *((listed(names), why) for why, names in left_out.items()),

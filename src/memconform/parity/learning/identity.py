@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memconform.base.errors import InputError
-from memconform.parity.learning.named import Named, Pairs, leaf, listed
+from memconform.parity.learning.named import Named, Pairs, kind_named, leaf, listed
 from memconform.parity.levels import with_parts
 from memconform.parity.values import Fields, gist_of, id_of, instant_of, unsealed
 
@@ -61,22 +61,25 @@ def learned_anchors(
     new_text = _chosen_text(new, Counter(echo.new_field for echo in of_texts if echo.old_field == old_text))
     by_text = {(e.old, e.new) for e in of_texts if (e.old_field, e.new_field) == (old_text, new_text)}
     of_ids = [echo for echo in echoes if echo.old_field == old_id and echo.new_field != new_text]
-    shared_id = new.settings.id_field or _shared_id(old, new, of_ids, set(_likeliest(old, new, by_text)))
+    shared_id = new.settings.id_field or _shared_id(
+        old, new, new_text, of_ids, _paired(old, new, _likeliest(old, new, by_text))
+    )
     by_id = {(echo.old, echo.new) for echo in of_ids if echo.new_field == shared_id}
     anchors = (
         Anchors(old_text, old_id, old_id if shared_id else None),
         Anchors(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
     )
-    likeliest = _likeliest(old, new, by_id | by_text)
-    return anchors, [
-        (old.sample[one], with_parts(new.rows[other].fields, new.layout)) for one, other in likeliest
-    ]
+    return anchors, _paired(old, new, _likeliest(old, new, by_id | by_text))
+
+
+def _paired(old: Named, new: Named, numbers: list[tuple[int, int]]) -> Pairs:
+    return [(old.sample[one], with_parts(new.rows[other].fields, new.layout)) for one, other in numbers]
 
 
 def _own_id(side: Named) -> str | None:
     if declared := side.settings.id_field or side.layout.id:
         return declared
-    named = [name for name in side.rows.names if leaf(name) in _ID_NAMES]
+    named = [name for name in side.rows.names if leaf(name) in _ID_NAMES and not kind_named(name)]
     return min(named, key=lambda name: (name.count("."), _ID_NAMES.index(leaf(name))), default=None)
 
 
@@ -87,6 +90,7 @@ def _possible_texts(side: Named) -> list[str]:
         for fields in side.sample
         for name, value in fields.items()
         if isinstance(value, str)
+        and value
         and name in side.rows.names
         and (name == side.layout.text or not instant_of(value))
     )
@@ -98,7 +102,17 @@ def _possible_texts(side: Named) -> list[str]:
     levels = [level.partition("=")[0] for level in (*side.settings.levels, *(side.layout.levels or ()))]
     taken = {_own_id(side), *levels, *side.layout.bookkeeping}
     free = [name for name in holding if name not in taken and not leaf(name).endswith("id")]
-    return [name for name in free if leaf(name) in _TEXT_NAMES] or free
+    if usual := [name for name in free if leaf(name) in _TEXT_NAMES]:
+        return usual
+    if side.word == "after":  # its own field may be empty because the texts were lost
+        return [*free, *(name for name in side.rows.names if name == side.layout.text)]
+    # Rows without their text still have labels, such as a role or a status.
+    has_prose = any(_is_prose(fields.get(name)) for name in free for fields in side.sample)
+    return free if has_prose and not side.layout.text else []
+
+
+def _is_prose(value: object) -> bool:
+    return isinstance(value, str) and (" " in value or not value.isascii())
 
 
 def _chosen_text(side: Named, echoes: Counter[str]) -> str:
@@ -106,8 +120,11 @@ def _chosen_text(side: Named, echoes: Counter[str]) -> str:
     if len(possible) > 1:  # a memory is longer than a label, which the other side repeats as well
         average = {name: _average_length(side, name) for name in possible if echoes[name]}
         longest = max(average.values(), default=0)
-        possible = [name for name, length in average.items() if 2 * length > longest] or possible
-        if len({tuple(fields.get(name) for fields in side.sample) for name in possible}) == 1:
+        echoed = [name for name, length in average.items() if 2 * length > longest]
+        damaged = [name for name in possible if echoed and _is_like_the_text(side, name, echoed[0])]
+        own = [name for name in possible if name == side.layout.text]
+        possible = list(dict.fromkeys(echoed + damaged)) or own or possible
+        if len(possible) > 1 and not side.rows.ever_differ(*possible):
             del possible[1:]
     if len(possible) == 1:
         return possible[0]
@@ -116,6 +133,13 @@ def _chosen_text(side: Named, echoes: Counter[str]) -> str:
         f"cannot tell where the rows {side.word} have their text; {found}. "
         f"Name the field with {side.flag('text-field')}."
     )
+
+
+def _is_like_the_text(side: Named, name: str, text: str) -> bool:
+    """The application may read this one, while the intact text is only a copy that was kept beside it."""
+    gists = [[gist_of(str(fields.get(field) or "")) for field in (name, text)] for fields in side.sample]
+    alike = sum(bool(one) and other.startswith(one) for one, other in gists)
+    return leaf(name) in _TEXT_NAMES and 2 * alike > len(gists)
 
 
 def _average_length(side: Named, name: str) -> float:
@@ -151,14 +175,21 @@ def _echoes(
     ]
 
 
-def _shared_id(old: Named, new: Named, echoes: list[_Echo], by_text: set[tuple[int, int]]) -> str | None:
+def _shared_id(old: Named, new: Named, text: str, echoes: list[_Echo], by_text: Pairs) -> str | None:
     """The field after in which the old ids survived, if any."""
     own, old_id = _own_id(new), _own_id(old) or ""
-    agreeing = Counter(echo.new_field for echo in echoes if (echo.old, echo.new) in by_text)
+    ids = [(id, other) for one, other in by_text if (id := id_of(one.get(old_id)))]
+    agreeing = Counter(
+        name
+        for id, other in ids
+        for name, value in other.items()
+        if name != text and name in new.rows.names and id_of(value) == id
+    )
     best = max(agreeing, key=lambda name: (agreeing[name], name == own), default=None)
-    if best and 2 * agreeing[best] > len({number for number, _ in by_text}):
+    # Two stores that both count from 1 share ids by chance, up to the first gap; no others do.
+    may_count = best == own and not new.layout.scope and all(id.isdigit() for id, _ in ids)
+    if best and (agreeing[best] == len(ids) if may_count else 2 * agreeing[best] > len(ids)):
         return best
-    # Two stores that both count from 1 share ids by chance; no others do.
     sure = Counter(echo.new_field for echo in echoes if not str(old.sample[echo.old][old_id]).isdigit())
     if own in sure:
         return own

@@ -12,6 +12,24 @@ from memconform.rows.source import Scope
 LABELS = frozenset(
     {"memories", "memory", "facts", "notes", "users", "user", "profile", "preferences", "mem0"}
 )
+# Any other word in the place of a missing user might be somebody's id.
+_NOBODY = frozenset(
+    {
+        "",
+        "none",
+        "null",
+        "default",
+        "shared",
+        "global",
+        "all",
+        "any",
+        "public",
+        "system",
+        "unknown",
+        "anonymous",
+    }
+    | {"nouser", "common"}
+)
 
 
 class Matching:
@@ -32,6 +50,7 @@ class Matching:
                 depths[kind] = max(depth, depths.get(kind, 0))
                 self._ids.setdefault(kind, set()).add(id)
         self._kinds = sorted(depths, key=depths.__getitem__)
+        self._main_kind = "user" if "user" in self._kinds else next(iter(self._kinds), None)
         self._parts: list[str] = []
         namespace = side.layout.namespace
         while namespace and any(part_name(namespace, len(self._parts)) in row for row in side.sample):
@@ -56,8 +75,7 @@ class Matching:
         """Without it, a search serves everybody's rows. A filter would help, but none was declared."""
         if self._side.layout.namespace is None and self._side.layout.levels is None:
             return True  # here the application can only filter
-        main = "user" if "user" in self._kinds else next(iter(self._kinds), None)
-        return main not in self._unmatched()
+        return self._main_kind not in self._unmatched()
 
     def _unmatched(self) -> list[str]:
         taken = {*self._of_field.values(), *(kind for kinds in self._of_part.values() for kind in kinds)}
@@ -147,7 +165,11 @@ class Matching:
             fields[name] for ids, fields in self._pairs if name in fields and ids.keys().isdisjoint(kinds)
         }
         is_an_id = any(not words.isdisjoint(ids) for ids in self._ids.values())
-        return tuple(word or "" for word in words) if len(words) == 1 and not is_an_id else ()
+        if len(words) != 1 or is_an_id:
+            return ()
+        word = words.pop() or ""
+        is_plain = "".join(filter(str.isalnum, word)).casefold() in _NOBODY
+        return (word,) if is_plain or self._main_kind not in kinds else ()
 
     def _labels_of_next(self, position: int) -> tuple[str, ...]:
         """As in ("agents", "coach") and ("runs", "r1"): one word for each kind that may follow."""

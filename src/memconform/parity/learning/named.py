@@ -14,6 +14,13 @@ from memconform.rows.source import Layout
 
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
 
+# What applications call an owner, root first. Each may be followed by "id".
+KINDS = (
+    *("tenant", "org", "organization", "organisation", "workspace", "account", "customer", "project", "app"),
+    *("user", "username", "owner", "agent", "assistant", "run", "session", "thread", "conversation"),
+)
+_ONLY_WITH_ID = {"project", "app", "assistant", "run", "conversation"}  # alone, these are often plain labels
+_KIND_BY_NAME = {f"{kind}id": kind for kind in KINDS} | {k: k for k in KINDS if k not in _ONLY_WITH_ID}
 _FIELDS_LISTED = 12
 
 
@@ -57,6 +64,12 @@ def require_field(name: str, names: Collection[str], word: str) -> None:
 def listed(names: Iterable[str]) -> str:
     ordered = list(names)
     return ", ".join(ordered[:_FIELDS_LISTED]) + ", ..." * (len(ordered) > _FIELDS_LISTED)
+
+
+def kind_named(name: str) -> str | None:
+    """`userId`, `metadata.user_id` and `user.id` all name a user."""
+    parent = name.rpartition(".")[0]
+    return _KIND_BY_NAME.get(f"{leaf(parent)}id" if leaf(name) == "id" else leaf(name))
 
 
 def leaf(name: str) -> str:

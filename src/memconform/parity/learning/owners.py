@@ -4,18 +4,11 @@ from collections.abc import Mapping
 
 from memconform.base.errors import InputError
 from memconform.parity.learning.matching import LABELS, Matching
-from memconform.parity.learning.named import Named, Pairs, leaf, listed
+from memconform.parity.learning.named import KINDS, Named, Pairs, kind_named, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.values import id_of
 from memconform.rows.source import Scope
-
-# What applications call an owner, root first. Each may be followed by "id".
-_KINDS = (
-    *("tenant", "org", "organization", "organisation", "workspace", "account", "customer", "project", "app"),
-    *("user", "username", "owner", "agent", "assistant", "run", "session", "thread", "conversation"),
-)
-_ONLY_WITH_ID = {"project", "app", "assistant", "run", "conversation"}  # alone, these are often plain labels
 
 
 def only_owners(side: Named) -> Owners:
@@ -72,9 +65,9 @@ def _by_names(side: Named) -> Owners | None:
 def _like_levels(side: Named) -> dict[str, str]:
     filled = {name for fields in side.sample for name, value in fields.items() if value not in (None, "")}
     fields = {}
-    for kind in _KINDS:
-        leaves = {f"{kind}id"} if kind in _ONLY_WITH_ID else {kind, f"{kind}id"}
-        if found := [name for name in side.rows.names if leaf(name) in leaves and name != side.layout.id]:
+    kinds = {name: kind for name in side.rows.names if name != side.layout.id and (kind := kind_named(name))}
+    for kind in KINDS:
+        if found := [name for name in kinds if kinds[name] == kind]:
             fields[min(found, key=lambda name: (name not in filled, name.count("."), -len(name)))] = kind
     return fields
 

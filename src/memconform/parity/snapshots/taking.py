@@ -21,7 +21,7 @@ from memconform.parity.partial import doubts_about
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
 from memconform.parity.side import FlatRow, Side
 from memconform.parity.snapshots.stored import FORMAT, KEY, VERSION, Heading
-from memconform.parity.values import Seal, instant_of
+from memconform.parity.values import Seal, instant_of, typed_cell
 from memconform.parity.workspace import open_workspace
 from memconform.rows.source import Source
 
@@ -138,7 +138,10 @@ def _sealed_fields(row: FlatRow, mapping: SideMapping, seal: Seal) -> dict[str, 
         *mapping.owners.fields,
         layout.scope and "layer",
     }
-    fields = {name: value if name in readable else _sealed(value, seal) for name, value in row.fields.items()}
+    fields = dict(row.fields)
+    for name in fields.keys() - readable:
+        value = fields[name]
+        fields[name] = _sealed(typed_cell(value) if layout.is_untyped and type(value) is str else value, seal)
     if isinstance(text := row.fields.get(mapping.text), str):
         fields[mapping.text] = seal(text)
     return fields
