@@ -71,8 +71,11 @@ def _of_rows(comparison: Comparison) -> _Lines:
         yield f"that what nobody saw before is still not served: {counted(hidden, 'row')}"
     if served[()] and len(served) > 1:
         yield f"{counted(served[()], 'row')} with no owner, as rows that only a query without one sees"
+    owners = mapping.after.owners
     if new_kinds := sorted(audience.new_kinds - audience.old_kinds):
         yield f"the ids of the level {', '.join(new_kinds)}", "only the rows after have it"
+    if owners.layout.namespace and owners.fields:
+        yield f"whether the application filters on {', '.join(owners.fields)}", "parity assumes that it does"
     if mapping.before.own_id and not mapping.after.shared_id:
         yield "ids", "they were minted again, so rows were paired by owner and content"
     elif minted := comparison.workspace.one(f"SELECT count(*) FROM {PAIRED} WHERE a.id NOT IN (0, b.id)"):

@@ -1,5 +1,6 @@
 """A DuckDB database that keeps to a bound of memory, and spills to a private folder."""
 
+import errno
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
@@ -63,6 +64,10 @@ def open_workspace() -> Iterator[Workspace]:
                 yield Workspace(connection, Path(folder))
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise out_of_room(error) from None
+        except OSError as error:
+            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+                raise out_of_room(error) from None
+            raise
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
                 raise KeyboardInterrupt from None

@@ -158,3 +158,15 @@ def test_a_released_waiver_counts_the_labels_of_a_namespace(compared, tmp_path):
     saved(tmp_path / "w.toml", f'[[waiver]]\nkind = "lost"\nunder = {under}\nreason = "She left."')
     assert compared(before, before[1:], "--waivers", "w.toml").code == 0
     assert compared(before, before[2:], "--waivers", "w.toml").code == 1
+
+
+def test_a_tenant_is_not_taken_for_a_filter_if_two_have_one_user(compared):
+    def moved(rows):
+        return [item(row["id"], row["user_id"], text=row["text"], tenant_id=row["tenant_id"]) for row in rows]
+
+    apart = [row | {"tenant_id": f"of {row['user_id']}"} for row in TABLE]
+    ran = compared(apart, moved(apart))
+    assert ran.code == 0 and "whether the application filters on value.tenant_id" in ran.err
+    shared = [*apart[1:], apart[0] | {"tenant_id": "other"}]
+    assert compared(shared, moved(shared)).causes == {"level-dropped"}
+    assert compared(shared, moved(shared), "--after-levels", "user,value.tenant_id=tenant").code == 0

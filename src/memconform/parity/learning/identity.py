@@ -92,7 +92,7 @@ def _possible_texts(side: Named) -> list[str]:
         if isinstance(value, str)
         and value
         and name in side.rows.names
-        and (name == side.layout.text or not instant_of(value))
+        and (not instant_of(value) or name == side.layout.text or leaf(name) in _TEXT_NAMES)
     )
     is_declared = side.layout.text in holding
     if is_declared and side.layout.namespace and not side.settings.text_field:  # an index may be of any field

@@ -51,6 +51,7 @@ class Matching:
                 self._ids.setdefault(kind, set()).add(id)
         self._kinds = sorted(depths, key=depths.__getitem__)
         self._main_kind = "user" if "user" in self._kinds else next(iter(self._kinds), None)
+        self._telling_users_apart = _telling_apart(named, self._main_kind)
         self._parts: list[str] = []
         namespace = side.layout.namespace
         while namespace and any(part_name(namespace, len(self._parts)) in row for row in side.sample):
@@ -75,7 +76,7 @@ class Matching:
         """Without it, a search serves everybody's rows. A filter would help, but none was declared."""
         if self._side.layout.namespace is None and self._side.layout.levels is None:
             return True  # here the application can only filter
-        return self._main_kind not in self._unmatched()
+        return {self._main_kind, *self._telling_users_apart}.isdisjoint(self._unmatched())
 
     def _unmatched(self) -> list[str]:
         taken = {*self._of_field.values(), *(kind for kinds in self._of_part.values() for kind in kinds)}
@@ -183,3 +184,13 @@ class Matching:
             if kind in ids and ids[kind] == fields.get(following)
         }
         return tuple(sorted({word for _, word in labels})) if len(labels) == len(kinds) else ()
+
+
+def _telling_apart(scopes: Sequence[Scope], main: str | None) -> set[str]:
+    """The kinds above `main` in which two of its namesakes differ, as when two tenants each have an Ann."""
+    above: dict[tuple[str, str], set[str]] = {}
+    for scope in scopes:
+        for depth, (kind, id) in enumerate(scope):
+            for upper_kind, upper_id in scope[:depth] if kind == main else ():
+                above.setdefault((id, upper_kind), set()).add(upper_id)
+    return {kind for (_, kind), ids in above.items() if len(ids) > 1}
