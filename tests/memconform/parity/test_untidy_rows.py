@@ -170,3 +170,8 @@ def test_a_tenant_is_not_taken_for_a_filter_if_two_have_one_user(compared):
     shared = [*apart[1:], apart[0] | {"tenant_id": "other"}]
     assert compared(shared, moved(shared)).causes == {"level-dropped"}
     assert compared(shared, moved(shared), "--after-levels", "user,value.tenant_id=tenant").code == 0
+
+
+def test_an_expiry_may_be_kept_twice(compared):
+    after = [item("a", "ann", expiration_date="2099-01-01") | {"expires_at": "2099-01-02T00:00:00Z"}]
+    assert compared([mem0("a", expiration_date="2099-01-01")], after).code == 0

@@ -182,7 +182,7 @@ class _Learning:
             if new == self._after.expiry and new not in self._taken:
                 fields.append(self._field_pair(None, new))  # a row that now expires will be lost
             elif new not in self._taken and new not in own and "[" not in new:
-                if hides := mark_named(new):
+                if hides := mark_named(new, self.old_names):
                     fields.append(replace(self._field_pair(None, new), hides=hides))
                 left_out.setdefault("only the rows after have it", []).append(new)
         return tuple(fields), (
