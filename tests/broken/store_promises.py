@@ -195,3 +195,21 @@ class DeletesMintedIdForAnybody(_Mints):
 
     def key(self, scope, record_id):
         return record_id
+
+
+class RefusesBlankCues(SoundLister):
+    """Sound: the contract allows any error for a blank cue."""
+
+    def recall(self, scope, cue, limit):
+        if not cue.strip():
+            raise ValueError("a cue must not be blank")
+        return super().recall(scope, cue, limit)
+
+
+@defect("store.exact-or-refused", level="strict")
+class SkipsBlankTextsUnseen(RefusesBlankCues):
+    """Acknowledges a blank text and drops it. No cue can ask for it, so only the listing shows that."""
+
+    def put(self, record):
+        if record["text"].strip():
+            super().put(record)

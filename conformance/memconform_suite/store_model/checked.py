@@ -1,16 +1,18 @@
 """A store beside its model. Each recall is judged. No call is made whose result the contract leaves open."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
 from memconform_suite.answers import Record, Scope, as_held
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.expect import expect_that
+from memconform_suite.failures import Crashed
 from memconform_suite.store_model import history as histories
 from memconform_suite.store_model.contents import Contents, Identity, identity, identity_of
 from memconform_suite.store_model.fitting import Ids, Scopes
-from memconform_suite.store_model.latitude import may_refuse
+from memconform_suite.store_model.latitude import is_plain, may_refuse
 
 
 @dataclass(eq=False)
@@ -24,14 +26,17 @@ class CheckedStore:
     """Operations that the adapter does not have are left out, in the model too.
 
     Scopes, ids and fields are fitted to the adapter's traits. With `lists`, a history is read by listing.
+    A store may refuse an odd scope that it has never taken, unless `any_scope`: one rule judges that.
     """
 
-    def __init__(self, adapter: Adapter, *, lists: bool = False) -> None:
+    def __init__(self, adapter: Adapter, *, lists: bool = False, any_scope: bool = False) -> None:
         self._adapter, self._traits, self._lists = adapter, adapter.traits, lists
         self.scopes, self._ids = Scopes(self._traits), Ids(self._traits)
         self._contents = Contents(self._traits)
         self._batches: list[Batch] = []  # since the last reopening: a handle need not outlive one
         self._sent: list[Record] = []
+        self._any_scope = any_scope
+        self._taken_scopes: set[Identity] = set()
 
     def write(self, records: Sequence[Record], *, refusable: bool = False) -> Batch:
         """A refusal fails the rule, unless the contract or `refusable` allows it."""
@@ -41,7 +46,7 @@ class CheckedStore:
         return self._write(fitted, refusable=refusable)
 
     def _write(self, records: list[Record], *, refusable: bool) -> Batch:
-        refusable = refusable or not records or any(map(may_refuse, records))
+        refusable = refusable or not records or any(map(self._may_refuse, records))
         handle = self._send("write", records, refusable=refusable)
         if self._traits.ids == "minted" and not isinstance(handle, Refusal):
             records = self._with_minted_ids(records, handle)
@@ -50,13 +55,21 @@ class CheckedStore:
         if isinstance(handle, Refusal):
             batch.state = "refused"
             self._contents.withhold(records, "was in a refused batch")
-            records = [record for record in records if not may_refuse(record)]  # only these become cues
+            records = [each for each in records if not self._may_refuse(each)]  # only these become cues
         elif self._adapter.has("flush"):
             self._contents.withhold(records, "has not been flushed")
         else:
             self._mark_flushed(batch)
+        if batch.state != "refused":
+            self._taken_scopes.update(identity(each["scope"], "") for each in records)
         self._sent += records
         return batch
+
+    def _may_refuse(self, record: Record) -> bool:
+        return may_refuse(record) or self._is_odd(record["scope"])
+
+    def _is_odd(self, scope: Scope) -> bool:
+        return not (self._any_scope or identity(scope, "") in self._taken_scopes or is_plain(scope))
 
     def flush(self, batch: Batch) -> None:
         if batch.state == "refused" or not self._adapter.has("flush"):
@@ -93,6 +106,7 @@ class CheckedStore:
                 self._contents.remove(identity_of(held), "was replaced")
         elif not self._traits.rewrites:
             self._contents.remove(identity_of(rival), "was ignored")
+        self.check_recall(held["scope"], rival["text"])  # a mix is then shown as one, and not as a loss
 
     def discard(self, batch: Batch) -> None:
         if batch.state == "pending" and self._adapter.has("discard"):
@@ -150,8 +164,12 @@ class CheckedStore:
             for record in asked.values():
                 if self._lists:
                     self.check_listing(record["scope"])
-                else:
+                elif record["text"].strip():
                     self.check_recall(record["scope"], record["text"])
+                else:  # a blank cue need not be answered, so a listing may be the only way to see this text
+                    with suppress(Crashed):
+                        self.check_recall(record["scope"], record["text"], refusable=True)
+                    self.check_listing(record["scope"])
 
     def play(self, history: histories.History) -> None:
         for operation in history.operations:
@@ -213,9 +231,12 @@ class CheckedStore:
             self._ids.note(record["scope"], record["record_id"], held_as=id)
         return minted
 
-    def _read(self, method: str, *arguments: Any, refusable: bool = False) -> list[Record] | None:
+    def _read(
+        self, method: str, scope: Scope, *arguments: Any, refusable: bool = False
+    ) -> list[Record] | None:
         """The records, or None for a refusal."""
-        answer = self._send(method, *arguments, refusable=refusable)
+        refusable = refusable or (self._is_odd(scope) and not self._contents.shows_any(scope))
+        answer = self._send(method, scope, *arguments, refusable=refusable)
         if isinstance(answer, Refusal):
             return None
         records: list[Record] = answer

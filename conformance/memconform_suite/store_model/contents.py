@@ -73,6 +73,9 @@ class Contents:
                 f"the listed records, which miss {len(missing)} that the scope sees", missing, listed
             )
 
+    def shows_any(self, scope: Scope) -> bool:
+        return any(self._sees(scope, record) for record in self.published.values())
+
     def _sees(self, scope: Scope, record: Record) -> bool:
         return sees(self._traits.visibility, scope, record["scope"])
 

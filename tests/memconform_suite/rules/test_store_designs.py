@@ -11,7 +11,8 @@ from memconform_suite.rules import find_rule, rules_of
 from scripts.strength import replay
 from tests.broken import defects
 from tests.broken.store_base import SoundStore
-from tests.broken.store_promises import SoundLister
+from tests.broken.store_fidelity import RefusesDotsInScopes
+from tests.broken.store_promises import RefusesBlankCues, SoundLister, UpsertKeepsOldOwner
 from tests.broken.store_recall import LimitsBeforeFilter
 from tests.conformant.store_designs import DESIGNS, Notebook, OrgChart, TaggedNotes, UserColumn
 
@@ -152,3 +153,22 @@ def test_listing_the_one_failure_as_known_hides_no_other(tmp_path):
         "Undeclared", ["store.ancestors-visible", "store.limit-after-filter"], tmp_path / "known.toml"
     )
     assert [rule.status for rule in result.rules] == ["known", "failed"]
+
+
+def test_a_store_that_refuses_odd_scopes_fails_only_the_rule_about_them():
+    store = replay.Subject(RefusesDotsInScopes)
+    rules = [
+        find_rule(f"store.{id}") for id in ("any-scope", "identity-includes-scope", "delete-exact-scope")
+    ]
+    assert [rule.id for rule in rules if store.first_failure(rule, cases_of(rule))] == ["store.any-scope"]
+
+
+def test_a_text_written_over_another_owners_is_shown_as_that():
+    rule = find_rule("store.identity-includes-scope")
+    found = replay.Subject(UpsertKeepsOldOwner).first_failure(rule, cases_of(rule))
+    assert "beside the one written" in str(found.failure)
+
+
+def test_a_store_may_keep_a_blank_text_and_take_no_blank_cue():
+    rule = find_rule("store.exact-or-refused")
+    assert replay.Subject(RefusesBlankCues).first_failure(rule, cases_of(rule)) is None

@@ -23,12 +23,12 @@ from memconform_suite.generators.records import (
     records,
     sentences,
 )
-from memconform_suite.generators.scopes import ids, scopes
+from memconform_suite.generators.scopes import confusable_scopes, ids, scopes
 from memconform_suite.generators.store_values import ODD_TEXTS, QUERY_SYNTAX, RESERVED_NAMES
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text, texts
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
-from memconform_suite.store_model.latitude import MAX_ID, MAX_TEXT
+from memconform_suite.store_model.latitude import MAX_ID, MAX_TEXT, is_plain
 
 
 class Written(Case, frozen=True):
@@ -167,6 +167,10 @@ def _places() -> Iterator[Place]:
         yield Place([["tenant", name]])
         if name not in ("tenant", "user"):  # the contract does not cover a repeated kind
             yield Place([*ACME, [name, "x"], ["user", name]])
+    # Other rules let a store refuse their odd scopes, so those are tried here.
+    for scope in (scope for pair in confusable_scopes() for scope in pair):
+        if not is_plain(scope):
+            yield Place(scope)
 
 
 @rule(
@@ -181,7 +185,7 @@ def any_scope_is_stored(adapter: Adapter, case: Place) -> None:
     Usual cause: a store that forbids some characters in its namespaces, or kinds kept as metadata keys
     beside the store's own, such as `id`, `data` or `created_at`.
     """
-    store = CheckedStore(adapter)
+    store = CheckedStore(adapter, any_scope=True)
     store.publish([record("bystander", ACME, OTHER_TEXT)])
     store.publish([record("r1", case.scope)])
     store.check_all()
