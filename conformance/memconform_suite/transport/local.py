@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -17,6 +17,7 @@ from memconform_suite.calling import Refusal, Reply
 from memconform_suite.contract import METHODS
 from memconform_suite.failures import Crashed, Exited, MalformedAnswer, RuleFailure
 from memconform_suite.traits import Traits, traits_from
+from memconform_suite.transport.libraries import adapted
 from memconform_suite.transport.overlap import Request, Timed, at_once, pausing, timed
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -83,6 +84,7 @@ class LocalConnection:
         self._is_async = False
         self._loop_lock = threading.Lock()
         self._instance: Any = None
+        self._entered = ExitStack()
         self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
         self.methods: frozenset[str] = frozenset()
         self.durable = True
@@ -90,6 +92,7 @@ class LocalConnection:
 
     def open(self, workdir: Path) -> None:
         self._instance = self._guarded("the factory", self._factory, workdir)
+        self._instance = self._guarded("the factory", adapted, self._instance, workdir, self._entered)
         self._guarded("looking up the adapter's methods", self._look_up_methods)
         self.traits = traits_from(self._guarded("reading `traits`", self._declared_traits))
 
@@ -143,8 +146,11 @@ class LocalConnection:
 
     def close(self) -> None:
         instance, self._instance = self._instance, None
-        if hasattr(instance, "close"):
-            self._guarded("close()", instance.close)
+        try:
+            if hasattr(instance, "close"):
+                self._guarded("close()", instance.close)
+        finally:
+            self._guarded("leaving the factory's context", self._entered.close)
 
     def destroy(self) -> None:
         if not hasattr(self._instance, "destroy"):

@@ -41,7 +41,7 @@ class LangGraphSource(StoreSource):
             self.unread = self._tables.unread
         super().__init__(f"{name} ({with_version(distribution)})", "store")
         self.searches_by = "text" if index else None
-        self.layout = replace(LangGraphTables.layout, text=_text_field(index or {}))
+        self.layout = replace(LangGraphTables.layout, text=text_field(index or {}))
 
     def count(self) -> int:
         return self._tables.count() if self._tables else sum(map(len, list(self._store._data.values())))
@@ -95,7 +95,7 @@ def _fields(item: Any) -> dict[str, Any]:
     return {name: as_json(getattr(item, name)) for name in names}
 
 
-def _text_field(index: dict[str, Any]) -> str | None:
+def text_field(index: dict[str, Any]) -> str | None:
     fields = index.get("text_fields") or index.get("fields") or []  # the SQLite store calls it the first
     fields = [fields] if isinstance(fields, str) else fields
     return f"value.{fields[0]}" if len(fields) == 1 and not re.search(r"[$*\[{]", fields[0]) else None
