@@ -1,5 +1,6 @@
 """LangGraph's stores, with a semantic index.
 
+memconform check examples/stores/langgraph_stores.py:in_sqlite
 memconform check examples/stores/langgraph_stores.py:HardenedSqlite
 """
 
@@ -18,23 +19,23 @@ from .hardening import Batches, ancestry, digest
 INDEX = {"dims": DIMENSIONS, "embed": lambda texts: [embed(text) for text in texts], "fields": ["text"]}
 
 
-class Direct:
-    """The scope is the namespace and the id is the key."""
-
-    def write(self, records):
-        for record in records:
-            self.store.put(_namespace(record["scope"]), record["record_id"], record)
-
-    def delete(self, scope, record_ids):
-        for record_id in record_ids:
-            self.store.delete(_namespace(scope), record_id)
-
-    def recall(self, scope, cue, limit):
-        return [item.value for item in self.store.search(_namespace(scope), query=cue, limit=limit)]
+def in_memory(workdir):
+    return InMemoryStore(index=INDEX)
 
 
-def _namespace(scope):
-    return tuple(part for level in scope for part in level)
+def in_sqlite(workdir, index=INDEX):
+    from langgraph.store.sqlite import SqliteStore
+
+    return SqliteStore.from_conn_string(str(workdir / "store.sqlite"), index=dict(index))
+
+
+def in_postgres(workdir, url, index=INDEX):
+    """It leaves a schema for each case, so `url` must be a scratch database."""
+    from langgraph.store.postgres import PostgresStore
+
+    from .scratch_schema import ScratchSchema
+
+    return PostgresStore.from_conn_string(ScratchSchema(url, workdir).url, index=dict(index))
 
 
 class Hardened(Batches):
@@ -57,7 +58,7 @@ class InMemory:
     durable = False
 
     def __init__(self, workdir):
-        self.store = InMemoryStore(index=INDEX)
+        self.store = in_memory(workdir)
 
 
 class _Connected:
@@ -74,35 +75,19 @@ class _Connected:
 
 class InSqlite(_Connected):
     def __init__(self, workdir):
-        from langgraph.store.sqlite import SqliteStore
-
-        self.connect(SqliteStore.from_conn_string(str(workdir / "store.sqlite"), index=dict(self.index)))
+        self.connect(in_sqlite(workdir, self.index))
 
 
 class InPostgres(_Connected):
     def __init__(self, workdir, url):
-        from langgraph.store.postgres import PostgresStore
-
         from .scratch_schema import ScratchSchema
 
         self.schema = ScratchSchema(url, workdir)
-        self.connect(PostgresStore.from_conn_string(self.schema.url, index=dict(self.index)))
+        self.connect(in_postgres(workdir, url, self.index))
 
     def destroy(self):
         self.close()
         self.schema.drop()
-
-
-class DirectMemory(Direct, InMemory):
-    pass
-
-
-class DirectSqlite(Direct, InSqlite):
-    pass
-
-
-class DirectPostgres(Direct, InPostgres):
-    pass
 
 
 class HardenedMemory(Hardened, InMemory):

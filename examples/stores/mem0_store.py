@@ -1,5 +1,6 @@
-"""mem0 over a local Qdrant, storing texts as given (`infer=False`).
+"""mem0 over local stores, with an offline embedder.
 
+memconform check examples/stores/mem0_store.py:on_qdrant
 memconform check examples/stores/mem0_store.py:Hardened
 """
 
@@ -30,16 +31,31 @@ class _Embedder:
         return embed(text)
 
 
+def _memory(provider, **settings):
+    config = {"vector_store": {"provider": provider, "config": settings}, "history_db_path": ":memory:"}
+    # mem0 builds clients for hosted models even when it will not call them.
+    with (
+        patch.object(EmbedderFactory, "create", return_value=_Embedder()),
+        patch.object(LlmFactory, "create", return_value=None),
+    ):
+        return Memory.from_config(config)
+
+
+def on_qdrant(workdir):
+    return _memory("qdrant", path=str(workdir / "qdrant"), on_disk=True, embedding_model_dims=DIMENSIONS)
+
+
+def on_chroma(workdir):
+    return _memory("chroma", path=str(workdir / "chroma"))
+
+
+def on_faiss(workdir):
+    return _memory("faiss", path=str(workdir / "faiss"), embedding_model_dims=DIMENSIONS)
+
+
 class InQdrant:
     def __init__(self, workdir):
-        qdrant = {"path": str(workdir / "qdrant"), "on_disk": True, "embedding_model_dims": DIMENSIONS}
-        config = {"vector_store": {"provider": "qdrant", "config": qdrant}, "history_db_path": ":memory:"}
-        # mem0 builds clients for hosted models even when it will not call them.
-        with (
-            patch.object(EmbedderFactory, "create", return_value=_Embedder()),
-            patch.object(LlmFactory, "create", return_value=None),
-        ):
-            self.memory = Memory.from_config(config)
+        self.memory = on_qdrant(workdir)
 
     def close(self):
         self.memory.vector_store.client.close()
@@ -48,29 +64,6 @@ class InQdrant:
     def _delete_where(self, filters, at_most):
         for found in self.memory.get_all(filters=filters, top_k=at_most)["results"]:
             self.memory.delete(found["id"])
-
-
-class Direct(InQdrant):
-    """The levels of a scope are mem0's three ids, and the other fields are metadata."""
-
-    def write(self, records):
-        for record in records:
-            metadata = {name: value for name, value in record.items() if name != "text"}
-            self.memory.add(record["text"], **_ids(record["scope"]), metadata=metadata, infer=False)
-
-    def delete(self, scope, record_ids):
-        for record_id in record_ids:
-            self._delete_where(_ids(scope) | {"record_id": record_id}, at_most=100)
-
-    def recall(self, scope, cue, limit):
-        found = self.memory.search(cue, filters=_ids(scope), top_k=limit)["results"]
-        return [each["metadata"] | {"text": each["memory"]} for each in found]
-
-
-def _ids(scope):
-    ids = [id for _, id in scope]
-    levels = {"user_id": ids[:1], "agent_id": ids[1:2], "run_id": ids[2:]}
-    return {name: "/".join(level) for name, level in levels.items() if level}
 
 
 class Hardened(Batches, InQdrant):

@@ -38,6 +38,7 @@ class _Rows:
 class Direct(_Rows):
     """The record's id is the row's."""
 
+    traits = {"ids": "global", "scoped_deletes": False}
     write = _Rows.put
 
     def key(self, scope, record_id):
@@ -93,7 +94,7 @@ class DirectMemory(Direct, InMemory):
 
 
 class DirectPostgres(Direct, InPostgres):
-    pass
+    traits = Direct.traits | {"processes": True, "crashes": True}
 
 
 class HardenedMemory(Hardened, InMemory):

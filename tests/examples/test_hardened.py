@@ -1,27 +1,30 @@
-"""The adapters in examples/stores, against the real libraries.
+"""The hardened adapters in examples/stores get a sample of each rule, against the real libraries."""
 
-The hardened ones get a sample of each rule here. `python -m scripts.store_results` runs every case.
-"""
-
-import re
+from collections import namedtuple
 from functools import partial
 from importlib import import_module
-from importlib.metadata import version
 from unittest.mock import patch
 
 import pytest
 from hypothesis import given, settings
 
-from memconform_suite import run_check
 from memconform_suite.engine.search import try_case
+from memconform_suite.engine.selection import selected_rules, skip_reason
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.generators.records import ACME, TEXT, record
 from memconform_suite.rule import Drawn
-from memconform_suite.rules import rules_of
 from memconform_suite.transport.local import LocalConnection
-from scripts.store_results import STORES
-from tests.support.commands import REPOSITORY
+from memconform_suite.transport.opening import features_of
 
+Store = namedtuple("Store", "product backend module suffix")
+STORES = (
+    Store("LangGraph", "memory", "langgraph_stores", "Memory"),
+    Store("LangGraph", "SQLite", "langgraph_stores", "Sqlite"),
+    Store("LangGraph", "Postgres", "langgraph_stores", "Postgres"),
+    Store("mem0", "Qdrant", "mem0_store", ""),
+    Store("symfonic", "memory", "symfonic_stores", "Memory"),
+    Store("symfonic", "Postgres", "symfonic_stores", "Postgres"),
+)
 NEEDS = {"SQLite": ["sqlite-extensions"], "Postgres": ["postgres"]}
 EACH_STORE = [
     pytest.param(
@@ -54,7 +57,10 @@ def sample(source):
 @pytest.mark.parametrize("store", EACH_STORE)
 def test_hardened_adapter_holds_every_rule(store, url):
     connection = LocalConnection(factory_of(store, "Hardened", url))
-    for rule in rules_of("store"):
+    features = features_of("hardened", connection)
+    for rule in selected_rules(CheckSettings(families=["store"]), upgrades=False)[0]:
+        if skip_reason(rule, features):
+            continue
         for case in (case for source in rule.sources for case in sample(source)):
             assert try_case(rule, case, connection) is None, rule.id
     assert connection.methods == {"write", "flush", "discard", "delete", "recall"}
@@ -81,30 +87,6 @@ def test_hardened_recall_goes_through_the_stores_own_search(store, url, tmp_path
     connection.destroy()
 
 
-def failures_of(store, *rule_ids):
-    """The last call of each failure, with what it wrongly found."""
-    result = run_check(store.spec("Direct"), CheckSettings(rules=rule_ids, failures_folder=None, jobs=1))
-    return {
-        rule.id: (rule.failure.calls[-1].call, rule.failure.actual) for rule in result.with_status("failed")
-    }
-
-
-def test_generic_rules_find_the_leaks_of_direct_mem0():
-    failures = failures_of(STORES[3], "store.scopes-not-patterns", "store.scopes-compared-exactly")
-    for rule_id, asked in (("store.scopes-not-patterns", "*"), ("store.scopes-compared-exactly", "acme ")):
-        call, leaked_from = failures[rule_id]
-        assert call.startswith(f'recall([["tenant", "{asked}"]]')
-        assert leaked_from == '[["tenant", "acme"]]'
-
-
-def test_generic_rules_find_the_inverted_visibility_of_direct_langgraph():
-    failures = failures_of(STORES[0], "store.scopes-isolated", "store.ancestors-visible")
-    call, leaked_from = failures["store.scopes-isolated"]
-    assert call.startswith('recall([["tenant", "acme"]],')
-    assert leaked_from == '[["tenant", "acme"], ["user", "ann"]]'
-    assert failures["store.ancestors-visible"][1] == "[]"
-
-
 @pytest.mark.parametrize("url", ["", "dbname=memory", "postgresql:///memory"])
 def test_postgres_adapters_never_guess_a_server(url, tmp_path):
     from examples.stores.scratch_schema import ScratchSchema
@@ -112,13 +94,3 @@ def test_postgres_adapters_never_guess_a_server(url, tmp_path):
     with patch("psycopg.connect") as connect, pytest.raises(ValueError, match="--option url="):
         ScratchSchema(url, tmp_path)
     connect.assert_not_called()
-
-
-@pytest.mark.parametrize("store", STORES, ids=lambda store: f"{store.product}-{store.backend}")
-def test_results_page_measures_the_installed_version_and_every_rule(store):
-    page = (REPOSITORY / "docs" / "stores.md").read_text(encoding="utf-8")
-    [row] = [line for line in page.splitlines() if line.startswith(f"| {store.product}, {store.backend} |")]
-    _, package, *results = row.strip("| ").split(" | ")
-    assert package == f"`{store.package}` {version(store.package)}"
-    for counts in results:
-        assert sum(map(int, re.findall(r"\d+", counts))) == len(rules_of("store"))

@@ -1,0 +1,66 @@
+"""CrewAI's default storage, on LanceDB. The scope is a path, such as /tenant/acme/user/ann.
+
+memconform check examples/stores/crewai_store.py:Adapter
+"""
+
+import os
+from urllib.parse import quote, unquote
+
+os.environ.update(CREWAI_DISABLE_TELEMETRY="true", CREWAI_TRACING_ENABLED="false", OTEL_SDK_DISABLED="true")
+
+from crewai.memory.storage.lancedb_storage import LanceDBStorage
+from crewai.memory.types import MemoryRecord
+
+from memconform_suite.embedding import DIMENSIONS, embed
+
+
+class Adapter:
+    traits = {
+        "visibility": "descendants",
+        "ids": "global",
+        "fields": [],
+        "rewrites": False,
+        "scoped_deletes": False,
+        "metadata": True,
+        "threads": True,
+        "crashes": True,
+    }
+
+    def __init__(self, workdir):
+        self.storage = LanceDBStorage(workdir, vector_dim=DIMENSIONS)
+
+    def write(self, records):
+        self.storage.save(list(map(_memory, records)))
+
+    def recall(self, scope, cue, limit):
+        return [_record(memory) for memory, _ in self.storage.search(embed(cue), _path(scope), limit=limit)]
+
+    def records(self, scope):
+        listed = []
+        while page := self.storage.list_records(_path(scope), offset=len(listed)):
+            listed += map(_record, page)
+        return listed
+
+    def delete(self, scope, record_ids):
+        self.storage.delete(record_ids=record_ids)
+
+
+def _path(scope):
+    """A slash in an id would start another level."""
+    return "".join(f"/{quote(part, safe='', errors='surrogatepass')}" for level in scope for part in level)
+
+
+def _memory(record):
+    return MemoryRecord(
+        id=record["record_id"],
+        content=record["text"],
+        scope=_path(record["scope"]),
+        metadata=record["metadata"],
+        embedding=embed(record["text"]),
+    )
+
+
+def _record(memory):
+    parts = [unquote(part, errors="surrogatepass") for part in memory.scope.split("/")[1:]]
+    scope = list(zip(parts[::2], parts[1::2], strict=True))
+    return {"record_id": memory.id, "text": memory.content, "scope": scope, "metadata": memory.metadata}

@@ -1,0 +1,1 @@
+"""Checks real stores, runs the reproduction of each fault, and writes docs/stores.md."""

@@ -1,0 +1,18 @@
+import os
+
+os.environ.update(CREWAI_DISABLE_TELEMETRY="true", CREWAI_TRACING_ENABLED="false", OTEL_SDK_DISABLED="true")
+
+from crewai.memory.storage.lancedb_storage import LanceDBStorage
+from crewai.memory.types import MemoryRecord
+
+from scripts.store_results.reproductions import vector
+
+
+def note(scope):
+    return MemoryRecord(content="tea", scope=scope, embedding=vector("tea"))
+
+
+def prefix():
+    s = LanceDBStorage("lance")
+    s.save([note("/user/anna")])
+    assert s.search(vector("tea"), "/user/ann")
