@@ -15,7 +15,7 @@ from tests.support.commands import memconform
 
 def test_the_reference_is_the_default_and_a_pass_leaves_nothing_behind(tmp_path):
     done = memconform("check", "--rule", LAYER, cwd=tmp_path)
-    said = [line for line in done.stderr.splitlines() if not line.startswith("Rules checked")]  # if it is slow
+    said = [line for line in done.stderr.splitlines() if not line.startswith("Rules checked")]
     assert (done.returncode, said) == (0, [])
     assert "PASSED at the strict level: 1 passed" in done.stdout
     assert not list(tmp_path.iterdir())
