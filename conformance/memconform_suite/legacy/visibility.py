@@ -11,6 +11,7 @@ from memconform_suite.answers import Scope
 __all__ = ["SEPARATOR", "legacy_scope", "was_visible", "wire_form"]
 
 SEPARATOR = "\x1f"
+HIDING_MARKS = ("__symfonic_retracted__", "active", "resolved")
 
 
 def wire_form(scope: Sequence[Sequence[str]]) -> str:

@@ -13,7 +13,7 @@ from memconform.rows.owners import names_an_owner
 from memconform.rows.row import ENTRIES, EXPORT, NODES, VECTORS, Row, Stored, hidden_flaw, present
 from memconform.rows.source import Layout
 from memconform.scope import SEPARATOR
-from memconform_suite.legacy.visibility import stored_scope, why_hidden
+from memconform_suite.legacy.visibility import HIDING_MARKS, stored_scope, why_hidden
 
 if TYPE_CHECKING:
     from memconform.rows.mapping import RowMapping
@@ -204,6 +204,9 @@ def _table_row(
 ) -> Row:
     parts = parts_of(value)
     bag = {} if parts.bag is None else parts.bag
+    if isinstance(bag, dict) and not parts.hidden and why_hidden(parts.layer, bag):
+        # These marks hide no vector. In an entry, admission would take them for a node's.
+        bag = {key: item for key, item in bag.items() if key not in HIDING_MARKS}
     entry = {
         "id": value.get("id"),
         "layer": parts.layer,
