@@ -118,7 +118,8 @@ def test_other_projects_load_almost_nothing(tmp_path):
 import sys
 def test_theirs():
     ours = {name for name in sys.modules if name.startswith(("memconform", "hypothesis", "msgspec", "rich"))}
-    assert ours == {"memconform_suite", "memconform_suite.plugin", "memconform.base.errors"}
+    errors = {"memconform", "memconform.base", "memconform.base.errors"}
+    assert ours == {"memconform_suite", "memconform_suite.plugin", *errors}
 """
     assert run_pytest(tmp_path, source) == {"test_theirs": ("passed", "")}
 
