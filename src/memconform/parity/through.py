@@ -2,7 +2,6 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from itertools import islice
 from typing import cast
 
 from memconform.base.errors import InputError
@@ -18,7 +17,7 @@ from memconform.parity.mapping import FieldPair, Mapping, SideMapping
 from memconform.parity.partial import require_count
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.side import FlatRow, Side, flat_row
-from memconform.parity.spool import Spool
+from memconform.parity.spool import Spool, in_blocks
 from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
 from memconform.parity.waivers import Waiver, apply_waivers
@@ -168,8 +167,7 @@ def _by_reference(rows: RowReader, legacy: _Legacy) -> Iterator[Record]:
 
 def _by_adapter(rows: RowReader, adapter: Adapter, legacy: _Legacy) -> Iterator[Record]:
     """Its exclusions only explain a loss. What counts is which records it gives."""
-    remaining = iter(rows)
-    while batch := list(islice(remaining, ADMIT_BATCH)):
+    for batch in in_blocks(rows, ADMIT_BATCH):
         legacy.doing = f"on the {len(batch)} rows from {batch[0].source}, line {batch[0].line}"
         entries = [row.entry for row in batch]
         if not adapter.carries_nan:
