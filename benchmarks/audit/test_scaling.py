@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 from benchmarks.audit.fleet import chunks
-from benchmarks.audit.timing import best_times
+from benchmarks.timing import best_times
 from memconform.source_audit import SourceAudit
 
 

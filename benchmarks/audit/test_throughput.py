@@ -12,7 +12,7 @@ import msgspec
 import pytest
 
 from benchmarks.audit.fleet import Fleet
-from benchmarks.audit.timing import best_times
+from benchmarks.timing import best_times
 from memconform.source_audit import LegacyLimits, SourceAudit
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.reading.entries import Line, decode_lines

@@ -1,4 +1,4 @@
-"""Collects the audit's figures, and prints them as one table."""
+"""Collects the figures, prints them as one table, and fails the run if one misses its aim."""
 
 import tempfile
 from pathlib import Path
@@ -6,16 +6,17 @@ from pathlib import Path
 import pytest
 
 FIGURES = pytest.StashKey[list]()
+MISSED = "MISSED"
 
 
 @pytest.fixture
 def figure(request):
-    """Adds a line to the table. A figure that misses its aim is shown, and fails nothing."""
+    """Adds a line to the table. The test goes on after a miss, so that every figure is taken."""
 
     def add(measure, value, unit, *, at_least=None, at_most=None):
         aim = f">= {at_least}" if at_least else f"<= {at_most}" if at_most else ""
         missed = (at_least and value < at_least) or (at_most and value > at_most)
-        line = f"{measure:<50}{value:>8.2f} {unit:<22}{aim:<8}{'MISSED' if missed else ''}"
+        line = f"{measure:<62}{value:>9.2f} {unit:<22}{aim:<8}{MISSED if missed else ''}"
         request.config.stash.setdefault(FIGURES, []).append(line.rstrip())
 
     return add
@@ -28,8 +29,13 @@ def scratch():
         yield Path(folder)
 
 
+def pytest_sessionfinish(session):
+    if any(line.endswith(MISSED) for line in session.config.stash.get(FIGURES, [])):
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
 def pytest_terminal_summary(terminalreporter, config):
     if lines := config.stash.get(FIGURES, []):
-        terminalreporter.section("the audit's figures")
+        terminalreporter.section("figures")
         for line in lines:
             terminalreporter.line(line)
