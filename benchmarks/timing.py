@@ -6,8 +6,11 @@ import sys
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from threading import Thread
 from time import perf_counter, process_time
 from typing import NamedTuple
+
+import psutil
 
 MEMCONFORM = (sys.executable, "-m", "memconform")
 
@@ -37,10 +40,11 @@ def run(*command, exits=0, **options):
     with tempfile.TemporaryFile() as output:
         start, peak = perf_counter(), 0
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
-        while process.returncode is None:
+        waiting = Thread(target=process.wait)  # a wait with a timeout would poll, and so end late
+        waiting.start()
+        while waiting.is_alive():
             peak = max(peak, _kilobytes(process.pid))
-            with suppress(subprocess.TimeoutExpired):
-                process.wait(0.02)
+            waiting.join(0.1)
         seconds = perf_counter() - start
         output.seek(0)
         text = output.read(100_000).decode(errors="replace")
@@ -50,8 +54,8 @@ def run(*command, exits=0, **options):
 
 def _kilobytes(pid):
     """Each living process counts with its own peak, so a short one between two looks is not missed."""
-    with suppress(OSError, TypeError):  # it has just ended
-        own = int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
-        children = Path(f"/proc/{pid}/task/{pid}/children").read_text().split()
-        return own + sum(map(_kilobytes, children))
-    return 0
+    total = 0
+    with suppress(OSError, TypeError, psutil.Error):  # one has just ended
+        for each in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
+            total += int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{each}/status").read_text())[1])
+    return total
