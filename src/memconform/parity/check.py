@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
+from memconform.base.spool import Spool
 from memconform.parity.comparison import Comparison
 from memconform.parity.coverage import coverage_of
 from memconform.parity.finder import Finder
@@ -19,7 +20,6 @@ from memconform.parity.sampling import Sampling
 from memconform.parity.searching import Earlier, LiveEarlier, Searches
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.spool import Spool
 from memconform.parity.values import unsealed
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace

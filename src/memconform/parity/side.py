@@ -9,8 +9,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from memconform.base.progress import Progress
+from memconform.base.spool import Spool, in_blocks
 from memconform.parity.sketches import Sketch, sketch_of
-from memconform.parity.spool import Spool, in_blocks
 from memconform.parity.values import Fields, column, flattened, id_of
 from memconform.rows.source import Layout, Scope, Source, StoredRow
 

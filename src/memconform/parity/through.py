@@ -6,6 +6,7 @@ from typing import cast
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
+from memconform.base.spool import Spool, in_blocks
 from memconform.base.text import counted
 from memconform.base.withholding import reportable, reportable_reason
 from memconform.compat import entry_field
@@ -17,7 +18,6 @@ from memconform.parity.mapping import FieldPair, Mapping, SideMapping
 from memconform.parity.partial import require_count
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.side import FlatRow, Side, flat_row
-from memconform.parity.spool import Spool, in_blocks
 from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
 from memconform.parity.waivers import Waiver, apply_waivers

@@ -11,11 +11,11 @@ import msgspec
 
 from memconform.base.files import MIB, read_json, read_toml
 from memconform.base.handwritten import Section, checked
+from memconform.base.spool import Spool
 from memconform.parity.causes import CAUSES
 from memconform.parity.differences import Difference, Kind
 from memconform.parity.levels import Owners
 from memconform.parity.scopes import quoted, spelled
-from memconform.parity.spool import Spool
 from memconform.rows.source import Scope
 
 FORMAT = "memconform-waivers"

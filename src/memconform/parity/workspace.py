@@ -10,7 +10,7 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from memconform.parity.spool import in_blocks, out_of_room
+from memconform.base.spool import in_blocks, out_of_room
 
 _MEMORY = "400MB"
 _BLOCKS_IN_A_BATCH = 100
