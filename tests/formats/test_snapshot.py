@@ -62,6 +62,6 @@ def test_any_edit_is_refused_clearly_or_shown_as_a_difference(path, data):
         assert str(error).startswith("file ")
         return
     original = read_snapshot(path)
-    found = differences("file", edited, original, exact=True)
+    found = list(differences("file", edited, original, exact=True))
     assert bool(found) == (edited != original)
     assert all(line.isprintable() or not line.isascii() for item in found for line in item.lines())

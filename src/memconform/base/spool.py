@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import accumulate, chain, islice, pairwise
+from operator import eq
 from typing import IO, Any, TypeVar
 
 from memconform.base.errors import InputError
@@ -37,6 +38,13 @@ class Spool(Sequence[Item]):
     def settled(self) -> Sequence[Item]:
         """A tuple, unless that would take much memory."""
         return tuple(self) if len(self) <= _HELD_ITEMS else self
+
+    def kept(self, items: Iterable[Item]) -> Sequence[Item]:
+        """Adds the items, and gives them back: as a list until the spool has grown long."""
+        first = len(self)
+        self.extend(items)
+        stretch = _Stretch(self, range(first, len(self)))
+        return list(stretch) if len(self) <= _HELD_ITEMS else stretch
 
     def __len__(self) -> int:
         return len(self._ends) - 1
@@ -72,6 +80,24 @@ class Spool(Sequence[Item]):
         while len(data) < end - start:  # one read gives at most 2 GB
             data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
         return data
+
+
+class _Stretch(Sequence[Item]):
+    def __init__(self, spool: Spool[Item], places: range) -> None:
+        self._spool, self._places = spool, places
+
+    def __len__(self) -> int:
+        return len(self._places)
+
+    def __getitem__(self, at: Any) -> Any:
+        places = self._places[at]
+        return list(_Stretch(self._spool, places)) if isinstance(places, range) else self._spool[places]
+
+    def __iter__(self) -> Iterator[Item]:
+        return map(self._spool.__getitem__, self._places)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Sequence) and len(self) == len(other) and all(map(eq, self, other))
 
 
 def in_blocks(items: Iterable[Item], size: int = _BLOCK_ITEMS) -> Iterator[list[Item]]:

@@ -1,12 +1,13 @@
 """`memconform admit`: what strict admission makes of a store's rows."""
 
 import json
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import TYPE_CHECKING
 
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.spool import Spool
 from memconform.cli.output import JsonOption, show, warn
 from memconform.cli.report_files import write_report
 from memconform.cli.row_options import (
@@ -42,7 +43,7 @@ def admit(
     from memconform.rows.reconcile import Located, admit_row, located
 
     reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field, null))
-    admitted, records, excluded, disagreements = 0, [], [], []
+    admitted, records, excluded, disagreements = 0, Spool[str](), Spool[Located](), Spool[Located]()
     for row in reader:
         outcome = admit_row(row)
         if isinstance(outcome, Located):
@@ -86,7 +87,7 @@ def _answer(read: int, lists: dict[str, Iterable[str]]) -> Iterator[str]:
 
 
 def _summary(
-    reader: "RowReader", admitted: int, excluded: list["Located"], disagreements: list["Located"]
+    reader: "RowReader", admitted: int, excluded: Sequence["Located"], disagreements: Sequence["Located"]
 ) -> list[str]:
     from memconform.rows.reconcile import grouped_lines
 

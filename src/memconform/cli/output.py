@@ -10,6 +10,7 @@ from typing import Annotated, TextIO
 import typer
 
 from memconform.base.redaction import without_secrets
+from memconform.base.spool import Spool
 from memconform.base.text import printable
 from memconform.cli.report_files import STDOUT, write_report
 
@@ -99,7 +100,7 @@ def _json_pieces(value: object, margin: str = "\n", levels: int = 3) -> Iterator
     members: Iterable[tuple[str, Iterable[str]]]
     if isinstance(value, Iterator):
         members = (("", [json.dumps(_without_secrets(item))]) for item in value)
-    elif levels and isinstance(value, list):
+    elif levels and isinstance(value, list | Spool):
         members = (("", _json_pieces(item, inner, 0)) for item in value)
     elif levels and isinstance(value, dict) and _DATA_KEYS.isdisjoint(value):
         members = (

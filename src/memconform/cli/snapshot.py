@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.spool import Spool
 from memconform.base.text import counted, printable
 from memconform.cli.adapter_options import (
     AdapterOption,
@@ -98,8 +100,10 @@ def compare(
     mapping = row_mapping(format, levels, id_field, text_field)
     with _implementation(adapter, command, options, timeout) as opened:
         comparison = compare_corpus(corpus, opened, exact=exact, mapping=mapping, allow_outside=allow_outside)
-    write_json(json_file, comparison.to_json())
     stream, found = people_stream(json_file), comparison.differences
+    if json_file is not None:  # every row may differ, so the list is made on disk
+        listed = {"passed": comparison.passed, "differences": Spool(each.to_json() for each in found)}
+        write_json(json_file, replace(comparison, differences=()).to_json() | listed)
     for difference in found[:SHOWN_DIFFERENCES]:
         print(*difference.lines(), sep="\n", file=stream)
     if len(found) > SHOWN_DIFFERENCES:

@@ -1,9 +1,11 @@
 """An object that lists rows, as most exports do. No list of rows in it is ever skipped."""
 
-from collections.abc import Callable, Generator, Iterator
-from typing import Any
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import chain
+from typing import Any, TypeVar
 
 from memconform.base.errors import InputError
+from memconform.base.spool import Spool
 from memconform.base.text import counted
 from memconform.rows.findings import Findings
 from memconform.rows.formats import mcp
@@ -37,6 +39,9 @@ _CHROMA_COLUMNS = {
 }
 _SIGNS = _LISTS | _MAYBE_LISTS | {"ids"}
 _BULKY = _LINKS | _OF_ADMISSION | _CHROMA_COLUMNS.keys()
+_HELD_CHARS = 1_000_000  # of a list that must wait for the rest of its object; a longer one goes to disk
+
+Item = TypeVar("Item")
 
 
 def may_be_envelope(value: dict[str, Any]) -> bool:
@@ -50,7 +55,7 @@ class Envelope:
         self._cursor, self._findings = cursor, findings
         self._page = Page(cursor.source, cursor.line)
         self._is_listing = False
-        self._exported: list[Parsed] | None = None
+        self._exported: Sequence[Parsed] | None = None
         self._in_every_row: set[str] | None = None
         self._held = 0
 
@@ -70,6 +75,7 @@ class Envelope:
         elif not self._is_listing:
             if self._cursor.offset - start > MAX_ROW_CHARS:
                 raise too_long(self._page.source, self._page.line)
+            members = _in_memory(members)
             if nests_too_deep(members):
                 raise too_deep(self._page.source, self._page.line)
             if not (is_first and not self._cursor.peek() and self._is_empty_listing(members)):
@@ -100,9 +106,9 @@ class Envelope:
             if start == "[" and self._lists_rows(name):
                 yield from self._listed(cursor.elements())
             elif start == "[" and name in _BULKY:
-                members[name] = [element.value for element in cursor.elements()]
+                members[name] = self._waiting(element.value for element in cursor.elements())
             elif start == "{" and name == "memories":
-                self._exported = [row for _layer in cursor.names() for row in cursor.elements()]
+                self._exported = self._waiting(row for _layer in cursor.names() for row in cursor.elements())
             elif start == "{" and name in _NESTS and may_nest:
                 members[name] = yield from self._walk(may_nest=False)
             else:
@@ -112,6 +118,14 @@ class Envelope:
                 if self._held > MAX_ROW_CHARS:
                     raise too_long(cursor.source, self._page.line)
         return members
+
+    def _waiting(self, items: Iterator[Item]) -> Sequence[Item]:
+        held, start = [], self._cursor.offset
+        for item in items:
+            held.append(item)
+            if self._cursor.offset - start > _HELD_CHARS:
+                return Spool(chain(held, items))
+        return held
 
     def _lists_rows(self, name: str) -> bool:
         if name not in _MAYBE_LISTS:
@@ -134,7 +148,7 @@ class Envelope:
         for name, value in members.items():
             if name in _NESTS and isinstance(value, dict) and ROW_FIELDS.isdisjoint(value):
                 self._account_for(value)
-            elif name in _LINKS and isinstance(value, list):
+            elif name in _LINKS and isinstance(value, list | Spool):
                 if value:
                     self._findings.unread.append(
                         f"{self._page.source}: {counted(len(value), 'link')} in {name}"
@@ -156,7 +170,7 @@ class Envelope:
             return False
         return name.endswith("_id") or not any(map(names_an_owner, fields))
 
-    def _export_rows(self, nodes: list[Parsed], envelope: dict[str, Any]) -> Iterator[Parsed]:
+    def _export_rows(self, nodes: Iterable[Parsed], envelope: dict[str, Any]) -> Iterator[Parsed]:
         """symfonic's export names its tenant once, possibly after the rows."""
         version = str(envelope.get("schema_version", "1"))
         if version.partition(".")[0] != "1":
@@ -175,7 +189,7 @@ class Envelope:
         for name, field in _CHROMA_COLUMNS.items():
             if (column := members.pop(name, None)) is None:
                 continue
-            if not isinstance(column, list):
+            if not isinstance(column, list | Spool):
                 raise self._error(f"{name} is no list; turn a NumPy array into one with tolist()")
             if len(column) != len(ids):
                 raise self._error(f"this export has {counted(len(ids), 'id')}, but {len(column):,} in {name}")
@@ -187,8 +201,17 @@ class Envelope:
         return bad_row(self._page.source, self._page.line, cause)
 
 
+def _in_memory(value: Any, levels: int = 2) -> Any:
+    """For an object that turned out to be a row. `_walk` goes no deeper than these levels."""
+    if levels and isinstance(value, dict):
+        return {name: _in_memory(member, levels - 1) for name, member in value.items()}
+    return list(value) if isinstance(value, Spool) else value
+
+
 def _is_chroma(members: dict[str, Any]) -> bool:
-    has_columns = isinstance(members.get("ids"), list) and ("documents" in members or "metadatas" in members)
+    has_columns = isinstance(members.get("ids"), list | Spool) and (
+        "documents" in members or "metadatas" in members
+    )
     return has_columns and ROW_FIELDS.isdisjoint(members)
 
 
@@ -200,7 +223,7 @@ def _is_row(value: Any) -> bool:
 
 def _holds_rows(value: Any, is_row: Callable[[Any], bool]) -> bool:
     """Whether it has a list of them, at any depth."""
-    if isinstance(value, list):
+    if isinstance(value, list | Spool):
         return any(is_row(item) or _holds_rows(item, is_row) for item in value)
     return isinstance(value, dict) and any(_holds_rows(item, is_row) for item in value.values())
 

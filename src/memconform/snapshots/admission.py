@@ -1,13 +1,14 @@
 """What an implementation makes of a file of memory rows."""
 
 import json
+import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
 from memconform.admission import UNIDENTIFIED
+from memconform.base.spool import Spool, in_blocks
 from memconform.base.withholding import quotes
 from memconform.compat import entry_field
 from memconform.rows import Row, RowMapping, RowReader
@@ -20,23 +21,24 @@ from memconform_suite.calling import Adapter
 BATCH_ROWS = 1000
 
 
-def admission_results(file: Path, adapter: Adapter, mapping: RowMapping | None) -> list[Result]:
+def admission_results(file: Path, adapter: Adapter, mapping: RowMapping | None) -> Iterator[Result]:
     """The admitted records in the order that they came, then the other rows, whose order is open, by id."""
-    admitted: list[Result] = []
-    others: list[Result] = []
-    rows = iter(RowReader(file, mapping=mapping))
-    while batch := list(islice(rows, BATCH_ROWS)):
+    others = Spool[Result]()
+    for batch in in_blocks(RowReader(file, mapping=mapping), BATCH_ROWS):
         sent = [row for row in batch if not row.flaw]
         entries = [row.entry for row in sent]
         if not adapter.carries_nan:
             entries = json.loads(json.dumps(entries), parse_constant=str)  # as a string it is still junk
         answer = ask(adapter, f"{file.name}, from line {batch[0].line}", "admit", entries)
-        admitted += _admitted(answer["admitted"], sent)
-        others += [*_excluded(answer["excluded"], sent), *_dropped(answer, sent)]
-        others += [
+        yield from _admitted(answer["admitted"], sent)
+        others.extend([*_excluded(answer["excluded"], sent), *_dropped(answer, sent)])
+        others.extend(
             {"id": _record_id(row), "outcome": "excluded", "reason": row.flaw} for row in batch if row.flaw
-        ]
-    return admitted + sorted(others, key=lambda result: (result["id"], result.get("reason", "")))
+        )
+    order = sorted(
+        (each["id"], sys.intern(each.get("reason", "")), place) for place, each in enumerate(others)
+    )
+    yield from (others[place] for *_, place in order)
 
 
 def _record_id(row: Row) -> str:

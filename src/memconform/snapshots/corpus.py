@@ -1,6 +1,6 @@
 """Recording a corpus's snapshots, and comparing with them."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -10,7 +10,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.base.files import write_atomically
 from memconform.base.overwriting import require_no_stored_record
-from memconform.base.versions import NewerVersion
+from memconform.base.spool import Spool
 from memconform.reference import ReferenceAdapter
 from memconform.rows import RowMapping
 from memconform.snapshots.admission import admission_results
@@ -24,7 +24,7 @@ from memconform.snapshots.layout import (
     other_data_files,
     snapshot_path,
 )
-from memconform.snapshots.stored import FORMAT, Snapshot, read_snapshot
+from memconform.snapshots.stored import FORMAT, Result, Snapshot, read_snapshot, require_not_newer
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import FAMILIES
 from memconform_suite.transport.local import LocalConnection
@@ -36,7 +36,7 @@ Implementation = Adapter | Callable[[Path], Any] | None
 @dataclass(frozen=True)
 class Comparison:
     compared: int  # rows and sources
-    differences: tuple[Difference, ...]
+    differences: Sequence[Difference]  # a tuple, or on disk
     skipped: tuple[str, ...]  # files of a family that the adapter does not have
 
     @property
@@ -83,9 +83,7 @@ def take_snapshot(
     file = Path(file)
     with _opened(adapter) as opened:
         _covered([file], opened)
-        if family_of(file) == "audit":
-            return Snapshot("audit", audit_results(file, opened, allow_outside=allow_outside))
-        return Snapshot("admission", admission_results(file, opened, mapping))
+        return Snapshot(family_of(file), list(_results(file, opened, mapping, allow_outside)))
 
 
 def record_corpus(
@@ -99,17 +97,17 @@ def record_corpus(
     files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
     for path in (*map(snapshot_path, files), *orphans):
         require_no_stored_record(path, f"the snapshot {path}", but=FORMAT)
-        _check_is_not_newer(path)
+        require_not_newer(path)
+    taken, spool = {}, Spool[Result]()
     with _opened(adapter) as opened:
         covered, skipped = _covered(files, opened)
-        taken = {
-            snapshot_path(file): take_snapshot(file, opened, mapping=mapping, allow_outside=allow_outside)
-            for file in covered
-        }
+        for file in covered:
+            results = spool.kept(_results(file, opened, mapping, allow_outside))
+            taken[snapshot_path(file)] = Snapshot(family_of(file), results)
     if not any(snapshot.results for snapshot in taken.values()):
         raise InputError(f"nothing to record: there is no result for any row or source of {corpus}")
     for path, snapshot in taken.items():
-        write_atomically(path, snapshot.dumps().encode())
+        write_atomically(path, map(str.encode, snapshot.pieces()))
     for path in orphans:
         path.unlink()
     return Recording(taken, tuple(orphans), tuple(other_data_files(corpus, files)), skipped)
@@ -125,10 +123,15 @@ def compare_corpus(
 ) -> Comparison:
     """`exact` also compares the values that the contract leaves open, such as the wording of reasons."""
     files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
-    recorded = {file: read_snapshot(snapshot_path(file)) for file in files if snapshot_path(file).exists()}
+    spool = Spool[Result]()
+    recorded = {
+        file: read_snapshot(snapshot_path(file), spool) for file in files if snapshot_path(file).exists()
+    }
     if not recorded and not orphans:
         raise InputError(f"{corpus} has no snapshots yet; make them with `memconform snapshot record`")
-    found = [Difference(path.name, "the snapshot", "its file is gone from the corpus") for path in orphans]
+    found = Spool(
+        Difference(path.name, "the snapshot", "its file is gone from the corpus") for path in orphans
+    )
     compared = 0
     with _opened(adapter) as opened:
         covered, skipped = _covered(files, opened)
@@ -136,12 +139,20 @@ def compare_corpus(
             if file not in recorded:
                 found.append(Difference(file.name, "the file", "has no snapshot"))
                 continue
-            now = take_snapshot(file, opened, mapping=mapping, allow_outside=allow_outside)
+            now = Snapshot(family_of(file), spool.kept(_results(file, opened, mapping, allow_outside)))
             compared += len(now.results)
-            found += differences(file.name, recorded[file], now, exact=exact)
+            found.extend(differences(file.name, recorded[file], now, exact=exact))
     if not compared and not found:
         raise InputError(f"nothing to compare: there is no result for any row or source of {corpus}")
-    return Comparison(compared, tuple(found), skipped)
+    return Comparison(compared, found.settled(), skipped)
+
+
+def _results(
+    file: Path, adapter: Adapter, mapping: RowMapping | None, allow_outside: bool
+) -> Iterable[Result]:
+    if family_of(file) == "audit":
+        return audit_results(file, adapter, allow_outside=allow_outside)
+    return admission_results(file, adapter, mapping)
 
 
 @contextmanager
@@ -171,12 +182,3 @@ def _covered(files: Sequence[Path], adapter: Adapter) -> tuple[list[Path], tuple
         raise InputError(f"nothing to snapshot: the adapter has no {' and no '.join(families)} family")
     skipped = tuple(file.name for file in files if family_of(file) in absent)
     return [file for file in files if file.name not in skipped], skipped
-
-
-def _check_is_not_newer(path: Path) -> None:
-    try:
-        read_snapshot(path)
-    except NewerVersion:
-        raise
-    except InputError:
-        pass  # an absent or damaged snapshot is what recording mends

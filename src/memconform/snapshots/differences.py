@@ -1,13 +1,15 @@
 """How two snapshots differ, row by row or source by source."""
 
 import json
-from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import zip_longest
 from typing import Any, NamedTuple
 
+import numpy as np
+from numpy.typing import NDArray
+
 from memconform.base.text import printable
+from memconform.snapshots.pairing import NONE, Places, partners, unpaired
 from memconform.snapshots.stored import SUBJECTS, Result, Snapshot
 
 # The contract leaves these values to the implementation. Only whether there is one counts, unless `exact`.
@@ -39,47 +41,39 @@ class Difference:
         return {"file": self.file, "subject": self.subject, "summary": self.summary, "changes": changes}
 
 
-def differences(file: str, recorded: Snapshot, now: Snapshot, *, exact: bool = False) -> list[Difference]:
+def differences(file: str, recorded: Snapshot, now: Snapshot, *, exact: bool = False) -> Iterator[Difference]:
     if recorded.family != now.family:
-        return [Difference(file, "the snapshot", f"is of {recorded.family} results, not {now.family}")]
+        yield Difference(file, "the snapshot", f"is of {recorded.family} results, not {now.family}")
+        return
     noun, key = SUBJECTS[now.family]
-    pairs = _paired(recorded.results, now.results, key)
-    both = [(old, new) for old, new in pairs if old and new]
-    reranked = _reranked(both)
-    found = []
-    for old, new in pairs:
-        subject = f"{noun} {(old or new)[key]}"
-        if not old or not new:
-            summary = "is not in the snapshot" if new else "is in the snapshot, but has no result now"
-            found.append(Difference(file, subject, summary, _headline(old, new)))
-        elif changes := _changes(old, new, exact, id(new) in reranked):
-            found.append(Difference(file, subject, "changed", changes))
+    partner_of = partners(recorded.results, now.results, key)
+    paired = partner_of != NONE
+    before, after = _traits(recorded.results)[paired], _traits(now.results)[partner_of[paired]]
+    reranked = np.zeros(len(paired), bool)
+    reranked[paired] = _reranked(before["salience"], after["salience"])
+    for old, place, is_reranked in zip(recorded.results, map(int, partner_of), reranked, strict=True):
+        subject = f"{noun} {old[key]}"
+        if place == NONE:
+            yield Difference(file, subject, "is in the snapshot, but has no result now", _headline(old, {}))
+        elif changes := _changes(old, now.results[place], exact, is_reranked):
+            yield Difference(file, subject, "changed", changes)
+    for place in map(int, unpaired(partner_of, now.results)):
+        new = now.results[place]
+        yield Difference(file, f"{noun} {new[key]}", "is not in the snapshot", _headline({}, new))
     if now.family == "admission":
-        found += _reordered(file, both, now.results)
-    return found
+        yield from _reordered(file, partner_of[paired][before["admitted"] & after["admitted"]], now.results)
 
 
-def _paired(recorded: Sequence[Result], now: Sequence[Result], key: str) -> list[tuple[Result, Result]]:
-    """By name and scope, then by name alone, since tenants may share an id. `{}` is a missing side."""
-    waiting: defaultdict[str, list[Result]] = defaultdict(list)
-    for result in reversed(now):
-        waiting[_identity(result, key)].append(result)
-    partners = [alike.pop() if (alike := waiting[_identity(old, key)]) else {} for old in recorded]
-    taken = set(map(id, partners))
-    left: defaultdict[str, list[Result]] = defaultdict(list)
-    for result in reversed(now):
-        if id(result) not in taken:
-            left[result[key]].append(result)
-    pairs = [
-        (old, new or (left[old[key]].pop() if left[old[key]] else {}))
-        for old, new in zip(recorded, partners, strict=True)
-    ]
-    taken = {id(new) for _, new in pairs}
-    return pairs + [({}, new) for new in now if id(new) not in taken]
-
-
-def _identity(result: Result, key: str) -> str:
-    return json.dumps([result[key], result.get("scope")])
+def _traits(results: Sequence[Result]) -> NDArray[np.void]:
+    """What is judged across results. A salience that is none is NaN."""
+    traits = (
+        (
+            salience if _is_salience(salience := each.get("salience")) else np.nan,
+            each.get("outcome") == "admitted",
+        )
+        for each in results
+    )
+    return np.fromiter(traits, [("salience", float), ("admitted", bool)], len(results))
 
 
 def _headline(old: Result, new: Result) -> tuple[Change, ...]:
@@ -114,35 +108,25 @@ def _is_salience(value: Any) -> bool:
     return type(value) in (int, float) and 0 <= value <= 1
 
 
-def _reranked(pairs: Sequence[tuple[Result, Result]]) -> set[int]:
-    """The ids of the new results whose place by salience has moved. The formula itself is open."""
-    ranked = [
-        (old, new) for old, new in pairs if all(_is_salience(side.get("salience")) for side in (old, new))
-    ]
-    before = _places([old["salience"] for old, _ in ranked])
-    after = _places([new["salience"] for _, new in ranked])
-    return {id(new) for old, new in ranked if before[old["salience"]] != after[new["salience"]]}
+def _reranked(before: NDArray[np.float64], after: NDArray[np.float64]) -> NDArray[np.bool_]:
+    """For each pair, whether its place by salience has moved. The formula itself is open."""
+    moved = ~np.isnan(before + after)
+    moved[moved] = (_ranks(before[moved]) != _ranks(after[moved])).any(axis=0)
+    return moved
 
 
-def _places(values: Sequence[float]) -> dict[float, tuple[int, int]]:
-    """For each value, how many are below it and how many equal it."""
-    places, below = {}, 0
-    for value, count in sorted(Counter(values).items()):
-        places[value] = (below, count)
-        below += count
-    return places
+def _ranks(values: NDArray[np.float64]) -> Places:
+    """For each value, how many are below it, and how many are not above it."""
+    ordered = np.sort(values)
+    return np.stack([ordered.searchsorted(values, "left"), ordered.searchsorted(values, "right")])
 
 
-def _reordered(file: str, pairs: Sequence[tuple[Result, Result]], now: Sequence[Result]) -> list[Difference]:
+def _reordered(file: str, expected: Places, now: Sequence[Result]) -> Iterator[Difference]:
     """The first place at which rows that are admitted in both come in another order."""
-    expected = [new for old, new in pairs if old.get("outcome") == new["outcome"] == "admitted"]
-    shared = set(map(id, expected))
-    actual = (result for result in now if id(result) in shared)
-    for place, (due, came) in enumerate(zip_longest(expected, actual), 1):
-        if due is not came:
-            change = Change(f"record {place}", due["id"], came["id"])
-            return [Difference(file, "the order of admitted rows", "changed", (change,))]
-    return []
+    actual = np.sort(expected)
+    for at in np.flatnonzero(expected != actual)[:1]:
+        change = Change(f"record {at + 1}", now[int(expected[at])]["id"], now[int(actual[at])]["id"])
+        yield Difference(file, "the order of admitted rows", "changed", (change,))
 
 
 def _shown(field: str, value: Any) -> str:

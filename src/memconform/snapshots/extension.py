@@ -61,7 +61,7 @@ class CorpusExtension(SingleFileSnapshotExtension):
 
     def _differences(self, recorded: str, now: str) -> list[Difference]:
         before, after = (snapshot_from_json(json.loads(text), "the snapshot") for text in (recorded, now))
-        return differences(after.family, before, after, exact=self.exact)
+        return list(differences(after.family, before, after, exact=self.exact))
 
 
 class ExactCorpusExtension(CorpusExtension):

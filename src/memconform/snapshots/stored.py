@@ -2,18 +2,20 @@
 
 import json
 from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Final, Literal
 
 from memconform.base.errors import InputError
-from memconform.base.files import MIB, read_json
+from memconform.base.spool import Spool
 from memconform.base.text import counted
-from memconform.base.versions import require_version
+from memconform.base.versions import NewerVersion, require_version
+from memconform.rows.json_cursor import JsonCursor
+from memconform.rows.text import open_text
 
 FORMAT: Final = "memconform-snapshot"
 VERSION: Final = 1
-LARGEST_FILE: Final = 1024 * MIB
 
 Family = Literal["admission", "audit"]
 Result = dict[str, Any]
@@ -28,7 +30,7 @@ class Snapshot:
     """What one implementation made of one file of a corpus."""
 
     family: Family
-    results: list[Result]
+    results: Sequence[Result]  # a list, or on disk
 
     @property
     def extent(self) -> str:
@@ -41,19 +43,53 @@ class Snapshot:
         return f"<snapshot of {self.extent}>"
 
     def dumps(self) -> str:
+        return "".join(self.pieces())
+
+    def pieces(self) -> Iterator[str]:
         head = json.dumps({"format": FORMAT, "version": VERSION, "family": self.family})
-        lines = ",\n".join(f"  {json.dumps(result)}" for result in self.results)
-        return f'{head[:-1]}, "results": [\n{lines}\n]}}\n'
+        yield f'{head[:-1]}, "results": [\n'
+        for number, result in enumerate(self.results):
+            yield (",\n  " if number else "  ") + json.dumps(result)
+        yield "\n]}\n"
 
 
-def read_snapshot(path: Path) -> Snapshot:
-    return snapshot_from_json(read_json(path, LARGEST_FILE), str(path))
+def read_snapshot(path: Path, spool: Spool[Result] | None = None) -> Snapshot:
+    """Given a spool, it keeps the results there."""
+    keep = list if spool is None else spool.kept
+    return snapshot_from_json(dict(_members(path, keep)), str(path))
+
+
+def require_not_newer(path: Path) -> None:
+    """An absent or damaged snapshot is let through, since recording mends it."""
+    head = {}
+    try:
+        for name, value in _members(path, Spool[Result]().kept):
+            head[name] = value
+            if "format" in head and "version" in head:
+                require_version(path, head, FORMAT, VERSION)
+                return
+    except NewerVersion:
+        raise
+    except InputError:
+        pass
+
+
+def _members(path: Path, keep: Callable[[Iterator[Any]], Sequence[Any]]) -> Iterator[tuple[str, Any]]:
+    with open_text(str(path)) as (stream, _):
+        cursor = JsonCursor(stream, str(path))
+        for name in cursor.names():
+            if name == "results" and cursor.peek() == "[":
+                yield name, keep(element.value for element in cursor.elements())
+            else:
+                yield name, cursor.value()
+        if cursor.peek():
+            raise cursor.error("more follows the end of the snapshot")
 
 
 def snapshot_from_json(document: Any, name: str) -> Snapshot:
     require_version(name, document, FORMAT, VERSION)
     family, results = document.get("family"), document.get("results")
-    if family not in ("admission", "audit") or not isinstance(results, list):
+    if family not in ("admission", "audit") or isinstance(results, str) or not isinstance(results, Sequence):
         raise InputError(f"{name} is damaged: it lacks its family or its results; record it again")
     _, key = SUBJECTS[family]
     for number, result in enumerate(results, 1):

@@ -10,7 +10,8 @@ from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
 from memconform.parity import parity_after, parity_through
-from memconform.rows import RowReader, json_cursor
+from memconform.rows import RowReader, envelopes, json_cursor
+from memconform.rows.findings import Findings
 from memconform.rows.json_rows import json_rows
 from tests.memconform.rows.test_dumps import ENTITY, PAYLOAD, RELATION
 from tests.memconform.rows.test_formats import EXPORT, ITEM, MEM0
@@ -104,3 +105,29 @@ def test_a_dump_of_any_shape_is_read_or_refused(scratch, sample, data):
         assert str(scratch) in str(error)
     else:
         assert all(json.loads(json.dumps(row.fields)) == row.fields for row in rows)
+
+
+@pytest.mark.parametrize(
+    "export",
+    [
+        EXPORT,
+        {"ids": ["a", "b"], "documents": ["x", None], "embeddings": [[1.5], [2]], "metadatas": None},
+        {"ids": ["a", "b"], "documents": ["x"]},
+        {"results": [{"id": "a"}], "edges": [1, 2]},
+        {"results": [{"id": "a"}], "excluded": [{"id": "b"}]},
+        {"data": {"edges": [1, 2]}, "uris": ["of a row"]},
+    ],
+)
+def test_lists_that_wait_on_disk_give_the_same_rows(export):
+    def read():
+        findings = Findings()
+        try:
+            return list(
+                json_rows(json_cursor.JsonCursor(io.StringIO(json.dumps(export)), "file"), findings)
+            ), findings.unread
+        except InputError as error:
+            return str(error)
+
+    in_memory = read()
+    with mock.patch.object(envelopes, "_HELD_CHARS", 0):
+        assert read() == in_memory

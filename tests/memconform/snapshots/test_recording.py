@@ -116,7 +116,7 @@ def test_a_raw_outside_the_corpus_needs_leave(corpus):
 def test_recording_mends_a_damaged_snapshot_but_spares_a_newer_one(corpus):
     good = (corpus / ROWS).read_text()
     (corpus / ROWS).write_text("<<<<<<< HEAD\n" + good)
-    with pytest.raises(InputError, match="line 1, column 1: not JSON"):
+    with pytest.raises(InputError, match="line 1: not JSON"):
         compare_corpus(corpus)
     record_corpus(corpus)
     assert (corpus / ROWS).read_text() == good
