@@ -7,8 +7,8 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
+from memconform.base.process_pool import ProcessPool
 from memconform.source_audit.deciding.classification import measuring_version
-from memconform.source_audit.deciding.process_pool import ProcessPool
 
 __all__ = ["open_executor"]
 
