@@ -63,8 +63,9 @@ class Connection(Protocol):
 class Adapter:
     """An adapter during one example. Answers are checked for shape, and every call is logged."""
 
-    def __init__(self, connection: Connection) -> None:
-        self._connection = connection
+    def __init__(self, connection: Connection, parent: str = "") -> None:
+        """`parent` names a folder to make around the workdir, and to remove with it."""
+        self._connection, self._parent = connection, parent
         self._is_open = self._in_routine = False
         self.workdir = Path()
         self.calls: list[Call] = []
@@ -159,7 +160,9 @@ class Adapter:
             self._connection = own
 
     def _begin(self) -> None:
-        self.workdir = Path(tempfile.mkdtemp(prefix="memconform-"))
+        if self._parent:
+            Path(self._parent).mkdir(0o700, exist_ok=True)
+        self.workdir = Path(tempfile.mkdtemp(prefix="memconform-", dir=self._parent or None))
         self._is_open = True
         self._connection.open(self.workdir)
 
@@ -169,4 +172,4 @@ class Adapter:
             try:
                 self._connection.destroy()
             finally:
-                shutil.rmtree(self.workdir, ignore_errors=True)
+                shutil.rmtree(self._parent or self.workdir, ignore_errors=True)

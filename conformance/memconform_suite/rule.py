@@ -32,6 +32,10 @@ class Enumerated:
 
     cases: Callable[[], Iterable[Any]]
     level: Level = CORE
+    # Checks a list of cases on one instance, as a real store is dear to open. If that fails, each is tried
+    # alone, so it raises no alarm of its own. It must fail wherever one of those that `can_share` would.
+    together: Check | None = None
+    can_share: Callable[[Any], bool] = lambda _: True
 
 
 @dataclass(frozen=True)

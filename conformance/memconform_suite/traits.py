@@ -11,6 +11,7 @@ from memconform_suite.failures import MalformedAnswer
 
 Field = Literal["layer", "salience", "origin"]
 FIELDS: Final[tuple[Field, ...]] = get_args(Field)
+Lackable = Literal["flush", "discard", "delete", "admission", "bridge", "audit", "store", "capability"]
 
 
 class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -20,6 +21,11 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     fields: tuple[Field, ...] = FIELDS
     # None without traits: ruleset 1 asked only at the strict level for texts that hold no word.
     search: Literal["any", "keywords"] | None = None
+    index: Literal["exact", "approximate"] = "exact"
+    without: tuple[Lackable, ...] = ()  # methods and families that it lacks on purpose
+    refuses: str = ""  # characters for which a scope may be refused
+    trims: Literal["nothing", "whitespace"] = "nothing"  # at the ends of a scope's names, and of a cue
+    reserved: tuple[str, ...] = ()  # keys of `metadata` that need not come back
     # Each boolean is a promise, which a rule can name in `promises`.
     ranked: bool = True
     rewrites: bool = True
@@ -44,17 +50,27 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
             raise ValueError('a store with no `kinds` has one user, so its `visibility` must be "exact"')
 
     @property
+    def are_declared(self) -> bool:
+        return self.search is not None
+
+    @property
     def promises(self) -> frozenset[str]:
+        """Those that it makes, and a `disclaimer` for each need of a rule that it may lack."""
         made = {name: getattr(self, name) for name in _FLAGS}
         made |= {"scopes": self.kinds != (), "chosen_ids": self.ids != "minted"}
         made["rewrites"] &= made["chosen_ids"]
+        made |= dict.fromkeys(map(disclaimer, (*self.without, "durable")), self.are_declared)
         return frozenset(name for name in made if made[name])
+
+
+def disclaimer(need: str) -> str:
+    return f"without {need}"
 
 
 _FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if field.type is bool)
 # To have one of these methods is a promise too: an adapter without it skips nothing.
 PROMISING_METHODS: Final = ("records", "parts_called")
-PROMISES: Final = ("scopes", "chosen_ids", *_FLAGS, *PROMISING_METHODS)
+PROMISES: Final = ("scopes", "chosen_ids", *_FLAGS, *PROMISING_METHODS, *get_args(Lackable), "durable")
 
 
 def traits_from(declared: Any) -> Traits:

@@ -6,7 +6,7 @@ import { serve } from "./protocol.mjs";
 const keyOf = (scope, id) => JSON.stringify([scope, id]);
 
 class Store {
-  traits = { visibility: "exact", threads: true, crashes: true };
+  traits = { visibility: "exact", without: ["flush"], threads: true, crashes: true };
   queue = Promise.resolve();
 
   constructor(workdir) {

@@ -9,12 +9,15 @@ from google.adk.events import Event
 from google.adk.memory import SqliteMemoryService
 from google.genai.types import Content, Part
 
+from .hardening import refusing
+
 
 class Adapter:
     traits = {
         "visibility": "exact",
         "kinds": ["app", "user"],
         "fields": [],
+        "without": ["flush", "delete"],
         "search": "keywords",
         "ranked": False,  # BM25 need not put an equal text first
         "chinese": True,
@@ -26,6 +29,8 @@ class Adapter:
         self.service = SqliteMemoryService(workdir / "memory.db", max_results=10_000)
 
     async def write(self, records):
+        with refusing():  # SQLite raises on half a surrogate pair, and ADK could not take the others back
+            json.dumps(records, ensure_ascii=False).encode()
         for each in records:
             # A found memory does not name its owner, so the author carries it.
             content = Content(role="user", parts=[Part(text=each["text"])])

@@ -19,6 +19,7 @@ class Adapter:
         "kinds": KINDS,
         "ids": "global",
         "fields": [],
+        "without": ["flush"],
         "ranked": False,
         "scoped_deletes": False,
         "threads": True,

@@ -13,12 +13,15 @@ from crewai.memory.types import MemoryRecord
 
 from memconform_suite.embedding import DIMENSIONS, embed
 
+from .hardening import refusing
+
 
 class Adapter:
     traits = {
         "visibility": "descendants",
         "ids": "global",
         "fields": [],
+        "without": ["flush"],
         "rewrites": False,
         "scoped_deletes": False,
         "metadata": True,
@@ -30,10 +33,13 @@ class Adapter:
         self.storage = LanceDBStorage(workdir, vector_dim=DIMENSIONS)
 
     def write(self, records):
-        self.storage.save(list(map(_memory, records)))
+        with refusing():
+            self.storage.save(list(map(_memory, records)))
 
     def recall(self, scope, cue, limit):
-        return [_record(memory) for memory, _ in self.storage.search(embed(cue), _path(scope), limit=limit)]
+        with refusing():
+            found = self.storage.search(embed(cue), _path(scope), limit=limit)
+        return [_record(memory) for memory, _ in found]
 
     def records(self, scope):
         listed = []

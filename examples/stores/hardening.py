@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import uuid
+from contextlib import contextmanager
 
 # Postgres cannot index a key much longer than this.
 MAX_KEY_BYTES = 2000
@@ -18,6 +19,15 @@ class Refused(Exception):
     def __init__(self, detail):
         super().__init__(detail)
         self.detail = detail
+
+
+@contextmanager
+def refusing():
+    """Libraries say no with a `ValueError`. Rules judge whether they were right to."""
+    try:
+        yield
+    except ValueError as error:
+        raise Refused(str(error)) from error
 
 
 def digest(value):

@@ -12,7 +12,7 @@ from qdrant_client import AsyncQdrantClient
 
 from memconform_suite.embedding import embed
 
-from .hardening import Refused
+from .hardening import Refused, refusing
 
 
 class _Embedder(BaseEmbedding):
@@ -47,7 +47,14 @@ class _Vectors(QdrantVectorStore):
 
 class Adapter:
     # The block embeds a text inside tags, so an equal text need not come first.
-    traits = {"visibility": "exact", "kinds": ["session"], "ids": "minted", "fields": [], "ranked": False}
+    traits = {
+        "visibility": "exact",
+        "kinds": ["session"],
+        "ids": "minted",
+        "fields": [],
+        "ranked": False,
+        "without": ["flush", "delete"],
+    }
     durable = False
 
     def __init__(self, workdir):
@@ -58,6 +65,8 @@ class Adapter:
         )
 
     async def write(self, records):
+        if not all(each["text"] for each in records):
+            raise Refused("the block passes over an empty message")
         self.vectors.ids = []
         for each in records:
             await self.block.aput([ChatMessage(each["text"])], session_id=each["scope"][0][1])
@@ -67,10 +76,8 @@ class Adapter:
         if not await self.client.collection_exists("memories"):  # the first write makes it
             return []
         self.found.nodes, self.block.similarity_top_k = [], limit
-        try:
+        with refusing():  # a limit of 0
             await self.block.aget([ChatMessage(cue)], session_id=scope[0][1])
-        except ValueError as error:  # for a limit of 0
-            raise Refused(str(error)) from error
         return list(map(_record, self.found.nodes))
 
 

@@ -34,7 +34,10 @@ const asRecords = (graph) =>
   graph.entities.map((entity) => ({ record_id: entity.name, text: entity.observations[0], scope: [] }));
 
 const adapter = {
-  traits: { visibility: "exact", kinds: [], fields: [], ranked: false, rewrites: false, threads: true, crashes: true },
+  traits: {
+    ...{ visibility: "exact", kinds: [], fields: [], ranked: false, rewrites: false, without: ["flush"] },
+    ...{ threads: true, crashes: true },
+  },
   async write(records) {
     const entities = records.map((each) => ({ name: each.record_id, entityType: "", observations: [each.text] }));
     await tool("create_entities", { entities });

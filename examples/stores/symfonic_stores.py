@@ -38,7 +38,7 @@ class _Rows:
 class Direct(_Rows):
     """The record's id is the row's."""
 
-    traits = {"ids": "global", "scoped_deletes": False}
+    traits = {"ids": "global", "scoped_deletes": False, "without": ["flush"]}
     write = _Rows.put
 
     def key(self, scope, record_id):

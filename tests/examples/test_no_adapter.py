@@ -1,17 +1,23 @@
 """A factory that returns a library's own object."""
 
 import json
+import re
+import subprocess
+import sys
 from contextlib import closing
 from pathlib import Path
 
 import pytest
+from typer.testing import CliRunner
 
 from examples.stores import chroma_store, lancedb_store, langgraph_stores, mem0_store, qdrant_store
 from memconform.base.errors import InputError
+from memconform.cli import build_app
 from memconform.connectors.adapters import adapter_for
+from memconform_suite.engine import selection
 from memconform_suite.engine.search import try_case
 from memconform_suite.generators.records import TEXT, record
-from memconform_suite.rules import find_rule
+from memconform_suite.rules import find_rule, rules_of
 from memconform_suite.transport.local import LocalConnection
 from tests.support.commands import memconform
 
@@ -135,3 +141,37 @@ def test_the_command_takes_a_context_manager_and_an_older_version(tmp_path):
         return json.loads((tmp_path / "out.json").read_text())["rules"][0]["status"]
 
     assert (status("mine.py:store"), status("mine.py:moved")) == ("passed", "failed")
+
+
+MINE = (
+    "from langgraph.store.memory import InMemoryStore\n"
+    "from memconform_suite.testing import conformance_tests\n"
+    "def store(workdir): return InMemoryStore()\n"
+    "test_store = conformance_tests(store, no_skips=True)\n"
+)
+SOME = ("listing-complete", "flush-twice", "survives-reopening", "order-preserved")
+
+
+def test_pytest_takes_a_library_object_and_skips_nothing(tmp_path):
+    (tmp_path / "test_mine.py").write_text(MINE)
+    command = [sys.executable, "-m", "pytest", "-q", "-k", " or ".join(SOME)]
+    done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0, done.stdout
+    assert re.search(r"\n1 passed, \d+ deselected, 3 not applicable", done.stdout)
+
+
+def test_the_gate_takes_a_library_object_and_is_not_partial(tmp_path, monkeypatch):
+    def some_of(family):
+        return [rule for rule in rules_of(family) if rule.id.endswith(SOME)]
+
+    monkeypatch.setattr(selection, "rules_of", some_of)
+    (tmp_path / "mine.py").write_text(MINE)
+    (tmp_path / "memconform.toml").write_text(
+        '[adapter]\nfactory = "mine.py:store"\n[conformance]\njobs = 1\n[policy]\nforbid_skips = true\n'
+    )
+    done = CliRunner().invoke(
+        build_app("gate"), ["gate", str(tmp_path), "--json", str(tmp_path / "out.json")]
+    )
+    assert done.exit_code == 0, done.output
+    assert "1 passed; not promised: flush, admission, durable" in done.output
+    assert json.loads((tmp_path / "out.json").read_text())["verdict"] == "passed"

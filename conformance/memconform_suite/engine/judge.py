@@ -1,10 +1,12 @@
 """Taking one rule to its result: known failures first, then the search, then the saved case."""
 
+import dataclasses
 import shlex
 import time
 import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
@@ -23,7 +25,7 @@ from memconform_suite.engine.search import Counterexample, Discovery, Search, tr
 from memconform_suite.engine.settings import PROFILES, CheckSettings
 from memconform_suite.engine.timeline import history_to_json
 from memconform_suite.failures import Undecided
-from memconform_suite.rule import Rule
+from memconform_suite.rule import Check, Rule
 from memconform_suite.transport.remote import RemoteConnection
 from memconform_suite.transport.spec import AdapterSpec
 
@@ -148,7 +150,8 @@ class Judge:
         """The smallest failing case, and what the reader should know about it."""
         # Each failure may use half of the time that is left, so a much-broken adapter soon gets its verdict.
         allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK) if self._shrinks else 0
-        search = Search(rule, lambda case: self._try(rule, case), 0 if rule.is_timed else allowance)
+        trial, together = partial(self._try, rule), partial(self._passes_together, rule)
+        search = Search(rule, trial, 0 if rule.is_timed else allowance, together)
         search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
         self._shrink_seconds -= search.seconds_shrinking
         self._discovery = search.discovery
@@ -172,6 +175,11 @@ class Judge:
         except Undecided as undecided:
             self._undecided = str(undecided)
             return None
+
+    def _passes_together(self, rule: Rule, check: Check, cases: list[Any]) -> bool:
+        passes = try_case(dataclasses.replace(rule, check=check), cases, self._connection) is None
+        self._cases += len(cases) * passes
+        return passes
 
     def _repeat(self, rule: Rule, case: Any) -> Counterexample | None:
         deadline = time.monotonic() + _REPEAT_SECONDS

@@ -3,7 +3,7 @@
 import math
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
@@ -14,8 +14,10 @@ from memconform_suite.calling import Adapter, Call, Connection
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, Level, applies_at
 from memconform_suite.engine.reproducible import reproducible_draws
+from memconform_suite.engine.sharing import PassesTogether, groups_of
 from memconform_suite.failures import RuleFailure
 from memconform_suite.rule import Drawn, Enumerated, Rule
+from memconform_suite.transport.in_memory import memory_folder_of
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,8 @@ def try_case(
     rule: Rule, case: Any, connection: Connection, on_tried: Callable[[], None] = lambda: None
 ) -> Counterexample | None:
     """Run the rule on one case. `on_tried` is not called if the rule had nothing to send to this adapter."""
-    adapter, failure = Adapter(connection), None
+    # A slow disk makes a race or a torn file easier to hit.
+    adapter, failure = Adapter(connection, "" if rule.is_timed else memory_folder_of(connection)), None
     try:
         with adapter.example():
             rule.check(adapter, case)
@@ -75,7 +78,10 @@ class _Enough(BaseException):
 class Search:
     """One pass over a rule's cases. What it draws depends only on the rule, the seed and the scale."""
 
-    def __init__(self, rule: Rule, trial: Trial, shrink_seconds: float) -> None:
+    def __init__(
+        self, rule: Rule, trial: Trial, shrink_seconds: float, together: PassesTogether = lambda *_: False
+    ) -> None:
+        self._passes_together = together
         self._rule, self._trial, self._shrink_seconds = rule, trial, shrink_seconds
         self._found_at = math.inf
         self.first: Counterexample | None = None
@@ -104,7 +110,7 @@ class Search:
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
                     if self.first and not fixed:
                         self.discovery = Discovery(source, self._passed, self.first)
-                elif not fixed and any(self._fails(case, source.level) for case in source.cases()):
+                elif not fixed and any(self._fails(case, source.level) for case in self._in_doubt(source)):
                     if self._reduce_fixed(source):
                         return
                     fixed = self.smallest
@@ -115,6 +121,13 @@ class Search:
                     break
         if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
             self.smallest, self.ran_out_of_time = fixed, False
+
+    def _in_doubt(self, source: Enumerated) -> Iterator[Any]:
+        for group in groups_of(source):
+            if source.together and len(group) > 1 and self._passes_together(source.together, group):
+                self._passed += len(group)
+            else:
+                yield from group
 
     def _reduce_fixed(self, source: Enumerated) -> bool:
         has_parts = self._reduce(source.level)

@@ -9,6 +9,7 @@ from memconform_suite.engine.results import not_promised
 from memconform_suite.engine.settings import CheckSettings
 from memconform_suite.rule import Rule
 from memconform_suite.rules import all_rules, find_rule, rules_of
+from memconform_suite.traits import disclaimer
 
 
 def rule_named(id: str) -> Rule:
@@ -63,9 +64,12 @@ def require_families(features: frozenset[str], named: Sequence[str]) -> None:
 
 
 def unmade_promises(rule: Rule, features: frozenset[str]) -> list[str]:
-    """If there are any, the rule does not apply. Each rule of an absent family is a skip instead."""
-    has_family = features.issuperset(FAMILIES[rule.family].required)
-    return [promise for promise in rule.promises if has_family and promise not in features]
+    """If there are any, the rule does not apply. Each rule of an absent family is a skip instead,
+    unless the adapter lacks that family on purpose."""
+    if not features.issuperset(FAMILIES[rule.family].required):
+        return [rule.family] if disclaimer(rule.family) in features else []
+    unmade = [promise for promise in rule.promises if promise not in features]
+    return unmade or [need for need in rule.needs if need not in features and disclaimer(need) in features]
 
 
 def skip_reason(rule: Rule, features: frozenset[str]) -> str | None:

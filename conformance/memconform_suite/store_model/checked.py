@@ -12,7 +12,7 @@ from memconform_suite.failures import Crashed
 from memconform_suite.store_model import history as histories
 from memconform_suite.store_model.contents import Contents, Identity, identity, identity_of
 from memconform_suite.store_model.fitting import Ids, Scopes
-from memconform_suite.store_model.latitude import is_plain, may_refuse
+from memconform_suite.store_model.latitude import holds_any, is_plain, may_refuse
 
 
 @dataclass(eq=False)
@@ -27,12 +27,15 @@ class CheckedStore:
 
     Scopes, ids and fields are fitted to the adapter's traits. With `lists`, a history is read by listing.
     A store may refuse an odd scope that it has never taken, unless `any_scope`: one rule judges that.
+    An approximate index may miss matches among many records, if this `excuses_misses`.
     """
 
-    def __init__(self, adapter: Adapter, *, lists: bool = False, any_scope: bool = False) -> None:
+    def __init__(
+        self, adapter: Adapter, *, lists: bool = False, any_scope: bool = False, excuses_misses: bool = True
+    ) -> None:
         self._adapter, self._traits, self._lists = adapter, adapter.traits, lists
         self.scopes, self._ids = Scopes(self._traits), Ids(self._traits)
-        self._contents = Contents(self._traits)
+        self._contents = Contents(self._traits, excuses_misses=excuses_misses)
         self._batches: list[Batch] = []  # since the last reopening: a handle need not outlive one
         self._sent: list[Record] = []
         self._any_scope = any_scope
@@ -69,7 +72,9 @@ class CheckedStore:
         return may_refuse(record) or self._is_odd(record["scope"])
 
     def _is_odd(self, scope: Scope) -> bool:
-        return not (self._any_scope or identity(scope, "") in self._taken_scopes or is_plain(scope))
+        if identity(scope, "") in self._taken_scopes:
+            return False
+        return holds_any(scope, self._traits.refuses) or not (self._any_scope or is_plain(scope))
 
     def flush(self, batch: Batch) -> None:
         if batch.state == "refused" or not self._adapter.has("flush"):

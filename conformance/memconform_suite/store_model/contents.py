@@ -7,7 +7,7 @@ from typing import Any
 from memconform_suite.answers import Record, Scope
 from memconform_suite.expect import Described, expect_that
 from memconform_suite.failures import WrongAnswer
-from memconform_suite.store_model.latitude import has_keyword, is_weaker, stems
+from memconform_suite.store_model.latitude import has_keyword, is_weaker, may_miss, stems
 from memconform_suite.store_model.visibility import WHAT_IS_SEEN, sees
 from memconform_suite.traits import Traits
 
@@ -26,8 +26,9 @@ def identity_of(record: Record) -> Identity:
 
 
 class Contents:
-    def __init__(self, traits: Traits) -> None:
-        self._traits = traits
+    def __init__(self, traits: Traits, *, excuses_misses: bool = True) -> None:
+        self._traits, self._excuses_misses = traits, excuses_misses
+        self._ever_published: set[Identity] = set()  # an index keeps deleted records as nodes
         self.published: dict[Identity, Record] = {}
         # Kept only so that a failure can say why a record should not have come back.
         self._withheld: defaultdict[Identity, list[tuple[Record, str]]] = defaultdict(list)
@@ -40,6 +41,7 @@ class Contents:
         for record in records:
             self.remove(identity_of(record), "was replaced")
             self.published[identity_of(record)] = record
+            self._ever_published.add(identity_of(record))
 
     def remove(self, key: Identity, reason: str) -> None:
         if key in self.published:
@@ -54,7 +56,10 @@ class Contents:
             expected=f"at most the limit, {limit}",
             actual=len(recalled),
         )
-        is_findable = self._traits.search != "keywords" or has_keyword(cue)
+        if self._traits.trims == "whitespace" and cue != cue.strip():
+            return  # the store searched for another text
+        is_excused = self._excuses_misses and may_miss(self._traits, len(self._ever_published))
+        is_findable = not is_excused and (self._traits.search != "keywords" or has_keyword(cue))
         missing = [
             record
             for key, record in self.published.items()
@@ -90,9 +95,9 @@ class Contents:
 
     def _judge_record(self, scope: Scope, record: Record) -> None:
         held = self.published.get(identity_of(record))
-        if held is None or not _is_same(record, held):
+        if held is None or not self._is_same(record, held):
             for withheld, reason in reversed(self._withheld.get(identity_of(record), [])):
-                if _is_same(record, withheld):
+                if self._is_same(record, withheld):
                     raise WrongAnswer(f"a record that {reason}", Described("not to be recalled"), record)
             held = held or self._likely_original(record)
         if held is None:
@@ -103,8 +108,13 @@ class Contents:
             expected=f"one that {scope!r} sees: {WHAT_IS_SEEN[self._traits.visibility]}",
             actual=held["scope"],
         )
-        if not _is_same(record, held):
+        if not self._is_same(record, held):
             raise WrongAnswer("a recalled record, beside the one written", held, record)
+
+    def _is_same(self, one: Record, other: Record) -> bool:
+        if reserved := self._traits.reserved:
+            return _is_same(_without_keys(one, reserved), _without_keys(other, reserved))
+        return _is_same(one, other)
 
     def _likely_original(self, record: Record) -> Record | None:
         """For a record whose scope or id came back changed."""
@@ -120,6 +130,11 @@ def _is_same(one: Record, other: Record) -> bool:
     close = abs(one["salience"] - other["salience"]) <= _SALIENCE_TOLERANCE
     is_equal = close and {**one, "salience": other["salience"]} == other
     return is_equal and _has_same_booleans(one.get("metadata"), other.get("metadata"))
+
+
+def _without_keys(record: Any, keys: tuple[str, ...]) -> Any:
+    metadata = record.get("metadata") or {}
+    return {**record, "metadata": {key: value for key, value in metadata.items() if key not in keys}}
 
 
 def _has_same_booleans(one: Any, other: Any) -> bool:

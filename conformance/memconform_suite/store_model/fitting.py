@@ -21,12 +21,15 @@ class Scopes:
 
     def __init__(self, traits: Traits) -> None:
         self._visibility, self._kinds = traits.visibility, traits.kinds
+        self._trims = traits.trims == "whitespace"
         self._fitted: dict[_Levels, _Levels] = {}
         self._taken: set[_Levels] = set()
         self._orders: dict[_Levels, Scope] = {}
 
     def fit(self, scope: Scope) -> Scope:
         """The scope in the declared kinds. One that fits already is unchanged."""
+        if self._trims:
+            scope = [[part.strip() for part in level] for level in scope]
         if self._kinds is not None:
             scope = [list(level) for level in self._in_kinds(tuple(map(tuple, scope)), self._kinds)]
             if self._visibility == "exact":

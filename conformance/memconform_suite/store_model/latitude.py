@@ -4,11 +4,14 @@ import re
 import unicodedata
 
 from memconform_suite.answers import Record, Scope
+from memconform_suite.traits import Traits
 
 # The contract lets a store refuse an "oversized" value. Nothing up to these sizes, in bytes, is one.
 MAX_TEXT = 1000
 MAX_ID = 64
 MAX_DEPTH = 8
+# Up to this size, each node of a graph index links to every other. Beyond it, some cannot be reached.
+_MAX_SEARCHED_WHOLLY = 16
 
 _UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9_-]+")
@@ -39,6 +42,15 @@ def is_plain(scope: Scope) -> bool:
     """At the core level a store may refuse any other scope."""
     has_plain_names = all(_PLAIN_NAME.fullmatch(part) for level in scope for part in level)
     return has_plain_names and not _may_refuse_scope(scope)
+
+
+def holds_any(scope: Scope, characters: str) -> bool:
+    return any(character in part for character in characters for level in scope for part in level)
+
+
+def may_miss(traits: Traits, records: int) -> bool:
+    """Whether a store that has held so many records may miss an exact match."""
+    return traits.index == "approximate" and records > _MAX_SEARCHED_WHOLLY
 
 
 def has_keyword(text: str) -> bool:

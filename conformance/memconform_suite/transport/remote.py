@@ -11,6 +11,7 @@ from memconform_suite.calling import Reply
 from memconform_suite.failures import Crashed, Exited, RuleFailure, TimedOut
 from memconform_suite.traits import Traits
 from memconform_suite.transport.child import Child, Gone, Silent
+from memconform_suite.transport.in_memory import new_memory_folder
 from memconform_suite.transport.local import MACHINERY
 from memconform_suite.transport.overlap import Request, Timed
 from memconform_suite.transport.pickled import ask, start_python
@@ -160,6 +161,10 @@ class WorkerConnection(RemoteConnection):
 
     carries_nan = True
 
+    def __init__(self, spec: AdapterSpec) -> None:
+        super().__init__(spec)
+        self.memory_folder = new_memory_folder()
+
     def take_printed(self) -> str:
         lines = super().take_printed().splitlines(keepends=True)
         return "".join(line for line in lines if not _is_our_frame(line))
@@ -168,7 +173,7 @@ class WorkerConnection(RemoteConnection):
         self._request("after_storage", (hook,))
 
     def _start(self) -> Child:
-        return start_python("memconform_suite.transport.worker")
+        return start_python("memconform_suite.transport.worker", self.memory_folder)
 
     def _ask(self, child: Child, method: str, arguments: tuple[Any, ...], seconds: float) -> Any:
         return ask(child, (method, arguments), seconds)

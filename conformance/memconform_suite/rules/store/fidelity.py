@@ -28,6 +28,7 @@ from memconform_suite.generators.store_values import ODD_TEXTS, QUERY_SYNTAX, RE
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text, texts
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.fitting import Scopes
 from memconform_suite.store_model.latitude import MAX_ID, MAX_TEXT, is_plain
 
 
@@ -118,17 +119,29 @@ def _drawn_values(values: st.SearchStrategy[str]) -> Drawn:
 
 
 def _check_beside_another(adapter: Adapter, odd_records: list[Record]) -> None:
-    store = CheckedStore(adapter)
+    store = CheckedStore(adapter, excuses_misses=False)
     store.publish([record("bystander", ANN, OTHER_TEXT)])
     for each in odd_records:
         store.publish([each])
     store.check_all()
 
 
+def _check_ids(adapter: Adapter, cases: list[Values]) -> None:
+    record_ids = dict.fromkeys(id for case in cases for id in case.values)
+    _check_beside_another(adapter, [record(id, ANN) for id in record_ids])
+
+
 @rule(
     "store.any-id",
     level=STRICT,
-    cases=[Enumerated(lambda: _values("a\x1fb", "../up", long_text(MAX_ID))), _drawn_values(ids())],
+    cases=[
+        Enumerated(
+            lambda: _values("a\x1fb", "../up", long_text(MAX_ID)),
+            together=_check_ids,
+            can_share=lambda case: len(case.values) == 1,  # pairs repeat ids, in an order that matters
+        ),
+        _drawn_values(ids()),
+    ],
     promises=["chosen_ids"],
 )
 def any_id_is_stored(adapter: Adapter, case: Values) -> None:
@@ -136,13 +149,24 @@ def any_id_is_stored(adapter: Adapter, case: Values) -> None:
 
     Usual cause: ids that are trimmed, folded, read as numbers, or made safe for a file name or a key.
     """
-    _check_beside_another(adapter, [record(id, ANN) for id in case.values])
+    _check_ids(adapter, [case])
+
+
+def _check_texts(adapter: Adapter, cases: list[Values]) -> None:
+    values = [text for case in cases for text in case.values]
+    if adapter.traits.search == "keywords":  # only with a word beside it can each be read back
+        values = [*values, *(f"{text} amber" for text in values)]
+    odd = [record(f"r{n}", ANN, text, origin=text[:MAX_ID]) for n, text in enumerate(values)]
+    _check_beside_another(adapter, odd)
 
 
 @rule(
     "store.any-text",
     level=STRICT,
-    cases=[Enumerated(lambda: _values(*ODD_TEXTS, *QUERY_SYNTAX)), _drawn_values(texts())],
+    cases=[
+        Enumerated(lambda: _values(*ODD_TEXTS, *QUERY_SYNTAX), together=_check_texts),
+        _drawn_values(texts()),
+    ],
 )
 def any_text_is_stored(adapter: Adapter, case: Values) -> None:
     """Any text, and any origin, is stored exactly. The text is found again, even if it holds no word,
@@ -151,11 +175,7 @@ def any_text_is_stored(adapter: Adapter, case: Values) -> None:
     Usual cause: relying on a tokenizer to find an exact match; normalising; or parsing text that looks
     like JSON or a number.
     """
-    values = case.values
-    if adapter.traits.search == "keywords":  # only with a word beside it can each be read back
-        values = [*values, *(f"{text} amber" for text in values)]
-    odd = [record(f"r{n}", ANN, text, origin=text[:MAX_ID]) for n, text in enumerate(values)]
-    _check_beside_another(adapter, odd)
+    _check_texts(adapter, [case])
 
 
 class Place(Case, frozen=True):
@@ -173,10 +193,24 @@ def _places() -> Iterator[Place]:
             yield Place(scope)
 
 
+def _check_places(adapter: Adapter, cases: list[Place]) -> None:
+    store = CheckedStore(adapter, any_scope=True, excuses_misses=False)
+    store.publish([record("bystander", ACME, OTHER_TEXT)])
+    onlookers: list[Scope] = []
+    for number, case in enumerate(cases, 1):
+        own = Scopes(adapter.traits)  # another case's scope must not make this one change its spelling
+        own.fit(ACME)
+        store.publish([record(f"r{number}", own.fit(case.scope))])
+        onlookers += [scope for scope in own.onlookers(case.scope) if scope not in onlookers]
+    store.check_all()
+    for scope in (*onlookers, ACME):
+        store.check_recall(scope, TEXT)
+
+
 @rule(
     "store.any-scope",
     level=STRICT,
-    cases=[Enumerated(_places), Drawn(scopes().map(Place), examples=40)],
+    cases=[Enumerated(_places, together=_check_places), Drawn(scopes().map(Place), examples=40)],
     promises=["scopes"],
 )
 def any_scope_is_stored(adapter: Adapter, case: Place) -> None:
@@ -185,9 +219,4 @@ def any_scope_is_stored(adapter: Adapter, case: Place) -> None:
     Usual cause: a store that forbids some characters in its namespaces, or kinds kept as metadata keys
     beside the store's own, such as `id`, `data` or `created_at`.
     """
-    store = CheckedStore(adapter, any_scope=True)
-    store.publish([record("bystander", ACME, OTHER_TEXT)])
-    store.publish([record("r1", case.scope)])
-    store.check_all()
-    for scope in (*store.scopes.onlookers(case.scope), ACME):
-        store.check_recall(scope, TEXT)
+    _check_places(adapter, [case])

@@ -1,6 +1,7 @@
 """A record's `metadata`, for stores that promise to keep it."""
 
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 from hypothesis import strategies as st
@@ -58,10 +59,28 @@ def _drawn() -> st.SearchStrategy[Annotated]:
     return st.dictionaries(texts(), values, max_size=3).map(Annotated)
 
 
+def _check_annotated(adapter: Adapter, cases: list[Annotated]) -> None:
+    store = CheckedStore(adapter, excuses_misses=False)
+    for number, case in enumerate(cases):
+        metadata = dict(case.metadata)
+        for kind, id in store.scopes.fit(BOB) if case.names_another_owner else ():
+            metadata |= {kind: id, f"{kind}_id": id}
+        annotated = _with(metadata, record(f"r{2 * number + 1}", ANN))
+        store.publish([annotated, record(f"r{2 * number + 2}", ANN, OTHER_TEXT)])
+        if case.reopen:
+            store.reopen()
+    store.check_recall(BOB, TEXT)
+    store.check_all()
+    store.check_listing(ANN)
+
+
+_fixed = partial(Enumerated, together=_check_annotated, can_share=lambda case: not case.reopen)
+
+
 @rule(
     "store.metadata-unchanged",
     level=CORE,
-    cases=[Enumerated(_ordinary), Enumerated(_odd, STRICT), Drawn(_drawn(), 30, STRICT)],
+    cases=[_fixed(_ordinary), _fixed(_odd, STRICT), Drawn(_drawn(), 30, STRICT)],
     promises=["metadata"],
     since=2,
 )
@@ -71,16 +90,7 @@ def metadata_is_unchanged(adapter: Adapter, case: Annotated) -> None:
     Usual cause: flattening nested values, dropping nulls, turning values into strings, or keeping the user's
     keys beside the store's own.
     """
-    store = CheckedStore(adapter)
-    metadata = dict(case.metadata)
-    for kind, id in store.scopes.fit(BOB) if case.names_another_owner else ():
-        metadata |= {kind: id, f"{kind}_id": id}
-    store.publish([_with(metadata, record("r1", ANN)), record("r2", ANN, OTHER_TEXT)])
-    if case.reopen:
-        store.reopen()
-    store.check_recall(BOB, TEXT)
-    store.check_all()
-    store.check_listing(ANN)
+    _check_annotated(adapter, [case])
 
 
 class Reannotated(Case, frozen=True):

@@ -28,8 +28,9 @@ from memconform_suite.generators.records import (
     record,
 )
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.store.approximate import check_most_are_found, check_some_are_left
 from memconform_suite.store_model.checked import CheckedStore
-from memconform_suite.store_model.latitude import MAX_TEXT
+from memconform_suite.store_model.latitude import MAX_TEXT, may_miss
 
 _PARTIAL = next(partial_matches(TEXT))
 
@@ -54,7 +55,8 @@ def equal_texts_are_all_recalled(adapter: Adapter, case: Copies) -> None:
     """Where the limit allows, a recall returns every visible record whose text equals the cue.
 
     Usual cause: merging equal texts or near-duplicates, or a page size that overrides the limit. A store that
-    finds no text such as `:-)` on purpose says `"search": "keywords"` in its traits.
+    finds no text such as `:-)` on purpose says `"search": "keywords"` in its traits, and one with an index
+    such as HNSW says `"index": "approximate"`.
     """
     if case.text != TEXT and adapter.traits.search != "any":
         return
@@ -80,12 +82,15 @@ class Haystack(Counted, frozen=True):
 def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     """A text equal to the cue is found however many other records the scope holds.
 
-    Usual cause: ranking only the first or the newest rows, or evicting old ones.
+    Usual cause: ranking only the first or the newest rows, or evicting old ones. A store that may miss a few
+    says `"index": "approximate"`.
     """
     store = CheckedStore(adapter)
     records, ranked = distinct(case.count, ANN), adapter.traits.ranked
     for start in range(0, case.count, COUNTS[-1]):
         store.publish(records[start : start + COUNTS[-1]])
+    if may_miss(adapter.traits, case.count):
+        check_most_are_found(store, records, ranked=ranked)
     for place in sorted({0, 1, case.count // 3, case.count // 2, case.count - 2, case.count - 1}):
         cue = records[place]["text"]
         # Without ranking, only a limit with room for every record shows that a match was missed.
@@ -148,6 +153,9 @@ def limit_applies_after_the_filter(adapter: Adapter, case: Crowd) -> None:
     store = CheckedStore(adapter)
     visible_at = store.scopes.seen_from(ANN, case.visible_at, ANNS_SESSION)
     hidden_at = store.scopes.hidden_from(ANN, case.hidden_at, ACME, BOB)
+    if may_miss(adapter.traits, 2 * case.count + 2):
+        check_some_are_left(store, case.count, visible_at, hidden_at)
+        return
     # The visible record is in the middle by age, id and salience, so no way of breaking ties saves it.
     store.publish(copies(case.count, hidden_at, name="a", salience=0.9))
     store.publish([record("m1", visible_at), record("m2", visible_at, _PARTIAL)])

@@ -7,6 +7,7 @@ from memconform.connectors.adapters.library import (
     FIELDS,
     KINDS,
     PAGE,
+    PLAIN_STORE,
     LibraryAdapter,
     Record,
     Scope,
@@ -25,10 +26,11 @@ class ChromaAdapter(LibraryAdapter):
         self._collection = collection
         self._refusals = (InvalidArgumentError, TypeError)  # the second for a limit of 0, or half a surrogate
         self.durable, self.is_in_workdir = is_durable(collection), is_in_workdir(collection, workdir)
-        self.traits = {
+        self.traits = PLAIN_STORE | {
             "visibility": "tags",
             "kinds": KINDS,
             "ids": "global",
+            "index": "approximate",
             "scoped_deletes": False,
             "threads": True,
             "processes": _is_served(collection),

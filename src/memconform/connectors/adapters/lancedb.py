@@ -6,6 +6,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.connectors.adapters.library import (
     FIELDS,
+    PLAIN_STORE,
     LibraryAdapter,
     Record,
     Scope,
@@ -37,7 +38,7 @@ class LanceAdapter(LibraryAdapter):
         self.is_in_workdir = lies_in(workdir, location)
         # Unless the connection asks for it, a table does not look for what other processes wrote.
         interval = getattr(connection, "read_consistency_interval", None)
-        self.traits = {
+        self.traits = PLAIN_STORE | {
             "visibility": "tags" if self._kinds else "exact",
             "kinds": self._kinds,
             "ids": "global",

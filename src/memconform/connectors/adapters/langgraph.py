@@ -9,6 +9,7 @@ import psycopg
 from memconform.connectors.adapters.library import (
     FIELDS,
     PAGE,
+    PLAIN_STORE,
     LibraryAdapter,
     Record,
     Scope,
@@ -34,9 +35,11 @@ class LangGraphAdapter(LibraryAdapter):
             self.durable, self.is_in_workdir = bool(file), bool(file) and lies_in(workdir, file)
         if is_sql:
             store.setup()
-        self.traits = {
+        self.traits = PLAIN_STORE | {
             "visibility": "descendants",
             "ranked": indexed is not None,  # an index of the whole value need not put an equal text first
+            "index": "approximate" if _has_ann_index(store) else "exact",
+            "refuses": ".",
             "metadata": True,
             "threads": is_sql,
             "processes": is_sql and not is_sqlite,
@@ -88,6 +91,13 @@ class LangGraphAdapter(LibraryAdapter):
             text = text[name]
         scope = list(zip(item.namespace[::2], item.namespace[1::2], strict=False))
         return {"record_id": item.key, "scope": scope, "text": text, **item.value["record"]}
+
+
+def _has_ann_index(store: Any) -> bool:
+    """On Postgres the default is HNSW."""
+    if not (is_a(store, "langgraph", "PostgresStore") and store.index_config):
+        return False
+    return bool(store.index_config.get("ann_index_config", {}).get("kind") != "flat")
 
 
 def _namespace(scope: Scope) -> tuple[str, ...]:

@@ -13,6 +13,7 @@ Scope = Sequence[Sequence[str]]
 KINDS: Final = ("user", "agent", "run")
 FIELDS: Final = ("layer", "salience", "origin")
 PAGE: Final = 100
+PLAIN_STORE: Final[dict[str, Any]] = {"without": ("flush", "admission", "bridge", "audit", "capability")}
 
 
 class LibraryAdapter(ABC):

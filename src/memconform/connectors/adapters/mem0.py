@@ -5,10 +5,24 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.connectors.adapters import chroma, qdrant
-from memconform.connectors.adapters.library import KINDS, LibraryAdapter, Record, Scope, lies_in, refusing
+from memconform.connectors.adapters.library import (
+    KINDS,
+    PLAIN_STORE,
+    LibraryAdapter,
+    Record,
+    Refused,
+    Scope,
+    lies_in,
+    refusing,
+)
 from memconform.connectors.connector import is_a
 
 _MORE_THAN_ANY_CASE = 10_000  # `get_all` has no paging
+_WHITESPACE = "".join(filter(str.isspace, map(chr, range(0x3001))))  # Unicode has none after these
+_OWN_KEYS = (
+    *("id", "data", "hash", "text_lemmatized", "created_at", "updated_at", "expiration_date"),
+    *("user_id", "agent_id", "run_id", "actor_id", "role", "attributed_to"),
+)
 
 
 class Mem0Adapter(LibraryAdapter):
@@ -26,11 +40,16 @@ class Mem0Adapter(LibraryAdapter):
             self.is_in_workdir = chroma.is_in_workdir(self._backend.collection, workdir)
         else:
             self.is_in_workdir = lies_in(workdir, getattr(self._backend, "path", None))
-        self.traits = {
+        is_local_qdrant = self._is_qdrant and qdrant.location_of(self._backend.client) is not None
+        self.traits = PLAIN_STORE | {
             "visibility": "tags",
             "kinds": KINDS,
             "ids": "minted",
             "fields": [],
+            "index": "exact" if is_local_qdrant or is_a(self._backend, "mem0", "FAISS") else "approximate",
+            "refuses": _WHITESPACE,
+            "trims": "whitespace",
+            "reserved": _OWN_KEYS,
             "scoped_deletes": False,
             "metadata": not self._is_chroma,  # Chroma takes no nested value
             "crashes": self.durable,
@@ -41,14 +60,20 @@ class Mem0Adapter(LibraryAdapter):
         return not (found[0] if found and isinstance(found[0], list | tuple) else found)
 
     def write(self, records: list[Record]) -> list[str]:
+        added: list[str] = []
+        try:
+            for each in records:
+                added += self._add(each)
+        except Refused:
+            self.delete([], added)  # mem0 has no batches: this one is ours, and so is taking it back
+            raise
+        return added
+
+    def _add(self, record: Record) -> list[str]:
+        owner, metadata = _ids(record["scope"]), record.get("metadata")
         with refusing():
-            added = [
-                self._memory.add(
-                    each["text"], **_ids(each["scope"]), metadata=each.get("metadata"), infer=False
-                )
-                for each in records
-            ]
-        return [memory["id"] for answer in added for memory in answer["results"]]
+            answer = self._memory.add(record["text"], **owner, metadata=metadata, infer=False)
+        return [memory["id"] for memory in answer["results"]]
 
     def recall(self, scope: Scope, cue: str, limit: int) -> list[Record]:
         with refusing():

@@ -8,6 +8,7 @@ from memconform.base.errors import InputError
 from memconform.connectors.adapters.library import (
     KINDS,
     PAGE,
+    PLAIN_STORE,
     LibraryAdapter,
     Record,
     Scope,
@@ -29,10 +30,11 @@ class QdrantAdapter(LibraryAdapter):
         self._dimensions = (vectors if self._vector_name is None else vectors[self._vector_name]).size
         self.durable, self.is_in_workdir = is_durable(client), is_in_workdir(client, workdir)
         is_server = location_of(client) is None
-        self.traits = {
+        self.traits = PLAIN_STORE | {
             "visibility": "tags",
             "kinds": KINDS,
             "ids": "global",
+            "index": "approximate" if is_server else "exact",
             "scoped_deletes": False,
             "metadata": True,
             "threads": is_server,
