@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from memconform_suite.cases import Case
+from memconform_suite.generators.choosing import choose
 
 Kind = Literal["prompt", "reply", "call", "result", "progress", "compaction", "summary", "queued"]
 _TYPES = {"prompt": "user", "result": "user", "reply": "assistant", "call": "assistant"}
@@ -129,12 +130,12 @@ def conversations(draw: st.DrawFn) -> Conversation:
         "summary",
         "queued",
     )
-    lines = [LinkedLine("prompt", "s0", draw(st.sampled_from((None, None, "elsewhere"))))]
+    lines = [LinkedLine("prompt", "s0", choose(draw, (None, None, "elsewhere")))]
     for n, kind in enumerate(draw(st.lists(st.sampled_from(kinds), min_size=3, max_size=12)), 1):
-        parent = draw(st.sampled_from([line.uuid for line in reversed(lines) if line.kind != "summary"]))
+        parent = choose(draw, [line.uuid for line in reversed(lines) if line.kind != "summary"])
         calls = [line.tool for line in lines if line.kind == "call"]
         if kind == "result" and calls:
-            lines.append(LinkedLine(kind, f"s{n}", parent, tool=draw(st.sampled_from(calls))))
+            lines.append(LinkedLine(kind, f"s{n}", parent, tool=choose(draw, calls)))
         else:
             lines.append(LinkedLine("call" if kind == "result" else kind, f"s{n}", parent, tool=f"t{n}"))
     return Conversation(tuple(lines))

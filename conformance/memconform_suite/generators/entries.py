@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from memconform_suite.answers import Scope
 from memconform_suite.generators import edits
+from memconform_suite.generators.choosing import choose
 from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, Batch, Calls, Edit, Row, good_row
 from memconform_suite.generators.scopes import related_scopes, scopes
 from memconform_suite.generators.text import texts
@@ -48,9 +49,9 @@ def good_rows(draw: st.DrawFn, id: str = "m1", scope: Scope | None = None) -> Ro
     ).edited({**draw(_EXTRAS), "importance": draw(_IMPORTANCES), "score": draw(_SCORES)})
     spelling = draw(_SPELLINGS)
     if spelling == "no tenant":
-        return row.edited({**draw(st.sampled_from(edits.NO_TENANT)), "metadata.tenant_id": ABSENT})
+        return row.edited({**choose(draw, edits.NO_TENANT), "metadata.tenant_id": ABSENT})
     if spelling == "no path" and scope == [["tenant", scope[0][1]]]:
-        return row.edited({PATH: draw(st.sampled_from((ABSENT, None, "")))})
+        return row.edited({PATH: choose(draw, (ABSENT, None, ""))})
     return row
 
 
@@ -70,18 +71,18 @@ def spoiled_rows(
     """An entry that must be excluded for one of the flaws, and for nothing else."""
     scope = scope or draw(_SCOPES)
     row = good_row(id, scope, layer=draw(_LAYERS), record_id=f"stored-{id}" if draw(st.booleans()) else None)
-    return row.edited({"importance": draw(_IMPORTANCES)}).spoiled(draw(st.sampled_from(flaws(scope))))
+    return row.edited({"importance": draw(_IMPORTANCES)}).spoiled(choose(draw, flaws(scope)))
 
 
 @st.composite
 def legacy_rows(draw: st.DrawFn, id: str = "m1", scope: Scope | None = None, *, strict: bool = False) -> Row:
     """Any entry, more often good than bad."""
     scope = scope or draw(_SCOPES)
-    kind = draw(st.sampled_from(("good", "good", "good", "bad", *(("unserved", "junk") if strict else ()))))
+    kind = choose(draw, ("good", "good", "good", "bad", *(("unserved", "junk") if strict else ())))
     if kind == "good":
         return draw(good_rows(id, scope))
     if kind == "junk":
-        return draw(st.sampled_from(edits.junk_rows(good_row(id, scope))))
+        return choose(draw, edits.junk_rows(good_row(id, scope)))
     return draw(spoiled_rows(edits.core_flaws if kind == "bad" else _unserved, id, scope))
 
 

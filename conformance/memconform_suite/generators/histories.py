@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from memconform_suite.audit_model.history import Certify, Flaw, History, Operation, Reopen, Run
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.generators import damage
+from memconform_suite.generators.choosing import choose
 from memconform_suite.generators.lines import assistant, summary, tool_result, user
 from memconform_suite.generators.transcripts import collected, numbered_text, without_raw
 from memconform_suite.legacy.transcript import Line
@@ -65,6 +66,7 @@ def stage(number: int, *, plain: bool = False, gap: bool = False) -> Sighting:
     return collected(session, passes=(1,) if gap else ())
 
 
+@cache
 def seen(
     raw: int | None = None,
     *edits: str,
@@ -92,6 +94,9 @@ def seen(
 _NAMES = st.sampled_from(("s", "s", "s", "s", "S", "s2"))
 _ROWS_STAGE = st.sampled_from((0, 0, *STAGES))
 _ADVANCES = st.sampled_from((1, 1, 1, 1, 1, 9, 0, 0, -1, -99))
+_BOOLEANS = st.booleans()
+_KINDS = st.sampled_from((*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify"))
+_KIND_LISTS = [st.lists(_KINDS, min_size=least, max_size=8) for least in (1, 3, 4, 5)]
 _FLAWS: list[Flaw] = ["", "bad_source", "raw_hash_mismatch"]
 
 _SIGHTINGS = st.builds(
@@ -116,12 +121,12 @@ def plain_histories() -> st.SearchStrategy[History]:
 
     def sighting(draw: st.DrawFn, source: str, earlier: list[Sighting]) -> Sighting:
         raws = [_PLAIN_STAGES.index(len(other.raw)) for other in earlier if other.raw is not None]
-        raw = draw(st.sampled_from((None, None, *STAGES[1:], 0)))
+        raw = choose(draw, (None, None, *STAGES[1:], 0))
         if raw is not None:
             raw = max([raw, *raws, *map(_stage_of_rows, earlier)])
         newest = min(raws, default=STAGES[-1]) if raw is None else raw
         preview, vectors = (min(draw(_ROWS_STAGE), newest) for _ in range(2))
-        return seen(raw, preview=preview, vectors=vectors, plain=True, gap=draw(st.booleans()))
+        return seen(raw, preview=preview, vectors=vectors, plain=True, gap=draw(_BOOLEANS))
 
     return _histories(sighting)
 
@@ -140,9 +145,7 @@ def _stage_of_rows(sighting: Sighting) -> int:
 def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sighting]], Sighting]) -> History:
     operations: list[Operation] = []
     runs: list[Run] = []
-    kinds = st.sampled_from((*["run"] * 8, "run two", "run two", "repeat", "repeat", "reopen", "certify"))
-    least = draw(st.sampled_from((1, 3, 4, 5)))
-    for kind in draw(st.lists(kinds, min_size=least, max_size=8)):
+    for kind in draw(choose(draw, _KIND_LISTS)):
         if kind == "reopen":
             operations.append(Reopen())
         elif kind == "certify":
@@ -154,7 +157,7 @@ def _histories(draw: st.DrawFn, sighting: Callable[[st.DrawFn, str, list[Sightin
                 earlier = [other for run in runs for other in run.sightings if other.source == source]
                 earlier += [other for other in found if other.source == source]
                 found.append(sighting(draw, source, earlier).but(source=source))
-            advance, flaw = draw(_ADVANCES), draw(st.sampled_from(_FLAWS[:1] * 13 + _FLAWS))
-            runs.append(Run(tuple(found), advance, flaw, draw(st.booleans())))
+            advance, flaw = draw(_ADVANCES), choose(draw, _FLAWS[:1] * 13 + _FLAWS)
+            runs.append(Run(tuple(found), advance, flaw, draw(_BOOLEANS)))
             operations.append(runs[-1])
     return History(tuple(operations))

@@ -9,6 +9,7 @@ from memconform_suite.legacy.transcript import Entry, Line
 # A shape takes the line's number, which gives its uuid and timestamp, and a text that is not empty.
 Shape = Callable[[int, str], Line]
 
+_ENCODER = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"))
 _TOOL_RESULT = {"type": "tool_result", "tool_use_id": "t", "content": [{"type": "text", "text": "output"}]}
 _THINKING = {"type": "thinking", "thinking": "hmm"}
 _IMAGE = {"type": "image", "source": {"type": "base64", "data": "AAAA"}}
@@ -23,7 +24,7 @@ def _tool(name: str) -> dict[str, Any]:
 
 
 def _dumped(fields: dict[str, Any]) -> str:
-    text = json.dumps(fields, ensure_ascii=False, separators=(",", ":"))
+    text = _ENCODER.encode(fields)
     return text.encode(errors="backslashreplace").decode() + "\n"  # a lone surrogate becomes its JSON escape
 
 

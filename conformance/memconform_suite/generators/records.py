@@ -60,11 +60,11 @@ def prose(length: int, ending: str = "end") -> str:
 def partial_matches(cue: str) -> Iterator[str]:
     """Texts that share only some words of a cue of several, each flattered by some way of scoring."""
     words = cue.split()
-    others = [word for word in WORDS if word not in words]
     yield " ".join(words[:-1])
     yield " ".join(words[1:])
     yield words[0]
     yield " ".join(words[:-1] * 4)
+    others = [word for word in WORDS if word not in words]
     yield " ".join([*words[:-1], *others[:8]])
 
 

@@ -4,10 +4,12 @@ No scope here repeats a kind, since the contract leaves that open.
 """
 
 from collections.abc import Iterator
+from functools import cache
 
 from hypothesis import strategies as st
 
 from memconform_suite.answers import Scope
+from memconform_suite.generators.choosing import choose
 from memconform_suite.generators.text import NEARLY_EQUAL, near_misses, texts
 from memconform_suite.legacy.visibility import SEPARATOR
 
@@ -51,6 +53,7 @@ def ids(*, storable: bool = True) -> st.SearchStrategy[str]:
     return st.one_of(st.sampled_from(("acme", "ann", "bob", "oak")), texts(storable=storable).filter(_is_id))
 
 
+@cache
 def scopes(*, min_depth: int = 1, max_depth: int = 4, storable: bool = True) -> st.SearchStrategy[Scope]:
     """Scopes of any root kind; they shrink towards a tenant root."""
 
@@ -95,14 +98,14 @@ def _unused_kind(scope: Scope) -> str:
 @st.composite
 def related_scopes(draw: st.DrawFn, scope: Scope) -> Scope:
     """An ancestor of the scope (or itself), one of its `relatives`, or the scope with a nearly equal id."""
-    way = draw(st.sampled_from(("ancestor", "relative", "near miss")))
+    way = choose(draw, ("ancestor", "relative", "near miss"))
     if way == "relative":
-        return draw(st.sampled_from(relatives(scope)))
+        return choose(draw, relatives(scope))
     depth = draw(st.integers(0, len(scope) - 1))
     if way == "ancestor":
         return scope[: len(scope) - depth]
     kind, id = scope[depth]
-    return [*scope[:depth], [kind, draw(st.sampled_from(near_misses(id)))], *scope[depth + 1 :]]
+    return [*scope[:depth], [kind, choose(draw, near_misses(id))], *scope[depth + 1 :]]
 
 
 def confusable_scopes() -> Iterator[tuple[Scope, Scope]]:

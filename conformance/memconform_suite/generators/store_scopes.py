@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from memconform_suite.answers import Scope
 from memconform_suite.cases import Case
+from memconform_suite.generators.choosing import choose
 from memconform_suite.generators.records import ACME, ANN, LAYERS
 from memconform_suite.generators.scopes import confusable_scopes, deep_scope, relatives, scopes, sees
 from memconform_suite.generators.text import near_misses
@@ -68,10 +69,13 @@ def pattern_pairs() -> list[TwoScopes]:
     )  # bare marks first
 
 
+_WITHOUT_PATTERNS = scopes().filter(lambda scope: not _holds_pattern(scope))
+
+
 @st.composite
 def near_miss_pairs(draw: st.DrawFn) -> TwoScopes:
-    scope = draw(scopes().filter(lambda scope: not _holds_pattern(scope)))
+    scope = draw(_WITHOUT_PATTERNS)
     depth = draw(st.integers(0, len(scope) - 1))
     kind, id = scope[depth]
     others = [other for other in near_misses(id) if other.strip() and not _PATTERN_MARKS.intersection(other)]
-    return TwoScopes(scope, [*scope[:depth], [kind, draw(st.sampled_from(others))], *scope[depth + 1 :]])
+    return TwoScopes(scope, [*scope[:depth], [kind, choose(draw, others)], *scope[depth + 1 :]])

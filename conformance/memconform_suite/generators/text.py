@@ -71,5 +71,6 @@ def texts(*, storable: bool = True) -> st.SearchStrategy[str]:
     return st.one_of(
         st.text("abc ", min_size=1, max_size=8),
         st.sampled_from(AWKWARD_TEXTS if storable else AWKWARD_TEXTS + UNSTORABLE_TEXTS),
-        st.text(st.characters(min_codepoint=1, codec="utf-8"), min_size=1, max_size=12),
+        # Not codec="utf-8", for which Hypothesis spends seconds on encoding every character.
+        st.text(st.characters(min_codepoint=1, exclude_categories=["Cs"]), min_size=1, max_size=12),
     )

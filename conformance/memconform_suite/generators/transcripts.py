@@ -1,12 +1,14 @@
 """Strategies for sightings: sessions written line by line and collected by the simulator."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Literal
 
 from hypothesis import strategies as st
 
 from memconform_suite.audit_model.sighting import Sighting, sighting_of
 from memconform_suite.generators import damage, lines
+from memconform_suite.generators.choosing import choose
 from memconform_suite.legacy.service import DEFAULT_LIMITS, LegacyService, Limits
 from memconform_suite.legacy.transcript import Line
 
@@ -21,7 +23,16 @@ _EVENTS: tuple[Event, ...] = (*_PLAIN_EVENTS, "nothing", "pass before the newlin
 
 _PLAIN_FILLERS = ("x", "é", "\U0001f600", 'a "b"', " ", "\n", "e\u0301", "\u2028\x85\x0b", "\r\n", "X")
 _FILLERS = (*_PLAIN_FILLERS, "\\n\0", "\ud83d", "\nUser: ")
+_BOOLEANS = st.booleans()
 _REPEATED_TEXTS = ("continue", "continue", "ok", " ")
+
+_SHAPES: dict[str, Mapping[str, lines.Shape]] = {
+    "plain": lines.PLAIN,
+    "every": lines.ENTRIES | lines.NEVER_INDEXED | lines.ODD,
+    # Where few shapes meet, their repeats collide often enough to make alignment hard.
+    "colliding": lines.PLAIN
+    | {"summary": lines.summary, "anonymous": lines.anonymous_user, "undated": lines.undated_user},
+}
 
 # Small caps put every boundary within reach of a few lines. None is so small that it cuts a text's number.
 _LIMITS = st.builds(
@@ -67,6 +78,24 @@ def numbered_text(n: int, length: int = 0, filler: str = "x") -> str:
     return label + (filler * length)[: max(length - len(label), 0)]
 
 
+@cache
+def _steps(
+    cap: int, shapes: tuple[str, ...], least: int, plain: bool, over_cap: bool, repeats: bool
+) -> st.SearchStrategy[list[tuple[str, tuple[int, str], Event, str]]]:
+    """For each line: its shape, its text's length and filler, an event, and what it repeats."""
+    lengths = (0, 0, cap, cap - 1, *((cap + 1, cap + 40) if over_cap else ()))
+    texts = [(length, filler) for filler in (_PLAIN_FILLERS if plain else _FILLERS) for length in lengths]
+    # Half of the lines are plain, so that the rarer shapes fall inside turns.
+    names = [*lines.PLAIN] * max(len(shapes) // 2, 1) + [*shapes]
+    step = st.tuples(
+        st.sampled_from(names),
+        st.sampled_from(texts),
+        st.sampled_from(_PLAIN_EVENTS if plain else _EVENTS),
+        st.sampled_from(("new", "new", "same text", "same text", "same line") if repeats else ("new",)),
+    )
+    return st.lists(step, min_size=least, max_size=14)
+
+
 @st.composite
 def scripts(
     draw: st.DrawFn,
@@ -78,22 +107,9 @@ def scripts(
     repeats: bool = False,
 ) -> Script:
     """Lines of these shapes, with texts about as long as the cap, and what the collector does meanwhile."""
-    cap = limits.preview_chars
-    lengths = (0, 0, cap, cap - 1, *((cap + 1, cap + 40) if over_cap else ()))
-    texts = [(length, filler) for filler in (_PLAIN_FILLERS if plain else _FILLERS) for length in lengths]
-    # Half of the lines are plain, so that the rarer shapes fall inside turns.
-    names = [*lines.PLAIN] * max(len(shapes) // 2, 1) + [*shapes]
-    steps = st.tuples(
-        st.sampled_from(names),
-        st.sampled_from(texts),
-        st.sampled_from(_PLAIN_EVENTS if plain else _EVENTS),
-        st.sampled_from(("new", "new", "same text", "same text", "same line") if repeats else ("new",)),
-    )
+    steps = _steps(limits.preview_chars, tuple(shapes), choose(draw, (0, 4, 8)), plain, over_cap, repeats)
     script: list[tuple[Line, Event]] = []
-    least = draw(st.sampled_from((0, 4, 8)))
-    for n, (name, (length, filler), event, repeat) in enumerate(
-        draw(st.lists(steps, min_size=least, max_size=14))
-    ):
+    for n, (name, (length, filler), event, repeat) in enumerate(draw(steps)):
         if repeat == "same line" and script:
             line = script[draw(st.integers(0, n - 1))][0]
         elif repeat == "same text":
@@ -104,13 +120,18 @@ def scripts(
     return script
 
 
+@cache
+def _scripts_of(shapes: str, limits: Limits, **options: bool) -> st.SearchStrategy[Script]:
+    return scripts(limits, _SHAPES[shapes], **options)
+
+
 @st.composite
 def plain_sightings(draw: st.DrawFn) -> Sighting:
     """An intact transcript of user and assistant lines with unique texts: all that core may send."""
     limits = draw(_LIMITS)
-    with_vectors = draw(st.booleans())
-    script = draw(scripts(limits, lines.PLAIN, plain=True, over_cap=not with_vectors))
-    sighting = sighting_of(simulate(script, limits, last_pass=not draw(st.booleans())))
+    with_vectors = draw(_BOOLEANS)
+    script = draw(_scripts_of("plain", limits, plain=True, over_cap=not with_vectors))
+    sighting = sighting_of(simulate(script, limits, last_pass=not draw(_BOOLEANS)))
     return draw(_thinned(sighting if with_vectors else sighting.but(vectors=())))
 
 
@@ -118,22 +139,24 @@ def plain_sightings(draw: st.DrawFn) -> Sighting:
 def sightings(draw: st.DrawFn, *, repeats: bool = True) -> Sighting:
     """An intact transcript with every shape of line, repeated texts and lines that were appended again."""
     limits = draw(_LIMITS)
-    everything = lines.ENTRIES | lines.NEVER_INDEXED | lines.ODD
-    # Where few shapes meet, their repeats collide often enough to make alignment hard.
-    colliding = lines.PLAIN | {"summary": lines.summary, "anonymous": lines.anonymous_user}
-    shapes = draw(st.sampled_from((everything, everything, colliding | {"undated": lines.undated_user})))
-    script = draw(scripts(limits, shapes, repeats=repeats))
-    service = simulate(script, limits, last_pass=not draw(st.booleans()))
-    with_bytes = draw(st.booleans())
+    shapes = choose(draw, ("every", "every", "colliding"))
+    script = draw(_scripts_of(shapes, limits, repeats=repeats))
+    service = simulate(script, limits, last_pass=not draw(_BOOLEANS))
+    with_bytes = draw(_BOOLEANS)
     return draw(_thinned(sighting_of(service, with_collected_bytes=with_bytes)))
+
+
+_WITHOUT_REPEATS = sightings(repeats=False)
+_ACCIDENTS = st.lists(
+    st.tuples(st.sampled_from(list(damage.ACCIDENTS)), st.integers(0, 13)), min_size=1, max_size=2
+)
 
 
 @st.composite
 def damaged_sightings(draw: st.DrawFn) -> Sighting:
     """A sighting after one or two accidents, which may or may not have left evidence."""
-    sighting = draw(sightings(repeats=False))
-    accidents = st.tuples(st.sampled_from(list(damage.ACCIDENTS)), st.integers(0, 13))
-    for name, place in draw(st.lists(accidents, min_size=1, max_size=2)):
+    sighting = draw(_WITHOUT_REPEATS)
+    for name, place in draw(_ACCIDENTS):
         sighting = damage.ACCIDENTS[name](sighting, place)
     return sighting
 

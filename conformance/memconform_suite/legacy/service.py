@@ -1,6 +1,5 @@
 """A simulator of the legacy transcript service. It knows which lines it kept, so it is the audit's oracle."""
 
-import json
 from collections.abc import Iterable
 from typing import Any
 
@@ -9,8 +8,6 @@ from memconform_suite.legacy.transcript import Entry, Line, turns_of
 
 # The legacy parser cuts here, before any store sees the text.
 PARSER_CHARS = 2000
-
-_LIST = "agentibridge:sb:session:s:entries"
 
 
 class Limits(Case):
@@ -26,8 +23,6 @@ class LegacyService:
     """One session: its file, the collector's offset into it, its Redis list and its vector rows."""
 
     def __init__(self, limits: Limits = DEFAULT_LIMITS) -> None:
-        import fakeredis  # slow to import, and listing the rules does not need it
-
         self.limits = limits
         self.lines: list[Line] = []
         self.collected_bytes = 0
@@ -35,7 +30,7 @@ class LegacyService:
         self._starts = [0]
         self._size = 0
         self._vectors: dict[int, dict[str, Any]] = {}
-        self._redis: Any = fakeredis.FakeRedis(server=fakeredis.FakeServer())
+        self._listed: list[tuple[int, Entry]] = []  # the Redis list, with the number of each row's line
 
     def append(self, line: Line, written: int | None = None) -> None:
         """Finish any half-written line, then write this one, or only its first `written` bytes."""
@@ -58,24 +53,21 @@ class LegacyService:
         """
         if self._size <= self._offset:
             return
-        rows = [self._row(number, entry) for number, entry in self._entries_past(self._offset)] * at_once
+        self._listed += self._entries_past(self._offset) * at_once
+        del self._listed[: -self.limits.preview_entries]
         self._offset = self.collected_bytes = self._size
-        if rows:
-            self._redis.rpush(_LIST, *rows)
-            self._redis.ltrim(_LIST, -self.limits.preview_entries, -1)
-        listed = (self.lines[number].entry for number in self.previewed_lines())
-        self._embed(filter(None, listed), self.limits.preview_chars)
+        self._embed((entry for _, entry in self._listed), self.limits.preview_chars)
 
     def embed_without_redis(self) -> None:
         """With Redis down, the service chunks the raw file."""
         self._embed((entry for _, entry in self._entries_past(0)), PARSER_CHARS)
 
     def preview(self) -> list[dict[str, Any]]:
-        return [row for _, row in self._stored()]
+        return [preview_row(entry, self.limits.preview_chars) for _, entry in self._listed]
 
     def previewed_lines(self) -> list[int]:
         """For each preview row, the number of the line that it came from."""
-        return [number for number, _ in self._stored()]
+        return [number for number, _ in self._listed]
 
     def vectors(self) -> list[dict[str, Any]]:
         return list(self._vectors.values())
@@ -89,12 +81,6 @@ class LegacyService:
             and (start > offset or offset == 0)
             and start + len(line.data.rstrip()) <= self._size
         ]
-
-    def _row(self, number: int, entry: Entry) -> str:
-        return json.dumps([number, preview_row(entry, self.limits.preview_chars)])
-
-    def _stored(self) -> list[Any]:
-        return [json.loads(stored) for stored in self._redis.lrange(_LIST, 0, -1)]
 
     def _embed(self, entries: Iterable[Entry], content_cap: int) -> None:
         for index, turn in enumerate(turns_of(entries, content_cap)):
