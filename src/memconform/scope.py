@@ -44,14 +44,15 @@ class MemoryScope(tuple[tuple[str, str], ...]):
 
     def prefixes(self) -> tuple["MemoryScope", ...]:
         """Every scope that this one sees, root first."""
-        return tuple(MemoryScope(self[:depth]) for depth in range(1, len(self) + 1))
+        # The levels have been checked; checking them for each prefix would be quadratic.
+        return tuple(tuple.__new__(MemoryScope, self[:depth]) for depth in range(1, len(self) + 1))
 
     def __repr__(self) -> str:
         return f"MemoryScope({list(self)!r})"
 
 
 def _checked_level(level: object) -> tuple[str, str]:
-    if not isinstance(level, list | tuple) or len(level) != 2:
+    if not isinstance(level, (list, tuple)) or len(level) != 2:
         raise MemoryContractError("a scope level must be a (kind, id) pair")
     kind, id = level
     if not (is_scope_part(kind) and is_scope_part(id)):

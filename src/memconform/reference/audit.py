@@ -1,16 +1,31 @@
 """The `audit` family of the reference adapter."""
 
+import os
+import sys
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from io import FileIO
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock
-
-from memconform.base.files import write_atomically
 from memconform.reference.base import PROMISES, FamilyAdapter
 from memconform.source_audit import LegacyLimits, SourceAudit, audit_source
+
+if sys.platform == "win32":
+    from filelock import FileLock as _locked
+else:
+    import fcntl
+
+    @contextmanager
+    def _locked(path: Path) -> Iterator[None]:
+        """Against threads and processes alike. A `FileLock` would take longer than the run it guards."""
+        descriptor = os.open(path, os.O_WRONLY | os.O_CREAT, 0o600)
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(descriptor)
 
 
 class AuditAdapter(FamilyAdapter):
@@ -20,7 +35,7 @@ class AuditAdapter(FamilyAdapter):
 
     def __init__(self, workdir: Path) -> None:
         super().__init__(workdir)
-        self._audit_state = workdir / "audit.json"
+        self._audit_state, self._audit_draft = workdir / "audit.json", workdir / "audit.draft"
         self._audit_lock = threading.Lock()
         self._audit, self._audit_content = SourceAudit(), b""
 
@@ -28,7 +43,11 @@ class AuditAdapter(FamilyAdapter):
     def _current_audit(self) -> Iterator[SourceAudit]:
         """As the file has it now, since another process may have replaced it."""
         with self._audit_lock:
-            content = self._audit_state.read_bytes() if self._audit_state.exists() else b""
+            try:
+                with FileIO(self._audit_state) as file:
+                    content = file.readall()
+            except FileNotFoundError:
+                content = b""
             if content != self._audit_content:
                 self._audit, self._audit_content = SourceAudit(content), content
             yield self._audit
@@ -37,13 +56,14 @@ class AuditAdapter(FamilyAdapter):
         return audit_source(observation, LegacyLimits(**limits))
 
     def run(self, observations: list[Any], revision: int) -> dict[str, dict[str, str]]:
-        writing = FileLock(self.workdir / "audit.lock", poll_interval=0.002)
-        with writing, self._current_audit() as audit:
+        with _locked(self.workdir / "audit.lock"), self._current_audit() as audit:
             before = audit.revision
             outcomes = audit.run(observations, revision)
             if audit.revision != before:
                 self._audit_content = audit.dumps().encode()
-                write_atomically(self._audit_state, self._audit_content, durable=False)
+                # Under the lock one name serves every draft, also the one that a killed run left.
+                self._audit_draft.write_bytes(self._audit_content)
+                self._audit_draft.replace(self._audit_state)
             return outcomes
 
     def certify(self, source: str) -> dict[str, str]:

@@ -20,6 +20,7 @@ MAX_CUE_WORDS = 256
 # Kana and Han characters, which are written with no spaces between words.
 _UNSPACED = "\u3040-\u30ff\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 _WORD = re.compile(rf"([{_UNSPACED}]+)|([^\W_{_UNSPACED}]+)")
+_LAYERS = tuple(MemoryLayer)
 
 Column = str | bytes
 
@@ -54,6 +55,8 @@ def encode_record(record: MemoryRecord) -> EncodedRecord:
 
 
 def _encode_metadata(record: MemoryRecord) -> str:
+    if type(record.metadata) is dict and not record.metadata:
+        return "{}"
     with suppress(TypeError, ValueError, RecursionError):
         if isinstance(record.metadata, Mapping):
             metadata = dict(record.metadata)
@@ -75,7 +78,7 @@ def _problem(record: MemoryRecord) -> str | None:
             return f"its {name} is longer than {MAX_CHARS:,} characters"
     if not isinstance(record.scope_path, MemoryScope):
         return "its scope_path is not a MemoryScope"
-    if record.layer not in tuple(MemoryLayer):
+    if record.layer not in _LAYERS:
         return "its layer is unknown"
     if not (isinstance(record.salience, int | float) and 0 <= record.salience <= 1):
         return "its salience is not a number from 0 to 1"
@@ -99,7 +102,7 @@ def _scope_of(key: object) -> MemoryScope:
 
 
 def scope_key(scope: MemoryScope) -> Column:
-    return to_column(SEPARATOR.join(part for level in scope for part in level))
+    return to_column(SEPARATOR.join(map(SEPARATOR.join, scope)))
 
 
 def to_column(text: str) -> Column:
@@ -140,6 +143,7 @@ def match_expression(scopes: Iterable[Column], cue: str) -> str:
     return " OR ".join(f'"{tag}{word}"' for tag in map(_tag, scopes) for word in words)
 
 
+@lru_cache(maxsize=256)
 def _tag(scope: Column) -> str:
     return digest(scope)[:4].hex()  # two scopes may share one: recall still compares the scope itself
 

@@ -23,10 +23,12 @@ _UPSERT = f"""
     RETURNING id"""
 _EQUAL = f"""
     SELECT id, {_FIELDS} FROM records WHERE text_digest = ? AND scope = ? AND text = ? ORDER BY id LIMIT ?"""
+_ANY = "SELECT 1 FROM records WHERE scope = ? LIMIT 1"
 # CROSS JOIN keeps the planner from walking a scope's records and asking the index about each.
+# ORDER BY rank would give the same order, but FTS5 then compiles and runs a second query.
 _SIMILAR = f"""
-    SELECT id, -rank, {_FIELDS} FROM search CROSS JOIN records ON id = search.rowid
-    WHERE search MATCH ? AND scope IN ({{scopes}}) ORDER BY rank LIMIT ?"""
+    SELECT id, -bm25(search) AS score, {_FIELDS} FROM search CROSS JOIN records ON id = search.rowid
+    WHERE search MATCH ? AND scope IN ({{scopes}}) ORDER BY score DESC, id LIMIT ?"""
 _MAX_LIMIT = 2**63 - 1
 
 
@@ -48,17 +50,19 @@ class SqliteStore:
         if limit < 0:
             raise ValueError(f"limit must not be negative, got {limit}")
         limit = min(limit, _MAX_LIMIT)
-        nearest_first = [encoding.scope_key(prefix) for prefix in reversed(scope.prefixes())]
+        seen = [encoding.scope_key(prefix) for prefix in reversed(scope.prefixes())]
         digest, text = encoding.digest(cue), encoding.to_column(cue)
         hits: dict[int, Hit] = {}
         with self._transaction(writing=False) as database:
+            nearest_first = [key for key in seen if database.execute(_ANY, (key,)).fetchone()]
             for key in nearest_first:
                 for id, *fields in database.execute(_EQUAL, (digest, key, text, limit - len(hits))):
                     hits[id] = Hit(encoding.decode_record(fields), 1.0)
             if len(hits) < limit and (expression := encoding.match_expression(nearest_first, cue)):
                 query = _SIMILAR.format(scopes=", ".join("?" * len(nearest_first)))
                 for id, bm25, *fields in database.execute(query, (expression, *nearest_first, limit)):
-                    hits.setdefault(id, Hit(encoding.decode_record(fields), bm25 / (1 + bm25)))
+                    if id not in hits:
+                        hits[id] = Hit(encoding.decode_record(fields), bm25 / (1 + bm25))
         return list(hits.values())[:limit]
 
     def records_at(self, scope: MemoryScope) -> list[MemoryRecord]:
