@@ -1,5 +1,6 @@
 """The one interface through which rules reach an adapter, be it sync, async or another process."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -7,6 +8,8 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
+
+import msgspec
 
 from memconform_suite.answers import as_sent, checked_answer
 from memconform_suite.expect import Described
@@ -25,8 +28,7 @@ class Refusal:
         return WrongAnswer(f"the result of {method}()", Described("an answer"), refused)
 
 
-@dataclass(frozen=True)
-class Reply:
+class Reply(msgspec.Struct, frozen=True):
     """What one call gave: an answer or a refusal."""
 
     answer: Any = None
@@ -161,7 +163,8 @@ class Adapter:
 
     def _begin(self) -> None:
         if self._parent:
-            Path(self._parent).mkdir(0o700, exist_ok=True)
+            with suppress(FileExistsError):
+                os.mkdir(self._parent, 0o700)  # noqa: PTH102 (making a Path takes longer)
         self.workdir = Path(tempfile.mkdtemp(prefix="memconform-", dir=self._parent or None))
         self._is_open = True
         self._connection.open(self.workdir)
@@ -172,4 +175,13 @@ class Adapter:
             try:
                 self._connection.destroy()
             finally:
-                shutil.rmtree(self._parent or self.workdir, ignore_errors=True)
+                _remove(self.workdir)
+                if self._parent:
+                    _remove(self._parent)
+
+
+def _remove(folder: Path | str) -> None:
+    try:
+        os.rmdir(folder)  # noqa: PTH106 (enough for an empty one, and much quicker)
+    except OSError:
+        shutil.rmtree(folder, ignore_errors=True)

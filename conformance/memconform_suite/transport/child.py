@@ -1,7 +1,7 @@
 """A child process that answers requests on its stdout, and can hang or die without harming us."""
 
 import os
-import selectors
+import select
 import signal
 import subprocess
 import sys
@@ -53,25 +53,25 @@ class Child:
             self._process.stdout,
             self._process.stderr,
         )
-        self._selector = selectors.DefaultSelector()
+        self._poll = select.poll()
         for stream in (self._stdin, self._stdout, self._stderr):
             os.set_blocking(stream.fileno(), False)
-        self._selector.register(self._stdout, selectors.EVENT_READ)
-        self._selector.register(self._stderr, selectors.EVENT_READ)
+        self._poll.register(self._stdout, select.POLLIN)
+        self._poll.register(self._stderr, select.POLLIN)
         self.printed = bytearray()  # the end of what it printed
 
     def exchange(self, request: bytes, receive: Callable[[bytes], Answer | None], seconds: float) -> Answer:
         """Send the request, and feed the child's output to `receive` until that gives an answer."""
         deadline = time.monotonic() + seconds
         if unsent := self._send(memoryview(request)):
-            self._selector.register(self._stdin, selectors.EVENT_WRITE)
+            self._poll.register(self._stdin, select.POLLOUT)
         while (left := deadline - time.monotonic()) > 0:
-            ready = {key.fileobj for key, _ in self._selector.select(min(left, _LIVENESS_SECONDS))}
-            if self._stderr in ready and not self._read_printed():
-                self._selector.unregister(self._stderr)
-            if self._stdin in ready and not (unsent := self._send(unsent)):
-                self._selector.unregister(self._stdin)
-            if self._stdout in ready:
+            ready = dict(self._poll.poll(1000 * min(left, _LIVENESS_SECONDS)))
+            if self._stderr.fileno() in ready and not self._read_printed():
+                self._poll.unregister(self._stderr)
+            if unsent and self._stdin.fileno() in ready and not (unsent := self._send(unsent)):
+                self._poll.unregister(self._stdin)
+            if self._stdout.fileno() in ready:
                 if not (chunk := os.read(self._stdout.fileno(), _CHUNK)):
                     raise Gone
                 if (answer := receive(chunk)) is not None:
@@ -101,7 +101,6 @@ class Child:
             self._process.wait()
             with suppress(BlockingIOError):
                 self._read_printed()
-            self._selector.close()
             self._stdout.close()
             self._stderr.close()
         return status

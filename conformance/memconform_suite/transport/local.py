@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import pickle
 import threading
 import time
 import traceback
@@ -9,8 +10,9 @@ from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import Future
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
+from types import FunctionType, MethodType
 from typing import Any
 
 from memconform_suite.calling import Refusal, Reply
@@ -22,6 +24,7 @@ from memconform_suite.transport.overlap import Request, Timed, at_once, pausing,
 from memconform_suite.transport.spec import AdapterSpec
 
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
+_NEVER_AWAITABLE = _SCALARS | {list, dict}
 _DEEPEST = 100
 # Frames of these are ours or the interpreter's; a user is shown only the adapter's.
 MACHINERY = (
@@ -42,13 +45,14 @@ class NotJson:
 
 def plain(value: Any, depth: int = 0) -> Any:
     """A deep copy made of built-in types only."""
-    if type(value) in _SCALARS or isinstance(value, NotJson):
+    kind = type(value)  # the usual types are told by identity, which is much faster than isinstance
+    if kind in _SCALARS or kind is NotJson:
         return value
     if depth > _DEEPEST:
         return NotJson("endless nesting")
-    if isinstance(value, list | tuple):
+    if kind is list or (kind is not dict and isinstance(value, list | tuple)):
         return [item if type(item) in _SCALARS else plain(item, depth + 1) for item in value]
-    if isinstance(value, Mapping):
+    if kind is dict or isinstance(value, Mapping):
         return {
             key if type(key) is str else _plain_key(key): (
                 item if type(item) in _SCALARS else plain(item, depth + 1)
@@ -88,13 +92,15 @@ class LocalConnection:
         self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
         self.methods: frozenset[str] = frozenset()
         self.durable = True
-        self.traits = Traits()
+        self.traits, self._spelled_traits = Traits(), b""
 
     def open(self, workdir: Path) -> None:
         self._instance = self._guarded("the factory", self._factory, workdir)
         self._instance = self._guarded("the factory", adapted, self._instance, workdir, self._entered)
         self._guarded("looking up the adapter's methods", self._look_up_methods)
-        self.traits = traits_from(self._guarded("reading `traits`", self._declared_traits))
+        declared = self._guarded("reading `traits`", self._declared_traits)
+        if (spelled := pickle.dumps(declared)) != self._spelled_traits:  # unlike ==, this tells 1 from True
+            self.traits, self._spelled_traits = traits_from(declared), spelled
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         sent = plain(arguments)
@@ -169,12 +175,11 @@ class LocalConnection:
         return ""  # it prints to our own output
 
     def _look_up_methods(self) -> None:
-        self.methods = frozenset(name for name in METHODS if callable(getattr(self._instance, name, None)))
+        found = {name: each for name in METHODS if callable(each := getattr(self._instance, name, None))}
+        self.methods = frozenset(found)
         self.durable = bool(getattr(self._instance, "durable", True))
-        self._is_async |= any(
-            inspect.iscoroutinefunction(getattr(self._instance, name)) for name in self.methods
-        )
-        if "records" in self.methods and not _takes_one_argument(self._instance.records):
+        self._is_async |= any(_known_of(inspect.iscoroutinefunction, each) for each in found.values())
+        if "records" in found and not _known_of(_takes_one_argument, found["records"]):
             self.methods -= {"records"}  # a helper in an adapter that is older than this method
 
     def _declared_traits(self) -> Any:
@@ -189,10 +194,21 @@ class LocalConnection:
             raise crash(name, error) from None
 
     def _awaited(self, result: Any) -> Any:
-        if not inspect.isawaitable(result):
+        if type(result) in _NEVER_AWAITABLE or not inspect.isawaitable(result):
             return result
         with self._loop_lock:  # a plain method may give an awaitable, in any thread
             return self._runner.get_loop().run_until_complete(result)
+
+
+def _known_of(question: Callable[[Any], bool], method: Callable[..., Any]) -> bool:
+    """Each case makes a new instance, but a method of a class need be inspected only once."""
+    is_of_class = type(method) is MethodType and type(method.__func__) is FunctionType
+    return _known_of_function(question, method.__func__) if is_of_class else question(method)  # type: ignore[attr-defined]
+
+
+@lru_cache(maxsize=256)
+def _known_of_function(question: Callable[[Any], bool], function: FunctionType) -> bool:
+    return question(MethodType(function, object()))
 
 
 def _takes_one_argument(method: Callable[..., Any]) -> bool:
@@ -204,7 +220,7 @@ def _takes_one_argument(method: Callable[..., Any]) -> bool:
 
 
 def _first_not_json(value: Any) -> NotJson | None:
-    if isinstance(value, dict | list):
+    if isinstance(value, (dict, list)):
         items = value.values() if isinstance(value, dict) else value
         return next(filter(None, map(_first_not_json, items)), None)
     return value if isinstance(value, NotJson) else None

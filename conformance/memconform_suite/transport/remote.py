@@ -62,7 +62,8 @@ class RemoteConnection(ABC):
     def open(self, workdir: Path) -> None:
         self.load()
         seconds, self._first_wait = self._first_wait, None
-        self.methods, self.durable, self.traits = self._request("open", (str(workdir),), seconds)
+        if offer := self._request("open", (str(workdir),), seconds):  # else it is as before
+            self.methods, self.durable, self.traits = offer
 
     def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
         reply: Reply = self._request(method, arguments)
@@ -107,9 +108,8 @@ class RemoteConnection(ABC):
 
     def _request(self, method: str, arguments: tuple[Any, ...], seconds: float | None = None) -> Any:
         child, self._child = self._child, None  # put back only if it answers this request
-        step = _step_name(method, arguments)
         if child is None:
-            raise Exited(f"the adapter's process had ended before {step}")
+            raise Exited(f"the adapter's process had ended before {_step_name(method, arguments)}")
         limit, began = seconds or self._patience(method), time.monotonic()
         try:
             answer = self._ask(child, method, arguments, limit)
@@ -119,9 +119,10 @@ class RemoteConnection(ABC):
             earlier = f", after an earlier call hung for {self.spec.timeout:g} s" * (
                 limit < self.spec.timeout
             )
+            step = _step_name(method, arguments)
             raise TimedOut(f"{step} gave no answer within {limit:.3g} s{earlier}") from None
         except Gone:
-            raise _death(step, child.stop(grace=1)) from None
+            raise _death(_step_name(method, arguments), child.stop(grace=1)) from None
         except BaseException:
             child.stop()
             raise
@@ -168,6 +169,9 @@ class WorkerConnection(RemoteConnection):
     def take_printed(self) -> str:
         lines = super().take_printed().splitlines(keepends=True)
         return "".join(line for line in lines if not _is_our_frame(line))
+
+    def call(self, method: str, arguments: tuple[Any, ...]) -> Reply:
+        return Reply(*self._request(method, arguments))
 
     def after_storage(self, hook: Callable[[], None] | None) -> None:
         self._request("after_storage", (hook,))

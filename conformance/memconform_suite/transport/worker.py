@@ -6,14 +6,20 @@ import signal
 from pathlib import Path
 from typing import Any
 
+from msgspec.structs import astuple
+
 from memconform_suite.failures import RuleFailure
+from memconform_suite.traits import Traits
 from memconform_suite.transport.loading import load_factory
 from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.pickled import serve
 
+Offer = tuple[frozenset[str], bool, Traits]  # an instance's methods, whether it is durable, and its traits
+
 
 class _Worker:
     _connection: LocalConnection
+    _offer: Offer | None = None
 
     def answer(self, request: tuple[str, tuple[Any, ...]]) -> Any:
         try:
@@ -31,7 +37,7 @@ class _Worker:
                 faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
                 self._connection.after_storage = None  # an example that failed may have left it
                 self._connection.open(Path(arguments[0]))
-                return self._connection.methods, self._connection.durable, self._connection.traits
+                return self._changed_offer()
             case "close":
                 self._connection.close()
             case "destroy":
@@ -42,8 +48,14 @@ class _Worker:
                 faulthandler.register(signal.SIGUSR1, all_threads=len(arguments) > 1, chain=True)
                 return self._connection.together(arguments)
             case _:
-                return self._connection.call(method, arguments)
+                return astuple(self._connection.call(method, arguments))  # far quicker to pickle
         return None
+
+    def _changed_offer(self) -> Offer | None:
+        """None if this instance is like the one before it, as nearly all are."""
+        before = self._offer
+        self._offer = self._connection.methods, self._connection.durable, self._connection.traits
+        return None if self._offer == before else self._offer
 
 
 def main() -> None:
