@@ -14,7 +14,7 @@ from typing import Any
 import psycopg
 from psycopg import sql
 from psycopg.conninfo import conninfo_to_dict
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow, dict_row, tuple_row
 
 from memconform.base.errors import InputError
 from memconform.base.redaction import check_password_is_delimited, redacted
@@ -22,6 +22,7 @@ from memconform.base.redaction import check_password_is_delimited, redacted
 __all__ = ["PostgresReader", "read_postgres"]
 
 PAGE_ROWS = 2000
+_STREAMED_ROWS = 500
 _COUNTED_AT_ONCE = 100_000
 # Lets the server's own timeout come first, as its message says more.
 _GRACE_SECONDS = 1.0
@@ -43,6 +44,11 @@ _KEY = """
 _COLUMNS = """
     SELECT attname FROM pg_attribute WHERE attrelid = %s::regclass AND attnum > 0 AND NOT attisdropped
     ORDER BY attnum
+"""
+# A streamed statement lasts as long as its reader takes. Workers would interleave its rows.
+_STREAMING = """
+    SELECT set_config('lock_timeout', current_setting('statement_timeout'), true),
+        set_config('statement_timeout', '0', true), set_config('max_parallel_workers_per_gather', '0', true)
 """
 # The time at which it started tells a server from its clones, which share its system identifier.
 _IDENTITY = """
@@ -89,6 +95,22 @@ class PostgresReader:
             with suppress(InputError), self._guarded():
                 cursor.close()
 
+    def pages(self, query: sql.Composed) -> Iterator[list[tuple[Any, ...]]]:
+        """The transaction's last query, in binary. The server makes the next rows while these are used."""
+        self._all(_STREAMING)
+        size = _STREAMED_ROWS if psycopg.capabilities.has_stream_chunked() else 1
+        rows: Any = self._connection.cursor(binary=True, row_factory=tuple_row).stream(query, size=size)
+        try:
+            while True:
+                with self._guarded():
+                    page = list(itertools.islice(rows, _STREAMED_ROWS))
+                if not page:
+                    return
+                yield page
+        finally:
+            with suppress(InputError), self._guarded():
+                rows.close()
+
     def other_schemas_with(self, table: str) -> list[str]:
         """The schemas that have a table of this name which the search path does not lead to."""
         return [row["nspname"] for row in self._all(_OFF_THE_PATH, [table])]
@@ -117,7 +139,7 @@ class PostgresReader:
         for row in rows:
             read += 1
             yield row["json"]
-        if read != (count := self._count(relation)):
+        if read != (count := self.count(relation)):
             raise InputError(f"{self.name}: {table} counts {count:,} rows, but {read:,} were listed")
 
     def _by_key(
@@ -139,7 +161,7 @@ class PostgresReader:
             )
             after = sql.SQL("({}) > ({})").format(order, sql.SQL(", ").join(last))
 
-    def _count(self, relation: sql.Identifier) -> int:
+    def count(self, relation: sql.Identifier) -> int:
         """In steps, since `count(*)` of a large table would outlast the timeout."""
         cursor, count = sql.Identifier(f"memconform_{next(self._cursor_numbers)}"), 0
         with self._guarded():

@@ -1,7 +1,7 @@
 """Chroma 0.5 and later: a collection, a client or a folder."""
 
 from collections.abc import Iterator
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -24,6 +24,7 @@ from memconform.rows.formats.tables import CHROMA
 from memconform.rows.source import Match, Query, Source
 
 DATABASE_FILE = "chroma.sqlite3"
+_CLOUD_PAGE_ROWS = 300  # Chroma Cloud refuses more, and `get_max_batch_size` does not say so
 _ROW = ("documents", "metadatas", "uris")
 # These download a model on first use, and a collection has one unless it is told otherwise.
 _DEFAULT_EMBEDDERS = ("DefaultEmbeddingFunction", "ONNXMiniLM_L6_V2")
@@ -31,6 +32,7 @@ _DEFAULT_EMBEDDERS = ("DefaultEmbeddingFunction", "ONNXMiniLM_L6_V2")
 
 class ChromaSource(StoreSource):
     layout = replace(CHROMA.layout, has_vectors=True)
+    is_paged = True
 
     def __init__(self, collection: Any, name: str) -> None:
         super().__init__(f"{name} ({with_version('chromadb')}, {collection.name})", collection.name)
@@ -57,15 +59,23 @@ class ChromaSource(StoreSource):
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
         offset = 0
-        # A server may cap a page, so only an empty one is the end.
-        while (page := self._page(limit=page_rows, offset=offset))["ids"]:
+        while True:
+            try:
+                page = self._page(limit=page_rows, offset=offset)
+            except Exception as error:
+                if page_rows <= _CLOUD_PAGE_ROWS or "quota" not in str(error).lower():
+                    raise
+                page_rows = _CLOUD_PAGE_ROWS
+                continue
+            if not page["ids"]:  # a server may cap a page, so only an empty one is the end
+                return
             rows = map(_fields, page["ids"], page["documents"], page["metadatas"], page["uris"])
             yield from zip(rows, map(as_vector, page["embeddings"]), strict=True)
             offset += len(page["ids"])
 
     def _page(self, **window: int) -> Any:
         """Where the index has lost a vector, Chroma raises, or leaves it out and so shifts the others."""
-        with suppress(Exception):
+        with _unless_lost():
             page = awaited(self._collection.get(**window, include=[*_ROW, "embeddings"]))
             if len(page["embeddings"]) == len(page["ids"]):
                 return page
@@ -73,7 +83,7 @@ class ChromaSource(StoreSource):
         return page | {"embeddings": map(self._vector_of, page["ids"])}
 
     def _vector_of(self, id: str) -> Any:
-        with suppress(Exception):
+        with _unless_lost():
             return awaited(self._collection.get(id, include=["embeddings"]))["embeddings"][0]
 
     def can_filter_on(self, path: str, value: object) -> bool:
@@ -86,6 +96,17 @@ class ChromaSource(StoreSource):
         found = awaited(self._collection.query(**asked, where=where, n_results=limit))
         rows = map(_fields, found["ids"][0], found["documents"][0], found["metadatas"][0])
         return [Match(row, distance) for row, distance in zip(rows, found["distances"][0], strict=True)]
+
+
+@contextmanager
+def _unless_lost() -> Iterator[None]:
+    """Lets an error of the index go. A timeout, a gateway's reply or a refusal says nothing of a vector."""
+    try:
+        yield
+    except Exception as error:
+        is_refusal = is_a(error, "chromadb", "ChromaError") and error.code() < 500  # type: ignore[attr-defined]
+        if is_refusal or is_a(error, "httpx", "HTTPError") or type(error) is Exception:
+            raise
 
 
 def _fields(id: str, document: str | None, metadata: Any, uri: str | None = None) -> dict[str, Any]:
@@ -126,6 +147,7 @@ def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
         client = chromadb.PersistentClient(str(copy), chromadb.Settings(anonymized_telemetry=False))
         closing.callback(getattr(client, "close", None) or client._system.stop)
         source = _source(client, chosen, name, is_object=False)
+        source.is_a_copy = True
         source.identities = file_identity(folder / DATABASE_FILE, str(source._collection.id))
         recognised = as_mem0_if_it_is(source, "metadata")
         source.closing.push(closing.pop_all())

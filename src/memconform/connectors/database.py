@@ -1,14 +1,15 @@
 """What the connectors ask of SQLite and of Postgres alike."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Protocol
+from typing import Protocol
 
-Record = dict[str, Any]
+from memconform.connectors.columns import Page
 
 
 class Database(Protocol):
     product: str  # "SQLite 3.46.1"
     parses_json: bool  # a JSON column comes as its value, and not as text
+    is_a_copy: bool  # a private one, which nothing can change
 
     def tables(self) -> list[str]:
         """Those that may hold an application's rows."""
@@ -26,7 +27,7 @@ class Database(Protocol):
 
     def count(self, table: str) -> int: ...
 
-    def records(self, table: str) -> Iterator[Record]: ...
+    def pages(self, table: str) -> Iterator[Page]: ...
 
-    def items(self, table: str, vectors: str) -> Iterator[tuple[Record, dict[str, Any]]]:
-        """The records of LangGraph's table, each with its vectors from the other table by field name."""
+    def items(self, table: str, vectors: str) -> Iterator[Page]:
+        """LangGraph's table with `field_name` and `embedding` from the other. An item's rows are adjacent."""

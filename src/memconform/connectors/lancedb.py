@@ -1,11 +1,12 @@
 """LanceDB: a table, a connection or a folder. Reading neither changes nor locks it, so nothing is copied."""
 
+import inspect
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
 from memconform.connectors.calls import quietly
-from memconform.connectors.columns import SAMPLE_ROWS, Columns, table_layout
+from memconform.connectors.columns import SAMPLE_ROWS, Columns, Page, table_layout
 from memconform.connectors.connector import Connector, is_a, library, with_version
 from memconform.connectors.places import choose, file_identity, object_identity
 from memconform.connectors.store import Cue, Listed, StoreSource, is_scalar
@@ -14,8 +15,6 @@ from memconform.rows.source import Layout, Match, Query, Source
 
 
 class LanceSource(StoreSource):
-    has_unique_rows = False
-
     def __init__(self, table: Any, name: str) -> None:
         super().__init__(f"{name} ({with_version('lancedb')}, {table.name})", table.name)
         self._table = table
@@ -27,7 +26,12 @@ class LanceSource(StoreSource):
             if self._types.is_fixed_size_list(kind) and self._types.is_floating(kind.value_type)
         }
         with quietly(f"cannot read {self.name}"):
-            self._columns = Columns(self._records(SAMPLE_ROWS), vectors=self._sizes)
+            # By default, a blob comes as its place and size.
+            can_ask = "blob_mode" in inspect.signature(table.search().to_batches).parameters
+            self._whole = {"blob_mode": "bytes"} if can_ask else {}
+            self._columns = Columns(
+                self._page(table.search().limit(SAMPLE_ROWS).to_arrow(**self._whole)), vectors=self._sizes
+            )
         self.layout: Layout = table_layout(["id"] if "id" in self._schema else [])
         self.searches_by = "vector" if self._sizes and self._columns.vectors == set(self._sizes) else None
         uri = str(getattr(table, "uri", None) or table._dataset_uri).removeprefix("file://")
@@ -43,7 +47,9 @@ class LanceSource(StoreSource):
         return self._table.version
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
-        yield from self._columns.rows(self._records(page_rows))
+        # Older versions take no limit to mean ten.
+        for batch in self._table.search().limit(self.count() + 1).to_batches(page_rows, **self._whole):
+            yield from self._columns.rows(self._page(batch))
         # An open handle keeps its version, and is the application's: it is not ours to move on.
         held, latest = self._table.version, max(each["version"] for each in self._table.list_versions())
         if held < latest:
@@ -51,16 +57,16 @@ class LanceSource(StoreSource):
                 f"the table was read at version {held}, but has been written up to version {latest}"
             ]
 
-    def _records(self, page_rows: int) -> Iterator[dict[str, Any]]:
-        # Older versions take no limit to mean ten.
-        for batch in self._table.search().limit(self.count() + 1).to_batches(page_rows):
-            records = batch.select(
-                [name for name in batch.schema.names if name not in self._sizes]
-            ).to_pylist()
-            for name in self._sizes:  # as arrays, since a Python float for each number would cost the most
-                for record, vector in zip(records, batch[name].to_numpy(zero_copy_only=False), strict=True):
-                    record[name] = vector
-            yield from records
+    def _page(self, batch: Any) -> Page:
+        return {name: self._cells(name, batch[name]) for name in batch.schema.names}
+
+    def _cells(self, name: str, column: Any) -> Any:
+        """Vectors come as arrays, since a Python float for each number would cost the most."""
+        if name not in self._sizes:
+            return column.to_pylist()
+        if column.null_count or hasattr(column, "chunks"):
+            return column.to_numpy(zero_copy_only=False)
+        return column.flatten().to_numpy(zero_copy_only=False).reshape(len(column), self._sizes[name])
 
     def can_filter_on(self, path: str, value: object) -> bool:
         column, *members = path.split(".")
@@ -82,10 +88,10 @@ class LanceSource(StoreSource):
         search = self._table.search(as_json(vector), vector_column_name=column).limit(limit)
         if query.fields:
             search = search.where(" AND ".join(map(_condition, query.fields.items())), prefilter=True)
-        found = search.to_list()
-        distances = [record.pop("_distance") for record in found]
+        found = self._page(search.to_arrow(**self._whole))
+        distances = found.pop("_distance")
         return [
-            Match(self._columns.row(each)[0], score) for each, score in zip(found, distances, strict=True)
+            Match(row, score) for (row, _), score in zip(self._columns.rows(found), distances, strict=True)
         ]
 
 

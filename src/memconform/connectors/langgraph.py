@@ -15,7 +15,6 @@ from memconform.connectors.connector import Connector, is_a, library, with_versi
 from memconform.connectors.database import Database
 from memconform.connectors.langgraph_tables import LangGraphTables
 from memconform.connectors.places import object_identity
-from memconform.connectors.postgres import PostgresDatabase
 from memconform.connectors.sqlite import SqliteDatabase
 from memconform.connectors.store import Cue, Listed, StoreSource, is_scalar
 from memconform.connectors.values import as_json, joined
@@ -108,6 +107,8 @@ def _database(store: Any, name: str, wait: Callable[[Any], Any]) -> tuple[str, D
             raise InputError(f"{name}: its SQLite database has no table store; is the path right?")
         return "langgraph-checkpoint-sqlite", database
     if is_a(store, "langgraph", "PostgresStore", "AsyncPostgresStore"):
+        from memconform.connectors.postgres_database import PostgresDatabase  # loads the driver
+
         connection = store.conn
         with ExitStack() as returning:
             if hasattr(pool := connection, "getconn"):

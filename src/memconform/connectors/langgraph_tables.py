@@ -1,17 +1,22 @@
 """LangGraph's rows in SQLite or Postgres, read from its tables: its items show no vector and no expiry."""
 
-import json
 from collections.abc import Iterator
 from dataclasses import replace
-from datetime import UTC, datetime
+from datetime import datetime
+from itertools import repeat
 from typing import Any
 
-from memconform.connectors.database import Database, Record
+import msgspec
+
+from memconform.base.errors import InputError
+from memconform.connectors.columns import Page, parsed_cells, records
+from memconform.connectors.database import Database
 from memconform.connectors.store import Listed, StoreSource
-from memconform.connectors.values import joined
-from memconform.rows.formats.langgraph import LAYOUT, item_fields
+from memconform.connectors.values import as_vectors, joined
+from memconform.rows.formats.langgraph import LAYOUT
 
 _CHECKPOINTS = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes")
+_TIMES = ("created_at", "updated_at", "expires_at")
 _OWN = ("store_vectors", "store_migrations", "vector_migrations", "checkpoint_migrations")
 
 
@@ -24,6 +29,7 @@ class LangGraphTables(StoreSource):
         self._database, self._has_index = database, has_index
         self.identities = database.identities(table)
         self.doubts = database.doubts()
+        self.is_a_copy = database.is_a_copy
         if _beside(table, "checkpoints") in database.tables():
             self.unread = ["LangGraph's checkpoints"]
 
@@ -36,20 +42,42 @@ class LangGraphTables(StoreSource):
     def listing(self, page_rows: int) -> Iterator[Listed]:
         vectors = _beside(self.collection, "store_vectors")
         if self._has_index and self._database.columns(vectors):
-            for record, named in self._database.items(self.collection, vectors):
-                yield _fields(record), joined(named)
+            yield from self._with_vectors(self._database.items(self.collection, vectors))
         else:
-            yield from ((_fields(record), None) for record in self._database.records(self.collection))
+            for page in self._database.pages(self.collection):
+                yield from zip(self._fields(page), repeat(None))
+
+    def _with_vectors(self, pages: Iterator[Page]) -> Iterator[Listed]:
+        """An item has a row for each of its vectors, and these may end one page and start the next."""
+        current, item, named = None, None, dict[str, Any]()
+        for page in pages:
+            places = zip(page["prefix"], page["key"], strict=True)
+            names, vectors = page.pop("field_name"), as_vectors(page.pop("embedding"))
+            for place, fields, name, vector in zip(places, self._fields(page), names, vectors, strict=True):
+                if place != current:
+                    if item:
+                        yield item, joined(named) if len(named) > 1 else named.popitem()[1]
+                    current, item, named = place, fields, {}
+                named[name] = vector
+        if item:
+            yield item, joined(named)
+
+    def _fields(self, page: Page) -> Iterator[dict[str, Any]]:
+        page["namespace"] = [prefix.split(".") for prefix in page.pop("prefix")]
+        if not self._database.parses_json:
+            page |= {name: list(map(_time, page[name])) for name in _TIMES if name in page}
+            page["value"] = parsed_cells(page["value"])
+            if str in map(type, page["value"]):
+                raise InputError(f"cannot read {self.name}: an item's value is not a JSON object")
+        return records(page)
 
 
-def _fields(record: Record) -> dict[str, Any]:
-    if isinstance(record["value"], str | bytes):  # SQLite's, whose times are in UTC and mostly do not say so
-        record["value"] = json.loads(record["value"])
-        for name in ("created_at", "updated_at", "expires_at"):
-            if record.get(name):
-                time = datetime.fromisoformat(str(record[name]))
-                record[name] = time.replace(tzinfo=time.tzinfo or UTC).isoformat()
-    return item_fields(record)
+def _time(cell: object) -> object:
+    """SQLite's times are in UTC, and mostly do not say so. msgspec spells one faster than `isoformat`."""
+    if not cell:
+        return cell
+    time = datetime.fromisoformat(str(cell))
+    return time.isoformat() if time.tzinfo else f"{msgspec.to_builtins(time)}+00:00"
 
 
 def is_langgraphs(database: Database, table: str) -> bool:

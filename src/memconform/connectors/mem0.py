@@ -10,7 +10,6 @@ from memconform.connectors.connector import Connector, is_a, with_version
 from memconform.connectors.mem0_faiss import FaissSource, faiss_at
 from memconform.connectors.mem0_rows import Mem0Rows
 from memconform.connectors.places import choose
-from memconform.connectors.postgres import PostgresDatabase
 from memconform.connectors.qdrant import QdrantSource
 from memconform.connectors.store import Cue, StoreSource, is_scalar
 from memconform.connectors.tables import TableSource
@@ -55,6 +54,8 @@ def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
     if is_a(store, "mem0", "FAISS"):
         return FaissSource(store, name), "payload"
     if is_a(store, "mem0", "PGVector"):
+        from memconform.connectors.postgres_database import PostgresDatabase  # loads the driver
+
         with store._get_cursor() as cursor:
             database = PostgresDatabase.beside(cursor.connection, name, store.collection_name)
         return TableSource(database, store.collection_name, name), "payload"

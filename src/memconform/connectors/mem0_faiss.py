@@ -63,7 +63,9 @@ def faiss_at(location: str, chosen: str | None, name: str) -> FaissSource | None
     store = SimpleNamespace(
         path=folder, collection_name=collection, index=index, docstore=docstore, index_to_id=index_to_id
     )
-    return FaissSource(store, name)
+    source = FaissSource(store, name)
+    source.is_a_copy = True
+    return source
 
 
 class _PlainData(pickle.Unpickler):

@@ -21,6 +21,7 @@ class Mem0Rows(StoreSource):
         self.identities = backend.identities
         self.searches_by = "vector" if backend.searches_by else None
         self.doubts = backend.doubts
+        self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
         # mem0 derives its sparse vectors from the text.
         self.unread = [each for each in backend.unread if not each.endswith("bm25")]
         self.closing.callback(backend.close)

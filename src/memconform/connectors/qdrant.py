@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from memconform.base.errors import InputError
 from memconform.connectors.calls import awaited
 from memconform.connectors.connector import Connector, is_a, library, with_version
 from memconform.connectors.mem0_rows import as_mem0_if_it_is
@@ -30,13 +31,22 @@ _LOCAL_PAGES = 10  # the local mode sorts all points for each page, so their num
 
 class QdrantSource(StoreSource):
     layout = replace(QDRANT.layout, has_vectors=True)
+    is_paged = True
 
     def __init__(self, client: Any, collection: str, name: str) -> None:
         collection = _aliases(client).get(collection, collection)
         super().__init__(f"{name} ({with_version('qdrant-client')}, {collection})", collection)
         self._client = client
         self._models = library("qdrant_client.models", "qdrant", name)
-        settings = awaited(client.get_collection(collection)).config.params
+        described = awaited(client.get_collection(collection))
+        settings, strict = described.config.params, getattr(described.config, "strict_mode_config", None)
+        limits = dict(strict) if strict and strict.enabled else {}  # since 1.13; Qdrant Cloud sets some
+        if limits.get("search_allow_exact") is False:
+            raise InputError(f"{self.name}: its strict mode forbids an exact count; set search_allow_exact")
+        self._largest_page = limits.get("max_query_limit")
+        self._indexed = (
+            set(described.payload_schema) if limits.get("unindexed_filtering_retrieve") is False else None
+        )
         vectors = settings.vectors or {}
         self._dense = dict(sorted(vectors.items())) if isinstance(vectors, dict) else {"": vectors}
         is_plain = not any(getattr(each, "multivector_config", None) for each in self._dense.values())
@@ -62,7 +72,7 @@ class QdrantSource(StoreSource):
     def listing(self, page_rows: int) -> Iterator[Listed]:
         if self._is_local and page_rows == PAGE_ROWS:
             page_rows = max(page_rows, self.count() // _LOCAL_PAGES)
-        offset = None
+        page_rows, offset = min(page_rows, self._largest_page or page_rows), None
         while True:
             points, offset = awaited(
                 self._client.scroll(self.collection, limit=page_rows, offset=offset, with_vectors=True)
@@ -74,6 +84,8 @@ class QdrantSource(StoreSource):
                 return
 
     def can_filter_on(self, path: str, value: object) -> bool:
+        if self._indexed is not None and path.removeprefix("payload.") not in self._indexed:
+            return False
         return bool(re.fullmatch(r"payload(\.[\w-]+)+", path)) and isinstance(value, str | int)
 
     def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
@@ -135,6 +147,7 @@ def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
         )
         client = opened.enter_context(closing(qdrant.QdrantClient(path=str(copy))))
         source = _source(client, chosen, name, is_object=False)
+        source.is_a_copy = True
         source.identities = file_identity(folder / "collection" / source.collection)
         recognised = as_mem0_if_it_is(source, "payload")
         source.closing.push(opened.pop_all())

@@ -1,6 +1,5 @@
 """SQLite: a connection, or a file."""
 
-import itertools
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -8,14 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from memconform.connectors.calls import awaited
+from memconform.connectors.columns import Page, records
 from memconform.connectors.connector import Connector
-from memconform.connectors.database import Record
 from memconform.connectors.places import file_identity, object_identity, private_copy
-from memconform.connectors.store import PAGE_ROWS
 from memconform.connectors.tables import table_source
 from memconform.rows.source import Source
 
 _MAGIC = b"SQLite format 3\0"
+_PAGE_ROWS = 200  # more would be old enough to keep the garbage collector busy
 
 
 class SqliteDatabase:
@@ -27,6 +26,7 @@ class SqliteDatabase:
     ) -> None:
         """The connection is sqlite3's or aiosqlite's. `original` is the file that it has a copy of."""
         self._connection, self._original, self._wait = connection, original, wait
+        self.is_a_copy = original is not None
 
     def tables(self) -> list[str]:
         found = list(self._select("SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"))
@@ -61,30 +61,30 @@ class SqliteDatabase:
     def count(self, table: str) -> int:
         return int(self._one(f"SELECT count(*) FROM {_quoted(table)}"))
 
-    def records(self, table: str) -> Iterator[Record]:
-        return self._select(f"SELECT * FROM {_quoted(table)}")
+    def pages(self, table: str) -> Iterator[Page]:
+        return self._pages(f"SELECT * FROM {_quoted(table)}")
 
-    def items(self, table: str, vectors: str) -> Iterator[tuple[Record, dict[str, Any]]]:
-        joined = self._select(
+    def items(self, table: str, vectors: str) -> Iterator[Page]:
+        return self._pages(
             f"SELECT s.*, field_name, embedding FROM {_quoted(table)} AS s "
             f"LEFT JOIN {_quoted(vectors)} USING (prefix, key) ORDER BY s.rowid"
         )
-        for _, group in itertools.groupby(joined, lambda record: (record["prefix"], record["key"])):
-            records = list(group)
-            yield records[0], {record.pop("field_name") or "": record.pop("embedding") for record in records}
 
     def _one(self, query: str) -> Any:
         [record] = self._select(query)
         return next(iter(record.values()))
 
-    def _select(self, query: str, *parameters: object) -> Iterator[Record]:
+    def _select(self, query: str, *parameters: object) -> Iterator[dict[str, Any]]:
+        return (record for page in self._pages(query, *parameters) for record in records(page))
+
+    def _pages(self, query: str, *parameters: object) -> Iterator[Page]:
         cursor = self._wait(self._connection.cursor())
         try:
             cursor.row_factory = None
             self._wait(cursor.execute(query, parameters))
             names = [column[0] for column in cursor.description]
-            while page := self._wait(cursor.fetchmany(PAGE_ROWS)):
-                yield from (dict(zip(names, values, strict=True)) for values in page)
+            while page := self._wait(cursor.fetchmany(_PAGE_ROWS)):
+                yield dict(zip(names, zip(*page, strict=True), strict=True))
         finally:
             with suppress(sqlite3.Error, ValueError):  # the connection may have been closed first
                 self._wait(cursor.close())

@@ -2,13 +2,13 @@
 
 from abc import abstractmethod
 from array import array
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
 from typing import Any
 
 import msgspec
 import numpy as np
-from xxhash import xxh3_64
+from xxhash import xxh3_64_intdigest
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
@@ -16,7 +16,7 @@ from memconform.connectors.calls import quietly
 from memconform.connectors.places import changed
 from memconform.rows.source import Match, Query, Source, StoredRow
 
-Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector or None
+Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector as an array, or None
 Cue = str | Sequence[float]
 
 PAGE_ROWS = 2000
@@ -25,7 +25,9 @@ PAGE_ROWS = 2000
 class StoreSource(Source):
     """A subclass lists, counts and searches. It need not catch its library's errors."""
 
-    has_unique_rows = True  # each has a key, so that one which is listed twice stands in for another
+    # Separate calls list its rows, so one may come twice in place of another, and with its keys in any order.
+    is_paged = False
+    is_a_copy = False  # a private one, which nothing can change
 
     def __init__(self, name: str, collection: str) -> None:
         self.name = name
@@ -56,21 +58,22 @@ class StoreSource(Source):
     def rows(self) -> Iterator[StoredRow]:
         with quietly(f"cannot read {self.name}"):
             marker, expected = self.marker(), self.count()
-            digests = array("Q")
-            for position, (fields, vector) in enumerate(self.listing(PAGE_ROWS), start=1):
-                digests.append(_digest(fields, vector))
-                yield StoredRow(self.collection, position, fields, vector, self.hidden(fields))
+            digests, listed = array("Q"), 0
+            encode = msgspec.json.Encoder(order="deterministic" if self.is_paged else None).encode
+            needs_digests = self.is_paged or not self.is_a_copy
+            for listed, (fields, vector) in enumerate(self.listing(PAGE_ROWS), start=1):
+                if needs_digests:
+                    digests.append(_digest(fields, vector, encode))
+                yield StoredRow(self.collection, listed, fields, vector, self.hidden(fields))
             # A marker also moves when a neighbouring collection is written, so only the rows can tell.
-            if marker is None or self.marker() != marker:
-                again = array("Q", (_digest(*row) for row in self.listing(PAGE_ROWS)))
+            if not self.is_a_copy and (marker is None or self.marker() != marker):
+                again = array("Q", (_digest(*row, encode) for row in self.listing(PAGE_ROWS)))
                 if not np.array_equal(np.sort(digests), np.sort(again)) or self.count() != expected:
                     raise changed(self.name)
-        distinct = len(np.unique(digests)) if self.has_unique_rows else len(digests)
-        if not expected == len(digests) == distinct:
-            repeats = f", of which {distinct:,} differ" if distinct < len(digests) else ""
-            raise InputError(
-                f"{self.name} counts {counted(expected, 'row')}, but lists {len(digests):,}{repeats}"
-            )
+        distinct = len(np.unique(digests)) if self.is_paged else listed
+        if not expected == listed == distinct:
+            repeats = f", of which {distinct:,} differ" if distinct < listed else ""
+            raise InputError(f"{self.name} counts {counted(expected, 'row')}, but lists {listed:,}{repeats}")
         self.counted = expected
 
     def search(self, query: Query, cue: Cue, limit: int) -> list[Match]:
@@ -108,14 +111,9 @@ def _value_at(value: Any, path: str) -> Any:
     return _value_at(value.get(head), rest)
 
 
-_encode = msgspec.json.Encoder(order="deterministic").encode
-
-
-def _digest(fields: dict[str, Any], vector: Any) -> int:
+def _digest(fields: dict[str, Any], vector: Any, encode: Callable[[Any], bytes]) -> int:
     try:
-        digest = xxh3_64(_encode(fields))
+        digest = xxh3_64_intdigest(encode(fields))
     except UnicodeEncodeError:  # a lone surrogate
-        digest = xxh3_64(ascii(fields).encode())
-    if vector is not None:
-        digest.update(np.asarray(vector).tobytes())
-    return digest.intdigest()
+        digest = xxh3_64_intdigest(ascii(fields).encode())
+    return digest if vector is None else xxh3_64_intdigest(vector.tobytes(), digest)

@@ -1,6 +1,5 @@
 """A table of SQLite or Postgres: choosing one, telling whose it is, and reading it."""
 
-import itertools
 from collections.abc import Iterator
 
 from memconform.connectors.columns import Columns, table_layout
@@ -15,8 +14,6 @@ _JSON_TYPES = ("json", "jsonb")
 
 
 class TableSource(StoreSource):
-    has_unique_rows = False  # one statement lists them, or pages of one snapshot
-
     def __init__(self, database: Database, table: str, name: str) -> None:
         super().__init__(f"{name} ({database.product}, {table})", table)
         self._database = database
@@ -24,6 +21,7 @@ class TableSource(StoreSource):
         self.layout = table_layout(database.key(table))
         self.identities = database.identities(table)
         self.doubts = database.doubts()
+        self.is_a_copy = database.is_a_copy
 
     def count(self) -> int:
         return self._database.count(self.collection)
@@ -32,16 +30,13 @@ class TableSource(StoreSource):
         return self._database.marker()
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
-        first, records = itertools.tee(self._database.records(self.collection))
+        vectors = [name for name, kind in self._types.items() if kind in _VECTOR_TYPES]
         as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
-        columns = Columns(
-            first,
-            vectors=[name for name, kind in self._types.items() if kind in _VECTOR_TYPES],
-            json_texts=() if self._database.parses_json else as_json,
-            parsed=as_json,
-        )
-        del first  # or `tee` would keep every record for it
-        yield from columns.rows(records)
+        texts, parsed = ((), as_json) if self._database.parses_json else (as_json, ())
+        columns = None
+        for page in self._database.pages(self.collection):
+            columns = columns or Columns(page, vectors=vectors, json_texts=texts, parsed=parsed)
+            yield from columns.rows(page)
 
 
 def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:

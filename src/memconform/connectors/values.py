@@ -2,7 +2,7 @@
 
 import dataclasses
 import math
-from collections.abc import Mapping, Set
+from collections.abc import Mapping, Sequence, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
 from enum import Enum
@@ -13,20 +13,28 @@ from uuid import UUID
 import numpy as np
 
 from memconform.base.errors import InputError
-from memconform.rows.parquet import exact_number
+from memconform.rows.cells import exact_number
 
-_AS_THEY_ARE = frozenset({str, int, bool, type(None)})
+AS_THEY_ARE = frozenset({str, int, bool, type(None)})
+_BINARY = (bytes, bytearray, memoryview)
 
 
 def as_json(value: Any) -> Any:
     """A copy that shares no list or dict with the store."""
-    if type(value) in _AS_THEY_ARE:
+    if type(value) in AS_THEY_ARE:
         return value
     match value:
-        case dict() | Mapping():
+        case dict():
             return {
-                key if type(key) is str else str(as_json(key)): as_json(each) for key, each in value.items()
+                key if type(key) is str else str(as_json(key)): each
+                if type(each) in AS_THEY_ARE
+                else as_json(each)
+                for key, each in value.items()
             }
+        case float() if type(value) is float and math.isfinite(value):
+            return value
+        case Mapping():
+            return as_json(dict(value.items()))
         case list() | tuple():
             return [as_json(each) for each in value]
         case Enum():
@@ -62,11 +70,20 @@ def as_vector(value: Any) -> Any:
     """A flat array, or None for no vector. Bytes are little-endian float32, as sqlite-vec stores them."""
     if value is None:
         return None
-    if isinstance(value, bytes | bytearray | memoryview):
+    if isinstance(value, _BINARY):
         vector = np.frombuffer(value, "<f4")
     else:
         vector = np.asarray(value, dtype=getattr(value, "dtype", float)).ravel()
     return vector if len(vector) else None
+
+
+def as_vectors(cells: Any) -> Sequence[Any]:
+    """`as_vector` of each cell of a column. A matrix, or blobs of one length, need no look at each."""
+    if isinstance(cells, np.ndarray) and cells.ndim == 2 and cells.size:
+        return list(cells)
+    if set(map(type, cells)) == {bytes} and len(set(map(len, cells))) == 1 and cells[0]:
+        return list(np.frombuffer(b"".join(cells), "<f4").reshape(len(cells), len(cells[0]) // 4))
+    return list(map(as_vector, cells))
 
 
 def joined(vectors: Mapping[str, Any]) -> Any:

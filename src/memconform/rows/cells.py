@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from decimal import Decimal
 from typing import Any
 
 from memconform.base.errors import InputError
@@ -77,3 +78,9 @@ def number(cell: str) -> float | str:
         return float(cell.replace(",", "."))
     except ValueError:
         return cell
+
+
+def exact_number(number: Decimal) -> int | float | str:
+    if number == number.to_integral_value():
+        return int(number)
+    return float(number) if Decimal(repr(float(number))) == number else str(number)

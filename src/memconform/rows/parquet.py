@@ -3,14 +3,13 @@
 import glob
 import json
 from collections.abc import Callable, Iterator
-from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
 import duckdb
 
 from memconform.base.errors import InputError
-from memconform.rows.cells import parse_json
+from memconform.rows.cells import exact_number, parse_json
 from memconform.rows.row import Parsed
 
 _BATCH_ROWS = 2048
@@ -57,9 +56,3 @@ def _reading(column: str, type: str) -> tuple[str, Callable[[Any], Any] | None]:
     if type.startswith("TIMESTAMP") and not type.endswith("]"):  # as text, which keeps nanoseconds
         return rf"regexp_replace(replace({quoted}::VARCHAR, ' ', 'T'), '\+00$', '+00:00')", None
     return f"to_json({quoted})", json.loads
-
-
-def exact_number(number: Decimal) -> int | float | str:
-    if number == number.to_integral_value():
-        return int(number)
-    return float(number) if Decimal(repr(float(number))) == number else str(number)

@@ -3,7 +3,9 @@
 import shutil
 
 import chromadb
+import httpx
 import pytest
+from chromadb.errors import ChromaAuthError
 
 from memconform.base.errors import InputError
 from memconform.rows.source import Query
@@ -105,14 +107,41 @@ def test_an_empty_collection_and_a_bare_row(tmp_path):
 
 
 def test_rows_whose_index_is_gone_have_no_vector(tmp_path):
-    with chroma_client(tmp_path, memories(PAST_A_PAGE)):
+    with chroma_client(tmp_path, memories(1010)):  # Chroma writes its index after 1,000 rows
         pass
     [index] = (path for path in tmp_path.iterdir() if path.is_dir())
     shutil.rmtree(index)
     source, rows = read(str(tmp_path))
-    assert source.counted == PAST_A_PAGE
+    assert source.counted == 1010
     assert any(row.vector is None for row in rows)
     assert all(
         row.vector is None or list(row.vector) == pytest.approx(embed(text_of(row.fields)), abs=1e-6)
         for row in rows
     )
+
+
+def failing(collection, monkeypatch, error, when):
+    get = collection.get
+
+    def get_or_fail(*ids, **options):
+        if when(options):
+            raise error
+        return get(*ids, **options)
+
+    monkeypatch.setattr(type(collection), "get", staticmethod(get_or_fail))
+    return collection
+
+
+def test_a_quota_on_pages_is_kept_to(tmp_path, monkeypatch):
+    refusal = Exception("Quota exceeded: 'Limit value' exceeded quota limit for action 'Get'")
+    with chroma_client(tmp_path, memories(301)) as client:
+        collection = client.get_collection("memories")
+        source, rows = read(failing(collection, monkeypatch, refusal, lambda asked: asked["limit"] > 300))
+    assert_whole(source, rows, memories(301), text_of)
+
+
+@pytest.mark.parametrize("error", [httpx.ReadTimeout(""), Exception("Bad Gateway"), ChromaAuthError("")])
+def test_a_failed_request_is_no_lost_vector(error, tmp_path, monkeypatch):
+    with chroma_client(tmp_path, memories(1)) as client, pytest.raises(InputError, match="cannot read"):
+        collection = client.get_collection("memories")
+        read(failing(collection, monkeypatch, error, lambda asked: "embeddings" in asked["include"]))

@@ -79,3 +79,12 @@ def test_a_write_is_reported_whether_or_not_the_handle_sees_it(tmp_path):
     source, rows = read(table)
     assert len(rows) == 3
     assert source.doubts == ["the table was read at version 2, but has been written up to version 3"]
+
+
+def test_a_blob_is_read_and_not_its_size(tmp_path):
+    blob = pa.field("text", pa.large_binary(), metadata={"lance-encoding:blob": "true"})
+    schema = pa.schema([blob, ("vector", pa.list_(pa.float32(), 1))])
+    table = lancedb.connect(tmp_path).create_table("t", pa.table([[b"likes tea"], [[1]]], schema=schema))
+    with opened(table) as source:
+        found = [*source.rows(), *source.search(Query((), {}), [1.0], 1)]
+    assert [each.fields for each in found] == [{"text": "likes tea"}] * 2

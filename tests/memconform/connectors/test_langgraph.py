@@ -1,12 +1,15 @@
 import asyncio
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, datetime, timedelta, timezone
 
 import aiosqlite
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
 from memconform.base.errors import InputError
+from memconform.connectors import langgraph_tables
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,
     assert_whole,
@@ -219,3 +222,22 @@ def test_the_search_path_of_the_applications_connection_counts(postgres_url):
     )
     with pytest.raises(InputError, match=r"several tables: next\.store, store\."):
         read(postgres_url)
+
+
+def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(tmp_path, monkeypatch):
+    monkeypatch.setattr("memconform.connectors.sqlite._PAGE_ROWS", 3)
+    with langgraph_store("sqlite", tmp_path / "db") as store:
+        for key in "xyz":
+            store.put(("ann",), key, {"a": key, "b": "second"}, index=["b", "a"])
+        rows = read(store)[1]
+        store.conn.execute("UPDATE store SET value = '{cut'")
+        with pytest.raises(InputError, match="not a JSON object"):
+            read(store)
+    for row, key in zip(rows, "xyz", strict=True):
+        first, second = langgraph_index()["embed"]([key, "second"])
+        assert list(row.vector) == pytest.approx(first + second, abs=1e-6)
+
+
+@given(st.datetimes(timezones=st.none() | st.just(timezone(timedelta(hours=2)))))
+def test_a_time_of_sqlite_is_spelled_as_isoformat_does(time):
+    assert langgraph_tables._time(str(time)) == time.replace(tzinfo=time.tzinfo or UTC).isoformat()

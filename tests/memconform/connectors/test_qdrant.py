@@ -1,5 +1,8 @@
+import json
+
+import httpx
 import pytest
-from qdrant_client import AsyncQdrantClient, models
+from qdrant_client import AsyncQdrantClient, QdrantClient, models
 
 from memconform.base.errors import InputError
 from memconform.rows.source import Query
@@ -81,3 +84,43 @@ def test_named_vectors_come_by_name_and_sparse_ones_are_said_to_be_unread():
         assert [source.search(Query((), {}), row.vector, 1)[0].fields["id"] for row in rows[:2]] == [0, 1]
     assert [None if row.vector is None else list(row.vector) for row in rows] == [[1, 2, 3], [9], None]
     assert source.unread == ["the sparse vectors words"]
+
+
+def served(local, **strict_mode):
+    """A client of the REST API, which a local client answers under the limits of strict mode."""
+
+    def answer(request):
+        asked, call = json.loads(request.content or "{}"), request.url.path.rpartition("/")[2]
+        keys = {condition["key"] for condition in asked.get("filter", {}).get("must", ())}
+        if asked.get("limit", 0) > strict_mode["max_query_limit"] or keys - {"user_id"}:
+            return httpx.Response(400, json={"status": {"error": "Bad request"}})
+        if call == "memories":
+            result = local.get_collection(call)
+            result.config.strict_mode_config = models.StrictModeConfigOutput(enabled=True, **strict_mode)
+            result.payload_schema = {"user_id": models.PayloadIndexInfo(data_type="keyword", points=1)}
+        elif call == "scroll":
+            points, offset = local.scroll(
+                "memories", None, asked["limit"], offset=asked.get("offset"), with_vectors=True
+            )
+            result = models.ScrollResult(points=points, next_page_offset=offset)
+        elif call == "query":
+            options = {"query_filter": models.Filter(**asked["filter"]), "limit": asked["limit"]}
+            result = local.query_points("memories", asked["query"]["nearest"], **options)
+        else:
+            result = local.count("memories") if call == "count" else getattr(local, f"get_{call}")()
+        return httpx.Response(200, json={"result": result.model_dump(mode="json")})
+
+    return QdrantClient(
+        "http://127.0.0.1:1", transport=httpx.MockTransport(answer), check_compatibility=False
+    )
+
+
+def test_a_server_in_strict_mode_is_read_and_searched_within_its_limits():
+    written, limits = memories(25), {"max_query_limit": 20, "unindexed_filtering_retrieve": False}
+    with qdrant_client(None, written) as local:
+        with opened(served(local, **limits)) as source:
+            assert_whole(source, list(source.rows()), written, text_of)
+            found = search(source, "any", {"payload.user_id": "ann", "payload.agent_id": "coach"})
+        with pytest.raises(InputError, match="forbids an exact count"):
+            opened(served(local, **limits, search_allow_exact=False))
+    assert sorted(each["id"] for each in found) == [memory["id"] for memory in written[3::6]]

@@ -112,8 +112,7 @@ def test_a_write_during_the_copy_is_reported(tmp_path, monkeypatch, temporary_fo
 
 
 def test_a_listing_that_ends_early_is_an_error(monkeypatch):
-    records = SqliteDatabase.records
-    monkeypatch.setattr(SqliteDatabase, "records", lambda *arguments: list(records(*arguments))[:2])
+    monkeypatch.setattr(SqliteDatabase, "pages", lambda *_: [{"id": ["a", "b"]}])
     with (
         sqlite_table(":memory:", memories(3)) as connection,
         pytest.raises(InputError, match=r"counts 3 rows, but lists 2$"),
@@ -127,3 +126,10 @@ def test_a_listing_that_repeats_one_row_for_another_is_an_error(monkeypatch):
         monkeypatch.setattr(client, "scroll", lambda *_, **__: ([*points[:2], points[1]], None))
         with pytest.raises(InputError, match="counts 3 rows, but lists 3, of which 2 differ"):
             read(client)
+
+
+def test_asking_about_a_dump_loads_no_driver():
+    script = f"""if True:
+        import sys, memconform.connectors as connectors
+        print(connectors.source_at({__file__!r}), *{{"duckdb", "psycopg"}} & sys.modules.keys())"""
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "None\n"

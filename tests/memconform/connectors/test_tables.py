@@ -1,6 +1,8 @@
+import json
 import sqlite3
 from contextlib import closing
 
+import numpy as np
 import psycopg
 import pytest
 from psycopg.rows import dict_row
@@ -179,3 +181,29 @@ def test_a_wrong_password_is_not_shown(password, postgres_url):
     with pytest.raises(InputError) as raised:
         source_at(f"postgresql://postgres:{password}@{postgres_url.partition('@')[2]}")
     assert "ter2" not in str(raised.value)
+
+
+@IN_POSTGRES
+def test_postgres_cells_are_those_of_row_to_json(postgres_url):
+    run(
+        postgres_url,
+        """CREATE TYPE mood AS ENUM ('glad'); CREATE DOMAIN short AS text;
+        CREATE TABLE t AS SELECT true AS "a%s", 1::int2 AS b, E'a"\\n'::varchar AS c, 'a'::char(2) AS d,
+            gen_random_uuid() AS e, now() AS f, 'infinity'::date AS g, 1.10 AS h, 'NaN'::float8 AS i,
+            0.1::real AS j, ARRAY['a', NULL] AS k, 'glad'::mood AS l, 'a'::short AS m, '1 day'::interval AS n,
+            '{"a": 1e2, "a": 18446744073709551617}'::json AS o, 'null'::jsonb AS p, '[0.1, 2]'::vector AS q;
+        INSERT INTO t (q) VALUES (NULL), ('[3]')""",
+    )
+    with psycopg.connect(postgres_url) as connection:
+        expected = [row for (row,) in connection.execute("SELECT row_to_json(t.*) FROM t")]
+    vectors = [(text := row.pop("q")) and np.float32(json.loads(text)).tolist() for row in expected]
+    rows = read(postgres_url)[1]
+    assert [row.fields for row in rows] == expected
+    assert [None if row.vector is None else row.vector.tolist() for row in rows] == vectors
+
+
+def test_mem0s_row_that_a_table_holds_twice_is_listed_twice():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.execute("CREATE TABLE t (id, vector, payload)")
+        connection.executemany("INSERT INTO t VALUES ('a', NULL, ?)", [['{"data": "tea", "hash": "1"}']] * 2)
+        assert [row.fields["memory"] for row in read(connection)[1]] == ["tea", "tea"]
