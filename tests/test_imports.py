@@ -39,6 +39,14 @@ def test_help_loads_neither_hypothesis_nor_pytest(arguments):
     assert loaded_by(code) & {"hypothesis", "pytest"} == set()
 
 
+def test_parity_of_two_dumps_loads_no_driver_and_no_templates(tmp_path):
+    for name in "ab":
+        (tmp_path / name).write_text('{"id": "1", "memory": "likes tea", "user_id": "ann"}')
+    arguments = ["parity", f"{tmp_path}/a", "--after", f"{tmp_path}/b"]
+    code = f"import memconform.cli as c\ntry: c.main({arguments})\nexcept SystemExit as e: assert not e.code"
+    assert loaded_by(code) & {"hypothesis", "jinja2", "psycopg", "pytest", "redis"} == set()
+
+
 # One wrong import for each contract, in their order.
 WRONG_IMPORTS = {
     "memconform/scope.py": "memconform.rows",

@@ -1,5 +1,7 @@
 """The `memconform` command."""
 
+import atexit
+import gc
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -11,6 +13,8 @@ import typer
 from memconform.cli.running import running
 
 __all__ = ["main"]
+
+_OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default of 700, imports and rows are walked again and again
 
 # Command -> the module of this package whose `register(app)` adds it, in the order of `--help`.
 _MODULES = {
@@ -56,6 +60,10 @@ def build_app(command: str | None = None) -> typer.Typer:
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
-    arguments = list(sys.argv[1:] if arguments is None else arguments)
+    if arguments is None:  # the process is ours
+        arguments = sys.argv[1:]
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+        atexit.register(gc.freeze)  # or Python would walk every object several times before it ends
+    arguments = list(arguments)
     with running(arguments):
         build_app(arguments[0] if arguments else None)(arguments, prog_name="memconform")

@@ -166,7 +166,6 @@ def parity(
 
 def _report(result: "Parity", reports: Reports) -> None:
     from memconform.parity.reports.ci import parity_annotations, parity_suites, parity_summary
-    from memconform.parity.reports.html import parity_page
     from memconform_suite.reports.github import within_limit
     from memconform_suite.reports.junit import junit_xml
 
@@ -180,6 +179,12 @@ def _report(result: "Parity", reports: Reports) -> None:
         passed=result.passed,
         json=result.streamed,
         junit=lambda: junit_xml(parity_suites(result)),
-        html=lambda: parity_page(result),
+        html=lambda: _page(result),
         github=(within_limit(parity_annotations(result)), parity_summary(result)),
     )
+
+
+def _page(result: "Parity") -> str:
+    from memconform.parity.reports.html import parity_page  # loads Jinja
+
+    return parity_page(result)

@@ -57,6 +57,7 @@ import sys
 from memconform.connectors import source_at
 assert [source_at(location) for location in {locations!r}] == [None] * {len(locations)}
 assert not {{"chromadb", "faiss", "lancedb", "langgraph", "mem0", "qdrant_client"}} & set(sys.modules)
+assert not {{"duckdb", "psycopg"}} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", code], check=True)
 
@@ -126,10 +127,3 @@ def test_a_listing_that_repeats_one_row_for_another_is_an_error(monkeypatch):
         monkeypatch.setattr(client, "scroll", lambda *_, **__: ([*points[:2], points[1]], None))
         with pytest.raises(InputError, match="counts 3 rows, but lists 3, of which 2 differ"):
             read(client)
-
-
-def test_asking_about_a_dump_loads_no_driver():
-    script = f"""if True:
-        import sys, memconform.connectors as connectors
-        print(connectors.source_at({__file__!r}), *{{"duckdb", "psycopg"}} & sys.modules.keys())"""
-    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "None\n"
