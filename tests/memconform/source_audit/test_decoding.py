@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memconform.source_audit import LegacyLimits, audit_source
-from memconform.source_audit.reading.entries import decode_lines, entries_of, line_from_json
+from memconform.source_audit.reading.entries import decode_lines, decode_plainly, entries_of, line_from_json
 from memconform.source_audit.reading.raw_file import line_batches
 from memconform.source_audit.reading.transcript import read_transcript
 from tests.support.audit_material import raw, seen
@@ -34,6 +34,20 @@ def by_fast_path(line):
 @given(mutated(line_bytes()))
 def test_fast_path_agrees_with_json_loads(line):
     assert by_fast_path(line) == by_json_loads(line)
+
+
+@given(
+    st.lists(
+        st.sampled_from([b"{%s}" % USER, b'{"uuid":5}', b"{", b'{"a":"\xff"}', b"\n", b'{"a":"\xc3\xa9"}'])
+    )
+)
+def test_a_batch_is_decoded_as_each_of_its_lines_is(lines):
+    plain = list(map(decode_plainly, lines))
+    parsed, unparsed = decode_lines(lines)
+    assert unparsed == [(index, reason) for index, reason in enumerate(plain) if isinstance(reason, str)]
+    assert [entries_of([line]) for line in parsed] == [
+        entries_of([line]) for line in plain if not isinstance(line, str)
+    ]
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ PARSER_CUT = 2000
 
 
 def entries_in(content):
-    return entries_of(decode_lines(line for batch in line_batches([content]) for line in batch)[0])
+    return entries_of(decode_lines([line for batch in line_batches([content]) for line in batch])[0])
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,9 @@ Lines are decoded by msgspec where it agrees with `json.loads`, and otherwise by
 """
 
 import json
+from collections import deque
 from collections.abc import Iterable, Sequence
+from itertools import filterfalse
 from typing import Any
 
 import msgspec
@@ -173,19 +175,28 @@ def decode_plainly(line: bytes) -> Line | str:
         return "nested too deeply"
 
 
-def decode_lines(lines: Iterable[bytes]) -> tuple[list[Line], list[tuple[int, str]]]:
+def decode_lines(lines: Sequence[bytes]) -> tuple[list[Line], list[tuple[int, str]]]:
     """The fields of the lines that parse, and the index of each other line with the reason."""
     parsed: list[Line] = []
     unparsed: list[tuple[int, str]] = []
-    for line in lines:
+    remaining = map(_decode, lines if _are_utf8(lines) else map(bytes.decode, lines))
+    while True:
         try:
-            if not line.isascii():
-                line.decode()  # msgspec does not check the UTF-8 of fields that it skips
-            parsed.append(_decode(line))
+            parsed.extend(remaining)  # it keeps what came before an error, and goes on after it
+            return parsed, unparsed
         except (ValueError, RecursionError, msgspec.DecodeError):
-            plain = decode_plainly(line)
+            index = len(parsed) + len(unparsed)
+            plain = decode_plainly(lines[index])
             if isinstance(plain, str):
-                unparsed.append((len(parsed) + len(unparsed), plain))
+                unparsed.append((index, plain))
             else:
                 parsed.append(plain)
-    return parsed, unparsed
+
+
+def _are_utf8(lines: Iterable[bytes]) -> bool:
+    """msgspec does not check the UTF-8 of fields that it skips."""
+    try:
+        deque(map(bytes.decode, filterfalse(bytes.isascii, lines)), maxlen=0)
+    except UnicodeDecodeError:
+        return False
+    return True
