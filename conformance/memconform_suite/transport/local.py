@@ -20,7 +20,7 @@ from memconform_suite.contract import METHODS
 from memconform_suite.failures import Crashed, Exited, MalformedAnswer, RuleFailure
 from memconform_suite.traits import Traits, traits_from
 from memconform_suite.transport.libraries import adapted
-from memconform_suite.transport.overlap import Request, Timed, at_once, pausing, timed
+from memconform_suite.transport.overlap import Request, Timed, Turns, at_once, pausing, timed
 from memconform_suite.transport.spec import AdapterSpec
 
 _SCALARS = frozenset({str, int, float, bool, bytes, type(None)})
@@ -86,7 +86,7 @@ class LocalConnection:
         self._factory, self.spec = factory, spec
         self.after_storage: Callable[[], None] | None = None
         self._is_async = False
-        self._loop_lock = threading.Lock()
+        self._loop_lock, self._turns = threading.Lock(), Turns()
         self._instance: Any = None
         self._entered = ExitStack()
         self._runner = runner or asyncio.Runner()  # one loop for all calls, as async clients bind to theirs
@@ -109,17 +109,18 @@ class LocalConnection:
     def together(self, requests: Sequence[Request]) -> list[Timed]:
         """Make the calls at once: as tasks if any of the adapter's methods is async, or else in threads."""
         if not self._is_async:
-            return at_once([partial(self._in_thread, *request) for request in requests])
+            in_step = self._turns.in_step(requests)
+            return at_once([partial(self._in_thread, *request, in_step) for request in requests])
         loop = self._runner.get_loop()
         tasks = [loop.create_task(self._in_task(*request)) for request in requests]
         with pausing(self.after_storage):
             return loop.run_until_complete(asyncio.gather(*tasks))
 
-    def _in_thread(self, method: str, arguments: tuple[Any, ...]) -> Timed:
+    def _in_thread(self, method: str, arguments: tuple[Any, ...], in_step: threading.Barrier | None) -> Timed:
         sent = plain(arguments)
 
         def result() -> Any:
-            with pausing(self.after_storage):
+            with pausing(self.after_storage, in_step):
                 given = getattr(self._instance, method)(*sent)
             self._is_async |= inspect.isawaitable(given)
             return given

@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any, TypeVar
 
@@ -21,6 +21,8 @@ _SWITCH_SECONDS = 1e-5
 _LONGEST_PAUSE = 1e-3  # long enough for another thread to wake, and to make a whole short call
 # Half of the early events pause, and later ones ever more rarely, so that a long call is not much longer.
 _EARLY_EVENTS = 14
+_EVENTS_IN_STEP = 40
+_WAIT_IN_STEP = 0.01  # a thread that takes longer is probably waiting for a lock
 _STORAGE_PAUSE = 5e-4
 # Built-in functions after which a file or a database may be half changed.
 _STORAGE = frozenset(
@@ -47,9 +49,28 @@ def timed(start: float, reply: Callable[[], Reply]) -> Timed:
     return Timed(start, time.monotonic(), outcome)
 
 
+class Turns:
+    """Every third time that the same methods overlap, they advance in step. They are then all inside any
+    gap at once, however narrow it is. The other times are left to chance."""
+
+    def __init__(self) -> None:
+        self._times = Counter[tuple[str, ...]]()
+
+    def in_step(self, requests: Sequence[Request]) -> threading.Barrier | None:
+        methods = tuple(method for method, _ in requests)
+        self._times[methods] += 1
+        is_due = len(methods) > 1 and self._times[methods] % 3 == 1
+        return threading.Barrier(len(methods), timeout=_WAIT_IN_STEP) if is_due else None
+
+
 @contextmanager
-def pausing(after_storage: Callable[[], None] | None) -> Iterator[None]:
-    """This thread sleeps now and then where a function starts or ends, as it may on a busy machine."""
+def pausing(
+    after_storage: Callable[[], None] | None, in_step: threading.Barrier | None = None
+) -> Iterator[None]:
+    """This thread sleeps now and then where a function starts or ends, as it may on a busy machine.
+
+    With `in_step`, at the first of those places it waits for the other threads instead.
+    """
     chance, events, storage_calls = random.Random(), 0, Counter[str]()
 
     def pause(frame: object, event: str, function: Any) -> None:
@@ -61,6 +82,9 @@ def pausing(after_storage: Callable[[], None] | None) -> Iterator[None]:
                 after_storage()
             if storage_calls[name] <= _PAUSES_FOR_EACH:
                 time.sleep(_STORAGE_PAUSE)
+        elif in_step and events <= _EVENTS_IN_STEP and not in_step.broken:
+            with suppress(threading.BrokenBarrierError):
+                in_step.wait()
         elif chance.random() * max(events, _EARLY_EVENTS) < _EARLY_EVENTS / 2:
             time.sleep(chance.random() ** 4 * _LONGEST_PAUSE)
 
@@ -70,6 +94,8 @@ def pausing(after_storage: Callable[[], None] | None) -> Iterator[None]:
         yield
     finally:
         sys.setprofile(before if callable(before) else None)
+        if in_step:
+            in_step.abort()
 
 
 def _is_of_text(function: Any) -> bool:
