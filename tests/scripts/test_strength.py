@@ -37,7 +37,7 @@ def test_an_escaped_defect_and_an_idle_rule_are_problems(two_rules):
 
 def test_an_alarm_names_the_adapter_the_rule_and_the_seed(monkeypatch):
     monkeypatch.setattr(seeds, "ADAPTERS", {"core": (Stepwise, OriginDefaultsToLegacy)})
-    tried, alarms = seeds.try_rule((ORIGIN.id, 1))
+    tried, alarms = seeds.try_rule((ORIGIN.id, 1, ["Stepwise", "OriginDefaultsToLegacy"]))
     assert tried["Stepwise at core"] == len(replay.cases_of(ORIGIN, level="core"))
     assert alarms == ["OriginDefaultsToLegacy fails admission.origin at core, seed 0: the admitted records"]
 
