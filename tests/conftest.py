@@ -1,3 +1,4 @@
+import gc
 import os
 
 import hypothesis
@@ -13,13 +14,19 @@ os.environ.update(
     CLAUDE_HOOK_LOG_ENABLED="false",
 )
 
-pytest_plugins = ["tests.support.servers"]
+pytest_plugins = ["tests.support.servers", "tests.support.workdirs"]
 
 hypothesis.settings.register_profile(
     "quick", derandomize=True, database=None, deadline=None, max_examples=100
 )
 hypothesis.settings.register_profile("long", database=None, deadline=None, max_examples=5000)
 hypothesis.settings.load_profile("quick")
+
+
+def pytest_collection_finish():
+    """The libraries that tests import hold millions of objects, which each full collection would walk."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 def pytest_runtest_setup(item):

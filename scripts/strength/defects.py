@@ -57,7 +57,6 @@ def main() -> int:
     arguments = replay.parser(__doc__)
     replay.add_family_option(arguments)
     options = arguments.parse_args()
-    replay.use_memory_for_workdirs()
     total, found = 0, []
     for family in options.family or FAMILIES:
         broken = sorted(defects(family), key=lambda defect: (defect.caught_by, defect.name))

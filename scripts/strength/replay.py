@@ -14,6 +14,7 @@ from memconform_suite.engine.search import Counterexample, Search, try_case
 from memconform_suite.engine.selection import skip_reason
 from memconform_suite.rule import Drawn, Enumerated, Rule
 from tests.support.checking import connection_to
+from tests.support.workdirs import MEMORY, workdirs_for
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 
@@ -39,8 +40,7 @@ def add_family_option(arguments: argparse.ArgumentParser) -> None:
 
 def use_memory_for_workdirs() -> None:
     """Making and removing a folder is most of what a small case costs."""
-    if os.access("/dev/shm", os.W_OK):
-        tempfile.tempdir = "/dev/shm"
+    tempfile.tempdir = MEMORY or tempfile.tempdir
 
 
 def cases_of(rule: Rule, *, level: Level = STRICT, seed: int = 0, drawn_only: bool = False) -> list[Any]:
@@ -72,7 +72,8 @@ class Subject:
         return skip_reason(rule, self._features) is None
 
     def first_failure(self, rule: Rule, cases: Iterable[Any]) -> Counterexample | None:
-        return next(filter(None, (try_case(rule, case, self._connection) for case in cases)), None)
+        with workdirs_for(rule):
+            return next(filter(None, (try_case(rule, case, self._connection) for case in cases)), None)
 
 
 def in_forks(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:

@@ -1,7 +1,7 @@
 """The hardened adapters in examples/stores get a sample of each rule, against the real libraries."""
 
 from collections import namedtuple
-from functools import partial
+from functools import cache, partial
 from importlib import import_module
 from unittest.mock import patch
 
@@ -34,6 +34,8 @@ EACH_STORE = [
 ]
 SAMPLE = 5
 
+pytestmark = pytest.mark.usefixtures("workdirs_in_memory")
+
 
 @pytest.fixture
 def url(request, store):
@@ -45,6 +47,7 @@ def factory_of(store, kind, url):
     return partial(factory, url=url) if url else factory
 
 
+@cache
 def sample(source):
     if isinstance(source, Drawn):
         drawn = []

@@ -6,6 +6,7 @@ from memconform_suite.engine.selection import unmade_promises
 from memconform_suite.rules import find_rule
 from memconform_suite.transport.local import LocalConnection
 from memconform_suite.transport.opening import features_of
+from tests.support.workdirs import workdirs_for
 
 
 def connection_to(factory):
@@ -31,5 +32,6 @@ def counterexample(factory, rule_id, *, level="strict", seed=0, shrink=False):
     connection = connection_to(factory)
     if rule.promises and unmade_promises(rule, features_of("toy", connection)):
         return None
-    result = judge_of(connection, shrink=shrink, level=level, seed=seed).judge(rule)
+    with workdirs_for(rule):
+        result = judge_of(connection, shrink=shrink, level=level, seed=seed).judge(rule)
     return result if result.status == "failed" else None

@@ -85,7 +85,7 @@ def test_rules_and_explain(tmp_path):
     assert not list(tmp_path.iterdir())
 
 
-def test_init_writes_an_adapter_that_passes_and_a_test_file_that_runs(tmp_path):
+def test_init_writes_an_adapter_that_passes_and_a_test_file_that_runs(tmp_path, workdirs_in_memory):
     assert memconform("init", cwd=tmp_path).returncode == 0
     done = memconform("check", "adapter.py:Adapter", "--profile", "quick", "--jobs", 1, cwd=tmp_path)
     assert done.returncode == 0, done.stdout

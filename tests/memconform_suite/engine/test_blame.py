@@ -97,7 +97,7 @@ def sloppy_variants(rule, case):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_a_sloppy_answer_is_never_called_our_bug(family):
+def test_a_sloppy_answer_is_never_called_our_bug(family, workdirs_in_memory):
     kinds = set()
     for saved in (saved for saved in SAVED if saved["rule"].startswith(f"{family}.")):
         checked = find_rule(saved["rule"])
