@@ -58,14 +58,14 @@ class Subject:
     """An adapter in this process."""
 
     def __init__(self, factory: Callable[[Path], Any]) -> None:
-        self._connection = connection_to(factory)
+        self.connection = connection_to(factory)
         with tempfile.TemporaryDirectory() as folder:
-            self._connection.open(Path(folder))
-            self._connection.destroy()
+            self.connection.open(Path(folder))
+            self.connection.destroy()
         self._features = (
-            self._connection.methods
-            | self._connection.traits.promises
-            | ({"durable"} if self._connection.durable else set())
+            self.connection.methods
+            | self.connection.traits.promises
+            | ({"durable"} if self.connection.durable else set())
         )
 
     def takes(self, rule: Rule) -> bool:
@@ -73,7 +73,7 @@ class Subject:
 
     def first_failure(self, rule: Rule, cases: Iterable[Any]) -> Counterexample | None:
         with workdirs_for(rule):
-            return next(filter(None, (try_case(rule, case, self._connection) for case in cases)), None)
+            return next(filter(None, (try_case(rule, case, self.connection) for case in cases)), None)
 
 
 def in_forks(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:
