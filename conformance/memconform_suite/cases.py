@@ -1,7 +1,7 @@
 """Cases as plain JSON, so that a counterexample outlives the Hypothesis release that found it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any, TypeVar, dataclass_transform
 
 import msgspec
@@ -36,6 +36,24 @@ def stretches(count: int) -> Iterator[range]:
     for power in reversed(range(count.bit_length())):
         length = 1 << power
         yield from (range(start, min(start + length, count)) for start in range(0, count, length))
+
+
+def parts_of(value: Any) -> Iterator[Case]:
+    """Every `Case` in the value, at any depth."""
+    if isinstance(value, Case):
+        yield value
+        value = msgspec.structs.astuple(value)
+    if isinstance(value, list | tuple):
+        for item in value:
+            yield from parts_of(item)
+
+
+def with_parts_changed(value: Any, change: Callable[[Case], Case]) -> Any:
+    if isinstance(value, Case):
+        return change(type(value)(*with_parts_changed(msgspec.structs.astuple(value), change)))
+    if isinstance(value, list | tuple):
+        return type(value)(with_parts_changed(item, change) for item in value)
+    return value
 
 
 def case_to_json(case: Any) -> Any:

@@ -2,10 +2,12 @@
 
 import inspect
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import chain
 from typing import TYPE_CHECKING, Any, get_type_hints
 
 from memconform_suite.calling import Adapter
+from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, Level, applies_at
 from memconform_suite.traits import PROMISES
 
@@ -38,6 +40,15 @@ class Enumerated:
     can_share: Callable[[Any], bool] = lambda _: True
 
 
+@dataclass(frozen=True, eq=False)
+class Convention:
+    """A way to spell an input that is our own choice, and that a sound adapter may not have expected."""
+
+    case: Any  # holds this convention, and no other
+    without: Callable[[Case], Case]  # for any part of any case; the same object if it does not hold it
+    cause: str  # shown in place of the rule's usual cause
+
+
 @dataclass(frozen=True)
 class Rule:
     id: str
@@ -51,6 +62,7 @@ class Rule:
     is_upgrade: bool = False
     breadth: int = 0
     is_about_sequence: bool = False
+    conventions: tuple[Convention, ...] = ()
 
     @property
     def family(self) -> str:
@@ -89,6 +101,7 @@ def rule(
     is_upgrade: bool = False,
     breadth: int = 0,
     is_about_sequence: bool = False,
+    conventions: Sequence[Convention] = (),
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
 
@@ -99,9 +112,15 @@ def rule(
     A rule that `is_upgrade` is left out unless an older version is named.
     `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
     A rule that `is_about_sequence` is narrow only where its failure needs more than one call.
+    The cases of its `conventions` come first. No other rule holds it against an adapter that it fails one.
     """
     if unknown := set(promises).difference(PROMISES):
         raise ValueError(f"{id} names promises that no adapter can make: {sorted(unknown)}")
+    if conventions:
+        first, *later = cases
+        assert isinstance(first, Enumerated) and first.level == level == CORE, "every check must try them"
+        tried = [convention.case for convention in conventions]
+        cases = [replace(first, cases=lambda: chain(tried, first.cases())), *later]
     return lambda check: Rule(
         id,
         level,
@@ -114,4 +133,5 @@ def rule(
         is_upgrade,
         breadth,
         is_about_sequence,
+        tuple(conventions),
     )

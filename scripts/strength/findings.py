@@ -110,7 +110,9 @@ def _measured(broken: Sequence[Defect], log: Path | None, jobs: int) -> dict[Def
     left = [defect for defect in broken if defect.name not in firsts]
     for defect, first in zip(left, replay.in_forks(first_finding, left, jobs), strict=True):
         firsts[defect.name] = first or "nothing"
-        print(f"{defect.name}: {first}" + f", not {defect.caught_by}" * (first != defect.caught_by), flush=True)
+        print(
+            f"{defect.name}: {first}" + f", not {defect.caught_by}" * (first != defect.caught_by), flush=True
+        )
         if log:
             with log.open("a") as file:
                 print(defect.name, firsts[defect.name], file=file)

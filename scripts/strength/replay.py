@@ -10,7 +10,8 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from memconform_suite.contract import FAMILIES, STRICT, Level
-from memconform_suite.engine.search import Counterexample, Search, try_case
+from memconform_suite.engine.conventions import Trials
+from memconform_suite.engine.search import Counterexample, Search
 from memconform_suite.engine.selection import skip_reason
 from memconform_suite.rule import Drawn, Enumerated, Rule
 from tests.support.checking import connection_to
@@ -59,6 +60,7 @@ class Subject:
 
     def __init__(self, factory: Callable[[Path], Any]) -> None:
         self.connection = connection_to(factory)
+        self._trials = Trials(self.connection)
         with tempfile.TemporaryDirectory() as folder:
             self.connection.open(Path(folder))
             self.connection.destroy()
@@ -73,7 +75,7 @@ class Subject:
 
     def first_failure(self, rule: Rule, cases: Iterable[Any]) -> Counterexample | None:
         with workdirs_for(rule):
-            return next(filter(None, (try_case(rule, case, self.connection) for case in cases)), None)
+            return next(filter(None, (self._trials.attempt(rule, case) for case in cases)), None)
 
 
 def in_forks(work: Callable[[Item], Result], items: Iterable[Item], jobs: int) -> Iterator[Result]:

@@ -30,7 +30,7 @@ class Run(Case, tag=True):
     def observations(self) -> list[Any]:
         observations: list[Any] = [sighting.observation() for sighting in self.sightings]
         if self.flaw:
-            bad = {"preview": [{}]} if self.flaw == "bad_source" else {"raw": b"", "raw_sha256": "0" * 64}
+            bad = {"preview": [{}]} if self.flaw == "bad_source" else {"raw": b"\n", "raw_sha256": "0" * 64}
             observations.insert((len(observations) + 1) // 2, {"source": "flawed"} | bad)
         return observations
 

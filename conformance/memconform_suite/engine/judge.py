@@ -17,11 +17,12 @@ from memconform_suite.calling import Connection
 from memconform_suite.cases import case_to_json
 from memconform_suite.contract import applies_at
 from memconform_suite.engine.clues import clue_of
+from memconform_suite.engine.conventions import Trials
 from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
-from memconform_suite.engine.search import Counterexample, Discovery, Search, try_case
+from memconform_suite.engine.search import Counterexample, Discovery, Search
 from memconform_suite.engine.settings import PROFILES, CheckSettings
 from memconform_suite.engine.timeline import history_to_json
 from memconform_suite.failures import Undecided
@@ -80,7 +81,7 @@ class Judge:
     def __init__(
         self, spec: AdapterSpec, settings: CheckSettings, connection: Connection, shrink: bool = True
     ) -> None:
-        self._spec, self._settings, self._connection = spec, settings, connection
+        self._spec, self._settings, self._trials = spec, settings, Trials(connection)
         self._remote = connection if isinstance(connection, RemoteConnection) else None
         self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
         self._shrinks, self._cases = shrink, 0
@@ -171,7 +172,7 @@ class Judge:
 
     def _try(self, rule: Rule, case: Any) -> Counterexample | None:
         try:
-            return try_case(rule, case, self._connection, self._count_case)
+            return self._trials.attempt(rule, case, self._count_case)
         except Undecided as undecided:
             self._undecided = str(undecided)
             return None

@@ -11,6 +11,7 @@ from memconform_suite.generators.lookalikes import lookalike_rows, neighbouring_
 from memconform_suite.generators.rows import ABSENT, ROOT, USER, Batch, Row, good_row
 from memconform_suite.generators.text import AWKWARD_TEXTS, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.admission import conventions
 from memconform_suite.rules.admission.judging import ALL_FIELDS, each_alone, expect_admitted, expect_named
 
 _FLAWS = edits.core_flaws(USER)
@@ -63,7 +64,6 @@ def nothing_is_merged(adapter: Adapter, batch: Batch) -> None:
 
 
 def _batches_with_bad_entries() -> Iterator[Batch]:
-    yield Batch([])
     before, after = good_row("m1", USER), good_row("m3", USER)
     for flaw in _FLAWS:
         yield Batch([before, good_row("m2", USER).spoiled(flaw), after])
@@ -84,6 +84,7 @@ def _batches_with_bad_entries() -> Iterator[Batch]:
         Drawn(legacy_batches(strict=True), 30, STRICT),
         Enumerated(lambda: [large_batch(1100, bad_every=3, strict=True)], STRICT),
     ],
+    conventions=[conventions.NO_ENTRIES],
 )
 def bad_entry_is_isolated(adapter: Adapter, batch: Batch) -> None:
     """A bad entry never raises and never affects another. Every entry ends admitted or excluded.

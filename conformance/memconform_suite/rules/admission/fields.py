@@ -12,6 +12,7 @@ from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, B
 from memconform_suite.generators.scopes import deep_scope
 from memconform_suite.generators.text import AWKWARD_TEXTS, BLANK_TEXTS, UNSTORABLE_TEXTS, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.admission import conventions
 from memconform_suite.rules.admission.judging import admit, drawn_alone, each_alone, expect_admitted
 
 _NAMES = (*AWKWARD_TEXTS, "a\x00b", long_text(300), long_text(5000))
@@ -34,6 +35,7 @@ def _awkward_ids() -> Iterator[Batch]:
     "admission.record-id",
     level=CORE,
     cases=[each_alone(_rows_with_ids), Enumerated(_awkward_ids), drawn_alone(good_rows(), 20)],
+    conventions=[conventions.UNNAMED_FIELDS],
 )
 def record_id_is_the_stored_id(adapter: Adapter, batch: Batch) -> None:
     """`record_id` is `metadata["record_id"]`, or else the entry's `id`, exactly.
@@ -63,6 +65,7 @@ def _rows_with_ill_formed_texts() -> Iterator[Row]:
         drawn_alone(good_rows()),
         each_alone(_rows_with_ill_formed_texts, STRICT),
     ],
+    conventions=conventions.NO_WORDS,
 )
 def text_is_unchanged(adapter: Adapter, batch: Batch) -> None:
     """`text` is the entry's `content`, unchanged, even if that is empty or very long.
@@ -111,6 +114,7 @@ def _rows_with_misspelt_layers() -> Iterator[Row]:
         drawn_alone(good_rows(), 20),
         each_alone(_rows_with_misspelt_layers),
     ],
+    conventions=[conventions.NO_LAYER],
 )
 def layer_is_known(adapter: Adapter, batch: Batch) -> None:
     """A record keeps its entry's layer, which defaults to `semantic`. An unknown layer is excluded.

@@ -19,6 +19,7 @@ from memconform_suite.generators.rows import (
     good_row,
 )
 from memconform_suite.rule import Enumerated, rule
+from memconform_suite.rules.admission import conventions
 from memconform_suite.rules.admission.judging import drawn_alone, each_alone, expect_admitted
 
 
@@ -104,7 +105,13 @@ def _defaults() -> Iterator[Comparison]:
         yield Comparison([good_row("five").edited({"importance": 5.0}), neighbour, good_row("absent")])
 
 
-@rule("admission.salience-default", level=CORE, breadth=1, cases=[Enumerated(_defaults)])
+@rule(
+    "admission.salience-default",
+    level=CORE,
+    breadth=1,
+    cases=[Enumerated(_defaults)],
+    conventions=[conventions.NO_IMPORTANCE],
+)
 def salience_defaults_to_that_of_five(adapter: Adapter, case: Comparison) -> None:
     """An entry without an importance gets the salience of importance 5.
 

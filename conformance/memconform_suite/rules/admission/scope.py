@@ -11,6 +11,7 @@ from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, B
 from memconform_suite.generators.scopes import LOADED_IDS, LOADED_KINDS, confusable_scopes, deep_scope
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, UNSTORABLE_TEXTS, long_text
 from memconform_suite.rule import Enumerated, rule
+from memconform_suite.rules.admission import conventions
 from memconform_suite.rules.admission.judging import drawn_alone, each_alone, expect_admitted
 
 _ORG = [["org", "acme"], ["team", "red"], ["user", "ann"]]
@@ -27,7 +28,12 @@ def _rows_with_paths() -> Iterator[Row]:
     yield from (good_row("m1", USER).edited(edit) for edit in edits.DISTRACTIONS)
 
 
-@rule("admission.path-is-scope", level=CORE, cases=[each_alone(_rows_with_paths), drawn_alone(good_rows())])
+@rule(
+    "admission.path-is-scope",
+    level=CORE,
+    cases=[each_alone(_rows_with_paths), drawn_alone(good_rows())],
+    conventions=conventions.NO_TENANT,
+)
 def path_is_the_scope(adapter: Adapter, batch: Batch) -> None:
     """An entry with a well-formed `scope_path` is admitted at that scope, with every level and kind.
 
@@ -69,6 +75,7 @@ def _rows_without_paths() -> Iterator[Row]:
     level=CORE,
     breadth=1,
     cases=[each_alone(_rows_without_paths), drawn_alone(pathless_rows())],
+    conventions=conventions.NO_PATH,
 )
 def no_path_means_the_tenant_root(adapter: Adapter, batch: Batch) -> None:
     """An entry whose path is absent, null or empty lives at its tenant's root. Null metadata is empty.

@@ -21,7 +21,7 @@ from memconform_suite.generators.transcripts import (
 )
 from memconform_suite.legacy.service import Limits
 from memconform_suite.rule import Drawn, Enumerated, rule
-from memconform_suite.rules.audit.conventions import expect_spelling_ignored
+from memconform_suite.rules.audit.conventions import EMPTY_RAW, expect_spelling_ignored
 from memconform_suite.rules.audit.sources import dated
 
 _LATER: AuditRow = {"timestamp": "2026-02-02T00:00:00Z"}
@@ -57,6 +57,7 @@ def _spellings() -> Iterator[Sighting]:
     "audit.class-follows-survivors",
     level=CORE,
     cases=dated(Enumerated(_spellings), Drawn(plain_sightings(), 50)),
+    conventions=[EMPTY_RAW],
 )
 def class_follows_survivors(adapter: Adapter, sighting: Sighting) -> None:
     """The class and its confidence name the best material that survives. Null and an empty list are

@@ -1,20 +1,27 @@
 """Ways to spell an observation that are our own choice.
 
-One rule tries each, and no other rule sends it. So an audit that is right but for one fails one rule.
+One rule tries each, so an audit that is right but for one fails one rule. No other rule sends them, except
+a raw of zero bytes to an audit that accepts it.
 """
 
 from collections.abc import Iterable
 from itertools import islice
+
+from msgspec.structs import replace
 
 from memconform_suite.answers import Classification
 from memconform_suite.audit_model import steps
 from memconform_suite.audit_model.history import Step, play
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
+from memconform_suite.cases import Case
 from memconform_suite.expect import because, expect
 from memconform_suite.failures import WrongAnswer
 from memconform_suite.generators.history_scenarios import runs
 from memconform_suite.legacy.service import DEFAULT_LIMITS
+from memconform_suite.legacy.transcript import Line
+from memconform_suite.rule import Convention
+from memconform_suite.rules.audit.refusals import Bad
 
 _CAUSES = {
     "null": "taking null for a value. `raw`, `raw_sha256`, `preview` and `vectors` may each be null, which "
@@ -27,6 +34,19 @@ _CAUSES = {
 UNDATED_ROW = (
     "demanding a `timestamp` of each vector row. It may be absent or empty, and then agrees with any turn. "
     "The same observation without such rows got an answer that passes."
+)
+
+
+def _with_a_blank_line(part: Case) -> Case:
+    if isinstance(part, Sighting) and part.raw is not None and not part.data:
+        return part.but(raw=(Line("\n"),))
+    return replace(part, raw=b"\n") if isinstance(part, Bad) and part.raw == b"" else part
+
+
+EMPTY_RAW = Convention(
+    Sighting(raw=()),
+    _with_a_blank_line,
+    "testing the raw for truth instead of presence, or refusing a raw of zero bytes. It is a raw.",
 )
 
 
