@@ -8,6 +8,7 @@ FailureKind = Literal["wrong_answer", "malformed_answer", "crash", "timeout", "e
 class RuleFailure(Exception):
     kind: ClassVar[FailureKind]
     cause = ""  # where the rule can tell more than its usual cause
+    is_aside = False  # it is in something that the rule relies on, and not in what the rule is about
 
 
 class WrongAnswer(RuleFailure):

@@ -111,7 +111,8 @@ def rule(
     A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
     A rule that `is_upgrade` is left out unless an older version is named.
     `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
-    A rule that `is_about_sequence` is narrow only where its failure needs more than one call.
+    One of breadth 3 only combines the others. A check marks what it merely relies on with `expect.aside`.
+    If a rule `is_about_sequence`, a failure that one call shows is an aside too.
     The cases of its `conventions` come first. No other rule holds it against an adapter that it fails one.
     """
     if unknown := set(promises).difference(PROMISES):

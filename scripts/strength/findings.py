@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from memconform_suite.contract import STRICT
-from memconform_suite.engine.clues import clue_of, least_distance
+from memconform_suite.engine.clues import clue_of, distance_by_size, least_distance
 from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.search import Counterexample, Discovery, Search
 from memconform_suite.engine.selection import selected_rules
@@ -23,6 +23,7 @@ from scripts.strength import replay
 from tests.broken import Defect, defects
 
 AIM = 0.9
+_SHRINK_SECONDS = 4
 
 
 def is_held_out(defect: Defect) -> bool:
@@ -40,93 +41,125 @@ def _cases(rule: Rule, place: int) -> list[Any]:
     return cases
 
 
-class _Replayed(Search):
-    """A search of cases that were generated once for all adapters. It tries none of them twice."""
-
-    def __init__(self, rule: Rule, subject: replay.Subject) -> None:
-        sources = (
-            source if isinstance(source, Drawn) else replace(source, cases=partial(_cases, rule, place))
-            for place, source in enumerate(rule.sources)
-        )
-        self.rule = replace(rule, sources=tuple(sources))
-        super().__init__(self.rule, self._recall_or_try, shrink_seconds=0 if rule.is_timed else 4)
-        self._declared, self._subject = rule, subject
-        self._tried: dict[int, Counterexample | None] = {}
-
-    def fails_on(self, case: Any) -> bool:
-        self._tried[id(case)] = found = self._recall_or_try(case)
-        return found is not None
-
-    def discover(self) -> Discovery | None:
-        self._find(STRICT, seed=0, scale=1)
-        return self.discovery
-
-    def _recall_or_try(self, case: Any) -> Counterexample | None:
-        if id(case) in self._tried:
-            return self._tried[id(case)]
-        return self._subject.first_failure(self.rule, [case])
-
-    def _draw(self, source: Drawn, seed: str, scale: float) -> None:
-        if self.first is None:  # a clue does not depend on shrinking a drawn case
-            cases = _cases(self._declared, self.rule.sources.index(source))
-            any(self._fails(case, source.level) for case in cases)
+@cache
+def _digest(rule: Rule, place: int, at: int) -> str:
+    return hashlib.sha256(f"{rule.id} {_cases(rule, place)[at]!a}".encode()).hexdigest()[:16]
 
 
-def _nearest(subject: replay.Subject, rules: Sequence[Rule]) -> str | None:
+@cache
+def _by_size(rule: Rule, place: int, at: int) -> float:
+    return distance_by_size(_cases(rule, place)[at])
+
+
+class _Remembering(replay.Subject):
+    """An adapter, and the cases that it passed in earlier runs."""
+
+    def __init__(self, defect: Defect, file: Path | None) -> None:
+        super().__init__(defect.factory)
+        self._file = file
+        self._passed = set(file.read_text().split() if file and file.exists() else ())
+
+    def failure_on(self, rule: Rule, place: int, at: int) -> Counterexample | None:
+        digest = _digest(rule, place, at) if self._file else ""
+        if digest in self._passed:
+            return None
+        found = self.first_failure(rule, [_cases(rule, place)[at]])
+        if digest and not found:
+            self._passed.add(digest)
+        return found
+
+    def save(self) -> None:
+        if self._file:
+            self._file.parent.mkdir(parents=True, exist_ok=True)
+            self._file.write_text("\n".join(self._passed))
+
+
+class _Replayed:
+    """One rule's search, over cases that were generated once for all adapters. None is tried twice."""
+
+    def __init__(self, rule: Rule, subject: _Remembering) -> None:
+        self._rule, self._subject = rule, subject
+        self.failure_on = cache(partial(subject.failure_on, rule))
+
+    def discovery(self) -> Discovery | None:
+        """As in a check: the first failure of the first source that has one."""
+        for place, source in enumerate(self._rule.sources):
+            for at in range(len(_cases(self._rule, place))):
+                if found := self.failure_on(place, at):
+                    is_drawn = isinstance(source, Drawn)  # then its clue does not depend on shrinking
+                    return Discovery(
+                        source, at, found.case, *((found, False) if is_drawn else self._reduced(found))
+                    )
+        return None
+
+    def _reduced(self, found: Counterexample) -> tuple[Counterexample, bool]:
+        def trial(case: Any) -> Counterexample | None:
+            return found if case is found.case else self._subject.first_failure(self._rule, [case])
+
+        alone = replace(self._rule, sources=(Enumerated(lambda: [found.case]),))
+        search = Search(alone, trial, shrink_seconds=0 if alone.is_timed else _SHRINK_SECONDS)
+        search.run(STRICT, seed=0)
+        assert search.discovery
+        return search.discovery.reduced, search.discovery.was_reduced
+
+
+def _nearest(subject: _Remembering, rules: Sequence[Rule]) -> str | None:
     """Try the cases of all rules, nearest first, until none is left that could beat the best failure."""
     searches = {number: _Replayed(rule, subject) for number, rule in enumerate(rules)}
     queue = sorted(
-        (least_distance(rule, source, 0), number, place, 0)
+        (least_distance(rule, source, 0), number, place, 0, False)
         for number, rule in enumerate(rules)
         for place, source in enumerate(rule.sources)
     )
     best = math.inf, len(rules)
     while queue and queue[0][:2] < best:
-        _, number, place, passed = heapq.heappop(queue)
+        distance, number, place, at, is_sized = heapq.heappop(queue)
         rule, search = rules[number], searches.get(number)
-        if search is None or passed == len(cases := _cases(rule, place)):
+        if search is None or at == len(_cases(rule, place)):
             continue
-        if search.fails_on(cases[passed]) and (discovery := searches.pop(number).discover()):
-            best = min(best, (clue_of(search.rule, discovery).distance, number))
-        else:
-            distance = least_distance(rule, rule.sources[place], passed + 1)
-            heapq.heappush(queue, (distance, number, place, passed + 1))
+        if not is_sized:
+            heapq.heappush(queue, (distance + _by_size(rule, place, at), number, place, at, True))
+            heapq.heappush(
+                queue, (least_distance(rule, rule.sources[place], at + 1), number, place, at + 1, False)
+            )
+        elif search.failure_on(place, at) and (discovery := searches.pop(number).discovery()):
+            best = min(best, (clue_of(rule, discovery).distance, number))
     return rules[best[1]].id if best[0] < math.inf else None
 
 
-def first_finding(defect: Defect) -> str | None:
+def first_finding(defect: Defect, folder: Path | None = None) -> str | None:
     """That of a default check, with `--written-by` if the adapter names an older version."""
-    subject = replay.Subject(defect.factory)
+    subject = _Remembering(defect, folder and folder / defect.name)
     selected, _ = selected_rules(CheckSettings(), upgrades=hasattr(defect.factory, "written_by"))
     waiting = held_back(selected, (), subject.connection)
     rules = [rule for rule in selected if subject.takes(rule) and rule.id not in waiting]
     leads = (_nearest(subject, list(family)) for _, family in groupby(rules, lambda rule: rule.family))
-    return next(filter(None, leads), None)
-
-
-def _measured(broken: Sequence[Defect], log: Path | None, jobs: int) -> dict[Defect, str]:
-    lines = log.read_text().splitlines() if log and log.exists() else []
-    firsts = {name: first for name, _, first in (line.partition(" ") for line in lines)}
-    left = [defect for defect in broken if defect.name not in firsts]
-    for defect, first in zip(left, replay.in_forks(first_finding, left, jobs), strict=True):
-        firsts[defect.name] = first or "nothing"
-        print(
-            f"{defect.name}: {first}" + f", not {defect.caught_by}" * (first != defect.caught_by), flush=True
-        )
-        if log:
-            with log.open("a") as file:
-                print(defect.name, firsts[defect.name], file=file)
-    return {defect: firsts[defect.name] for defect in broken}
+    first = next(filter(None, leads), None)
+    subject.save()
+    return first
 
 
 def main() -> int:
     arguments = replay.parser(__doc__)
     replay.add_family_option(arguments)
-    arguments.add_argument("--resume", type=Path, metavar="FILE", help="add to FILE, and skip what it lists")
+    arguments.add_argument(
+        "--resume",
+        type=Path,
+        metavar="FOLDER",
+        help="keep here which cases each adapter passed, and skip them next time. "
+        "Empty it after changing an adapter, or what a rule accepts",
+    )
     options = arguments.parse_args()
     replay.use_memory_for_workdirs()
+    gc.set_threshold(100_000)
     broken = defects(*options.family or ())
-    firsts = _measured(broken, options.resume, options.jobs)
+    measured = replay.in_forks(partial(first_finding, folder=options.resume), broken, options.jobs)
+    firsts = {}
+    for defect, first in zip(broken, measured, strict=True):
+        firsts[defect] = first
+        print(
+            f"{defect.name}: {first}" + f", not {defect.caught_by}" * (first != defect.caught_by), flush=True
+        )
     parts = {defect.family: [each for each in broken if each.family == defect.family] for defect in broken}
     parts |= {"held out": list(filter(is_held_out, broken)), "all": broken}
     right = {name: sum(firsts[defect] == defect.caught_by for defect in part) for name, part in parts.items()}

@@ -82,6 +82,7 @@ class Step:
     after: Report
     certificates: Mapping[str, Certificate | Refusal]
     moves: Mapping[str, list[Move]]
+    held: Mapping[str, SourceState]  # before the step
     states: Mapping[str, SourceState]  # after the step
 
     @property
@@ -121,6 +122,7 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
     for operation in history.operations:
         revision, answer, call = before["revision"], {}, None
         options: dict[str, list[Move]] = {}
+        held = states
         if isinstance(operation, Run):
             revision = max(revision + operation.advance, 0)
             options = {new.source: moves(states.get(new.source), new) for new in operation.sightings}
@@ -141,7 +143,7 @@ def play(adapter: Adapter, history: History) -> Iterator[Step]:
             names = names[: _MOST_CERTIFIED // 2] + names[-_MOST_CERTIFIED // 2 :]
         with adapter.routinely():
             certificates = {name: adapter.attempt("certify", name) for name in names}
-        yield Step(operation, revision, answer, call, before, after, certificates, options, states)
+        yield Step(operation, revision, answer, call, before, after, certificates, options, held, states)
         before = after
 
 

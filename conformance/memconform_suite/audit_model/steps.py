@@ -74,11 +74,16 @@ def expect_revision(step: Step) -> None:
         expect(step.after["revision"], equals=step.before["revision"], about="the revision after no change")
 
 
-def expect_monotonic(step: Step) -> None:
+def expect_highest_classes(step: Step) -> None:
     now = by_source(step.after)
     for source, held in step.states.items():
         found, highest = now[source]["class"] if source in now else None, held.sighting.fidelity_class
         expect(found, equals=highest, about=f"the class of {source!r}, which is the highest ever observed")
+
+
+def expect_monotonic(step: Step) -> None:
+    expect_highest_classes(step)
+    now = by_source(step.after)
     for source, was in by_source(step.before).items():
         if source in step.moves and not any(move.changes for move in step.moves[source]):
             expect(now.get(source), equals=was, about=f"{source!r} after an observation that adds nothing")

@@ -2,12 +2,15 @@
 
 The rule that is about a defect meets it among its first fixed cases, and needs all of that case to show
 it. Other rules stumble on it: late, by a draw, or in one part of a case that was built for something else.
+Or they fail in an aside: something that they rely on, and that is another rule's subject.
 `python -m scripts.strength.findings` measures the weights below. Nothing here depends on the time left.
 """
 
 import hashlib
 import math
+import pickle
 import re
+from typing import Any
 
 from memconform_suite.contract import STRICT
 from memconform_suite.engine.results import Clue
@@ -16,9 +19,11 @@ from memconform_suite.engine.values import first_difference
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.rule import Drawn, Enumerated, Rule
 
-_BREADTH, _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 1.5, 2.5, 4.0, 2.0, 1.8
+_BY_BREADTH = (0.0, 1.5, 3.0, 14.0)  # the broadest rules only combine the others
+_STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 2.5, 4.0, 2.0, 1.8
 _REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.5
-_NO_SEQUENCE = 3.5  # what one call shows is no fault of the calls before it
+_ASIDE = 12.0  # so that nearly any rule that fails in its own subject comes first
+_LARGE, _LARGE_BYTES = 6.0, 10_000  # a large case holds much that it was not built for
 _TIMED = 6.0  # a defect that shows without a race is best shown without one
 
 _STEM = 5
@@ -33,8 +38,10 @@ def clue_of(rule: Rule, discovery: Discovery) -> Clue:
     names_it = field.replace("_", "-") == name or bool(_stems(symptom) & _stems(name))
     distance = (
         least_distance(rule, discovery.source, discovery.passed_before)
+        + distance_by_size(discovery.case)
         + _REDUCED * discovery.was_reduced
         + _distance_by_calls(rule, _steps(found))
+        + _ASIDE * (failure.is_aside or (rule.is_about_sequence and _steps(found) == 1))
         + _OTHER_WORDS * (not names_it)
     )
     case = hashlib.sha256(ascii(found.case).encode()).hexdigest()
@@ -42,9 +49,9 @@ def clue_of(rule: Rule, discovery: Discovery) -> Clue:
 
 
 def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -> float:
-    """The part of the distance that is known before the case is tried."""
+    """The part of the distance that is known before the case is made."""
     return (
-        _BREADTH * rule.breadth
+        _BY_BREADTH[rule.breadth]
         + _TIMED * rule.is_timed
         + _STRICT * (STRICT in (rule.level, source.level))
         + _LATER_SOURCE * (source is not rule.sources[0])
@@ -53,9 +60,13 @@ def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -
     )
 
 
+def distance_by_size(case: Any) -> float:
+    return _LARGE * (len(pickle.dumps(case)) > _LARGE_BYTES)
+
+
 def _distance_by_calls(rule: Rule, steps: int) -> float:
     fewest = 2 if rule.is_about_sequence else 1
-    return _NO_SEQUENCE if steps < fewest else _CALLS * math.log((steps + 1) / (fewest + 1))
+    return _CALLS * math.log((max(steps, fewest) + 1) / (fewest + 1))
 
 
 def _steps(found: Counterexample) -> int:

@@ -22,7 +22,7 @@ from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import Failure, RuleResult, Status
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
-from memconform_suite.engine.search import Counterexample, Discovery, Search
+from memconform_suite.engine.search import Counterexample, Discovery, Search, try_case
 from memconform_suite.engine.settings import PROFILES, CheckSettings
 from memconform_suite.engine.timeline import history_to_json
 from memconform_suite.failures import Undecided
@@ -81,7 +81,8 @@ class Judge:
     def __init__(
         self, spec: AdapterSpec, settings: CheckSettings, connection: Connection, shrink: bool = True
     ) -> None:
-        self._spec, self._settings, self._trials = spec, settings, Trials(connection)
+        self._spec, self._settings, self._connection = spec, settings, connection
+        self._trials = Trials(connection)
         self._remote = connection if isinstance(connection, RemoteConnection) else None
         self._shrink_seconds = PROFILES[settings.profile].shrink_seconds
         self._shrinks, self._cases = shrink, 0

@@ -35,6 +35,7 @@ class Discovery:
 
     source: Drawn | Enumerated
     passed_before: int  # cases of that source
+    case: Any
     reduced: Counterexample  # without the parts of a fixed case that the failure does not need
     was_reduced: bool = False
 
@@ -109,7 +110,7 @@ class Search:
                 if isinstance(source, Drawn):
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
                     if self.first and not fixed:
-                        self.discovery = Discovery(source, self._passed, self.first)
+                        self.discovery = Discovery(source, self._passed, self.first.case, self.first)
                 elif not fixed and any(self._fails(case, source.level) for case in self._in_doubt(source)):
                     if self._reduce_fixed(source):
                         return
@@ -133,7 +134,7 @@ class Search:
         has_parts = self._reduce(source.level)
         assert self.first and self.smallest
         self.discovery = Discovery(
-            source, self._passed, self.smallest, _size(self.smallest) < _size(self.first)
+            source, self._passed, self.first.case, self.smallest, _size(self.smallest) < _size(self.first)
         )
         return has_parts
 

@@ -1,4 +1,4 @@
-"""Sightings at the edges that drawing would reach only by luck. Each list starts with its smallest."""
+"""Sightings at the edges that drawing would reach only by luck. The largest of a list come last."""
 
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -43,11 +43,13 @@ def dialogue(count: int, length: int = 0, filler: str = "x") -> list[Line]:
 @cache
 def plain_boundaries() -> list[Sighting]:
     return [
-        *_every_subset_previewed(),
-        *_each_shape(_CORE_SHAPES, 0),
+        collected([]),
+        collected([assistant(0, "0."), assistant(1, "1."), user(2, "2."), user(3, "3.")]),
         *_awkward_lines(),
-        *_at_the_text_caps(),
         *_vector_rows_astray(),
+        *_at_the_text_caps(),
+        *_each_shape(_CORE_SHAPES, 0),
+        *_every_subset_previewed(),
         *_at_the_entry_cap(),
         *_at_scale(),
     ]
@@ -96,8 +98,6 @@ def damaged_boundaries() -> list[Sighting]:
 
 
 def _every_subset_previewed() -> Iterator[Sighting]:
-    yield collected([])
-    yield collected([assistant(0, "0."), assistant(1, "1."), user(2, "2."), user(3, "3.")])
     for cap in (500, 2, 3):
         whole = collected(dialogue(5)).but(vectors=(), limits=Limits(preview_entries=cap))
         for kept in product((True, False), repeat=5):

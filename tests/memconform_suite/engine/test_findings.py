@@ -68,12 +68,28 @@ def test_each_report_leads_with_the_finding(result):
         ("ExclusionsPileUp", "admission.calls-independent"),  # needs a second call
         ("DefaultTenant", "admission.unattributable-excluded"),  # one call is enough
         ("MetadataIdCollides", "admission.record-id"),  # the field that differs names the rule
+        ("MergesEqualTexts", "admission.nothing-merged"),  # a lost record is no matter of order
         ("CachesByCue", "store.scopes-isolated"),  # and not the broader rule about many scopes
     ],
 )
 def test_the_rule_that_is_about_the_defect_leads(name, rule):
     [defect] = [defect for defect in defects(rule.partition(".")[0]) if defect.name == name]
     assert first_finding(defect) == rule
+
+
+@pytest.mark.parametrize(
+    ("name", "own", "other"),
+    [
+        ("PossiblyCappedOnlyOverTheCap", "unknown-without-raw", "evidence-outlives-its-store"),
+        ("LastObservationWins", "monotonic-reruns", "outcomes-named"),
+        ("ForgetsTheRevisionOnReopening", "record-is-a-projection", "revision-follows-changes"),
+        ("StripsTexts", "capped-and-diverged-counted", "vectors-matched"),
+    ],
+)
+def test_a_rule_that_fails_in_what_it_only_relies_on_joins_the_finding(name, own, other):
+    [defect] = [defect for defect in defects("audit") if defect.name == name]
+    results = [counterexample(defect.factory, f"audit.{rule}", shrink=True) for rule in (other, own)]
+    assert findings_of(results) == (Finding(f"audit.{own}", (f"audit.{other}",)),)
 
 
 def failed(id, distance, symptom, kind="wrong_answer", **clue):

@@ -5,6 +5,7 @@ from itertools import permutations
 
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
+from memconform_suite.expect import aside
 from memconform_suite.generators import edits
 from memconform_suite.generators.entries import large_batch, legacy_batches
 from memconform_suite.generators.lookalikes import lookalike_rows, neighbouring_rows, rows_in_no_order
@@ -12,10 +13,25 @@ from memconform_suite.generators.rows import ABSENT, ROOT, USER, Batch, Row, goo
 from memconform_suite.generators.text import AWKWARD_TEXTS, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.rules.admission import conventions
-from memconform_suite.rules.admission.judging import ALL_FIELDS, each_alone, expect_admitted, expect_named
+from memconform_suite.rules.admission.judging import (
+    ALL_FIELDS,
+    Mismatch,
+    each_alone,
+    expect_admitted,
+    expect_named,
+)
 
 _FLAWS = edits.core_flaws(USER)
 _ONE_OF_EACH_FLAW = _FLAWS[:3]
+_SMALLEST_PAGE = 10
+
+
+def _is_single(batch: Batch) -> bool:
+    return len(batch.rows) == 1
+
+
+def _has_a_bad_entry(batch: Batch) -> bool:
+    return any(row.record is None or row.optional for row in batch.rows)
 
 
 def _unsorted_batches() -> Iterator[Batch]:
@@ -26,7 +42,7 @@ def _unsorted_batches() -> Iterator[Batch]:
     # At and just over the usual sizes of a page or a chunk.
     yield from (
         large_batch(size + over)
-        for size in (10, 32, 50, 64, 100, 128, 256, 500, 1000, 1024)
+        for size in (_SMALLEST_PAGE, 32, 50, 64, 100, 128, 256, 500, 1000, 1024)
         for over in (0, 1)
     )
     yield large_batch(1200, bad_every=10)
@@ -44,7 +60,10 @@ def order_is_preserved(adapter: Adapter, batch: Batch) -> None:
 
     Usual cause: sorting by salience or score, grouping by scope, or working in chunks or in parallel.
     """
-    expect_admitted(adapter, batch, ordered=True)
+    is_about_size = len(batch.rows) >= _SMALLEST_PAGE and not _has_a_bad_entry(batch)
+    subject = Mismatch.REORDERED | (Mismatch.LOST if is_about_size else Mismatch.NONE)
+    with aside(_is_single, batch):
+        expect_admitted(adapter, batch, ordered=True, subject=subject)
 
 
 def _batches_with_repeats() -> Iterator[Batch]:
@@ -54,13 +73,14 @@ def _batches_with_repeats() -> Iterator[Batch]:
     yield Batch([*many, *many[:2], many[-1]])
 
 
-@rule("admission.nothing-merged", level=CORE, breadth=2, cases=[Enumerated(_batches_with_repeats)])
+@rule("admission.nothing-merged", level=CORE, breadth=1, cases=[Enumerated(_batches_with_repeats)])
 def nothing_is_merged(adapter: Adapter, batch: Batch) -> None:
     """Entries with the same id, the same text or the same everything each yield a record of their own.
 
     Usual cause: collecting records in a set, or in a dict keyed by id or by text.
     """
-    expect_admitted(adapter, batch, *ALL_FIELDS, ordered=True)
+    with aside(_is_single, batch):
+        expect_admitted(adapter, batch, *ALL_FIELDS, ordered=True, subject=Mismatch.LOST)
 
 
 def _batches_with_bad_entries() -> Iterator[Batch]:
@@ -91,7 +111,8 @@ def bad_entry_is_isolated(adapter: Adapter, batch: Batch) -> None:
 
     Usual cause: one `try` around the whole loop, or `continue` without recording the exclusion.
     """
-    expect_admitted(adapter, batch, *ALL_FIELDS)
+    with aside(lambda: batch.rows and not _has_a_bad_entry(batch)):
+        expect_admitted(adapter, batch, *ALL_FIELDS)
 
 
 def _bad_rows() -> Iterator[Row]:
@@ -134,7 +155,7 @@ def exclusions_are_explained(adapter: Adapter, batch: Batch) -> None:
 
     Usual cause: reporting a position instead of an id, keying exclusions by id, or capping the list.
     """
-    expect_named(batch.rows, expect_admitted(adapter, batch))
+    expect_named(batch.rows, expect_admitted(adapter, batch, subject=Mismatch.NONE))
 
 
 def _batches_of_neighbours() -> Iterator[Batch]:
@@ -163,4 +184,5 @@ def neighbours_are_independent(adapter: Adapter, batch: Batch) -> None:
 
     Usual cause: a variable that outlives one turn of the loop, or a cache with too short a key.
     """
-    expect_admitted(adapter, batch, *ALL_FIELDS)
+    with aside(_is_single, batch):
+        expect_admitted(adapter, batch, *ALL_FIELDS, subject=Mismatch.CHANGED | Mismatch.EXTRA)

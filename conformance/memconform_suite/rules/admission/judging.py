@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from enum import Flag, auto
 from typing import Any
 
 from hypothesis.strategies import SearchStrategy
@@ -9,13 +10,24 @@ from hypothesis.strategies import SearchStrategy
 from memconform_suite.answers import Admission, Record
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, Level
-from memconform_suite.expect import expect, expect_that
+from memconform_suite.expect import aside, expect, expect_that
 from memconform_suite.generators.rows import Batch, Expected, Row
 from memconform_suite.rule import Drawn, Enumerated
 
 ALL_FIELDS = ("layer", "text", "scope", "origin")
 UNIDENTIFIED = "<unidentified>"
 _SHOWN = 8
+
+
+class Mismatch(Flag):
+    """How records differ from those that are due. A rule names the ways that it is about."""
+
+    LOST = auto()
+    EXTRA = auto()
+    CHANGED = auto()
+    REORDERED = auto()
+    NONE = 0
+    ANY = LOST | EXTRA | CHANGED | REORDERED
 
 
 def each_alone(rows: Callable[[], Iterable[Row]], level: Level = CORE) -> Enumerated:
@@ -39,7 +51,12 @@ def due(rows: Iterable[Row], given: Sequence[Record]) -> list[Expected]:
 
 
 def expect_records(
-    given: Sequence[Record], wanted: Sequence[Expected], *fields: str, about: str, ordered: bool = False
+    given: Sequence[Record],
+    wanted: Sequence[Expected],
+    *fields: str,
+    about: str,
+    ordered: bool = False,
+    subject: Mismatch = Mismatch.ANY,
 ) -> None:
     """Compare only the ids and these fields, so that a defect fails the rule that is about it."""
     names = ("record_id", *fields)
@@ -47,6 +64,7 @@ def expect_records(
     expected = [{name: getattr(record, name) for name in names} for record in wanted]
     if actual == expected:
         return
+    is_aside = not _mismatch(actual, expected) & subject
     if not ordered:
         actual, expected = sorted(actual, key=repr), sorted(expected, key=repr)
     if actual != expected and max(len(actual), len(expected)) > _SHOWN:
@@ -54,18 +72,33 @@ def expect_records(
         start = next((at for at, (one, other) in pairs if one != other), min(len(actual), len(expected)))
         about += f", from the first difference on ({len(expected)} expected, {len(actual)} given)"
         actual, expected = actual[start : start + _SHOWN], expected[start : start + _SHOWN]
-    expect(actual, equals=expected, about=about)
+    with aside(lambda: is_aside):
+        expect(actual, equals=expected, about=about)
+
+
+def _mismatch(actual: Sequence[Mapping[str, Any]], expected: Sequence[Mapping[str, Any]]) -> Mismatch:
+    given, wanted = (Counter(record["record_id"] for record in records) for records in (actual, expected))
+    if given - wanted:
+        return Mismatch.EXTRA
+    if wanted - given:
+        return Mismatch.LOST
+    is_same = sorted(map(repr, actual)) == sorted(map(repr, expected))
+    return Mismatch.REORDERED if is_same else Mismatch.CHANGED
 
 
 def _only(names: Sequence[str], record: Mapping[str, Any]) -> dict[str, Any]:
     return {name: record[name] for name in names}
 
 
-def expect_admitted(adapter: Adapter, batch: Batch, *fields: str, ordered: bool = False) -> Admission:
+def expect_admitted(
+    adapter: Adapter, batch: Batch, *fields: str, ordered: bool = False, subject: Mismatch = Mismatch.ANY
+) -> Admission:
     """Just the good entries must be admitted, right in these fields, and the rest be counted."""
     answer = admit(adapter, batch.rows)
     wanted = due(batch.rows, answer["admitted"])
-    expect_records(answer["admitted"], wanted, *fields, about="the admitted records", ordered=ordered)
+    expect_records(
+        answer["admitted"], wanted, *fields, about="the admitted records", ordered=ordered, subject=subject
+    )
     expect(len(answer["excluded"]), equals=len(batch.rows) - len(wanted), about="the number of exclusions")
     return answer
 

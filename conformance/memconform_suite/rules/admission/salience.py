@@ -20,12 +20,12 @@ from memconform_suite.generators.rows import (
 )
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.admission import conventions
-from memconform_suite.rules.admission.judging import drawn_alone, each_alone, expect_admitted
+from memconform_suite.rules.admission.judging import Mismatch, drawn_alone, each_alone, expect_admitted
 
 
 def saliences(adapter: Adapter, rows: Sequence[Row]) -> list[float]:
     """In the order of the rows, which have distinct ids; none for a row that was rightly excluded."""
-    admitted = expect_admitted(adapter, Batch(list(rows)))["admitted"]
+    admitted = expect_admitted(adapter, Batch(list(rows)), subject=Mismatch.NONE)["admitted"]
     by_id = {record["record_id"]: record["salience"] for record in admitted}
     return [by_id[row.record.record_id] for row in rows if row.record and row.record.record_id in by_id]
 

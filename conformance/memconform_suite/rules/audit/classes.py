@@ -9,7 +9,7 @@ from memconform_suite.audit_model.sighting import AuditRow, Sighting
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.expect import expect, expect_that
+from memconform_suite.expect import aside, expect, expect_that
 from memconform_suite.generators.transcript_boundaries import dialogue, plain_boundaries, strict_boundaries
 from memconform_suite.generators.transcripts import (
     collected,
@@ -116,7 +116,8 @@ def unknown_without_raw(adapter: Adapter, sighting: Sighting) -> None:
     Usual cause: treating the preview as the transcript, or `>` where a cap needs `>=`.
     """
     found = adapter.call("audit_source", *sighting.arguments())
-    measurements.expect_class(found, sighting)
+    with aside():
+        measurements.expect_class(found, sighting)
     measurements.expect_confidence(found, sighting, evidence=None)
     measurements.expect_unknowns_without_raw(found, sighting)
 

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterator
 
+from memconform_suite.answers import Classification
 from memconform_suite.audit_model import measurements
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.expect import because
+from memconform_suite.expect import aside, because, fails
 from memconform_suite.generators.transcript_boundaries import dialogue, longest_line, longest_transcript
 from memconform_suite.generators.transcripts import (
     collected,
@@ -35,6 +36,19 @@ def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     measurements.expect_raw_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
 
 
+def _miscounts(found: Classification, sighting: Sighting) -> bool:
+    """Whatever is measured against the wrong entries is wrong too."""
+    return fails(measurements.expect_raw_counts, found, sighting)
+
+
+def _misaligns(found: Classification, sighting: Sighting) -> bool:
+    return _miscounts(found, sighting) or fails(measurements.expect_missing_ranges, found, sighting)
+
+
+def _misreads(found: Classification, sighting: Sighting) -> bool:
+    return _misaligns(found, sighting) or fails(measurements.expect_preview_counts, found, sighting)
+
+
 @rule("audit.missing-ranges-exact", level=CORE, breadth=1, cases=dated(*sightings_with_raw(160)))
 def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     """Missing ranges hold just the entries that a best alignment leaves out of the preview: inclusive,
@@ -42,7 +56,9 @@ def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
 
     Usual cause: a greedy or first-occurrence alignment, or `>` where the entry cap needs `>=`.
     """
-    measurements.expect_missing_ranges(adapter.call("audit_source", *sighting.arguments()), sighting)
+    found = adapter.call("audit_source", *sighting.arguments())
+    with aside(_miscounts, found, sighting):
+        measurements.expect_missing_ranges(found, sighting)
 
 
 @rule("audit.capped-and-diverged-counted", level=CORE, breadth=1, cases=dated(*sightings_with_raw(80)))
@@ -53,7 +69,9 @@ def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> Non
     Usual cause: stripping a text, measuring in bytes or UTF-16 units, or calling one of exactly the cap
     capped.
     """
-    measurements.expect_preview_counts(adapter.call("audit_source", *sighting.arguments()), sighting)
+    found = adapter.call("audit_source", *sighting.arguments())
+    with aside(_misaligns, found, sighting):
+        measurements.expect_preview_counts(found, sighting)
 
 
 def _undated_rows() -> Iterator[Sighting]:
@@ -92,7 +110,8 @@ def _expect_vector_block(adapter: Adapter, sighting: Sighting, cause_of_refusal:
     with because(cause_of_refusal):
         found = adapter.call("audit_source", *sighting.arguments())
     if sighting.raw is not None:
-        measurements.expect_vector_matches(found, sighting)
+        with aside(_misreads, found, sighting):
+            measurements.expect_vector_matches(found, sighting)
 
 
 @rule("audit.damaged-raw-is-lossy", level=STRICT, breadth=1, cases=dated(*sightings_with_raw(80)[2:]))
@@ -103,8 +122,10 @@ def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
     Usual cause: taking the presence of a file for its integrity, or taking gaps and orphans for damage.
     """
     found = adapter.call("audit_source", *sighting.arguments())
-    measurements.expect_class(found, sighting)
+    with aside():
+        measurements.expect_class(found, sighting)
     evidence = measurements.evidence_of_loss(sighting)
     if evidence and found["confidence"] == "lossless" and measurements.is_only_doubled(sighting):
         evidence = None
-    measurements.expect_confidence(found, sighting, evidence)
+    with aside(_misreads, found, sighting):
+        measurements.expect_confidence(found, sighting, evidence)

@@ -11,13 +11,14 @@ from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.expect import expect, expect_that
+from memconform_suite.expect import aside, expect, expect_that
 from memconform_suite.generators import damage, history_scenarios
 from memconform_suite.generators.histories import seen
 from memconform_suite.generators.lines import UNPARSED, assistant, summary, user
 from memconform_suite.generators.transcripts import collected, without_preview, without_raw
 from memconform_suite.legacy.transcript import Line
 from memconform_suite.rule import Enumerated, rule
+from memconform_suite.rules.audit import subjects
 
 # Stands in every transcript text of the disclosure rules. It is short, so that a short excerpt shows too.
 _SECRET = "zq7Secret"
@@ -91,11 +92,13 @@ def _expect_refused_everywhere(adapter: Adapter, bad: Bad) -> None:
         return
     adapter.expect_refusal(bad.refusal, "audit_source", bad.given(), Sighting().arguments()[1])
     # The source is held already, so that a shortcut for known sources or hashes shows.
-    adapter.call("run", [_secret_session().observation()], 1)
-    before = report_of(adapter)
+    with aside():
+        adapter.call("run", [_secret_session().observation()], 1)
+        before = report_of(adapter)
     good = [seen(1, plain=True).but(source=name).observation() for name in ("a", "z")]
     adapter.expect_refusal(bad.refusal, "run", [good[0], bad.given(), good[1]], 2)
-    expect(report_of(adapter), equals=before, about="the report after a refused run")
+    with aside():
+        expect(report_of(adapter), equals=before, about="the report after a refused run")
 
 
 @rule("audit.malformed-refused", level=CORE, cases=[Enumerated(_malformed)])
@@ -120,7 +123,7 @@ def hash_mismatch_is_refused(adapter: Adapter, bad: Bad) -> None:
 @rule(
     "audit.refused-run-writes-nothing",
     level=CORE,
-    breadth=2,
+    breadth=1,
     cases=[Enumerated(history_scenarios.flawed_runs)],
 )
 def refused_run_writes_nothing(adapter: Adapter, history: History) -> None:
@@ -129,7 +132,7 @@ def refused_run_writes_nothing(adapter: Adapter, history: History) -> None:
 
     Usual cause: applying observations one by one as they are checked.
     """
-    steps.expect_every_sentence(adapter, history)
+    subjects.expect_history(adapter, history, about=subjects.is_rightly_refused)
 
 
 def _expect_discreet(refusal: object, name: object) -> None:
@@ -170,12 +173,14 @@ def refusal_is_discreet(adapter: Adapter, case: Disclosure) -> None:
     if case.bad and case.bad.can_reach(adapter):
         given = case.bad.given()
         name = given.get("source") if isinstance(given, dict) else None
-        _expect_discreet(
-            adapter.expect_refusal(case.bad.refusal, "audit_source", given, Sighting().arguments()[1]), name
-        )
-        _expect_discreet(
-            adapter.expect_refusal(case.bad.refusal, "run", [Sighting("a").observation(), given], 1), name
-        )
+        calls = {
+            "audit_source": (given, Sighting().arguments()[1]),
+            "run": ([Sighting("a").observation(), given], 1),
+        }
+        for method, arguments in calls.items():
+            with aside():
+                refusal = adapter.expect_refusal(case.bad.refusal, method, *arguments)
+            _expect_discreet(refusal, name)
     for step in play(adapter, case.history):
         for answer in (step.answer, *step.certificates.values()):
             _expect_discreet(answer, _NAME)
@@ -195,7 +200,8 @@ def record_keeps_no_text(adapter: Adapter, history: History) -> None:
     Usual cause: storing observations or preview rows as the evidence, or quoting a line in `defects`.
     """
     for step in play(adapter, history):
-        steps.expect_consistent_report(step)
+        with aside():
+            steps.expect_consistent_report(step)
         holds = _SECRET not in repr(step.after)
         expect_that(holds, about="the report", expected="no transcript text", actual=step.after)
     adapter.reopen()

@@ -1,27 +1,28 @@
 """Reruns: outcomes, revisions, the report, and the record as a projection of its runs."""
 
 from memconform_suite.audit_model import measurements, steps
-from memconform_suite.audit_model.history import History, Run, play, report_of
+from memconform_suite.audit_model.history import History, Run, Step, play, report_of
 from memconform_suite.audit_model.sighting import Sighting
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
-from memconform_suite.expect import because, expect
+from memconform_suite.expect import aside, because, expect, fails
 from memconform_suite.generators import evidence_scenarios, history_scenarios, rerun_table
 from memconform_suite.generators.histories import histories, plain_histories
-from memconform_suite.generators.transcript_boundaries import untidy_sightings
-from memconform_suite.generators.transcripts import plain_sightings, without_preview, without_raw
+from memconform_suite.generators.transcript_boundaries import dialogue, untidy_sightings
+from memconform_suite.generators.transcripts import collected, plain_sightings, without_preview, without_raw
+from memconform_suite.legacy.service import Limits
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.audit import subjects
 from memconform_suite.rules.audit.sources import dated
 
 
 @rule(
     "audit.outcomes-named",
     level=CORE,
-    breadth=2,
+    breadth=1,
     cases=[
-        Enumerated(history_scenarios.class_pairs),
+        Enumerated(lambda: [*history_scenarios.class_pairs(), *rerun_table.one_kind_changed()]),
         Drawn(plain_histories(), 30),
-        Enumerated(rerun_table.one_kind_changed),
         Enumerated(rerun_table.three_runs),
     ],
 )
@@ -32,16 +33,20 @@ def outcomes_are_named(adapter: Adapter, history: History) -> None:
     Usual cause: comparing only the raw's hash, or reporting the held class as the observed one.
     """
     for step in play(adapter, history):
-        steps.expect_outcomes(step)
-        steps.expect_unchanged_where_untouched(step)
-        steps.expect_consistent_report(step)
-        steps.expect_changed_sources(step)
+        with aside(subjects.reopens, history), aside(subjects.lowers_a_class, step):
+            steps.expect_outcomes(step)
+            steps.expect_unchanged_where_untouched(step)
+        with aside():
+            steps.expect_consistent_report(step)
+        with aside(subjects.reopens, history), aside(subjects.is_mismeasured, step):
+            steps.expect_changed_sources(step)
 
 
 @rule(
     "audit.monotonic-reruns",
     level=CORE,
     breadth=1,
+    is_about_sequence=True,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Drawn(plain_histories(), 30),
@@ -59,8 +64,14 @@ def reruns_are_monotonic(adapter: Adapter, history: History) -> None:
     ordering the classes by their names.
     """
     for step in play(adapter, history):
-        steps.expect_no_needless_refusal(step)
-        steps.expect_monotonic(step)
+        with aside():
+            steps.expect_no_needless_refusal(step)
+        with aside(subjects.reopens, history), aside(subjects.is_mismeasured, step):
+            steps.expect_monotonic(step)
+
+
+def _overlooks_a_change(step: Step) -> bool:
+    return fails(steps.expect_outcomes, step)
 
 
 @rule(
@@ -80,13 +91,19 @@ def stale_revision_is_refused(adapter: Adapter, history: History) -> None:
     Usual cause: `<` where `<=` is needed, or applying observations before the revision is checked.
     """
     for step in play(adapter, history):
-        steps.expect_stale_refused(step)
+        with aside(subjects.reopens, history), aside(_overlooks_a_change, step):
+            steps.expect_stale_refused(step)
+
+
+def _is_not_about_the_revision(step: Step) -> bool:
+    is_wrong = fails(steps.expect_revision, step) or fails(steps.expect_no_needless_refusal, step)
+    return not is_wrong or fails(steps.expect_stale_refused, step)
 
 
 @rule(
     "audit.revision-follows-changes",
     level=CORE,
-    breadth=2,
+    breadth=1,
     cases=[Enumerated(history_scenarios.revisions), Enumerated(history_scenarios.empty_runs)],
 )
 def revision_follows_changes(adapter: Adapter, history: History) -> None:
@@ -98,14 +115,19 @@ def revision_follows_changes(adapter: Adapter, history: History) -> None:
     expect(report_of(adapter)["revision"], equals=0, about="the revision of a new record")
     for step in play(adapter, history):
         is_empty = isinstance(step.operation, Run) and not step.sightings
-        with because("refusing or counting a run without observations. It is a no-op." if is_empty else ""):
+        cause = "refusing or counting a run without observations. It is a no-op." if is_empty else ""
+        with because(cause), aside(subjects.reopens, history), aside(_is_not_about_the_revision, step):
             steps.expect_step(step)
+
+
+def _is_not_about_the_caps(step: Step) -> bool:
+    return not subjects.is_mismeasured(step)
 
 
 @rule(
     "audit.report-lists-every-source",
     level=CORE,
-    breadth=2,
+    breadth=1,
     cases=[Enumerated(history_scenarios.many_sources), Enumerated(history_scenarios.default_caps)],
 )
 def report_lists_every_source(adapter: Adapter, history: History) -> None:
@@ -114,19 +136,22 @@ def report_lists_every_source(adapter: Adapter, history: History) -> None:
 
     Usual cause: names that are trimmed or folded into one key, or a report that leaves out an empty class.
     """
-    steps.expect_every_sentence(adapter, history)
+    for step in play(adapter, history):
+        steps.expect_consistent_report(step)
+        with aside(_is_not_about_the_caps, step):
+            steps.expect_step(step)
 
 
 @rule(
     "audit.record-is-a-projection",
     level=CORE,
-    breadth=2,
+    breadth=1,
     cases=[
         Enumerated(history_scenarios.class_pairs),
         Enumerated(history_scenarios.untidy_arguments),
         Drawn(plain_histories(), 30),
-        Drawn(histories(), 30, STRICT),
         Enumerated(evidence_scenarios.damaged_raws, STRICT),
+        Drawn(histories(), 30, STRICT),
     ],
 )
 def record_is_a_projection(adapter: Adapter, history: History) -> None:
@@ -137,7 +162,8 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
     """
     runs = []
     for step in play(adapter, history):
-        steps.expect_consistent_report(step)
+        with aside(lambda: not subjects.reopens(history)):
+            steps.expect_consistent_report(step)
         steps.expect_arguments_kept(step.call)
         if isinstance(step.operation, Run):
             runs.append((step.operation.observations(), step.revision))
@@ -151,11 +177,16 @@ def record_is_a_projection(adapter: Adapter, history: History) -> None:
     expect(report_of(adapter), equals=report, about="the report after the same runs on an empty record")
 
 
+def _leaving_traces() -> list[Sighting]:
+    other_caps = Limits(preview_chars=6, preview_entries=3, vector_chars=12)
+    return [*untidy_sightings(), collected(dialogue(4, 6), other_caps)]
+
+
 @rule(
     "audit.measuring-leaves-no-trace",
     level=CORE,
     breadth=2,
-    cases=dated(Enumerated(untidy_sightings), Drawn(plain_sightings(), 40)),
+    cases=dated(Enumerated(_leaving_traces), Drawn(plain_sightings(), 40)),
 )
 def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
     """`audit_source` is a function of its arguments: it changes neither them nor the record, and neither
@@ -169,11 +200,13 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
     expect(report_of(adapter)["sources"], equals=[], about="the record after audit_source()")
     if sighting.limits != other.limits:  # rows that were cut at other caps would be evidence of loss
         other = without_raw(other)
-    for step in play(adapter, History((Run((other,)),))):
-        steps.expect_consistent_report(step)
-        steps.expect_changed_sources(step)
-    for later in (other, without_preview(other), Sighting()):
-        measurements.expect_measurements(adapter.call("audit_source", *later.arguments()), later)
+    with aside(fails, measurements.expect_measurements, first, sighting):  # wrong before any trace was left
+        for step in play(adapter, History((Run((other,)),))):
+            with aside():
+                steps.expect_consistent_report(step)
+            steps.expect_changed_sources(step)
+        for later in (other, without_preview(other), Sighting()):
+            measurements.expect_measurements(adapter.call("audit_source", *later.arguments()), later)
     expect(adapter.call("audit_source", *sighting.arguments()), equals=first, about="the same call again")
 
 

@@ -13,7 +13,7 @@ from memconform_suite.generators.recalls import Recall, Recalls, in_rank_order, 
 from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, Row, good_row
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
-from memconform_suite.rules.admission.judging import ALL_FIELDS
+from memconform_suite.rules.admission.judging import ALL_FIELDS, Mismatch
 from memconform_suite.rules.bridge.judging import expect_each_served, expect_served
 
 
@@ -42,7 +42,7 @@ def records_are_intact(adapter: Adapter, recall: Recall) -> None:
 
     Usual cause: stamping the query's scope on each record, which makes any isolation test pass.
     """
-    expect_served(adapter, recall, *ALL_FIELDS)
+    expect_served(adapter, recall, *ALL_FIELDS, subject=Mismatch.CHANGED | Mismatch.LOST)
 
 
 def _ladders() -> Iterator[Recall]:

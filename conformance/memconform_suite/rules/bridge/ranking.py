@@ -10,6 +10,7 @@ from memconform_suite.generators.lookalikes import rows_in_no_order
 from memconform_suite.generators.recalls import Recall, in_rank_order, recalls, scored_rows
 from memconform_suite.generators.rows import ROOT, USER, Row, good_row
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.admission.judging import Mismatch
 from memconform_suite.rules.bridge.judging import expect_served
 
 _SIBLING = [*ROOT, ["user", "bob"]]
@@ -59,7 +60,7 @@ def records_are_ranked_by_score(adapter: Adapter, recall: Recall) -> None:
 
     Usual cause: taking importance or a distance for relevance, or treating a score of 0 as missing.
     """
-    expect_served(adapter, recall, ordered=True)
+    expect_served(adapter, recall, ordered=True, subject=Mismatch.REORDERED)
 
 
 def _ties() -> Iterator[Recall]:
@@ -78,7 +79,7 @@ def ties_stay_as_given(adapter: Adapter, recall: Recall) -> None:
 
     Usual cause: sorting upwards and reversing, or breaking ties by salience or id.
     """
-    expect_served(adapter, recall, ordered=True)
+    expect_served(adapter, recall, ordered=True, subject=Mismatch.REORDERED | Mismatch.EXTRA)
 
 
 def _limits() -> Iterator[Recall]:

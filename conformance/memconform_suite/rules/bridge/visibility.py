@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from memconform_suite.answers import Scope
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE
+from memconform_suite.expect import aside
 from memconform_suite.generators import edits
 from memconform_suite.generators.recalls import Recall, Recalls, in_rank_order
 from memconform_suite.generators.rows import ABSENT, LAYERS, PATH, ROOT, USER, good_row
@@ -21,6 +22,7 @@ from memconform_suite.generators.scopes import (
 )
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_text
 from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rules.admission.judging import Mismatch
 from memconform_suite.rules.bridge.judging import expect_each_served, expect_served
 
 _ORG = [["org", "acme"], ["team", "red"], ["user", "ann"]]
@@ -51,7 +53,7 @@ def ancestors_are_visible(adapter: Adapter, recall: Recall) -> None:
 
     Usual cause: testing scopes for equality, or looking only at the parent or the root.
     """
-    expect_served(adapter, recall)
+    expect_served(adapter, recall, subject=Mismatch.LOST)
 
 
 def _asked_by_each(*homes: Scope) -> Recalls:
@@ -103,4 +105,5 @@ def scopes_are_isolated(adapter: Adapter, history: Recalls) -> None:
 
     Usual cause: comparing paths as strings or patterns, ignoring kinds, or letting parents see children.
     """
-    expect_each_served(adapter, history)
+    with aside(lambda: len(history.recalls) > 1):  # a leak needs no earlier call
+        expect_each_served(adapter, history, subject=Mismatch.EXTRA)

@@ -156,7 +156,7 @@ def _meanwhile() -> Iterator[Meanwhile]:
     yield Meanwhile("write", COUNTS[-1])  # until a short counter of handles comes round again
 
 
-@rule("store.flush-twice", level=STRICT, breadth=2, cases=[Enumerated(_meanwhile)], needs=["flush"])
+@rule("store.flush-twice", level=STRICT, breadth=1, cases=[Enumerated(_meanwhile)], needs=["flush"])
 def flushing_twice_changes_nothing(adapter: Adapter, case: Meanwhile) -> None:
     """Flushing a batch a second time changes nothing, whatever has happened since.
 
