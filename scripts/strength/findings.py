@@ -150,7 +150,6 @@ def main() -> int:
         "Empty it after changing an adapter, or what a rule accepts",
     )
     options = arguments.parse_args()
-    replay.use_memory_for_workdirs()
     gc.set_threshold(100_000)
     broken = defects(*options.family or ())
     measured = replay.in_forks(partial(first_finding, folder=options.resume), broken, options.jobs)

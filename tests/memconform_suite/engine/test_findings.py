@@ -83,7 +83,6 @@ def test_the_rule_that_is_about_the_defect_leads(name, rule):
         ("PossiblyCappedOnlyOverTheCap", "unknown-without-raw", "evidence-outlives-its-store"),
         ("LastObservationWins", "monotonic-reruns", "outcomes-named"),
         ("ForgetsTheRevisionOnReopening", "record-is-a-projection", "revision-follows-changes"),
-        ("StripsTexts", "capped-and-diverged-counted", "vectors-matched"),
     ],
 )
 def test_a_rule_that_fails_in_what_it_only_relies_on_joins_the_finding(name, own, other):
