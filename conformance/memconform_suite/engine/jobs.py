@@ -89,6 +89,7 @@ class _Job:
 
 
 def main() -> None:
+    gc.freeze()  # all that is imported by now stays, so no collection need walk it
     gc.set_threshold(50_000)  # at the default, collecting takes a tenth of a job's time
     with ExitStack() as stack:
         serve(_Job(stack).answer)

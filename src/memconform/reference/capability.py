@@ -2,7 +2,8 @@
 
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -59,19 +60,26 @@ class CapabilityAdapter(FamilyAdapter):
             UnflushedWritesWarning,
         )
 
-        with SqliteStore(self.workdir / "turns.sqlite", fsync=False) as store, warnings.catch_warnings():
+        @cache
+        def store() -> SqliteStore:  # many calls use no part, and opening takes longer than the rest
+            return opened.enter_context(SqliteStore(self.workdir / "turns.sqlite", fsync=False))
+
+        def of_store(method: str) -> Callable[..., Any]:
+            return lambda *arguments: getattr(store(), method)(*arguments)
+
+        with ExitStack() as opened, warnings.catch_warnings():
             warnings.simplefilter("ignore", UnflushedWritesWarning)  # the suite asks for that on purpose
             available = {
-                "hydrator": SimpleNamespace(recall=self._noting("hydrator", store.recall)),
-                "writer": SimpleNamespace(write=self._noting("writer", store.write)),
+                "hydrator": SimpleNamespace(recall=self._noting("hydrator", of_store("recall"))),
+                "writer": SimpleNamespace(write=self._noting("writer", of_store("write"))),
                 "records_from": self._noting(
                     "records_from", lambda turn: [_record("asked", turn.request.prompt)]
                 ),
                 "extractor": self._noting("extractor", lambda turn: [_record("answered", turn.reply)]),
                 "lifecycle": SimpleNamespace(
-                    flush=self._noting("lifecycle", store.flush), discard=store.discard
+                    flush=self._noting("lifecycle", of_store("flush")), discard=of_store("discard")
                 ),
-                "consolidation": self._noting("consolidation", MergeDuplicates(store)),
+                "consolidation": self._noting("consolidation", lambda scope: MergeDuplicates(store())(scope)),
             }
             given: dict[str, Any] = {
                 name: part if name in parts else None for name, part in available.items()
