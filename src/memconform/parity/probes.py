@@ -1,12 +1,16 @@
 """Where a store is asked for a row: from scopes that must see it, and from those that might by mistake."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import count
 
 from memconform.rows.source import Scope
 
 _OTHER = "memconform-probe"
 _TWINS = 3
 _NEARBY = 20
+_PROBED_WHOLE = 20  # scopes of each depth
+_LEVELS_PROBED = 4  # of the others
 
 
 class Probes:
@@ -15,7 +19,10 @@ class Probes:
         self._position = {scope: position for position, scope in enumerate(self._ordered)}
         self._patterns = [scope for scope in self._ordered if scope and scope[0][1] in ("*", "%")][:1]
         self._twins: dict[str, list[Scope]] = {}
+        self._turns: dict[Scope, int] = {}  # among the scopes of its depth
+        of_depth: defaultdict[int, Iterator[int]] = defaultdict(count)
         for scope in self._ordered:
+            self._turns[scope] = next(of_depth[len(scope)])
             self._twins.setdefault(_squashed(scope), []).append(scope)
 
     def brief(self, scope: Scope) -> list[Scope]:
@@ -24,16 +31,16 @@ class Probes:
 
     def thorough(self, scope: Scope) -> list[Scope]:
         """For one row of each scope. The data's own scopes come first, since they make the best witnesses."""
-        position = self._position[scope]
+        position, depths = self._position[scope], self._probed_depths(scope)
         return _distinct(
             [
                 scope,
-                *(scope[:depth] for depth in range(len(scope) - 1, 0, -1)),
+                *(scope[:depth] for depth in reversed(depths)),
                 *self._ordered[max(position - 1, 0) : position + 2],
                 *self._twins[_squashed(scope)][: _TWINS + 1],
                 (*scope, (_OTHER, _OTHER)),
                 *self.brief(scope),
-                *_lookalikes(scope),
+                *_lookalikes(scope, depths),
             ]
         )
 
@@ -47,10 +54,18 @@ class Probes:
         found = _distinct([*self._twins.get(squashed, ()), *shorter, *self._patterns])
         return [other for other in found if other != scope][:_TWINS]
 
+    def _probed_depths(self, scope: Scope) -> Sequence[int]:
+        """Deep scopes take turns with their inner levels, or the work would be the square of the depth."""
+        turn, inner = self._turns[scope], len(scope) - _LEVELS_PROBED + 1
+        if inner <= 1 or turn < _PROBED_WHOLE:
+            return range(len(scope))
+        return [0, 1, 2 + turn % inner, len(scope) - 1]
 
-def _lookalikes(scope: Scope) -> Iterator[Scope]:
+
+def _lookalikes(scope: Scope, depths: Iterable[int]) -> Iterator[Scope]:
     """One level changed in the ways that fool prefix matches, patterns, trimming and case folding."""
-    for depth, (kind, id) in enumerate(scope):
+    for depth in depths:
+        kind, id = scope[depth]
         ids = (_OTHER, id + "2", id[:-1], id + " ", id.strip(), id.swapcase(), "*", "%", "_" + id[1:])
         for level in (*((kind, other) for other in ids if other.strip()), (_OTHER, id)):
             yield (*scope[:depth], level, *scope[depth + 1 :])
