@@ -2,12 +2,13 @@
 
 import os
 import pickle
+import struct
 import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, islice, pairwise
 from operator import eq
 from typing import IO, Any, TypeVar
 
@@ -17,15 +18,57 @@ Item = TypeVar("Item")
 
 _BLOCK_ITEMS = 512
 _HELD_ITEMS = 20_000
+_OFFSET = struct.Struct("q")
+
+
+class _Scratch:
+    """A file that has no name, so nobody else can open it, and not even a kill leaves it behind."""
+
+    def __init__(self) -> None:
+        self._file = tempfile.TemporaryFile(buffering=1 << 16, prefix="memconform-")  # noqa: SIM115
+        weakref.finalize(self, _discard, self._file)
+
+    def write(self, data: bytes) -> None:
+        try:
+            self._file.write(data)
+        except OSError as error:
+            raise out_of_room(error) from None
+
+    def read(self, start: int, end: int) -> bytes:
+        try:
+            self._file.flush()
+        except OSError as error:
+            raise out_of_room(error) from None
+        data = b""
+        while len(data) < end - start:  # one read gives at most 2 GB
+            data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
+        return data
+
+
+class Ends:
+    """Where each of some items ends, if they lie one after another."""
+
+    def __init__(self) -> None:
+        self._file, self.count, self.last = _Scratch(), 0, 0
+        self._file.write(_OFFSET.pack(0))
+
+    def extend(self, lengths: Iterable[int]) -> None:
+        ends = array("q", accumulate(lengths, initial=self.last))
+        self._file.write(ends[1:].tobytes())
+        self.count, self.last = self.count + len(ends) - 1, ends[-1]
+
+    def bounds(self, first: int, stop: int) -> Sequence[int]:
+        """Where the first item starts, and where each ends."""
+        return array("q", self._file.read(first * _OFFSET.size, (stop + 1) * _OFFSET.size))
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        bounds = self.bounds(first, stop)
+        return bounds[0], bounds[-1]
 
 
 class Spool(Sequence[Item]):
-    """Its file has no name, so nobody else can open it, and not even a kill leaves it behind."""
-
     def __init__(self, items: Iterable[Item] = ()) -> None:
-        self._file = tempfile.TemporaryFile(buffering=1 << 18, prefix="memconform-")  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
-        self._ends = array("q", [0])
+        self._file, self._ends = _Scratch(), Ends()
         self.extend(items)
 
     def append(self, item: Item) -> None:
@@ -46,40 +89,27 @@ class Spool(Sequence[Item]):
         stretch = _Stretch(self, range(first, len(self)))
         return list(stretch) if len(self) <= _HELD_ITEMS else stretch
 
+    def between(self, first: int, stop: int) -> list[Item]:
+        bounds = self._ends.bounds(first, stop)
+        block, base = self._file.read(bounds[0], bounds[-1]), bounds[0]
+        return [pickle.loads(block[start - base : end - base]) for start, end in pairwise(bounds)]
+
     def __len__(self) -> int:
-        return len(self._ends) - 1
+        return self._ends.count
 
     def __getitem__(self, at: Any) -> Any:
         places = range(len(self))[at]
         if isinstance(places, range):
             return [self[place] for place in places]
-        return pickle.loads(self._read(self._ends[places], self._ends[places + 1]))
+        return self.between(places, places + 1)[0]
 
     def __iter__(self) -> Iterator[Item]:
-        return chain.from_iterable(self.blocks())
-
-    def blocks(self) -> Iterator[list[Item]]:
         for first in range(0, len(self), _BLOCK_ITEMS):
-            ends = self._ends[first : first + _BLOCK_ITEMS + 1]
-            block, base = self._read(ends[0], ends[-1]), ends[0]
-            yield [pickle.loads(block[start - base : end - base]) for start, end in pairwise(ends)]
+            yield from self.between(first, min(first + _BLOCK_ITEMS, len(self)))
 
     def _write(self, pickled: list[bytes]) -> None:
-        try:
-            self._file.writelines(pickled)
-        except OSError as error:
-            raise out_of_room(error) from None
-        self._ends.extend(accumulate(map(len, pickled), initial=self._ends.pop()))
-
-    def _read(self, start: int, end: int) -> bytes:
-        try:
-            self._file.flush()
-        except OSError as error:
-            raise out_of_room(error) from None
-        data = b""
-        while len(data) < end - start:  # one read gives at most 2 GB
-            data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
-        return data
+        self._file.write(b"".join(pickled))
+        self._ends.extend(map(len, pickled))
 
 
 class _Stretch(Sequence[Item]):

@@ -46,7 +46,8 @@ class Audience:
         self.before, self.after = models
         self._two_roots = list(dict.fromkeys(scope[:1] for scope in scopes[0] if scope))[:2]
         self._scopes = [*scopes[0], *scopes[1]]
-        old, new = ({frozenset(kinds_of(scope)) for scope in side} for side in scopes)
+        old, new = (set(map(frozenset, set(map(kinds_of, side)))) for side in scopes)
+        self._staying: dict[tuple[str, ...], bool] = {}
         self.old_kinds, self.new_kinds = frozenset[str]().union(*old), frozenset[str]().union(*new)
         if self.before.visibility != "ancestors":
             # Nobody could ask for a level that was not there, so such a query neither gains nor loses.
@@ -55,6 +56,16 @@ class Audience:
         self.shapes = sorted(shapes, key=lambda shape: (-len(shape), sorted(shape)))
 
     def is_unchanged(self, old: Scope, new: Scope) -> bool:
+        if old != new or "ancestors" in (self.before.visibility, self.after.visibility):
+            return self._is_unchanged(old, new)
+        # These models ask only with the row's own levels, so all that stay are alike if their kinds are.
+        if (found := self._staying.get(kinds := kinds_of(old))) is None:
+            found = self._is_unchanged(old, new)
+            if len(set(kinds)) == len(kinds):
+                self._staying[kinds] = found
+        return found
+
+    def _is_unchanged(self, old: Scope, new: Scope) -> bool:
         changes = chain(self.gaining(old, new), self.losing(old, new))
         return self.keeps_owner(old, new) and next(changes, None) is None
 
@@ -65,7 +76,7 @@ class Audience:
         return set(old) == {level for level in new if level[0] in self.old_kinds}
 
     def gaining(self, old: Scope | None, new: Scope | None) -> Iterator[Scope]:
-        if old == new and self._agree:
+        if old == new and self.models_agree:
             return iter(())
         seeing = self.seeing(new, self.after, self.before)
         if (
@@ -79,7 +90,7 @@ class Audience:
         return (query for query in seeing if not self.before.sees(query, old))
 
     def losing(self, old: Scope | None, new: Scope | None) -> Iterator[Scope]:
-        if old == new and self._agree:
+        if old == new and self.models_agree:
             return iter(())
         return (
             query for query in self.seeing(old, self.before, self.after) if not self.after.sees(query, new)
@@ -99,7 +110,7 @@ class Audience:
             yield from self._below.get(scope, ())
 
     @cached_property
-    def _agree(self) -> bool:
+    def models_agree(self) -> bool:
         return self.before == self.after or self.before.visibility == self.after.visibility == "tags"
 
     def _queries_within(self, scope: Scope) -> Iterator[Scope]:

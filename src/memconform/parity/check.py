@@ -6,6 +6,7 @@ from itertools import chain
 from msgspec.structs import replace
 
 from memconform.base.errors import InputError
+from memconform.base.machine import collecting_seldom
 from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool
 from memconform.parity.comparison import Comparison
@@ -15,6 +16,7 @@ from memconform.parity.keys import AFTER, BEFORE
 from memconform.parity.learning import learned_mapping
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.partial import doubts_about
+from memconform.parity.reading import read_side
 from memconform.parity.result import Parity
 from memconform.parity.sampling import Sampling
 from memconform.parity.searching import Earlier, LiveEarlier, Searches
@@ -37,6 +39,7 @@ def parity_after(rows: RowReader, migrated: RowReader, waivers: Sequence[Waiver]
     return parity_between(DumpSource(rows), DumpSource(migrated), waivers, pins=pins)
 
 
+@collecting_seldom()
 def parity_between(
     before: Source,
     after: Source,
@@ -47,6 +50,7 @@ def parity_between(
     expect_rows: int | None = None,
     show_values: bool = False,
     progress: Progress = no_progress,
+    jobs: int = 1,
 ) -> Parity:
     pins, sampling = pins or Pins(), sampling or Sampling()
     _require_two(before, after)
@@ -54,10 +58,10 @@ def parity_between(
         old = Side(snapshot.layout, snapshot.flat_rows())
         pins = replace(pins, before=pins.before.over(snapshot.settings))
     else:
-        old = Side.of(before, "Reading the rows before", progress)
+        old = read_side(before, "Reading the rows before", progress, jobs)
     if not len(old):
         raise InputError(f"there are no rows before, in {before.name}, so nothing was checked")
-    new = Side.of(after, "Reading the rows after", progress)
+    new = read_side(after, "Reading the rows after", progress, jobs)
     _require_two(before, after)  # some stores tell who they are only once they are read
     mapping = learned_mapping(old, new, pins, snapshot.seal if snapshot else unsealed)
     is_searched = after.searches_by is not None and sampling.searches != 0 and len(new) > 0
@@ -93,13 +97,16 @@ def parity_between(
             *_of_owners(comparison),
             *_of_searches(comparison, searches, overlap, sampling),
         ]
+        left_behind = Spool(comparison.left_behind()).settled()
+        old.require_unchanged()
+        new.require_unchanged()
         return Parity(
             f"the migrated rows in {after.name}",
             len(old),
             found.standing,
             found.waived,
             found.unused,
-            Spool(comparison.left_behind()).settled(),
+            left_behind,
             tuple(before.disagreements) if isinstance(before, DumpSource) else (),
             warnings=tuple(warnings),
             objections=tuple(objections),

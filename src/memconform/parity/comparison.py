@@ -1,6 +1,7 @@
 """Comparing two sides. DuckDB pairs the rows and sets aside those that agree. The rest are read again."""
 
 from collections.abc import Iterator
+from functools import cache
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
@@ -11,7 +12,7 @@ from memconform.parity.differences import Difference
 from memconform.parity.judging import RowJudge
 from memconform.parity.keys import AFTER, BEFORE, Keys
 from memconform.parity.mapping import Mapping
-from memconform.parity.pairing import PAIRED, UNPAIRED_NEWS, UNPAIRED_OLDS, pair_rows
+from memconform.parity.pairing import LOOSELY_PAIRED, UNPAIRED_NEWS, UNPAIRED_OLDS, pair_rows
 from memconform.parity.side import Side
 from memconform.parity.vectors import Vectors
 from memconform.parity.workspace import Workspace
@@ -35,7 +36,9 @@ class Comparison:
         self.keys = Keys(mapping, sides)
         for side in (BEFORE, AFTER):
             self.keys.fill(workspace, side, progress)
-        pair_rows(workspace, by_id=mapping.after.shared_id is not None, keeps_ids=mapping.keeps_ids)
+        pair_rows(
+            workspace, self.keys.gists, by_id=mapping.after.shared_id is not None, keeps_ids=mapping.keeps_ids
+        )
         self.served = [self.keys.served(workspace, side) for side in (BEFORE, AFTER)]
         shapes = [shape.split("+") for shape in mapping.pins.queries]
         self.audience = Audience(
@@ -45,11 +48,14 @@ class Comparison:
             known = ", ".join(sorted(self.audience.old_kinds))
             raise InputError(f"the queries name the level {min(unknown)}; the rows before have {known}")
         self.vectors = Vectors(workspace, *sides, can_search_text=can_search_text)
-        absences = Absences(
-            self.served[BEFORE], self.keys.by_scope(workspace, f"{PAIRED} WHERE NOT a.hidden")
-        )
+        self._note_troubled()
         self.judge = RowJudge(
-            self.keys, self.audience, self._note_moves(), absences, self.vectors, show_values=show_values
+            self.keys,
+            self.audience,
+            cache(self._owner_changes),
+            cache(self._absences),
+            self.vectors,
+            show_values=show_values,
         )
 
     def differences(self) -> Iterator[Difference]:
@@ -57,7 +63,7 @@ class Comparison:
         self.workspace.run(f"""
             CREATE TABLE copies AS
             SELECT *, true AS is_extra FROM ({UNPAIRED_NEWS})
-            UNION ALL SELECT b.*, false FROM {PAIRED} WHERE a.text <> b.text
+            UNION ALL SELECT b.*, false FROM {LOOSELY_PAIRED} WHERE a.text <> b.text
         """)
         yield from self._of_rows_before()
         yield from self._of_copies()
@@ -72,23 +78,41 @@ class Comparison:
                 self.judge.id_of(row), row.note or f"not migrated{why}", row.source or "", row.line or 0
             )
 
-    def _note_moves(self) -> OwnerChanges:
+    def _note_troubled(self) -> None:
         """Visibility is judged once for each pair of scopes, and not for each row."""
         scopes, audience = self.keys.scopes, self.audience
-        served = f"{PAIRED} WHERE NOT (a.hidden OR b.hidden)"
-        moves = list(self.workspace.rows(f"SELECT a.scope, b.scope, count(*) FROM {served} GROUP BY ALL"))
-        troubled = (
-            (old, new) for old, new, _ in moves if not audience.is_unchanged(scopes[old], scopes[new])
-        )
-        self.workspace.fill("troubled", {"was": "BIGINT", "now": "BIGINT"}, troubled)
+        self.workspace.run(f"""
+            CREATE TABLE moves AS SELECT was, now, hidden, count(*) AS rows FROM (
+                SELECT was, now, hidden FROM equals WHERE NOT hidden
+                UNION ALL SELECT a.scope, b.scope, b.hidden FROM {LOOSELY_PAIRED} WHERE NOT a.hidden
+            ) GROUP BY ALL
+        """)
+        may_change = "was <> now" if audience.models_agree else "true"
+        moves = self.workspace.rows(f"SELECT was, now FROM moves WHERE NOT hidden AND {may_change}")
+        troubled = ((old, new) for old, new in moves if not audience.is_unchanged(scopes[old], scopes[new]))
+        self.workspace.fill("troubled", {"was": "INTEGER", "now": "INTEGER"}, troubled)
+
+    def _owner_changes(self) -> OwnerChanges:
+        scopes = self.keys.scopes
+        moves = self.workspace.rows("SELECT was, now, rows FROM moves WHERE NOT hidden")
         return OwnerChanges(
-            {(scopes[old], scopes[new]): rows for old, new, rows in moves}, audience.new_kinds
+            [(scopes[was], scopes[now], rows) for was, now, rows in moves], self.audience.new_kinds
         )
 
+    def _absences(self) -> Absences:
+        kept = self.workspace.rows("SELECT was, sum(rows) FROM moves GROUP BY was ORDER BY was")
+        return Absences(self.served[BEFORE], {self.keys.scopes[was]: rows for was, rows in kept})
+
     def _of_rows_before(self) -> Iterator[Difference]:
+        may_equals_differ = self.vectors.doubtful != "false" or self.workspace.one("""
+            SELECT EXISTS (FROM equals JOIN troubled USING (was, now)) OR EXISTS (FROM news WHERE is_observed)
+        """)
+        olds, pairs, news = (
+            ("olds", "pairs", "news") if may_equals_differ else ("left_olds", "loose_pairs", "left_news")
+        )
         unsettled = f"""
             SELECT a.n, b.n, is_guess, shown
-            FROM olds a LEFT JOIN pairs ON a.n = old LEFT JOIN news b ON b.n = new
+            FROM {olds} a LEFT JOIN {pairs} ON a.n = old LEFT JOIN {news} b ON b.n = new
             LEFT JOIN troubled ON was = a.scope AND now = b.scope
             LEFT JOIN (
                 SELECT id, text, list(DISTINCT scope) AS shown FROM copies
@@ -111,17 +135,22 @@ class Comparison:
                 yield self.judge.difference("ambiguous", old, self.keys.served_at(AFTER, new), None, cause)
 
     def _of_copies(self) -> Iterator[Difference]:
+        if not self.workspace.one("SELECT count(*) FROM copies"):
+            return
         self.workspace.run("""
             CREATE TABLE originals AS
             SELECT text, arg_min(n, (hidden, n)) AS first, list(DISTINCT scope) FILTER (NOT hidden) AS places
             FROM olds SEMI JOIN copies USING (text) GROUP BY text
         """)
         # Ordered by text, so that the places of a common text are fetched once.
-        copies = self.workspace.rows("""
-            SELECT c.n, is_extra, coalesce(namesake, first), text, first IN (SELECT old FROM pairs)
+        copies = self.workspace.rows(f"""
+            SELECT c.n, is_extra, coalesce(namesake, first), text,
+                first NOT IN (SELECT n FROM ({UNPAIRED_OLDS}))
             FROM copies c LEFT JOIN originals USING (text)
-            LEFT JOIN (SELECT id, text, min(n) AS namesake FROM olds WHERE id <> 0 GROUP BY ALL)
-                USING (id, text)
+            LEFT JOIN (
+                SELECT id, text, min(n) AS namesake
+                FROM olds SEMI JOIN copies USING (id, text) WHERE id <> 0 GROUP BY ALL
+            ) USING (id, text)
             WHERE is_extra OR first IS NOT NULL
             ORDER BY first NULLS LAST, c.n
         """)

@@ -7,7 +7,7 @@ from memconform.parity.comparison import Comparison
 from memconform.parity.finder import TOP
 from memconform.parity.judging import TEXT, VECTOR
 from memconform.parity.keys import BEFORE
-from memconform.parity.pairing import PAIRED
+from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.result import Coverage
 from memconform.parity.sampling import Sampling
 from memconform.parity.searching import SEARCH, Searches
@@ -78,7 +78,9 @@ def _of_rows(comparison: Comparison) -> _Lines:
         yield f"whether the application filters on {', '.join(owners.fields)}", "parity assumes that it does"
     if mapping.before.own_id and not mapping.after.shared_id:
         yield "ids", "they were minted again, so rows were paired by owner and content"
-    elif minted := comparison.workspace.one(f"SELECT count(*) FROM {PAIRED} WHERE a.id NOT IN (0, b.id)"):
+    elif minted := comparison.workspace.one(
+        f"SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.id NOT IN (0, b.id)"
+    ):
         yield f"the ids of {counted(minted, 'row')}", "they were minted again, while other rows kept theirs"
 
 

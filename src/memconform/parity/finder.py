@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.mapping import SideMapping
-from memconform.parity.side import FlatRow
 from memconform.parity.values import Fields, flattened, id_of
 from memconform.rows.source import Query, Scope, Source
 

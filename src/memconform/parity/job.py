@@ -28,6 +28,7 @@ class Job:
     expect_rows: int | None = None
     show_values: bool = False
     family: str | None = None
+    jobs: int = 1  # processes that may read a large dump
 
     def __post_init__(self) -> None:
         if [*self.before, *self.after].count(STDIN) > 1:
@@ -53,6 +54,7 @@ class Job:
                         expect_rows=self.expect_rows,
                         show_values=self.show_values,
                         progress=progress,
+                        jobs=self.jobs,
                     )
             if not isinstance(before, DumpSource):
                 raise InputError(f"name the store to compare {before.name} with, as --after")

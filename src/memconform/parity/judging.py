@@ -1,6 +1,6 @@
 """The differences of one row, once it is known which row it became."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from itertools import chain
 from typing import Any
 
@@ -10,9 +10,9 @@ from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import Absences, OwnerChanges
 from memconform.parity.causes.values import field_cause, text_cause
 from memconform.parity.differences import Difference, Kind
+from memconform.parity.flat_rows import FlatRow, Served
 from memconform.parity.keys import AFTER, BEFORE, Keys
 from memconform.parity.levels import with_parts
-from memconform.parity.side import FlatRow, Served
 from memconform.parity.values import id_of, sealed_length
 from memconform.parity.vectors import Vectors
 from memconform.rows.source import Scope
@@ -25,8 +25,8 @@ class RowJudge:
         self,
         keys: Keys,
         audience: Audience,
-        owners: OwnerChanges,
-        absences: Absences,
+        owners: Callable[[], OwnerChanges],  # these two cost much, and most checks need neither
+        absences: Callable[[], Absences],
         vectors: Vectors,
         *,
         show_values: bool,
@@ -69,7 +69,7 @@ class RowJudge:
     def of_absent(self, old: FlatRow, copies: Collection[Scope]) -> Iterator[Difference]:
         was = self._keys.served_at(BEFORE, old)
         if was is not None and not any(self._audience.after.sees(was, copy) for copy in copies):
-            cause = Cause("excluded", old.note) if old.note else self._absences.cause(was)
+            cause = Cause("excluded", old.note) if old.note else self._absences().cause(was)
             yield self.difference("lost", old, None, was, cause)
 
     def extra(self, new: FlatRow, cause: Cause) -> Difference:
@@ -190,7 +190,7 @@ class RowJudge:
                     "other-model",
                     "its owner is the same, but the store's model was `{}` and is `{}`".format(*models),
                 )
-        return self._owners.cause(was, now)
+        return self._owners().cause(was, now)
 
 
 def _revived(old: FlatRow) -> Cause:

@@ -1,21 +1,22 @@
 """Each row as a few numbers, equal where the mapping says that two rows agree."""
 
-import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache, partial
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import repeat
 from typing import Any, Final
 
 import numpy as np
 from numpy.typing import NDArray
 
 from memconform.base.progress import Progress
-from memconform.parity.levels import with_parts
-from memconform.parity.mapping import FieldPair, Mapping
+from memconform.parity.cells import OtherFields, ids_in, texts_in
+from memconform.parity.flat_rows import FlatRow
+from memconform.parity.hashes import Hashes, hashed, weight
+from memconform.parity.mapping import Mapping
 from memconform.parity.scopes import renamed_scope
-from memconform.parity.side import FlatRow, Side
-from memconform.parity.sketches import PROJECTIONS, Sketch
-from memconform.parity.values import Fields, Spelling, all_hashed, column, gist_of, hashed, id_of
+from memconform.parity.side import Block, Side
+from memconform.parity.sketches import PROJECTIONS
+from memconform.parity.values import Fields, Spelling, gist_of
 from memconform.parity.workspace import Workspace
 from memconform.rows.source import Scope
 
@@ -24,10 +25,10 @@ AFTER: Final = 1
 TABLES: Final = ("olds", "news")
 NOWHERE: Final = -1  # the number of a scope that no query can name
 
-_NUMBERS = ("n", "id", "scope", "owner", "hidden", "text", "gist", "rest", "is_observed", "dimensions")
-_COLUMNS = dict.fromkeys(_NUMBERS, "BIGINT") | {f"p{at}": "FLOAT" for at in range(PROJECTIONS)}
-_VALUES_REMEMBERED = 256  # for each field; most have few
-_LOW_BITS = (1 << 63) - 1
+_COLUMNS = {"n": "INTEGER", "scope": "INTEGER", "hidden": "BOOLEAN", "is_observed": "BOOLEAN"}
+_COLUMNS |= dict.fromkeys(("id", "owner", "text", "rest"), "UBIGINT")
+_OF_VECTORS = {"dimensions": "INTEGER"} | {f"p{at}": "FLOAT" for at in range(PROJECTIONS)}
+_UNKNOWN = -2
 
 
 class Keys:
@@ -36,26 +37,36 @@ class Keys:
     def __init__(self, mapping: Mapping, sides: tuple[Side, Side]) -> None:
         self.mapping, self.sides = mapping, sides
         self._mappings = mapping.before, mapping.after
+        self._spelling = Spelling(mapping.seal)
+        self.text_of = self._spelling.of_text
         self.scopes: list[Scope] = []
-        self._numbers: dict[Scope | None, tuple[int, int]] = {None: (NOWHERE, NOWHERE)}
+        self._numbers: dict[Scope | None, int] = {None: NOWHERE}
+        self._owners = np.zeros(0, np.uint64)  # by the scope's number
         self._old_ids: dict[str, set[str]] = {}  # by kind
-        self.text_of = Spelling(mapping.seal).of_text
+        self._by_spelling: dict[int, int] = {}  # the scope's number, by a hash of the fields that name it
 
     def fill(self, workspace: Workspace, side: int, progress: Progress) -> None:
         if side == AFTER:
-            known: dict[str, set[str]] = {}
-            for kind, id in (level for scope in self.scopes for level in scope if len(level) == 2):
-                known.setdefault(kind, set()).add(id)
-            self.mapping.after.owners.known_ids = self._old_ids = known
-        workspace.fill_by_column(TABLES[side], _COLUMNS, self._keys(side, progress))
+            self._turn_to_after()
+        table, has_vectors = TABLES[side], bool(self.sides[side].dimensions)
+        columns = _COLUMNS | _OF_VECTORS if has_vectors else _COLUMNS
+        workspace.fill_by_column(f"{table}_keys", columns, self._keys(side, has_vectors, progress))
+        zeros = "" if has_vectors else "".join(f", 0::{type} AS {name}" for name, type in _OF_VECTORS.items())
+        workspace.run(f"CREATE VIEW {table} AS SELECT *{zeros} FROM {table}_keys")
+
+    def gists(self, side: int, numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
+        """Few rows come so far in pairing, so they are read again. An empty gist pairs nothing."""
+        for number in numbers:
+            text = self.sides[side][number].fields.get(self._mappings[side].text)
+            yield number, hashed(gist) if type(text) is str and (gist := gist_of(text)) else side
 
     def served(self, workspace: Workspace, side: int) -> Counter[Scope]:
         """How many rows each scope has that somebody sees."""
         return self.by_scope(workspace, f"{TABLES[side]} a WHERE NOT hidden")
 
     def by_scope(self, workspace: Workspace, rows: str) -> Counter[Scope]:
-        counts = workspace.rows(f"SELECT a.scope, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
-        return Counter({self.scopes[scope]: count for scope, count in counts})
+        numbers, counts = workspace.columns(f"SELECT a.scope, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
+        return Counter(dict(zip(map(self.scopes.__getitem__, numbers), counts, strict=True)))
 
     def scope(self, number: int | None) -> Scope | None:
         return None if number is None or number == NOWHERE else self.scopes[number]
@@ -68,70 +79,73 @@ class Keys:
     def served_at(self, side: int, row: FlatRow) -> Scope | None:
         return None if row.hidden else self.home(side, row.fields)
 
-    def _keys(self, side: int, progress: Progress) -> Iterator[list[Any]]:
+    def _turn_to_after(self) -> None:
+        for level in set().union(*self.scopes):
+            if len(level) == 2:
+                self._old_ids.setdefault(level[0], set()).add(level[1])
+        old, new = (mapping.owners for mapping in self._mappings)
+        new.known_ids = self._old_ids
+        if self.mapping.pins.owners or not old.reads_like(new):
+            self._by_spelling = {}
+
+    def _keys(self, side: int, has_vectors: bool, progress: Progress) -> Iterator[list[Any]]:
         rows, mapping = self.sides[side], self._mappings[side]
-        pairs: dict[str, list[tuple[int, FieldPair]]] = {}
-        for place, pair in enumerate(self.mapping.fields):
-            if name := pair.after if side == AFTER else pair.before:
-                pairs.setdefault(name, []).append((place, pair))
-        cells = {name: _cell_hash(its_pairs) for name, its_pairs in pairs.items()}
-        needs_parts = any(re.search(r"\[\d+\]$", name) for name in cells)
-        numbered = lru_cache(maxsize=None)(partial(self._numbered, side))
+        named = [(pair.after if side == AFTER else pair.before, pair) for pair in self.mapping.fields]
+        others = OtherFields(rows.layout, named)
         for block in rows.blocks():
-            fields = [with_parts(row, rows.layout) for row in block.fields] if needs_parts else block.fields
-            scopes, owners = np.array(list(map(numbered, mapping.owners.scopes_of(fields)))).T
-            ids, texts = list(map(id_of, column(fields, mapping.shared_id))), column(fields, mapping.text)
-            gists = [gist_of(text) if type(text) is str else "" for text in texts]
-            yield [
-                block.numbers,
-                all_hashed(ids) * np.array(list(map(bool, ids))),
+            scopes, digest = self._scopes_in(side, block), block.digest
+            keys = [
+                np.arange(block.numbers.start, block.numbers.stop),
                 scopes,
-                owners,
-                np.array(list(map(bool, block.hidden))) | (scopes == NOWHERE),
-                all_hashed(map(self.text_of, texts)),
-                np.where(list(map(bool, gists)), all_hashed(gists), -1 - side),  # an empty one pairs nothing
-                [_rest(row, cells) for row in fields],
-                [served is not None for served in block.served],
-                *_sketch_columns(block.sketches),
+                digest.hidden | (scopes == NOWHERE),
+                digest.is_observed,
+                ids_in(block, mapping.shared_id),
+                self._owners_of(scopes),
+                texts_in(block, mapping.text, self._spelling),
+                others.of(block),
             ]
+            if has_vectors:
+                none = np.zeros((len(_OF_VECTORS), digest.size))
+                keys.extend(none if digest.sketches is None else digest.sketches)
+            yield keys
             progress(f"Comparing the rows {('before', 'after')[side]}", block.numbers.stop, len(rows))
 
-    def _numbered(self, side: int, scope: Scope | None) -> tuple[int, int]:
-        """The scope's number, and a hash that ignores the order of its levels, and those of a new kind."""
-        if scope and side == BEFORE:
-            scope = renamed_scope(scope, self.mapping.pins.owners)
-        if scope not in self._numbers:
-            levels = list(scope or ())
-            if side == AFTER and self.mapping.before.visibility != "ancestors":
-                levels = [level for level in levels if level[0] in self._old_ids]
-            self._numbers[scope] = len(self.scopes), hashed(sorted(levels))
-            self.scopes.append(scope or ())
-        return self._numbers[scope]
+    def _scopes_in(self, side: int, block: Block) -> NDArray[np.int32]:
+        owners = self._mappings[side].owners
+        columns = {name: found.spellings for name in owners.names if (found := block.column(name))}
+        if len(columns) < len(owners.names):
+            return np.array(self._numbered(side, map(owners.scope_of, block.fields)), np.int32)
+        spelled = np.zeros(len(block.numbers), np.uint64)
+        for place, spellings in enumerate(columns.values()):
+            spelled += spellings * np.uint64(weight(place))
+        known = map(self._by_spelling.get, spelled.tolist(), repeat(_UNKNOWN))
+        numbers = np.fromiter(known, np.int32, len(spelled))
+        if len(new := np.flatnonzero(numbers == _UNKNOWN)):
+            values = {name: block.some_values(name, new.tolist()) for name in columns}
+            numbers[new] = found_numbers = self._numbered(side, owners.scopes_of(values, len(new)))
+            self._by_spelling.update(zip(spelled[new].tolist(), found_numbers, strict=True))
+        return numbers
 
+    def _numbered(self, side: int, scopes: Iterable[Scope | None]) -> list[int]:
+        if side == BEFORE and (renamed := self.mapping.pins.owners):
+            scopes = (scope and renamed_scope(scope, renamed) for scope in scopes)
+        numbers, owners = [], []
+        ignores_new_kinds = side == AFTER and self.mapping.before.visibility != "ancestors"
+        for scope in scopes:
+            numbers.append(number := self._numbers.setdefault(scope, len(self.scopes)))
+            if number == len(self.scopes):
+                levels: Sequence[Any] = scope or ()
+                self.scopes.append(scope or ())
+                if ignores_new_kinds:
+                    levels = [level for level in levels if level[0] in self._old_ids]
+                owners.append(hashed(tuple(sorted(levels))))
+        if len(self.scopes) > len(self._owners):
+            self._owners = np.resize(self._owners, 2 * len(self.scopes))
+        self._owners[len(self.scopes) - len(owners) : len(self.scopes)] = np.array(owners, np.uint64)
+        return numbers
 
-def _cell_hash(pairs: list[tuple[int, FieldPair]]) -> Callable[[Any], int]:
-    def of_value(value: Any) -> int:
-        total = 0
-        for place, pair in pairs:
-            if (meaning := pair.meaning(value)) is not None:
-                total += hashed((place, meaning))
-        return total
-
-    remembered = lru_cache(maxsize=_VALUES_REMEMBERED, typed=True)(of_value)
-    return lambda value: of_value(value) if isinstance(value, list | tuple) else remembered(value)
-
-
-def _rest(fields: Fields, cells: dict[str, Callable[[Any], int]]) -> int:
-    """A sum, so that neither the order of the fields nor an absent one counts."""
-    total = 0
-    for name in fields.keys() & cells.keys():
-        total += cells[name](fields[name])
-    return total & _LOW_BITS
-
-
-def _sketch_columns(sketches: Sequence[Sketch | None]) -> NDArray[np.float64]:
-    columns = np.zeros((1 + PROJECTIONS, len(sketches)))
-    for at, sketch in enumerate(sketches):
-        if sketch:
-            columns[: len(sketch), at] = sketch
-    return columns
+    def _owners_of(self, scopes: NDArray[np.int32]) -> Hashes:
+        """A hash that ignores the order of a scope's levels, and those of a new kind."""
+        owners = np.zeros(len(scopes), np.uint64)
+        owners[scopes != NOWHERE] = self._owners[scopes[scopes != NOWHERE]]
+        return owners

@@ -9,14 +9,14 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import repeat
+from functools import lru_cache, partial
+from itertools import chain, repeat
 from typing import Any
 
-from memconform.parity.values import Fields, column, id_of
-from memconform.rows.source import Layout, Query, Scope
+from memconform.parity.values import Fields, id_of
+from memconform.rows.source import Layout, Level, Query, Scope
 
 SINGLE_USER = "none"
 LEFT_OUT = "-"
@@ -69,13 +69,21 @@ class Owners:
         self.parts = [Part.parsed(level) for level in listed if level not in named]
         # For a part that may be of several kinds: the ids that the other side has of each.
         self.known_ids: Mapping[str, Collection[str]] = {}
-        self._of_values = lru_cache(maxsize=1 << 18)(self._scope_of_values)
+        self._level = lru_cache(maxsize=None)(lambda kind, id: id and (kind, id))  # so scopes share them
+        self._of_values = lru_cache(maxsize=1 << 12)(self._scope_of_values)
 
     @property
     def kinds(self) -> tuple[str, ...]:
         """In the order that a query must have them. Empty where each row names its own."""
         of_parts = dict.fromkeys(kind for part in reversed(self.parts) for kind in reversed(part.kinds))
         return (*reversed(of_parts), *self.fields.values())
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Of all the fields that a scope is read from."""
+        if self.layout.scope:
+            return (self.layout.scope,)
+        return tuple(dict.fromkeys(filter(None, (self.layout.namespace, *self.fields))))
 
     @property
     def filters(self) -> frozenset[str]:
@@ -89,12 +97,22 @@ class Owners:
             return None if scope is None else tuple(map(tuple, scope))
         return self._of_values(self._namespace(fields), tuple(map(id_of, map(fields.get, self.fields))))
 
-    def scopes_of(self, rows: Sequence[Fields]) -> list[Scope | None]:
-        if self.layout.scope or not self.fields:
-            return list(map(self.scope_of, rows))
-        namespaces = map(self._namespace, rows) if self.layout.namespace else repeat(())
-        ids = zip(*(map(id_of, column(rows, name)) for name in self.fields), strict=True)
-        return list(map(self._of_values, namespaces, ids))
+    def scopes_of(self, columns: Mapping[str, Sequence[Any]], rows: int) -> Iterable[Scope | None]:
+        """`columns` has the values of each of its `names`."""
+        if self.layout.scope:
+            return (self.scope_of({self.layout.scope: scope}) for scope in columns[self.layout.scope])
+        levels = [
+            map(partial(self._level, kind), map(id_of, columns[name])) for name, kind in self.fields.items()
+        ]
+        named: Iterable[Any] = map(filter, repeat(None), zip(*levels, strict=True)) if levels else [()] * rows
+        if self.layout.namespace:
+            named = map(chain, map(self._levels_of, map(_ids_in, columns[self.layout.namespace])), named)
+        return map(tuple, named)
+
+    def reads_like(self, other: "Owners") -> bool:
+        """Whether equal fields are equal scopes. A part may be read by the other side's ids."""
+        places = [(side.levels, side.layout.scope, side.layout.namespace) for side in (self, other)]
+        return places[0] == places[1] and all(len(part.kinds) < 2 for part in self.parts)
 
     def by_position(self, scope: Scope) -> Scope:
         """The namespace with its labels, each part under the kind that its position has by default."""
@@ -112,23 +130,27 @@ class Owners:
         return Query(self.scope_of(fields) or (), wanted, self._namespace(fields))
 
     def _namespace(self, fields: Fields) -> tuple[str, ...]:
-        parts = fields.get(self.layout.namespace) if self.layout.namespace else None
-        return tuple(id_of(part) or "" for part in parts) if isinstance(parts, list) else ()
+        return _ids_in(fields.get(self.layout.namespace)) if self.layout.namespace else ()
 
     def _scope_of_values(self, namespace: tuple[str, ...], ids: tuple[str | None, ...]) -> Scope:
         named = ((kind, id) for kind, id in zip(self.fields.values(), ids, strict=True) if id is not None)
         return (*self._levels_of(namespace), *named)
 
-    def _levels_of(self, namespace: tuple[str, ...]) -> Iterator[tuple[str, str]]:
+    def _levels_of(self, namespace: tuple[str, ...]) -> Iterator[Level]:
         if self.levels == (SINGLE_USER,):
             return
-        taken: set[str] = set()
+        taken: list[str] = []
         for position, id in enumerate(namespace):
             part = self.parts[position] if position < len(self.parts) else Part((default_kind(position),))
-            if id in part.words or part == Part():
+            if id in part.words or not (part.kinds or part.words):
                 continue
             # Another word than the usual one is a place where the application does not look.
-            free = [kind for kind in part.kinds if kind not in taken] or [f"part{position + 1}"]
-            kind = next((kind for kind in free if id in self.known_ids.get(kind, ())), free[0])
-            taken.add(kind)
+            kind, *others = [kind for kind in part.kinds if kind not in taken] or [f"part{position + 1}"]
+            if others:
+                kind = next((kind for kind in (kind, *others) if id in self.known_ids.get(kind, ())), kind)
+            taken.append(kind)
             yield kind, id
+
+
+def _ids_in(namespace: Any) -> tuple[str, ...]:
+    return tuple([id_of(part) or "" for part in namespace]) if isinstance(namespace, list) else ()

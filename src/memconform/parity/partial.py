@@ -12,7 +12,7 @@ def doubts_about(source: Source, rows: int, by_scope: Mapping[Scope, int], expec
     """Raises `InputError` if the user expects another number of rows."""
     require_count(source.name, rows, expected)
     doubts, page = list(source.doubts), source.layout.page_size
-    if page and source.counted is None and expected is None:
+    if page and source.counted is None and expected is None and max(by_scope.values(), default=0) <= page:
         for counts in (by_root(by_scope), by_scope):
             full = sum(count == page for count in counts.values())
             if full and 2 * full >= len(counts) and max(counts.values()) == page:

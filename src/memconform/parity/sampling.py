@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_text
-from memconform.parity.values import hashed
+from memconform.parity.hashes import hashed
 from memconform.parity.workspace import Workspace
 
 DEFAULT_SEARCHES = 1000
@@ -30,10 +30,12 @@ class Sampling:
         `rows` is SQL in which `a` is the row before.
         """
         salt = hashed(self.seed)
-        turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY xor(a.text, {salt}), a.n)"
+        turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY xor(a.text, {salt}::UBIGINT), a.n)"
         limit = "" if self.searches is None else f"LIMIT {self.searches}"
         return list(
-            workspace.rows(f"SELECT {columns} FROM {rows} ORDER BY {turn}, xor(a.owner, {salt}) {limit}")
+            workspace.rows(
+                f"SELECT {columns} FROM {rows} ORDER BY {turn}, xor(a.owner, {salt}::UBIGINT) {limit}"
+            )
         )
 
 

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Mapping
+from operator import itemgetter
 
 from memconform.rows.source import Scope
 
+_kind = itemgetter(0)
 _PLAIN = re.compile(r"[\w.@:+-]+", re.ASCII)
 
 
@@ -21,7 +23,7 @@ def quoted(part: str) -> str:
 
 
 def kinds_of(scope: Scope) -> tuple[str, ...]:
-    return tuple(level[0] for level in scope)
+    return tuple(map(_kind, scope))
 
 
 def renamed_scope(scope: Scope, renamed: Mapping[str, Mapping[str, str]]) -> Scope:

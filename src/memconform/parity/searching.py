@@ -12,11 +12,11 @@ from memconform.parity.causes import Cause
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.finder import TOP, Finder, Hit, Standing
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.keys import AFTER
 from memconform.parity.pairing import PAIRED
 from memconform.parity.probes import Probes
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
-from memconform.parity.side import FlatRow
 from memconform.rows.source import Scope
 
 SEARCH = "search"  # as a difference's `field`

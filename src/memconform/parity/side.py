@@ -1,89 +1,124 @@
-"""One side of a migration, read once to disk, with what its rows showed on the way."""
+"""One side of a migration: its rows, a digest of each block of them, and what they showed on the way."""
 
+import pickle
 import random
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import chain, islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from memconform.base.progress import Progress
 from memconform.base.spool import Spool, in_blocks
-from memconform.parity.sketches import Sketch, sketch_of
-from memconform.parity.values import Fields, column, flattened, id_of
-from memconform.rows.source import Layout, Scope, Source, StoredRow
+from memconform.parity.digests import Column, Digest, digest_of
+from memconform.parity.flat_rows import FlatRow
+from memconform.parity.hashes import EMPTY, all_hashed
+from memconform.parity.values import Fields, column, id_of
+from memconform.rows.source import Layout
 
 _SAMPLED_ROWS = 1000
-_ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 500
+_ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000
+_SINGLE_ROW_COST = 3  # against a row that is read with its block
+_SIEVE_MASK = np.uint64((1 << 20) - 1)
 
 
-class Served(NamedTuple):
-    """Where a scratch store did not do what a row's scope says."""
+@dataclass
+class Block:
+    """Its rows are read again only if its digest cannot answer."""
 
-    leaks_to: tuple[Scope, ...] = ()
-    hidden_from: tuple[Scope, ...] = ()
-
-
-class FlatRow(NamedTuple):
-    source: str | None
-    line: int | None
-    fields: Fields
-    hidden: str | None = None
-    sketch: Sketch | None = None
-    vector: bytes | None = None  # float32; kept only for a store that is searched by it
-    note: str = ""  # why it was excluded or refused
-    served: Served | None = None
-
-
-class Block(NamedTuple):
     numbers: range
-    fields: Sequence[Fields]
-    hidden: Sequence[str | None]
-    sketches: Sequence[Sketch | None]
-    served: Sequence[Served | None]
+    digest: Digest
+    _read: Callable[[range], Sequence[FlatRow]]
+
+    @cached_property
+    def fields(self) -> list[Fields]:
+        return [row.fields for row in self._read(self.numbers)]
+
+    def some_fields(self, places: Sequence[int]) -> list[Fields]:
+        if len(places) * _SINGLE_ROW_COST > len(self.numbers):
+            return [self.fields[at] for at in places]
+        return [self._read(self.numbers[at : at + 1])[0].fields for at in places]
+
+    def some_values(self, name: str, places: Sequence[int]) -> list[Any]:
+        found = self.column(name)
+        if found and not found.types:
+            return [None] * len(places)
+        if found and found.pickled:
+            return list(map(pickle.loads(found.pickled).__getitem__, places))
+        return column(self.some_fields(places), name)
+
+    def column(self, name: str | None) -> Column | None:
+        """None if only the rows can tell."""
+        if self.digest.columns is None:
+            return None
+        if name in self.digest.columns:
+            return self.digest.columns[name]
+        nulls = np.zeros(len(self.numbers), np.uint64)
+        return Column(0, frozenset(), nulls, nulls)
 
 
 class Side:
-    """Rows are handled a block at a time, and column by column, so that most of the work runs in C."""
-
     def __init__(self, layout: Layout | None = None, rows: Iterable[FlatRow] = ()) -> None:
         if layout:
             self.layout = layout
-        self._rows: Spool[tuple[Any, ...]] = Spool()  # plain tuples pickle several times faster
+        self._spool: Spool[tuple[Any, ...]] = Spool()  # plain tuples pickle several times faster
+        self._digests: Spool[Digest] = Spool()
+        self._size = 0
         self.names: Counter[str] = Counter()  # each field, with the number of rows that have it
         self.dimensions: Counter[int] = Counter()
         self._examples: dict[str, list[int]] = {}  # the first rows with a value in each field
         for block in in_blocks(rows):
             self.extend(block)
 
-    @classmethod
-    def of(cls, source: Source, doing: str, progress: Progress) -> "Side":
-        side, keep_vector = cls(), source.searches_by == "vector"
-        for block in in_blocks(flat_row(row, keep_vector) for row in source.rows()):
-            side.extend(block)
-            progress(doing, len(side), None)
-        side.layout = source.layout
-        return side
-
     def extend(self, rows: Sequence[FlatRow]) -> None:
-        fields = [row.fields for row in rows]
-        names = Counter(chain.from_iterable(fields))
-        for name in names if len(self.names) <= _MOST_FIELDS_SAMPLED else ():
-            # In a table every row has every column, so only a value counts.
-            if len(examples := self._examples.setdefault(name, [])) < _ROWS_FOR_EACH_FIELD:
-                having = (
-                    n for n, value in enumerate(column(fields, name), len(self)) if value not in (None, "")
-                )
-                examples += islice(having, _ROWS_FOR_EACH_FIELD - len(examples))
-        self.names.update(names)
-        self.dimensions.update(int(row.sketch[0]) for row in rows if row.sketch)
-        self._rows.extend(map(tuple, rows))
+        self._spool.extend(map(tuple, rows))
+        self._note(digest_of(rows))
 
+    def _rows(self, numbers: range) -> Sequence[FlatRow]:
+        """Of one block."""
+        return list(map(FlatRow._make, self._spool.between(numbers.start, numbers.stop)))
+
+    def _note(self, digest: Digest) -> None:
+        block = Block(range(self._size, self._size + digest.size), digest, self._rows)
+        self._digests.append(digest)
+        self._size += digest.size
+        self.dimensions.update(digest.dimensions)
+        if digest.columns is not None and digest.columns.keys() <= self.names.keys():
+            names = Counter({name: found.rows for name, found in digest.columns.items()})
+        else:  # new names keep the order that the rows have them in
+            names = Counter(chain.from_iterable(block.fields))
+        self.names.update(names)
+        for name in names:
+            if len(self._examples) < _MOST_FIELDS_SAMPLED:
+                self._examples.setdefault(name, [])
+            if (examples := self._examples.get(name)) is not None and len(examples) < _ROWS_FOR_EACH_FIELD:
+                examples += islice(_having(block, name), _ROWS_FOR_EACH_FIELD - len(examples))
+
+    @cached_property
     def sample(self) -> list[Fields]:
         """Rows drawn evenly, and some more, so that a rare field is among them too."""
         drawn = random.Random(0).sample(range(len(self)), min(len(self), _SAMPLED_ROWS))
         return [self[number].fields for number in sorted(set(drawn).union(*self._examples.values()))]
+
+    def that_may_hold(self, texts: Collection[str] | None) -> Iterator[tuple[int, Fields]]:
+        """At least the rows in which a field is one of these, or a whole number spelled so. None is any."""
+        wanted, sieve = all_hashed(list(texts or ())), np.zeros(int(_SIEVE_MASK) + 1, np.bool_)
+        sieve[wanted & _SIEVE_MASK] = True
+        exactly = set(wanted.tolist())
+        for block in self.blocks():
+            if texts is None or block.digest.columns is None:
+                yield from zip(block.numbers, block.fields, strict=True)
+                continue
+            places = {
+                at
+                for found in block.digest.columns.values()
+                for at in np.flatnonzero(sieve[found.spellings & _SIEVE_MASK]).tolist()
+                if found.spellings.item(at) in exactly
+            }
+            ordered = sorted(places)
+            yield from zip(map(block.numbers.__getitem__, ordered), block.some_fields(ordered), strict=True)
 
     def ever_differ(self, first: str, *others: str) -> bool:
         """Whether these fields are not the same in some row, sampled or not."""
@@ -96,23 +131,27 @@ class Side:
 
     def blocks(self) -> Iterator[Block]:
         first = 0
-        for rows in self._rows.blocks():
-            _, _, fields, hidden, sketches, _, _, served = zip(*rows, strict=True)
-            yield Block(range(first, first := first + len(rows)), fields, hidden, sketches, served)
+        for at in range(len(self._digests)):
+            digest = self._digests[at]
+            yield Block(range(first, first := first + digest.size), digest, self._rows)
+
+    def require_unchanged(self) -> None:
+        """Raises `InputError` if its rows are no longer those that were digested."""
 
     def __len__(self) -> int:
-        return len(self._rows)
+        return self._size
 
     def __getitem__(self, number: int) -> FlatRow:
-        return FlatRow._make(self._rows[number])
+        return self._rows(range(number, number + 1))[0]
 
     def __iter__(self) -> Iterator[FlatRow]:
-        return map(FlatRow._make, self._rows)
+        return chain.from_iterable(self._rows(block.numbers) for block in self.blocks())
 
 
-def flat_row(row: StoredRow, keep_vector: bool = False) -> FlatRow:
-    fields = flattened(row.fields)
-    if row.vector is None:
-        return FlatRow(row.source, row.line, fields, row.hidden)
-    vector = np.asarray(row.vector, dtype=np.float32).tobytes() if keep_vector else None
-    return FlatRow(row.source, row.line, fields, row.hidden, sketch_of(row.vector), vector)
+def _having(block: Block, name: str) -> Iterable[int]:
+    """In a table every row has every column, so only a value counts."""
+    if found := block.column(name):
+        places = np.flatnonzero((found.spellings != 0) & (found.spellings != EMPTY))
+        return map(int, places + block.numbers.start)
+    values = enumerate(column(block.fields, name), block.numbers.start)
+    return (number for number, value in values if value not in (None, ""))

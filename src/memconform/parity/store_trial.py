@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
+from memconform.parity.flat_rows import FlatRow, Served
 from memconform.parity.probes import Probes
-from memconform.parity.side import FlatRow, Served
 from memconform.rows.source import Scope
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal

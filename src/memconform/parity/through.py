@@ -12,12 +12,13 @@ from memconform.base.withholding import reportable, reportable_reason
 from memconform.compat import entry_field
 from memconform.parity.check import SERVED_TO_NOBODY
 from memconform.parity.comparison import Comparison
+from memconform.parity.flat_rows import FlatRow, flat_row
 from memconform.parity.keys import BEFORE
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair, Mapping, SideMapping
 from memconform.parity.partial import require_count
 from memconform.parity.result import Coverage, Parity
-from memconform.parity.side import FlatRow, Side, flat_row
+from memconform.parity.side import Side
 from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
 from memconform.parity.waivers import Waiver, apply_waivers

@@ -12,15 +12,11 @@ from hashlib import blake2b
 from itertools import repeat
 from typing import Any, NamedTuple
 
-import numpy as np
-from numpy.typing import NDArray
-from xxhash import xxh3_64_intdigest
-
 Fields = dict[str, Any]  # by dotted path
 
 MICROSECONDS = 1_000_000
-_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
-_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
+EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
 _FLOAT32 = struct.Struct("f")
 _LARGEST_ROUNDED = 1 << 24  # beyond this, float32 would change whole numbers and the seconds of a time
 _GIST_CHARS = 24
@@ -58,11 +54,11 @@ def column(rows: Iterable[Fields], name: str | None) -> list[Any]:
 
 def instant_of(value: object) -> Instant | None:
     """The instant that a text spells. One without a zone is in UTC, as databases write them."""
-    if type(value) is not str or not _TIME.fullmatch(value):
+    if type(value) is not str or not TIME.fullmatch(value):
         return None
     try:
         time = datetime.fromisoformat(value)
-        return Instant(((time if time.tzinfo else time.replace(tzinfo=UTC)) - _EPOCH) // _MICROSECOND)
+        return Instant(((time if time.tzinfo else time.replace(tzinfo=UTC)) - EPOCH) // MICROSECOND)
     except (ValueError, OverflowError):
         return None
 
@@ -78,16 +74,6 @@ def id_of(value: object) -> str | None:
     if isinstance(value, float) and math.isnan(value):  # a data frame's empty cell, which no filter matches
         return None
     return str(int(value)) if isinstance(value, float) and value.is_integer() else json.dumps(value)
-
-
-def hashed(value: object) -> int:
-    """63 bits, for joining. `repr` keeps half a surrogate pair, which no encoding would."""
-    return xxh3_64_intdigest(repr(value).encode()) >> 1
-
-
-def all_hashed(values: Iterable[object]) -> NDArray[np.int64]:
-    hashes = np.fromiter(map(xxh3_64_intdigest, map(str.encode, map(repr, values))), np.uint64)
-    return (hashes >> np.uint64(1)).astype(np.int64)
 
 
 @dataclass(frozen=True)

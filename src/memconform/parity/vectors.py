@@ -1,8 +1,9 @@
 """Whether each row still has a vector that a search can use."""
 
 from memconform.parity.causes import Cause
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.pairing import PAIRED
-from memconform.parity.side import FlatRow, Side
+from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_same_vector
 from memconform.parity.workspace import Workspace
 from memconform.rows.row import MEM0
@@ -13,6 +14,8 @@ _SAME = f"(a.dimensions = b.dimensions AND {_CLOSE})"
 _COMPARABLE = (
     f"FROM {PAIRED} WHERE a.text = b.text AND a.dimensions > 0 AND b.dimensions > 0 AND NOT b.hidden"
 )
+_NO_SPREAD = " AND ".join(f"max(p{at}) - min(p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
+_ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM news WHERE dimensions > 0"
 
 
 class Vectors:
@@ -22,8 +25,12 @@ class Vectors:
         self._are_expected = bool(after.dimensions) or can_search_text or before.layout.name == MEM0
         self._usual = max(after.dimensions, key=after.dimensions.__getitem__, default=0)
         self._usual_before = max(before.dimensions, key=before.dimensions.__getitem__, default=0)
-        self.compared: int = workspace.one(f"SELECT count(*) {_COMPARABLE}")
-        self.differing: int = workspace.one(f"SELECT count(*) {_COMPARABLE} AND NOT {_SAME}")
+        self.compared = self.differing = 0
+        if before.dimensions and after.dimensions:
+            [(self.compared, self.differing)] = workspace.rows(
+                f"SELECT count(*), count(*) FILTER (NOT {_SAME}) {_COMPARABLE}"
+            )
+        self._are_all_one = bool(after.dimensions and not before.dimensions and workspace.one(_ALL_ONE))
         self._change: Cause | None = None
         if self.differing and _are_swapped(workspace):
             self._change = Cause("vectors-swapped", "it has another row's vector")
@@ -44,6 +51,7 @@ class Vectors:
         absent = "a.dimensions > 0" if self._is_shown_before else str(self._are_expected)
         changed = f"a.dimensions > 0 AND NOT {_SAME}" if self._change else "false"
         malformed = f"b.dimensions <> {self._usual} OR b.p0 = 0"
+        malformed += f" OR {self._are_all_one}"
         return f"CASE WHEN b.dimensions = 0 THEN {absent} ELSE {malformed} OR {changed} END"
 
     def cause(self, old: FlatRow, new: FlatRow, *, has_same_text: bool) -> Cause | None:
@@ -60,6 +68,8 @@ class Vectors:
             return None
         if len(new.sketch) == 1:
             return Cause("vector-malformed", "its vector is empty, all zeros or not finite")
+        if self._are_all_one:
+            return Cause("vector-malformed", "it has the same vector as every other row")
         if new.sketch[0] != self._usual:
             return Cause(
                 "vector-malformed", f"its vector has {new.sketch[0]} dimensions, and most have {self._usual}"

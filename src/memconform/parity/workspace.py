@@ -1,8 +1,10 @@
 """A DuckDB database that keeps to a bound of memory, and spills to a private folder."""
 
 import errno
+import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,7 +16,13 @@ from memconform.base.spool import in_blocks, out_of_room
 
 _MEMORY = "400MB"
 _BLOCKS_IN_A_BATCH = 100
-_ARRAY_TYPES = {"BIGINT": np.int64, "FLOAT": np.float32}
+_ARRAY_TYPES: dict[str, Any] = {
+    "BIGINT": np.int64,
+    "UBIGINT": np.uint64,
+    "INTEGER": np.int32,
+    "BOOLEAN": np.bool_,
+    "FLOAT": np.float32,
+}
 
 
 class Workspace:
@@ -22,7 +30,14 @@ class Workspace:
         self._connection, self.folder = connection, folder
 
     def run(self, statement: str, parameters: Sequence[Any] = ()) -> None:
-        self._connection.execute(statement, parameters)
+        """In a thread, since DuckDB may overlook Ctrl-C until a long statement has ended."""
+        with ThreadPoolExecutor(1) as thread:
+            running = thread.submit(self._connection.execute, statement, parameters)
+            try:
+                running.result()
+            finally:
+                while wait([running], timeout=0.01).not_done:
+                    self._connection.interrupt()
 
     def one(self, query: str, parameters: Sequence[Any] = ()) -> Any:
         [(value,)] = self._connection.execute(query, parameters).fetchall()
@@ -34,6 +49,9 @@ class Workspace:
             while page := cursor.fetchmany(2048):
                 yield from page
 
+    def columns(self, query: str) -> list[list[Any]]:
+        return [values.tolist() for values in self._connection.execute(query).fetchnumpy().values()]
+
     def fill(self, table: str, columns: Mapping[str, str], rows: Iterable[Sequence[Any]]) -> None:
         self.fill_by_column(table, columns, (list(zip(*block, strict=True)) for block in in_blocks(rows)))
 
@@ -41,7 +59,7 @@ class Workspace:
         """Only numbers go in. Values never meet DuckDB's readers, which would change some."""
         self.run(f"CREATE TABLE {table} ({', '.join(f'{name} {type}' for name, type in columns.items())})")
         types = [_ARRAY_TYPES[type] for type in columns.values()]
-        arrays = (list(map(np.asarray, block, types)) for block in blocks)
+        arrays: Iterator[list[Any]] = (list(map(np.asarray, block, types)) for block in blocks)
         for batch in in_blocks(arrays, _BLOCKS_IN_A_BATCH):
             joined = map(np.concatenate, zip(*batch, strict=True))
             self._connection.register("batch", dict(zip(columns, joined, strict=True)))
@@ -50,8 +68,23 @@ class Workspace:
 
 
 @contextmanager
-def open_workspace() -> Iterator[Workspace]:
+def _private_folder() -> Iterator[str]:
+    """DuckDB needs names for its files. A shell removes them if we are killed, since its input then ends."""
     with tempfile.TemporaryDirectory(prefix="memconform-") as folder:
+        command = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', folder]
+        quiet = subprocess.DEVNULL
+        with subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
+        ) as sweeper:
+            try:
+                yield folder
+            finally:
+                sweeper.kill()
+
+
+@contextmanager
+def open_workspace() -> Iterator[Workspace]:
+    with _private_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": _MEMORY,
             "temp_directory": folder,

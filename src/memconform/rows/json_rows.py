@@ -7,7 +7,7 @@ from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
 from memconform.rows.row import Parsed
 
-_DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
+DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 
 
 def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[Parsed]:
@@ -28,7 +28,7 @@ def _value(cursor: JsonCursor, findings: Findings, *, is_first: bool = False) ->
     if cursor.peek() != "{":
         return [Parsed(cursor.line, cursor.value())]
     line = cursor.line
-    value, end = cursor.look_ahead(_DECODED_WHOLE)
+    value, end = cursor.look_ahead(DECODED_WHOLE)
     if value is INCOMPLETE or may_be_envelope(value) or (is_first and ROW_FIELDS.isdisjoint(value)):
         return Envelope(cursor, findings).rows(is_first=is_first)
     cursor.move_to(end)

@@ -32,9 +32,14 @@ def hinted(names: tuple[str, ...]) -> Format | None:
     return next((format for format in DECLARED.values() if format.hints(fields)), None)
 
 
-def as_stored(rows: Iterable[Parsed], named: Format | None, source: str) -> Iterator[Recognised]:
-    """Rows without any format's marks are a table's, unless they are damaged ones among rows with marks."""
-    rows, leading, format = iter(rows), list[Parsed](), named
+def as_stored(
+    rows: Iterable[Parsed], named: Format | None, source: str, *, after: Format | None = None
+) -> Iterator[Recognised]:
+    """Rows without any format's marks are a table's, unless they are damaged ones among rows with marks.
+
+    `after` is the format of the row before these, if there is one.
+    """
+    rows, leading, format = iter(rows), list[Parsed](), after or named
     while format is None and len(leading) < _LEADING_ROWS and (row := next(rows, None)):
         leading.append(row)
         if isinstance(row.value, dict):

@@ -8,8 +8,9 @@ from hypothesis import strategies as st
 
 from memconform.base.progress import no_progress
 from memconform.parity.comparison import Comparison
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.scopes import spelled
-from memconform.parity.side import FlatRow, Side
+from memconform.parity.side import Side
 from memconform.parity.through import CONTRACT_MAPPING
 from memconform.parity.workspace import open_workspace
 from memconform.rows.formats.records import LAYOUT

@@ -118,3 +118,10 @@ def test_reports_hold_values_only_when_asked(compared, tmp_path):
         ran = compared(before, after, "--html", "p.html", "--junit", "p.xml", *asked)
         for output in (ran.out, ran.err, (tmp_path / "p.html").read_text(), (tmp_path / "p.xml").read_text()):
             assert [secret in output for secret in secrets] == [bool(asked)] * len(secrets)
+
+
+@pytest.mark.parametrize(("step", "causes"), [(0, {"vector-malformed"}), (1, set())])
+def test_one_placeholder_vector_in_every_row_fails_although_the_export_shows_none(compared, step, causes):
+    before = [mem0(id) for id in "abc"]
+    after = [row | {"embedding": [1, step * number]} for number, row in enumerate(before)]
+    assert compared(before, after).causes == causes

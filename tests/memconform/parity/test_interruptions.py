@@ -2,8 +2,11 @@
 
 import os
 import signal
+import subprocess
+import sys
 import tempfile
 import threading
+import time
 
 import pytest
 
@@ -38,8 +41,30 @@ def test_a_signal_during_a_join_is_an_interrupt(scratch):
     try:
         with pytest.raises(KeyboardInterrupt), open_workspace() as workspace:
             timer.start()
-            workspace.run("SELECT sum(hash(range)) FROM range(1000000000000)")
+            workspace.run("SELECT sum(hash(range)) FROM range(10000000000)")
     finally:
         timer.join()
         signal.signal(signal.SIGUSR1, earlier)
     assert not any(os.scandir(scratch))
+
+
+SPILLING = """
+import time
+from memconform.parity.workspace import open_workspace
+with open_workspace() as workspace:
+    (workspace.folder / "spilled").touch()
+    print("spilled", flush=True)
+    time.sleep(600)
+"""
+
+
+def test_a_kill_of_the_whole_process_group_leaves_no_folder(tmp_path):
+    options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", SPILLING], stdout=subprocess.PIPE, **options) as process:
+        process.stdout.readline()
+        spilled = list(tmp_path.glob("*/spilled"))
+        os.killpg(process.pid, signal.SIGKILL)
+    deadline = time.monotonic() + 60
+    while any(tmp_path.iterdir()) and time.monotonic() < deadline:
+        time.sleep(0.01)
+    assert spilled and not any(tmp_path.iterdir())

@@ -1,27 +1,33 @@
 """What happened to owners: why rows moved, and why rows are gone."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from functools import cached_property
 
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.scopes import kinds_of, quoted
 from memconform.rows.source import Level, Scope
 
-Moves = Mapping[tuple[Scope, Scope], int]  # how many rows went from one scope to another, or stayed
+Moves = Collection[tuple[Scope, Scope, int]]  # how many rows went from one scope to another, or stayed
 
 
 class OwnerChanges:
     def __init__(self, moves: Moves, new_kinds: Collection[str]) -> None:
-        self._new_kinds = new_kinds
-        self._went: dict[Level, Counter[str | None]] = {}
-        self._rows_with: Counter[str] = Counter()
-        for (old, new), rows in moves.items():
-            self._rows_with.update(dict.fromkeys(kinds_of(old), rows))
+        self._moves, self._new_kinds = moves, new_kinds
+        self._went: defaultdict[Level, set[str | None]] = defaultdict(set)  # the ids that its rows have now
+        for old, new, _ in moves:
             ids = {level[0]: level[-1] for level in new}
             for level in old:
-                self._went.setdefault(level, Counter())[ids.get(level[0])] += rows
+                self._went[level].add(ids.get(level[0]))
         self._arrivals = Counter((level[0], self._new_id(level)) for level in self._went)
+
+    @cached_property
+    def _rows_with(self) -> Counter[str]:
+        rows_with: Counter[str] = Counter()
+        for old, _, rows in self._moves:
+            rows_with.update(dict.fromkeys(kinds_of(old), rows))
+        return rows_with
 
     def cause(self, old: Scope, new: Scope) -> Cause:
         dropped = [kind for kind in kinds_of(old) if kind not in self._new_kinds]
@@ -86,10 +92,10 @@ class Absences:
 
 
 def by_root(rows: Mapping[Scope, int]) -> Counter[Scope]:
-    counts: Counter[Scope] = Counter()
+    counts: defaultdict[Scope, int] = defaultdict(int)
     for scope, count in rows.items():
         counts[scope[:1]] += count
-    return counts
+    return Counter(counts)
 
 
 def _is_round(count: int) -> bool:

@@ -230,7 +230,7 @@ def _free_names(side: Side, mapping: SideMapping) -> list[str]:
     taken = {mapping.text, mapping.shared_id, mapping.own_id, layout.namespace, layout.scope, *owners.fields}
     names = [name for name in side.names if name not in taken]
     if layout.namespace and Part() in owners.parts:
-        namespaces = [fields.get(layout.namespace) or [] for fields in side.sample()]
+        namespaces = [fields.get(layout.namespace) or [] for fields in side.sample]
         for at, part in enumerate(owners.parts):
             if part == Part() and len({str(parts[at : at + 1]) for parts in namespaces}) > 1:
                 names.append(part_name(layout.namespace, at))

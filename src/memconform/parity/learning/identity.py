@@ -156,9 +156,9 @@ def _echoes(
             if (value := id_of(fields.get(name))) and (form := forms(value)[0] if forms else value):
                 sampled.setdefault(form, []).append((number, name))
     found: dict[tuple[str, str], list[int]] = {}
-    for number, fields in (
-        row for block in new.rows.blocks() for row in zip(block.numbers, block.fields, strict=True)
-    ):
+    # A value that many sampled rows have tells nothing, and most rows after may have it too.
+    sampled = {form: places for form, places in sampled.items() if len(places) <= _MOST_ECHOES}
+    for number, fields in new.rows.that_may_hold(None if forms else sampled):
         for name, held in fields.items():
             if type(held) is str or type(held) is int:
                 for form in forms(str(held)) if forms else (str(held),):
@@ -169,7 +169,7 @@ def _echoes(
     return [
         _Echo(*place, number, name)
         for (form, name), rows in found.items()
-        if max(len(rows), len(sampled[form])) <= _MOST_ECHOES
+        if len(rows) <= _MOST_ECHOES
         for place in sampled[form]
         for number in rows
     ]

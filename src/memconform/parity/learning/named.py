@@ -33,7 +33,7 @@ class Named:
 
     @classmethod
     def checked(cls, rows: Side, settings: SideSettings, word: str) -> "Named":
-        side = cls(rows, settings, word, [with_parts(fields, rows.layout) for fields in rows.sample()])
+        side = cls(rows, settings, word, [with_parts(fields, rows.layout) for fields in rows.sample])
         owners = Owners(rows.layout, settings.levels)
         if rows.layout.scope and settings.levels:
             raise InputError(f"the rows {word} name their own scope, so {side.flag('levels')} does not apply")

@@ -12,8 +12,8 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.versions import require_version
 from memconform.parity.finder import Standing
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.mapping import SideSettings
-from memconform.parity.side import FlatRow
 from memconform.parity.values import MICROSECONDS, Seal, instant_of, is_date
 from memconform.parity.workspace import open_workspace
 from memconform.rows.source import Layout, Source, StoredRow

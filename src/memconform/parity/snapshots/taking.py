@@ -13,13 +13,15 @@ from memconform.base.errors import InputError
 from memconform.base.files import MIB, write_atomically
 from memconform.base.progress import Progress, no_progress
 from memconform.parity.finder import Finder, Standing
+from memconform.parity.flat_rows import FlatRow
 from memconform.parity.keys import BEFORE, Keys
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.levels import SINGLE_USER
 from memconform.parity.mapping import Mapping, SideMapping, SideSettings
 from memconform.parity.partial import doubts_about
+from memconform.parity.reading import read_side
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
-from memconform.parity.side import FlatRow, Side
+from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import FORMAT, KEY, VERSION, Heading
 from memconform.parity.values import Seal, instant_of, typed_cell
 from memconform.parity.workspace import open_workspace
@@ -52,7 +54,7 @@ def take_store_snapshot(
     expect_rows: int | None = None,
     progress: Progress = no_progress,
 ) -> Taken:
-    side = Side.of(source, "Reading the rows", progress)
+    side = read_side(source, "Reading the rows", progress)
     if not len(side):
         raise InputError(f"{source.name} holds no rows, so there is nothing to take")
     mapping, seal = mapping_of_one(side, settings), Seal(os.urandom(16))
@@ -75,6 +77,7 @@ def take_store_snapshot(
             }
             longest = max(longest, lines.write(f"{json.dumps({'n': number, **stored})}\n"))
         lines.flush()
+        side.require_unchanged()
         levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
         now = datetime.now(UTC).isoformat(timespec="seconds")

@@ -94,6 +94,7 @@ FORMAT = Format(
     LAYOUT,
     marks=lambda names: ("memory" in names and "id" in names) or is_payload(names),
     spell=spell,
+    is_spelled=lambda names: "memory" in names and names.isdisjoint({*_OTHER_NAMES, "expiration_date"}),
     akin=lambda names: names <= _OWN or ("id" in names and not _PAYLOAD_MARKS.isdisjoint(names)),
     json_column="metadata",
     hints=lambda names: "memory" in names,

@@ -36,4 +36,6 @@ CHROMA = Format(
     json_column="metadata",
     may_hold_mem0=True,
 )
-TABLE = Format("table", Layout("table", "tags", can_filter=True), marks=never, spell=_as_it_is)
+TABLE = Format(
+    "table", Layout("table", "tags", can_filter=True), marks=never, spell=_as_it_is, is_spelled=lambda _: True
+)

@@ -1,0 +1,111 @@
+"""A block of rows as columns of hashes, which are taken before the mapping is known."""
+
+import pickle
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import compress, islice, repeat
+from operator import is_
+from types import NoneType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from memconform.parity.flat_rows import FlatRow
+from memconform.parity.hashes import Hashes, all_hashed, hashed_texts, spelling_hash
+from memconform.parity.sketches import PROJECTIONS
+from memconform.parity.values import Fields, Spelling, column
+from memconform.rows.owners import names_an_owner
+from memconform.rows.templates import Values
+
+_MOST_COLUMNS = 100  # more are mostly empty, so the rows themselves are cheaper
+_NOTHING: Fields = {}
+
+
+class Column(NamedTuple):
+    rows: int  # that have the field, even as null
+    types: frozenset[str]  # the names of its values' types, but for null's
+    spellings: Hashes
+    meanings: Hashes  # as a plain `Spelling` has them
+    pickled: bytes | None = None  # its values, if they may name owners
+
+
+class Digest(NamedTuple):
+    size: int
+    columns: dict[str, Column] | None  # by dotted path; None if the rows must be read again
+    hidden: NDArray[np.bool_]
+    is_observed: NDArray[np.bool_]
+    dimensions: Counter[int]  # of the vectors
+    sketches: NDArray[np.float32] | None  # a line for the dimensions, and one for each projection
+
+
+def digest_of(rows: Sequence[FlatRow]) -> Digest:
+    _, _, fields, hidden, sketches, _, _, served = zip(*rows, strict=True)
+    lines = np.zeros((1 + PROJECTIONS, len(rows)), np.float32) if any(sketches) else None
+    for at, sketch in enumerate(sketches):
+        if lines is not None and sketch:
+            lines[: len(sketch), at] = sketch
+    flags = np.array([list(map(bool, hidden)), [found is not None for found in served]])
+    columns = _columns(fields_of(fields, shapes_of(fields)))
+    dimensions = Counter(int(sketch[0]) for sketch in sketches if sketch)
+    return Digest(len(rows), columns, flags[0], flags[1], dimensions, lines)
+
+
+def digest_of_fields(size: int, fields: Iterable[Values]) -> Digest:
+    """Of rows that are not yet flat, all served, and without vectors."""
+    never = np.zeros(size, np.bool_)
+    return Digest(size, _columns(fields), never, never, Counter(), None)
+
+
+def shapes_of(rows: Sequence[Fields]) -> Counter[tuple[str, ...]]:
+    return Counter(map(tuple, rows))
+
+
+def fields_of(
+    rows: Sequence[Fields], shapes: Mapping[tuple[str, ...], int], prefix: str = ""
+) -> Iterator[Values]:
+    counts: Counter[str] = Counter()
+    for names, count in shapes.items():
+        counts.update(dict.fromkeys(names, count))
+    return (Values(prefix + name, count, column(rows, name)) for name, count in counts.items())
+
+
+def _columns(fields: Iterable[Values]) -> dict[str, Column] | None:
+    """Flattens nested objects as `flattened` does, unless two paths are spelled alike."""
+    columns: dict[str, Column] = {}
+    waiting = list(islice(fields, _MOST_COLUMNS + 1))
+    for path, count, values in waiting:
+        if len(waiting) > _MOST_COLUMNS:
+            return None
+        if dict in (types := set(map(type, values))):
+            objects = [value if type(value) is dict else _NOTHING for value in values]
+            waiting += islice(fields_of(objects, shapes_of(objects), f"{path}."), _MOST_COLUMNS)
+            if not (count := count - list(map(type, values)).count(dict)):
+                continue
+            values, types = [None if type(v) is dict else v for v in values], types - {dict} | {NoneType}
+        if path in columns:
+            return None
+        pickled = pickle.dumps(values) if names_an_owner(path.rpartition(".")[2]) else None
+        type_names = frozenset(kind.__name__ for kind in types - {NoneType})
+        columns[path] = Column(count, type_names, *_hashed(values, types), pickled)
+    return columns
+
+
+def _hashed(values: list[Any], types: set[type]) -> tuple[Hashes, Hashes]:
+    if types == {str}:
+        return hashed_texts(values)
+    spellings, meanings = np.zeros((2, len(values)), np.uint64)
+    if str in types:
+        is_text = list(map(is_, map(type, values), repeat(str)))
+        at = np.array(is_text)
+        spellings[at], meanings[at] = hashed_texts(list(compress(values, is_text)))
+        if types == {str, NoneType}:
+            return spellings, meanings
+        values = [None if type(value) is str else value for value in values]
+    # Most such fields have few values. To Python, 1, 1.0 and True are one key, and a list is none.
+    keys = values if types <= {int, NoneType} else list(map(repr, values))
+    distinct = dict(zip(keys, values, strict=True))
+    places = np.fromiter(map({key: at for at, key in enumerate(distinct)}.get, keys), np.intp, len(keys))
+    spellings += np.fromiter(map(spelling_hash, distinct.values()), np.uint64)[places]
+    meanings += all_hashed(list(map(Spelling().meaning, distinct.values())))[places]
+    return spellings, meanings

@@ -1,0 +1,70 @@
+"""Spelling the rows of a dump as their layout names the fields."""
+
+from collections.abc import Iterable, Iterator
+
+from memconform.admission import UNIDENTIFIED
+from memconform.base.errors import InputError
+from memconform.rows.formats import symfonic
+from memconform.rows.formats.declaration import Fields, Format
+from memconform.rows.limits import Misread, bad_row
+from memconform.rows.mapping import RowMapping
+from memconform.rows.recognition import Recognised
+from memconform.rows.reconcile import Located
+from memconform.rows.row import MEM0, Parsed
+from memconform.rows.source import Layout, StoredRow
+from memconform.rows.vectors import VECTOR_FIELDS, take_vector
+
+
+class Speller:
+    """For one side, whose rows must all have one layout."""
+
+    def __init__(self, mapping: RowMapping) -> None:
+        self._named = {field.partition(".")[0] for field in mapping.named_fields}
+        self._first = ""
+        self.layout: Layout | None = None
+        self.has_vectors = False
+        self.disagreements: list[Located] = []
+
+    def rows(self, source: str, rows: Iterable[Recognised]) -> Iterator[StoredRow]:
+        for row, format in rows:
+            if format.layout is not self.layout:
+                self._begin(format.layout, f"{source}, line {row.line} is a {format.layout.name} row")
+            value, vector = row.value, None
+            if type(value) is not dict:
+                yield _junk(format, source, row.line)
+                continue
+            if not VECTOR_FIELDS.isdisjoint(value):
+                has_column, vector = take_vector(value)
+                self.has_vectors |= has_column
+            try:
+                fields, hidden, disagreement = format.spell(value)
+            except Misread as cause:
+                raise bad_row(source, row.line, str(cause)) from None
+            if disagreement:
+                id = str(value.get("id") or UNIDENTIFIED)
+                self.disagreements.append(Located(id, disagreement, source, row.line))
+            if self._named and format.name == MEM0:
+                fields = self._as_named(row, fields)
+            yield StoredRow(source, row.line, fields, vector, hidden)
+
+    def _begin(self, layout: Layout, sign: str) -> None:
+        if self.layout:
+            raise InputError(
+                f"one side holds rows of two kinds of store: {self._first}, but {sign}. "
+                "Compare them apart, or name the format if they are of one kind"
+            )
+        self.layout, self._first = layout, sign
+
+    def _as_named(self, row: Parsed, fields: Fields) -> Fields:
+        """An option may name a field as the file has it, such as `session_id`. Then the row stays so."""
+        for value in (row.value, row.packed or {}):
+            if any(name in value and name not in fields for name in self._named):
+                return {name: cell for name, cell in value.items() if name not in VECTOR_FIELDS}
+        return fields
+
+
+def _junk(format: Format, source: str, line: int) -> StoredRow:
+    """symfonic served such an entry to nobody. No other store can hold one, so there it is a bad dump."""
+    if format.layout is not symfonic.LAYOUT:
+        raise bad_row(source, line, "this row is not an object with named fields")
+    return StoredRow(source, line, {"id": None, "text": None, "layer": "semantic", "scope": None})
