@@ -5,6 +5,7 @@ import subprocess
 import sys
 import tempfile
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 from threading import Thread
 from time import perf_counter, process_time
@@ -42,8 +43,11 @@ def run(*command, exits=0, **options):
         process = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, **options)
         waiting = Thread(target=process.wait)  # a wait with a timeout would poll, and so end late
         waiting.start()
+        looks, children = count(), []
         while waiting.is_alive():
-            peak = max(peak, _kilobytes(process.pid))
+            if not next(looks) % 5:  # finding them takes a share of a core
+                children = _children(process.pid)
+            peak = max(peak, sum(map(_kilobytes, (process.pid, *children))))
             waiting.join(0.1)
         seconds = perf_counter() - start
         output.seek(0)
@@ -52,10 +56,14 @@ def run(*command, exits=0, **options):
     return Run(seconds, peak * 1024 / 10**6, text)
 
 
+def _children(pid):
+    with suppress(psutil.Error):  # it has just ended
+        return [child.pid for child in psutil.Process(pid).children(recursive=True)]
+    return []
+
+
 def _kilobytes(pid):
-    """Each living process counts with its own peak, so a short one between two looks is not missed."""
-    total = 0
-    with suppress(OSError, TypeError, psutil.Error):  # one has just ended
-        for each in (pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))):
-            total += int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{each}/status").read_text())[1])
-    return total
+    """A process counts with its own peak, so that a short one between two looks is not missed."""
+    with suppress(OSError, TypeError):
+        return int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+    return 0

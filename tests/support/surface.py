@@ -25,7 +25,7 @@ def signature(function):
 
 def described(name, value):
     """(name, description) of the value, and of its public members if it is a class."""
-    if inspect.isfunction(value) or inspect.ismethod(value):
+    if inspect.isfunction(getattr(value, "__wrapped__", value)) or inspect.ismethod(value):
         yield name, {"parameters": signature(value), "async": inspect.iscoroutinefunction(value)}
     elif inspect.isclass(value):
         bases = [base.__name__ for base in value.__mro__[:-1] if base.__module__ == "builtins"]

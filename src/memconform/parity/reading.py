@@ -121,7 +121,7 @@ def _pieces_of(file: EvenFile, jobs: int) -> Iterator[Iterator[_Piece | None]]:
         return
     try:
         with ProcessPool(jobs) as pool:
-            yield pool.map(read, starts)
+            yield pool.in_order(read, starts)
     except BrokenExecutor:
         raise InputError(f"a process that read {file.name} was killed; is memory short?") from None
 
