@@ -62,6 +62,7 @@ class Rule:
     is_upgrade: bool = False
     breadth: int = 0
     is_about_sequence: bool = False
+    is_pointed: bool = False
     conventions: tuple[Convention, ...] = ()
 
     @property
@@ -101,6 +102,7 @@ def rule(
     is_upgrade: bool = False,
     breadth: int = 0,
     is_about_sequence: bool = False,
+    is_pointed: bool = False,
     conventions: Sequence[Convention] = (),
 ) -> Callable[[Check], Rule]:
     """Declare a rule. Its docstring is its sentence, followed by "Usual cause: ...".
@@ -113,6 +115,7 @@ def rule(
     `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
     One of breadth 3 only combines the others. A check marks what it merely relies on with `expect.aside`.
     If a rule `is_about_sequence`, a failure that one call shows is an aside too.
+    A rule that `is_pointed` judges one part of one answer, so it names a defect whichever case shows it.
     The cases of its `conventions` come first. No other rule holds it against an adapter that it fails one.
     """
     if unknown := set(promises).difference(PROMISES):
@@ -134,5 +137,6 @@ def rule(
         is_upgrade,
         breadth,
         is_about_sequence,
+        is_pointed,
         tuple(conventions),
     )

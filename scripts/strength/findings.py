@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from memconform_suite.contract import STRICT
-from memconform_suite.engine.clues import clue_of, distance_by_size, least_distance
+from memconform_suite.engine.clues import clue_of, is_large, least_distance
 from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.search import Counterexample, Discovery, Search
 from memconform_suite.engine.selection import selected_rules
@@ -47,8 +47,8 @@ def _digest(rule: Rule, place: int, at: int) -> str:
 
 
 @cache
-def _by_size(rule: Rule, place: int, at: int) -> float:
-    return distance_by_size(_cases(rule, place)[at])
+def _least_distance(rule: Rule, place: int, at: int) -> float:
+    return least_distance(rule, rule.sources[place], at, is_large(_cases(rule, place)[at]))
 
 
 class _Remembering(replay.Subject):
@@ -113,12 +113,12 @@ def _nearest(subject: _Remembering, rules: Sequence[Rule]) -> str | None:
     )
     best = math.inf, len(rules)
     while queue and queue[0][:2] < best:
-        distance, number, place, at, is_sized = heapq.heappop(queue)
+        _, number, place, at, is_sized = heapq.heappop(queue)
         rule, search = rules[number], searches.get(number)
         if search is None or at == len(_cases(rule, place)):
             continue
         if not is_sized:
-            heapq.heappush(queue, (distance + _by_size(rule, place, at), number, place, at, True))
+            heapq.heappush(queue, (_least_distance(rule, place, at), number, place, at, True))
             heapq.heappush(
                 queue, (least_distance(rule, rule.sources[place], at + 1), number, place, at + 1, False)
             )

@@ -24,6 +24,7 @@ _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 2.5, 4.0, 2.0, 1.8
 _REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.5
 _ASIDE = 12.0  # so that nearly any rule that fails in its own subject comes first
 _LARGE, _LARGE_BYTES = 6.0, 10_000  # a large case holds much that it was not built for
+_FARTHEST_POINTED = 9.0
 _TIMED = 6.0  # a defect that shows without a race is best shown without one
 
 _STEM = 5
@@ -36,32 +37,41 @@ def clue_of(rule: Rule, discovery: Discovery) -> Clue:
     name, field = rule.id.partition(".")[2], _field(failure)
     symptom = f"{_DETAILS.sub('', str(failure))} {field}".strip()
     names_it = field.replace("_", "-") == name or bool(_stems(symptom) & _stems(name))
-    distance = (
-        least_distance(rule, discovery.source, discovery.passed_before)
-        + distance_by_size(discovery.case)
-        + _REDUCED * discovery.was_reduced
+    by_failure = (
+        _REDUCED * discovery.was_reduced
         + _distance_by_calls(rule, _steps(found))
-        + _ASIDE * (failure.is_aside or (rule.is_about_sequence and _steps(found) == 1))
         + _OTHER_WORDS * (not names_it)
     )
+    by_case = least_distance(rule, discovery.source, discovery.passed_before, is_large(discovery.case))
+    is_aside = failure.is_aside or (rule.is_about_sequence and _steps(found) == 1)
+    distance = _bounded(rule, by_case + by_failure) + _ASIDE * is_aside
     case = hashlib.sha256(ascii(found.case).encode()).hexdigest()
     return Clue(distance, symptom, bool(failure.cause), case)
 
 
-def least_distance(rule: Rule, source: Drawn | Enumerated, passed_before: int) -> float:
-    """The part of the distance that is known before the case is made."""
-    return (
+def least_distance(
+    rule: Rule, source: Drawn | Enumerated, passed_before: int, is_large_case: bool = False
+) -> float:
+    """The part of the distance that is known before the case is tried."""
+    return _bounded(
+        rule,
         _BY_BREADTH[rule.breadth]
         + _TIMED * rule.is_timed
         + _STRICT * (STRICT in (rule.level, source.level))
         + _LATER_SOURCE * (source is not rule.sources[0])
         + _DRAWN * isinstance(source, Drawn)
         + _PASSED_BEFORE * math.log(1 + passed_before / 10)
+        + _LARGE * is_large_case,
     )
 
 
-def distance_by_size(case: Any) -> float:
-    return _LARGE * (len(pickle.dumps(case)) > _LARGE_BYTES)
+def is_large(case: Any) -> bool:
+    return len(pickle.dumps(case)) > _LARGE_BYTES
+
+
+def _bounded(rule: Rule, distance: float) -> float:
+    """Pointed rules that meet at the bound lead in their own order: the later build on the earlier."""
+    return min(distance, _FARTHEST_POINTED) if rule.is_pointed else distance
 
 
 def _distance_by_calls(rule: Rule, steps: int) -> float:

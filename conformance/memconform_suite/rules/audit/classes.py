@@ -125,6 +125,7 @@ def unknown_without_raw(adapter: Adapter, sighting: Sighting) -> None:
 @rule(
     "audit.raw-hash-exact",
     level=CORE,
+    is_pointed=True,
     cases=dated(
         Enumerated(lambda: (each.but(spelling="hashed") for each in _survivors())),
         Enumerated(plain_boundaries),
@@ -139,7 +140,8 @@ def raw_hash_is_exact(adapter: Adapter, sighting: Sighting) -> None:
 
     Usual cause: hashing decoded, stripped or only the parsed lines.
     """
-    found = adapter.call("audit_source", *sighting.but(spelling="absent").arguments())
+    with aside():
+        found = adapter.call("audit_source", *sighting.but(spelling="absent").arguments())
     measurements.expect_raw_hash(found, sighting)
     expect_spelling_ignored(adapter, sighting, found)
 

@@ -25,6 +25,7 @@ from memconform_suite.rules.audit.sources import dated, sightings_with_raw
 @rule(
     "audit.entries-counted",
     level=CORE,
+    is_pointed=True,
     cases=[*dated(*sightings_with_raw(60)), Enumerated(longest_transcript), Enumerated(longest_line)],
 )
 def entries_are_counted(adapter: Adapter, sighting: Sighting) -> None:
@@ -49,7 +50,13 @@ def _misreads(found: Classification, sighting: Sighting) -> bool:
     return _misaligns(found, sighting) or fails(measurements.expect_preview_counts, found, sighting)
 
 
-@rule("audit.missing-ranges-exact", level=CORE, breadth=1, cases=dated(*sightings_with_raw(160)))
+@rule(
+    "audit.missing-ranges-exact",
+    level=CORE,
+    is_pointed=True,
+    breadth=1,
+    cases=dated(*sightings_with_raw(160)),
+)
 def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
     """Missing ranges hold just the entries that a best alignment leaves out of the preview: inclusive,
     zero-based, ascending, maximal, and each under its true cause.
@@ -61,7 +68,13 @@ def missing_ranges_are_exact(adapter: Adapter, sighting: Sighting) -> None:
         measurements.expect_missing_ranges(found, sighting)
 
 
-@rule("audit.capped-and-diverged-counted", level=CORE, breadth=1, cases=dated(*sightings_with_raw(80)))
+@rule(
+    "audit.capped-and-diverged-counted",
+    level=CORE,
+    is_pointed=True,
+    breadth=1,
+    cases=dated(*sightings_with_raw(80)),
+)
 def capped_and_diverged_are_counted(adapter: Adapter, sighting: Sighting) -> None:
     """An aligned row has diverged if it is not its entry cut at the cap, and otherwise is capped if the
     entry is longer than the cap.
@@ -82,6 +95,7 @@ def _undated_rows() -> Iterator[Sighting]:
 @rule(
     "audit.vectors-matched",
     level=CORE,
+    is_pointed=True,
     breadth=1,
     cases=[
         *sightings_with_raw(140),
@@ -114,7 +128,13 @@ def _expect_vector_block(adapter: Adapter, sighting: Sighting, cause_of_refusal:
             measurements.expect_vector_matches(found, sighting)
 
 
-@rule("audit.damaged-raw-is-lossy", level=STRICT, breadth=1, cases=dated(*sightings_with_raw(80)[2:]))
+@rule(
+    "audit.damaged-raw-is-lossy",
+    level=STRICT,
+    is_pointed=True,
+    breadth=1,
+    cases=dated(*sightings_with_raw(80)[2:]),
+)
 def damaged_raw_is_lossy(adapter: Adapter, sighting: Sighting) -> None:
     """A raw is `lossy`, with defects, exactly when there is evidence of loss: an unparsed line, a preview
     row that is unaligned or has diverged, a chunk_idx past its turns, or fewer bytes than were collected.
