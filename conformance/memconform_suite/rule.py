@@ -112,8 +112,8 @@ def rule(
     `promises` names some of `traits.PROMISES`; the rule does not apply to an adapter that does not make them.
     A case of a rule that `is_timed` may fail only now and then, so it is repeated and never shrunk.
     A rule that `is_upgrade` is left out unless an older version is named.
-    `breadth`, from 0 to 3, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
-    One of breadth 3 only combines the others. A check marks what it merely relies on with `expect.aside`.
+    `breadth`, from 0 to 4, is how much of other rules' ground its cases cross. Narrow rules lead a finding.
+    One of breadth 4 only combines the others. A check marks what it merely relies on with `expect.aside`.
     If a rule `is_about_sequence`, a failure that one call shows is an aside too.
     A rule that `is_pointed` judges one part of one answer, so it names a defect whichever case shows it.
     The cases of its `conventions` come first. No other rule holds it against an adapter that it fails one.

@@ -19,7 +19,7 @@ from memconform_suite.engine.values import first_difference
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.rule import Drawn, Enumerated, Rule
 
-_BY_BREADTH = (0.0, 1.5, 3.0, 14.0)  # the broadest rules only combine the others
+_BY_BREADTH = (0.0, 1.5, 3.0, 4.5, 14.0)  # the broadest rules only combine the others
 _STRICT, _LATER_SOURCE, _DRAWN, _PASSED_BEFORE = 2.5, 4.0, 2.0, 1.8
 _REDUCED, _CALLS, _OTHER_WORDS = 1.0, 2.0, 1.5
 _ASIDE = 12.0  # so that nearly any rule that fails in its own subject comes first

@@ -213,7 +213,7 @@ def measuring_leaves_no_trace(adapter: Adapter, sighting: Sighting) -> None:
 @rule(
     "audit.state-machine",
     level=CORE,
-    breadth=3,
+    breadth=4,
     cases=[
         Drawn(plain_histories(), 100),
         Drawn(histories(), 300, STRICT),
