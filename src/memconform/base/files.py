@@ -7,12 +7,13 @@ import stat
 import time
 import tomllib
 from collections.abc import Iterable
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.overwriting import declare_input
+from memconform.base.sweeping import removed_if_killed
 
 MIB = 1 << 20
 
@@ -87,7 +88,10 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: b
     """
     target = path.resolve()  # through a link, so that the link survives
     draft = target.with_name(f"{_draft_prefix(target)}{os.urandom(6).hex()}{_DRAFT_SUFFIX}")
+    sweeping = ExitStack()
     try:
+        if not isinstance(content, bytes):  # content that is made on the way may take minutes
+            sweeping.enter_context(removed_if_killed(draft))
         target.parent.mkdir(parents=True, exist_ok=True)
         with draft.open("xb") as file:
             with suppress(FileNotFoundError):
@@ -100,7 +104,7 @@ def write_atomically(path: Path, content: bytes | Iterable[bytes], *, durable: b
     except OSError as error:
         raise InputError(f"cannot write {path}: {error.strerror}") from None
     finally:
-        with suppress(OSError):
+        with sweeping, suppress(OSError):
             draft.unlink()
     if durable:
         sync_folder(target.parent)

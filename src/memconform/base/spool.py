@@ -1,5 +1,6 @@
 """Lists that live on disk."""
 
+import errno
 import os
 import pickle
 import struct
@@ -7,7 +8,7 @@ import tempfile
 import weakref
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import accumulate, islice, pairwise
 from operator import eq
 from typing import IO, Any, TypeVar
@@ -139,6 +140,17 @@ def in_blocks(items: Iterable[Item], size: int = _BLOCK_ITEMS) -> Iterator[list[
 def out_of_room(error: Exception) -> InputError:
     cause = str(error).partition("\n")[0]
     return InputError(f"out of room in {tempfile.gettempdir()}; set TMPDIR to a larger disk: {cause}")
+
+
+@contextmanager
+def needing_room() -> Iterator[None]:
+    """Around work that writes only to `TMPDIR`."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise out_of_room(error) from None
+        raise
 
 
 def _discard(file: IO[bytes]) -> None:

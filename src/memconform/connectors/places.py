@@ -3,13 +3,14 @@
 import os
 import shutil
 import socket
-import tempfile
 import uuid
 from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.spool import needing_room
+from memconform.base.sweeping import private_folder
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MOST_NAMES_SHOWN = 20
@@ -48,12 +49,12 @@ def files_under(folder: Path) -> list[Path]:
 
 def private_copy(folder: Path, files: Callable[[], list[Path]], name: str, closing: ExitStack) -> Path:
     """A folder that only this user can enter, with copies of those files. `closing` removes it."""
-    copy = Path(closing.enter_context(tempfile.TemporaryDirectory(prefix="memconform-")))
+    copy = closing.enter_context(private_folder())
     before = file_marker(files())
     for path, _, _ in before:
         target = copy / path.relative_to(folder)
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(FileNotFoundError):  # the marker below tells
+        with needing_room(), suppress(FileNotFoundError):  # the marker below tells
+            target.parent.mkdir(parents=True, exist_ok=True)
             shutil.copyfile(path, target)  # not its mode: the copy of a read-only store must open
     if file_marker(files()) != before:
         raise changed(name)

@@ -1,8 +1,5 @@
 """A DuckDB database that keeps to a bound of memory, and spills to a private folder."""
 
-import errno
-import subprocess
-import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import closing, contextmanager
@@ -12,7 +9,8 @@ from typing import Any
 import duckdb
 import numpy as np
 
-from memconform.base.spool import in_blocks, out_of_room
+from memconform.base.spool import in_blocks, needing_room, out_of_room
+from memconform.base.sweeping import private_folder
 
 _MEMORY = "400MB"
 _BLOCKS_IN_A_BATCH = 100
@@ -68,39 +66,20 @@ class Workspace:
 
 
 @contextmanager
-def _private_folder() -> Iterator[str]:
-    """DuckDB needs names for its files. A shell removes them if we are killed, since its input then ends."""
-    with tempfile.TemporaryDirectory(prefix="memconform-") as folder:
-        command = ["/bin/sh", "-c", 'read -r _; rm -rf -- "$0"', folder]
-        quiet = subprocess.DEVNULL
-        with subprocess.Popen(
-            command, stdin=subprocess.PIPE, stdout=quiet, stderr=quiet, start_new_session=True
-        ) as sweeper:
-            try:
-                yield folder
-            finally:
-                sweeper.kill()
-
-
-@contextmanager
 def open_workspace() -> Iterator[Workspace]:
-    with _private_folder() as folder:
+    with needing_room(), private_folder() as folder:
         settings: dict[str, Any] = {
             "memory_limit": _MEMORY,
-            "temp_directory": folder,
+            "temp_directory": str(folder),
             "preserve_insertion_order": False,
             "autoinstall_known_extensions": False,
         }
         try:
             with closing(duckdb.connect(config=settings)) as connection:
                 connection.execute("SET enable_progress_bar = false")
-                yield Workspace(connection, Path(folder))
+                yield Workspace(connection, folder)
         except (duckdb.IOException, duckdb.OutOfMemoryException) as error:
             raise out_of_room(error) from None
-        except OSError as error:
-            if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
-                raise out_of_room(error) from None
-            raise
         except RuntimeError as error:
             if str(error) == "Query interrupted":  # DuckDB's word for Ctrl-C
                 raise KeyboardInterrupt from None

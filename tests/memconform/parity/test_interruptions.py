@@ -1,12 +1,17 @@
 """A full disk or a signal gives a clear end, and leaves no file."""
 
+import errno
 import os
+import shutil
 import signal
+import sqlite3
 import subprocess
 import sys
 import tempfile
 import threading
 import time
+from contextlib import closing
+from unittest import mock
 
 import pytest
 
@@ -35,6 +40,14 @@ def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch, full_mode):
     assert not any(os.scandir(scratch)) and not list(tmp_path.glob("*parquet*"))
 
 
+def test_a_store_too_large_to_copy_is_named(tmp_path, scratch, monkeypatch):
+    with closing(sqlite3.connect(tmp_path / "a.db")) as database:
+        database.execute("CREATE TABLE notes (id, text)")
+    monkeypatch.setattr(shutil, "copyfile", mock.Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    ran = run("snapshot", "take", tmp_path / "a.db", tmp_path / "s.parquet")
+    assert ran.code == 2 and "set TMPDIR" in ran.err and not any(os.scandir(scratch))
+
+
 def test_a_signal_during_a_join_is_an_interrupt(scratch):
     timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGUSR1))
     earlier = signal.signal(signal.SIGUSR1, signal.default_int_handler)
@@ -48,23 +61,32 @@ def test_a_signal_during_a_join_is_an_interrupt(scratch):
     assert not any(os.scandir(scratch))
 
 
-SPILLING = """
-import time
+AT_WORK = """
+import contextlib, pathlib, tempfile, time
+from memconform.base.files import write_atomically
+from memconform.connectors.places import private_copy
 from memconform.parity.workspace import open_workspace
-with open_workspace() as workspace:
-    (workspace.folder / "spilled").touch()
-    print("spilled", flush=True)
+
+def half_a_report():
+    yield b"half"
+    print("at work", flush=True)
     time.sleep(600)
+
+store = pathlib.Path(tempfile.__file__)
+with open_workspace() as workspace, contextlib.ExitStack() as closing:
+    (workspace.folder / "spilled").touch()
+    private_copy(store.parent, lambda: [store], "a store", closing)
+    write_atomically(pathlib.Path(tempfile.gettempdir(), "report.json"), half_a_report())
 """
 
 
-def test_a_kill_of_the_whole_process_group_leaves_no_folder(tmp_path):
+def test_a_kill_of_the_whole_process_group_leaves_no_folder_copy_or_draft(tmp_path):
     options = {"env": os.environ | {"TMPDIR": str(tmp_path)}, "start_new_session": True}
-    with subprocess.Popen([sys.executable, "-c", SPILLING], stdout=subprocess.PIPE, **options) as process:
+    with subprocess.Popen([sys.executable, "-c", AT_WORK], stdout=subprocess.PIPE, **options) as process:
         process.stdout.readline()
-        spilled = list(tmp_path.glob("*/spilled"))
+        made = list(tmp_path.iterdir())
         os.killpg(process.pid, signal.SIGKILL)
     deadline = time.monotonic() + 60
     while any(tmp_path.iterdir()) and time.monotonic() < deadline:
         time.sleep(0.01)
-    assert spilled and not any(tmp_path.iterdir())
+    assert len(made) == 3 and not any(tmp_path.iterdir())
