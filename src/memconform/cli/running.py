@@ -69,6 +69,8 @@ def _exit_codes() -> Iterator[None]:
     except SystemExit as end:
         if isinstance(end.__context__, BrokenPipeError):  # Typer exits 1, which here means a failed check
             sys.exit(PIPE_CLOSED)
+        if end.code == INTERRUPTED:  # Typer ends so without a word
+            _tell("interrupted")
         raise
     except KeyboardInterrupt:
         _tell("interrupted")

@@ -105,7 +105,7 @@ def test_run_stopped_at_any_line_leaves_everything_old_or_new(stop, tmp_path):
 @pytest.mark.parametrize(
     ("stop", "code", "message"),
     [
-        (lambda parent, workers: os.killpg(parent.pid, signal.SIGINT), 130, ""),
+        (lambda parent, workers: os.killpg(parent.pid, signal.SIGINT), 130, "interrupted"),
         (lambda parent, workers: parent.kill(), -signal.SIGKILL, ""),
         (lambda parent, workers: workers[0].kill(), 2, "a worker died"),
     ],
