@@ -45,6 +45,13 @@ def test_an_old_record_verifies_whole_texts_without_its_raws(tmp_path, text, kin
     assert faults(ran) == [(kind, "whole", 1) for kind in kinds]
 
 
+def test_a_csv_with_a_word_for_null_verifies_with_the_option_that_its_error_names(tmp_path):
+    lines = [f"{row['source']},{row['uuid'] or 'NULL'},{row['text'].strip()}\n" for row in ROWS]
+    file = saved(tmp_path / "rows.csv", "source,uuid,text\n" + "".join(lines))
+    assert "--null 'NULL'" in run("audit", "verify", STATE, file).err
+    assert run("audit", "verify", STATE, file, "--null", "NULL").code == 0
+
+
 def test_the_report_keeps_what_version_1_had(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     ran = run("audit", "verify", STATE, saved(Path("rows.jsonl"), without(ROWS, "c")), "--json", "-")

@@ -9,6 +9,7 @@ import typer
 from memconform.base.progress import showing_progress
 from memconform.cli.audit_shared import StateArgument
 from memconform.cli.output import JsonOption, Reports, show, warn
+from memconform.cli.row_options import NullOption
 from memconform.cli.scan import AllowOutsideOption
 
 _MOST_FAULTS = 20  # of each kind, in the terminal
@@ -39,6 +40,7 @@ def verify(
     unordered: Annotated[
         bool, typer.Option("--unordered", help="The order in which the rows are listed means nothing.")
     ] = False,
+    null: NullOption = None,
     transcripts: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="The audited transcripts, to tell a fault more exactly. Optional."),
@@ -68,7 +70,7 @@ def verify(
     }
     with showing_progress(sys.stderr) as progress:
         raws = raws_in_folder(transcripts, progress, allow_outside=allow_outside) if transcripts else {}
-        spec = ImportSpec(imported, fields, unordered, allow_outside)
+        spec = ImportSpec(imported, fields, unordered, allow_outside, null)
         found = verify_import(read_import(spec, record, progress), raws, reasons)
     losses = {held.classification["source"] for held in record if not held.is_intact}.union(found.accepted)
     if unused := [source for source in reasons if source not in losses]:

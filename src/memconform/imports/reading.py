@@ -17,6 +17,7 @@ from memconform.imports.imported import Imported
 from memconform.imports.raws import entries_in
 from memconform.parity.opening import open_source
 from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.rows import RowMapping
 from memconform.rows.dumps import DumpSource
 from memconform.rows.formats.tables import TABLE
 from memconform.rows.source import Source
@@ -38,6 +39,7 @@ class ImportSpec:
     fields: Mapping[str, str | None] = field(default_factory=dict)  # the path for a role, such as "text"
     unordered: bool = False  # the order of a file's rows means nothing
     allow_outside: bool = False
+    null: str | None = None  # the word for no value in CSV
 
     @property
     def named(self) -> dict[str, str]:
@@ -57,7 +59,7 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Prog
         elif (files := _transcripts_in(folder, spec, progress)) is not None:
             imported = Imported(names[0], record, lists_in_order=not spec.unordered, has_only_entries=True)
             return _read_transcripts(files, imported, progress)
-    with open_source(names) as source:
+    with open_source(names, RowMapping(null=spec.null)) as source:
         if isinstance(source, StoreSnapshot):
             raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")
         return _read_rows(source, spec, record, progress)

@@ -24,6 +24,7 @@ class Settings(Section, frozen=True):
     order_field: Name | None = None
     unordered: bool = False
     allow_outside: bool = False
+    null: str | None = None
 
 
 class Policy(Section, frozen=True):
@@ -51,9 +52,8 @@ class VerifyPart(Part[Settings, Policy]):
             for key in settings.__struct_fields__
             if key.endswith("_field")
         }
-        spec = ImportSpec(
-            expanded_sources(settings.imported), fields, settings.unordered, settings.allow_outside
-        )
+        names = expanded_sources(settings.imported)
+        spec = ImportSpec(names, fields, settings.unordered, settings.allow_outside, settings.null)
         return cls(verify(read_import(spec, audit.record, context.progress), audit.raws, audit.accepted))
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
