@@ -30,10 +30,11 @@ def holds(whole, part):
     ("name", "read"),
     [("memconform.toml", read_config), ("waivers.toml", lambda path: {"waiver": read_waivers(path)})],
 )
-def test_hand_written_files_open_whole(name, read):
-    written = tomllib.loads((V1 / name).read_text())
+@pytest.mark.parametrize("folder", [V1, V1.with_name("parity-v1")], ids=["first keys", "later keys"])
+def test_hand_written_files_open_whole(folder, name, read):
+    written = tomllib.loads((folder / name).read_text())
     del written["format"], written["version"]
-    assert holds(msgspec.to_builtins(read(V1 / name)), written)
+    assert holds(msgspec.to_builtins(read(folder / name)), written)
 
 
 @pytest.mark.parametrize(("name", "read"), [("memconform.toml", read_config), ("waivers.toml", read_waivers)])

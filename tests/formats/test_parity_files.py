@@ -1,5 +1,6 @@
-"""Version 1 of a store's snapshot and of a mapping file opens whole."""
+"""Version 1 of a store's snapshot and of a mapping file opens whole, and the report keeps its keys."""
 
+import json
 import tomllib
 from pathlib import Path
 
@@ -8,18 +9,32 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.parity.mapping import read_pins
+from memconform.parity.snapshots.stored import StoreSnapshot
+from tests.formats.test_gate_files import holds
 from tests.support.commands import memconform
 from tests.support.rows import saved
 
 V1 = Path(__file__).parent / "parity-v1"
+FOR_PEOPLE = ("title", "advice", "detail", "compared", "route", "memconform")
 
 
 @pytest.mark.parametrize(("store", "causes"), [("Store", 0), ("changed", 1)])
 def test_a_snapshot_still_judges_texts_fields_vectors_and_cues(store, causes):
-    cues = ("--cues", "cues.txt", "--min-overlap", 1)
-    ran = memconform("parity", "store.parquet", "--after", f"store.py:{store}", *cues, cwd=V1)
-    assert (ran.returncode, ran.stdout.count("[changed]")) == (causes, causes)
-    assert "the direction of 3 vectors" in ran.stdout and "overlap by 100%" in ran.stdout
+    options = ("--cues", "cues.txt", "--min-overlap", 1, "--json", "-")
+    ran = memconform("parity", "store.parquet", "--after", f"store.py:{store}", *options, cwd=V1)
+    assert (ran.returncode, ran.stderr.count("[changed]")) == (causes, causes)
+    assert "the direction of 3 vectors" in ran.stderr and "overlap by 100%" in ran.stderr
+    report = json.loads(
+        (V1 / "report.json").read_text(),
+        object_hook=lambda fields: {key: value for key, value in fields.items() if key not in FOR_PEOPLE},
+    )
+    assert holds(json.loads(ran.stdout), report) == bool(causes)
+
+
+def test_a_cut_snapshot_is_named_as_damaged(tmp_path):
+    cut = saved(tmp_path / "cut.parquet", (V1 / "store.parquet").read_bytes()[:500])
+    with pytest.raises(InputError, match=r"cut\.parquet is damaged: [^/]*$"):
+        StoreSnapshot.at(cut)
 
 
 def test_a_snapshot_from_a_newer_release_is_refused(tmp_path):

@@ -1,6 +1,7 @@
 """The file of a snapshot, and reading it as the rows before."""
 
 import json
+import re
 from collections.abc import Iterator
 from datetime import UTC, datetime
 from pathlib import Path
@@ -17,6 +18,7 @@ from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Seal, instant_of, is_date
 from memconform.parity.workspace import open_workspace
 from memconform.rows.source import Layout, Source, StoredRow
+from memconform.rows.text import is_parquet
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 1
@@ -55,10 +57,10 @@ class StoreSnapshot(Source):
     @classmethod
     def at(cls, file: Path) -> "StoreSnapshot | None":
         """None if the file is something else, such as Parquet with rows of a store."""
+        if not is_parquet(str(file)):
+            return None
         try:
             with open_workspace() as workspace, file.open("rb") as opened:
-                if opened.read(4) != b"PAR1":
-                    return None
                 query = "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE decode(key) = ?"
                 found = list(workspace.rows(query, [f"/dev/fd/{opened.fileno()}", KEY]))
             if not found:
@@ -67,7 +69,7 @@ class StoreSnapshot(Source):
             require_version(file, document, FORMAT, VERSION)
             return cls(file, msgspec.convert(document, Heading, str_keys=True))
         except (duckdb.Error, ValueError, msgspec.ValidationError) as error:
-            raise InputError(f"{file} is damaged: {error}") from None
+            raise _damaged(file, error) from None
 
     def flat_rows(self) -> Iterator[FlatRow]:
         try:
@@ -84,7 +86,7 @@ class StoreSnapshot(Source):
                         str(self._file), number + 1, fields, hidden or self._expired(fields), sketch
                     )
         except (duckdb.Error, ValueError) as error:
-            raise InputError(f"{self._file} is damaged: {error}") from None
+            raise _damaged(self._file, error) from None
         self.searched = list(self._standings) or None
 
     def rows(self) -> Iterator[StoredRow]:
@@ -110,3 +112,8 @@ class StoreSnapshot(Source):
             return None
         seconds = expiry.microseconds / MICROSECONDS + 86_400 * is_date(value)  # a date lasts to its end
         return "expired" if seconds < datetime.now(UTC).timestamp() else None
+
+
+def _damaged(file: Path, error: Exception) -> InputError:
+    cause = re.sub(r"""\s*['"]/dev/fd/\d+['"]""", "", str(error))  # the name that DuckDB was given
+    return InputError(f"{file} is damaged: {cause}")
