@@ -163,6 +163,8 @@ def parity(
         raise InputError(f"the adapter could not be closed: {failure}") from None
     if write_mapping:
         write_pins(write_mapping, result.coverage.pins)
+    if len(rows) == 2 and not after and not has_adapter:
+        warn("both files were read as the rows before; to compare them, put --after between them")
     _report(replace(result, allows_warnings=allow_row_warnings), Reports(json, junit, html))
 
 

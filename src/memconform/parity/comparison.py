@@ -40,13 +40,14 @@ class Comparison:
             workspace, self.keys.gists, by_id=mapping.after.shared_id is not None, keeps_ids=mapping.keeps_ids
         )
         self.served = [self.keys.served(workspace, side) for side in (BEFORE, AFTER)]
-        shapes = [shape.split("+") for shape in mapping.pins.queries]
+        shapes = [list(map(str.strip, shape.split("+"))) for shape in mapping.pins.queries]
         self.audience = Audience(
             (mapping.before.model, mapping.after.model), (self.served[BEFORE], self.served[AFTER]), shapes
         )
-        if unknown := {kind for shape in shapes for kind in shape} - self.audience.old_kinds:
-            known = ", ".join(sorted(self.audience.old_kinds))
-            raise InputError(f"the queries name the level {min(unknown)}; the rows before have {known}")
+        for pinned, kinds in ("queries", set().union(*shapes)), ("renamed owners", set(mapping.pins.owners)):
+            if unknown := kinds - self.audience.old_kinds:
+                known = ", ".join(sorted(self.audience.old_kinds))
+                raise InputError(f"the {pinned} name the level {min(unknown)}; the rows before have {known}")
         self.vectors = Vectors(workspace, *sides, can_search_text=can_search_text)
         self._note_troubled()
         self.judge = RowJudge(

@@ -14,7 +14,7 @@ from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import Owners
-from memconform.parity.values import Spelling, unsealed
+from memconform.parity.values import Spelling, flattened, unsealed
 from memconform.rows import RowMapping
 from memconform_suite.store_model.visibility import Visibility
 
@@ -67,7 +67,10 @@ class Pins(Section, frozen=True, omit_defaults=True):
 
 
 def read_pins(path: Path) -> Pins:
-    return checked(path, read_toml(path, LARGEST_FILE), FORMAT, Pins)
+    content = read_toml(path, LARGEST_FILE)
+    if isinstance(content.get("fields"), dict):  # to TOML, a dotted name without quotes is a table
+        content["fields"] = flattened(content["fields"])
+    return checked(path, content, FORMAT, Pins)
 
 
 def write_pins(path: Path, pins: Pins) -> None:

@@ -41,7 +41,10 @@ def _source(names: Sequence[str], mapping: RowMapping | None) -> Source:
             if len(names) == 1:
                 return store
             store.close()
-            raise InputError(f"{store.name} is a whole side; only dumps can be given together")
+            raise InputError(
+                f"{store.name} is a whole side; only dumps can be given together. "
+                "In parity, the other side follows --after"
+            )
     return DumpSource(RowReader(*names, mapping=mapping))
 
 

@@ -4,8 +4,9 @@ import tomllib
 
 import pytest
 
+from memconform.parity.mapping import read_pins
 from tests.memconform.parity.dumps import item, mem0
-from tests.support.rows import ACME, ANN, entry, record, saved
+from tests.support.rows import ACME, ANN, entry, record, run, saved
 
 USERS = [mem0("a", "ann"), mem0("b", "bob"), mem0("c", "bob", agent_id="coach")]
 
@@ -43,6 +44,21 @@ def test_an_owner_may_be_renamed_if_the_user_says_so(compared, tmp_path):
     assert compared(USERS, after, "--mapping", "map.toml").code == 0
     saved(tmp_path / "map.toml", '[owners.user]\nann = "u2"\nbob = "u1"')
     assert compared(USERS, after, "--mapping", "map.toml").code == 1
+
+
+def test_a_misspelt_level_of_renamed_owners_is_refused(compared, tmp_path):
+    saved(tmp_path / "map.toml", '[owners.usr]\nann = "u1"')
+    assert "renamed owners name the level usr" in compared(USERS, USERS, "--mapping", "map.toml").err
+
+
+def test_a_dotted_field_needs_no_quotes(tmp_path):
+    pins = read_pins(saved(tmp_path / "map.toml", '[fields]\nmetadata.topic = "value.about"\n"a.b" = "c"'))
+    assert pins.fields == {"metadata.topic": "value.about", "a.b": "c"}
+
+
+def test_two_files_without_after_draw_a_warning(tmp_path):
+    files = [saved(tmp_path / name, USERS) for name in ("old.jsonl", "new.jsonl")]
+    assert "put --after between them" in run("parity", *files).err
 
 
 def test_a_merge_names_both_owners(compared):
@@ -93,7 +109,7 @@ def test_only_the_listed_queries_count_but_an_owner_still_may_not_change(compare
     before = [*USERS, mem0("d", None, agent_id="coach")]
     after = [item("a", "ann", "_"), item("b", "bob", "_"), item("c", "bob", "coach"), item("d", "_", "coach")]
     assert compared(before, after).causes == {"other-model"}
-    assert compared(before, after, "--queries", "user,user+agent").code == 0
+    assert compared(before, after, "--queries", "user, user + agent").code == 0
     after[2] = item("c", "bob", "shop")
     assert compared(before, after, "--queries", "user").code == 1
     assert "name the level usr" in compared(before, after, "--queries", "usr").err
