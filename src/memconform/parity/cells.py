@@ -49,7 +49,9 @@ class OtherFields:
         left = set(self._pairs if columns is None else self._parts)
         for name, found in (columns or {}).items():
             pairs = self._pairs.get(name, ())
-            if name not in left and all(_is_served(pair, found) for _, pair in pairs):
+            if not pairs or name in left:
+                continue
+            if found.meanings is not None and all(_is_served(pair, found) for _, pair in pairs):
                 total += found.meanings * np.uint64(sum(factor for factor, _ in pairs) & ALL_BITS)
             else:
                 left.add(name)

@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memconform.parity.flat_rows import FlatRow
-from memconform.parity.hashes import Hashes, all_hashed, hashed_texts, spelling_hash
+from memconform.parity.hashes import Hashes, all_hashed, hashed_lists, hashed_texts, spelling_hash
 from memconform.parity.sketches import PROJECTIONS
 from memconform.parity.values import Fields, Spelling, column
 from memconform.rows.owners import names_an_owner
@@ -26,7 +26,7 @@ class Column(NamedTuple):
     rows: int  # that have the field, even as null
     types: frozenset[str]  # the names of its values' types, but for null's
     spellings: Hashes
-    meanings: Hashes  # as a plain `Spelling` has them
+    meanings: Hashes | None  # as a plain `Spelling` has them, unless they are namespaces
     pickled: bytes | None = None  # its values, if they may name owners
 
 
@@ -87,7 +87,10 @@ def _columns(fields: Iterable[Values]) -> dict[str, Column] | None:
             return None
         pickled = pickle.dumps(values) if names_an_owner(path.rpartition(".")[2]) else None
         type_names = frozenset(kind.__name__ for kind in types - {NoneType})
-        columns[path] = Column(count, type_names, *_hashed(values, types), pickled)
+        if pickled and types == {list}:
+            columns[path] = Column(count, type_names, hashed_lists(values), None, pickled)
+        else:
+            columns[path] = Column(count, type_names, *_hashed(values, types), pickled)
     return columns
 
 

@@ -47,6 +47,11 @@ def all_hashed(values: Sequence[Hashable]) -> Hashes:
     return np.fromiter(map(hashed, values), np.uint64, len(values))
 
 
+def hashed_lists(lists: Sequence[list[Any]]) -> Hashes:
+    spelled = map(str.encode, map(repr, lists))
+    return np.fromiter(map(xxh3_64_intdigest, spelled, repeat(_NO_TEXT)), np.uint64, len(lists))
+
+
 def hashed_texts(texts: Sequence[str]) -> tuple[Hashes, Hashes]:
     """The hashes of their spellings and of their meanings, which differ where a text spells a time."""
     try:

@@ -81,7 +81,7 @@ def test_columns_are_the_flattened_fields_with_a_template_or_without(rows, learn
     def columns(fields):
         found = digest_of_fields(len(rows), fields).columns
         return found and {
-            name: (its.rows, its.types, *its.spellings, *its.meanings) for name, its in found.items()
+            name: (its.rows, its.types, *its.spellings, repr(its.meanings)) for name, its in found.items()
         }
 
     flat = list(map(flattened, rows))
