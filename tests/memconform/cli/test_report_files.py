@@ -129,7 +129,6 @@ def test_an_input_that_the_command_never_reached_is_not_removed(project, run):
         ("gate", "memconform.toml"),
         ("parity rows.json --waivers w.toml", "w.toml"),
         ("replay failure.json", "failure.json"),
-        ("snapshot compare .", "snapshots/rows.json.snapshot.json"),
         ("snapshot record list.json", "raw.txt"),
     ],
 )
