@@ -48,15 +48,21 @@ UNPAIRED_NEWS = "SELECT * FROM left_news ANTI JOIN loose_pairs ON n = new"
 def pair_rows(workspace: Workspace, gists: Gists, *, by_id: bool, keeps_ids: bool) -> None:
     """Makes `pairs` (old, new, is_guess), of `equals` and `loose_pairs`.
 
-    Most rows have just one equal, and need no sorting to find it. The others are `left_olds` and `left_news`.
+    Most rows have just one equal. The others are `left_olds` and `left_news`.
     """
     by_content = [
         stage._replace(among=f"{stage.among} AND id = 0") if keeps_ids else stage for stage in _BY_CONTENT
     ]
-    stages = [*_BY_ID * by_id, *by_content]
+    first = _shortcut((_BY_ID if by_id else by_content)[0])
+    # A row with only one namesake ends up with it, whichever stage pairs them.
+    stages = [
+        *(_shortcut(_BY_ID[-1]), *_BY_ID) * by_id,
+        _shortcut(by_content[0]._replace(columns="text")),
+        *by_content,
+    ]
     scopes = ", hidden, max(if(m < 0, NULL, scope)) AS was, max(if(m < 0, scope, NULL)) AS now"
     workspace.run(f"""
-        CREATE TABLE equals AS {_unique_pairs(["FROM olds", "FROM news"], stages[0], scopes)};
+        CREATE TABLE equals AS {_unique_pairs(["FROM olds", "FROM news"], first, scopes)};
         CREATE TABLE left_olds AS FROM olds ANTI JOIN equals ON n = old;
         CREATE TABLE left_news AS FROM news ANTI JOIN equals ON n = new;
         CREATE TABLE loose_pairs (old INTEGER, new INTEGER, is_guess BOOLEAN);
@@ -71,6 +77,11 @@ def pair_rows(workspace: Workspace, gists: Gists, *, by_id: bool, keeps_ids: boo
             sides, has_gists = _with_gists(workspace, sides, stage, gists), True
         pairing = _unique_pairs(sides, stage) if stage.only_if_unique else _pairs_in_order(sides, stage)
         workspace.run(f"INSERT INTO loose_pairs {pairing}")
+
+
+def _shortcut(stage: _Stage) -> _Stage:
+    """It needs no sorting, and makes only pairs that the stages would make."""
+    return stage._replace(only_if_unique=True)
 
 
 def _with_gists(workspace: Workspace, sides: list[str], stage: _Stage, gists: Gists) -> list[str]:

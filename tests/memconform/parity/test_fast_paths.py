@@ -2,6 +2,7 @@
 
 import json
 import os
+from dataclasses import replace
 from itertools import product
 
 import pytest
@@ -10,16 +11,19 @@ from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
 from memconform.base.progress import no_progress
-from memconform.parity import digests, parity_between, reading
+from memconform.parity import digests, pairing, parity_between, reading
 from memconform.parity.audience import Audience, Model
 from memconform.parity.cells import OtherFields, ids_in, texts_in
+from memconform.parity.comparison import Comparison
 from memconform.parity.digests import digest_of_fields, fields_of, shapes_of
 from memconform.parity.flat_rows import FlatRow
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair
 from memconform.parity.probes import Probes
 from memconform.parity.side import Block, Side
+from memconform.parity.through import CONTRACT_MAPPING
 from memconform.parity.values import Seal, Spelling, column, flattened, unsealed
+from memconform.parity.workspace import open_workspace
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
 from memconform.rows.even_lines import Uneven
@@ -224,6 +228,7 @@ def outcomes(piece_bytes, run):
             if is_plain:
                 patch.setattr(reading, "even_files", uneven)
                 patch.setattr(digests, "_MOST_COLUMNS", 0)
+                patch.setattr(pairing, "_shortcut", lambda stage: stage._replace(among="false"))
             try:
                 yield run()
             except InputError as error:
@@ -260,6 +265,30 @@ def test_files_read_in_pieces_give_the_same_report(tmp_path_factory, before, aft
         ).to_json()
 
     fast, plain = outcomes(piece_bytes, report)
+    assert fast == plain
+
+
+alike_rows = st.lists(
+    st.builds(
+        lambda id, user, text, layer: FlatRow(
+            "", 0, {"id": id, "scope": [["user", user]], "text": text, "layer": layer}
+        ),
+        *map(st.sampled_from, ([None, "1", "2", "3"], "ab", ["x", "X", "y", "z"], "pq")),
+    ),
+    max_size=6,
+)
+
+
+@settings(max_examples=settings.default.max_examples // 3)
+@given(alike_rows, alike_rows, st.booleans())
+def test_shortcuts_make_the_pairs_that_the_stages_do(before, after, keeps_ids):
+    def pairs():
+        sides = Side(records.LAYOUT, before), Side(records.LAYOUT, after)
+        with open_workspace() as workspace:
+            Comparison(workspace, sides, replace(CONTRACT_MAPPING, keeps_ids=keeps_ids), no_progress)
+            return sorted(workspace.rows("FROM pairs"))
+
+    fast, plain = outcomes(reading.PIECE_BYTES, pairs)
     assert fast == plain
 
 
