@@ -9,7 +9,7 @@ from google.adk.events import Event
 from google.adk.memory import SqliteMemoryService
 from google.genai.types import Content, Part
 
-from .hardening import refusing
+from .hardening import Refused, refusing
 
 
 class Adapter:
@@ -29,6 +29,8 @@ class Adapter:
         self.service = SqliteMemoryService(workdir / "memory.db", max_results=10_000)
 
     async def write(self, records):
+        if not all(each["record_id"] for each in records):
+            raise Refused("ADK takes an empty id for none, and makes one")
         with refusing():  # SQLite raises on half a surrogate pair, and ADK could not take the others back
             json.dumps(records, ensure_ascii=False).encode()
         for each in records:

@@ -49,7 +49,7 @@ class Batches:
 
     def write(self, records):
         for record in records:
-            _check(record)
+            require_storable(record)
         batch = uuid.uuid4().hex
         self._pending[batch] = list({digest([r["scope"], r["record_id"]]): r for r in records}.values())
         return batch
@@ -62,7 +62,7 @@ class Batches:
         self._pending.pop(batch, None)
 
 
-def _check(record):
+def require_storable(record):
     key = record["record_id"] + "".join(kind + id for kind, id in record["scope"])
     text = record["text"] + record["origin"]
     if _UNSTORABLE.search(key + text):

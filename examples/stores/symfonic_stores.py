@@ -8,7 +8,7 @@ from symfonic.memory.backends.in_memory import InMemoryVectorBackend
 
 from memconform_suite.embedding import DIMENSIONS, embed
 
-from .hardening import Batches, digest
+from .hardening import Batches, digest, require_storable
 
 
 def _scope(scope):
@@ -95,6 +95,11 @@ class DirectMemory(Direct, InMemory):
 
 class DirectPostgres(Direct, InPostgres):
     traits = Direct.traits | {"processes": True, "crashes": True}
+
+    async def write(self, records):
+        for record in records:  # the driver's own error would come after a part of the batch was stored
+            require_storable(record)
+        await self.put(records)
 
 
 class HardenedMemory(Hardened, InMemory):

@@ -5,6 +5,7 @@ Fails if a rule's failure has no entry, if no rule finds an entry, or if a repro
 
 import argparse
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,7 @@ from pathlib import Path
 from memconform_suite.engine.settings import PROFILES
 from scripts.servers import postgres_server
 from scripts.store_results.entries import FAULTS, mismatches
+from scripts.store_results.measure import missing_rules
 from scripts.store_results.measured import load
 from scripts.store_results.page import PAGE, render
 from scripts.store_results.stores import ENVIRONMENTS, REPOSITORY, STORES, Store
@@ -26,18 +28,22 @@ def install(name: str, folder: Path) -> None:
     if name != "npm":
         pip = [str(folder / "bin" / "python"), "-m", "pip", "install", "-q", *packages, *_SUITE_NEEDS]
         commands = [[sys.executable, "-m", "venv", str(folder)], pip]
-    for command in commands:
-        subprocess.run(command, check=True, timeout=_OTHER_SECONDS)
+    try:
+        for command in commands:
+            subprocess.run(command, check=True, timeout=_OTHER_SECONDS)
+    except BaseException:
+        shutil.rmtree(folder, ignore_errors=True)  # or the next run would take it for installed
+        raise
 
 
 def run(store: Store, environments: Path, module: str, arguments: list[str], seconds: int) -> list[str]:
     """What went wrong, if anything."""
-    if store.environment and not (environments / store.environment).exists():
-        install(store.environment, environments / store.environment)
     command = [store.python(environments), "-m", f"scripts.store_results.{module}", *arguments]
     try:
+        if store.environment and not (environments / store.environment).exists():
+            install(store.environment, environments / store.environment)
         subprocess.run(command, check=True, timeout=seconds)
-    except subprocess.SubprocessError as error:
+    except (OSError, subprocess.SubprocessError) as error:
         return [f"{store.name}: {error}"]
     return []
 
@@ -46,7 +52,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("stores", nargs="*", metavar="STORE", help=f"default: all of {', '.join(STORES)}")
     parser.add_argument("--rule", action="append", default=[], help="only this rule, such as any-text")
-    parser.add_argument("--kept", action="store_true", help="run no rule, and use the kept results")
+    parser.add_argument("--resume", action="store_true", help="run only the rules that have no kept result")
     parser.add_argument("--profile", choices=PROFILES, default="quick")
     parser.add_argument(
         "--environments",
@@ -62,12 +68,15 @@ def main() -> None:
     with postgres_server() as url:
         os.environ.update(POSTGRES_URL=url, ENVIRONMENTS=str(environments), PYTHONPATH=paths)
         for store in (STORES[name] for name in options.stores or STORES):
-            if not options.kept:
-                arguments = [store.name, str(environments), options.profile, *options.rule]
+            rules = missing_rules(store.name) if options.resume else options.rule
+            if rules or not options.resume:
+                arguments = [store.name, str(environments), options.profile, *rules]
                 problems += run(store, environments, "measure", arguments, _STORE_SECONDS)
-            if shown := [fault.reproduction or "" for fault in FAULTS if fault.stores[0] == store.name]:
+            if shown := [fault.reproduction for fault in FAULTS if fault.stores[0] == store.name]:
                 problems += run(store, environments, "reproduce", shown, _OTHER_SECONDS)
-    results = {name: load(name) for name in STORES}
+    if unfinished := list(filter(missing_rules, STORES)):
+        problems.append(f"rules are left for {', '.join(unfinished)}; run them with --resume")
+    results = {name: measured for name in STORES if (measured := load(name))}
     if problems := problems + mismatches(results):
         sys.exit("\n".join(problems))
     PAGE.write_text(render(results), encoding="utf-8")

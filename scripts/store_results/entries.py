@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass
-from string import ascii_lowercase
 
 from scripts.store_results.measured import Measured
 
@@ -13,15 +12,14 @@ class Entry:
     stores: tuple[str, ...]  # the reproduction runs in the first one's environment
     rules: tuple[str, ...]  # the page names the first
     sign: str  # a pattern in the failure, so that another cause in the same rule is not taken for this one
-    reproduction: str | None = None
+    reproduction: str
 
 
-def _entry(text: str, stores: str, rules: str, sign: str, reproduction: str | None = None) -> Entry:
+def _entry(text: str, stores: str, rules: str, sign: str, reproduction: str) -> Entry:
     return Entry(text, tuple(stores.split()), tuple(rules.split()), sign, reproduction)
 
 
 _MEM0 = "mem0-qdrant mem0-chroma mem0-faiss"
-_LANGGRAPH = "langgraph-memory langgraph-sqlite langgraph-postgres"
 _MISSED = "miss \\d+ of the exact matches"
 _LEAKED = "the scope at which"
 
@@ -29,9 +27,16 @@ FAULTS = (
     _entry(
         "mem0: the user `*` reads every user.",
         _MEM0,
-        "scopes-not-patterns listing-isolated",
+        "scopes-not-patterns listing-isolated identity-includes-scope any-scope",
         rf'{_LEAKED}.*"\*"',
         "mem0:wildcard",
+    ),
+    _entry(
+        "mem0 stores under an id with half a surrogate pair, and then raises on reading it.",
+        _MEM0,
+        "exact-or-refused survives-reopening",
+        "result of recall.*surrogates not allowed",
+        "mem0:unreadable_id",
     ),
     _entry(
         "mem0 on FAISS filters after the limit, so others' rows hide Ann's.",
@@ -102,45 +107,30 @@ FAULTS = (
     _entry(
         "CrewAI matches a scope as a string prefix: Ann reads Anna.",
         "crewai",
-        "scopes-compared-exactly",
+        "scopes-compared-exactly scopes-isolated many-scopes survives-reopening identity-includes-scope "
+        "listing-isolated any-scope exact-or-refused",
         _LEAKED,
         "crewai:prefix",
+    ),
+    _entry(
+        "CrewAI: deleting an empty list of ids deletes every user's records.",
+        "crewai",
+        "delete-named-records any-history listing-up-to-date",
+        r"which miss .*\| no record",
+        "crewai:empty_list",
     ),
     _entry(
         "LlamaIndex: a shared block keeps its first session's filter, so Bob reads Ann.",
         "llamaindex",
         "scopes-isolated ancestors-visible scopes-compared-exactly scopes-not-patterns many-scopes "
-        "records-unchanged",
-        _LEAKED,
+        "records-unchanged cue-is-text serial-history any-history identity-includes-scope "
+        "equal-texts-all-recalled any-scope exact-or-refused",
+        f"{_LEAKED}|{_MISSED}",
         "llamaindex:first_filter_stays",
     ),
 )
 
-DIFFERENCES = (
-    _entry("mem0 drops metadata keys that it uses itself.", _MEM0, "metadata-unchanged", "beside the one"),
-    _entry(
-        "mem0 trims ids and cues, and refuses a space in an id.",
-        _MEM0,
-        "scopes-compared-exactly any-scope any-text listing-isolated identity-includes-scope",
-        r'"acme "|" lead"|"\\u001f|whitespace',
-    ),
-    _entry(
-        "mem0 takes one text at a time, so a refusal leaves the start of a batch.",
-        _MEM0,
-        "exact-or-refused survives-reopening",
-        "one that was written and flushed",
-    ),
-    _entry("LangGraph refuses a period in a namespace.", _LANGGRAPH, "any-scope", "contain periods"),
-    _entry(
-        "An approximate index (HNSW) misses an exact match among many rows with one text.",
-        "langgraph-postgres chroma mem0-chroma",
-        "delete-named-records rewrite-replaces relevance-order exact-or-refused",
-        _MISSED,
-    ),
-)
-
 LABELS = {fault: str(number) for number, fault in enumerate(FAULTS, 1)}
-LABELS |= dict(zip(DIFFERENCES, ascii_lowercase, strict=False))
 
 
 def explaining(store: str, rule: str, failure: str) -> Entry | None:
@@ -148,11 +138,11 @@ def explaining(store: str, rule: str, failure: str) -> Entry | None:
     return next((entry for entry in fitting if re.search(entry.sign, failure)), None)
 
 
-def mismatches(results: dict[str, Measured | None]) -> list[str]:
+def mismatches(results: dict[str, Measured]) -> list[str]:
     found = {
         (store, rule): explaining(store, rule, outcome.failure)
         for store, measured in results.items()
-        for rule, outcome in (measured.rules if measured else {}).items()
+        for rule, outcome in measured.rules.items()
         if outcome.status == "failed"
     }
     named = {(entry, rule) for (_, rule), entry in found.items()}

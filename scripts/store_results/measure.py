@@ -15,6 +15,7 @@ from scripts.store_results.measured import Measured, Outcome, load, save
 from scripts.store_results.stores import STORES, Store
 
 _LONGEST_PART = 240
+_APPLIES_TO_ALL = "store.cue-is-text"  # a check in which no rule applies is refused
 
 
 def store_rules() -> list[Rule]:
@@ -25,13 +26,20 @@ def short_id(rule_id: str) -> str:
     return rule_id.removeprefix("store.")
 
 
+def missing_rules(store: str) -> list[str]:
+    """Those that the kept results have no verdict for."""
+    kept = measured.rules if (measured := load(store)) else {}
+    ids = (short_id(rule.id) for rule in store_rules())
+    return [id for id in ids if id not in kept or kept[id].status == "skipped"]
+
+
 def outcome_of(result: RuleResult) -> Outcome:
     parts: list[str | None] = []
     if failure := result.failure:
         last_call = failure.calls[-1].call if failure.calls else None
         parts = [failure.headline, last_call, failure.expected, failure.actual]
     shown = " | ".join(" ".join(part.split())[:_LONGEST_PART] for part in parts if part)
-    return Outcome(result.status, round(result.seconds, 1), shown)
+    return Outcome(result.status, shown)
 
 
 def installed_version(store: Store, environments: Path) -> str:
@@ -54,10 +62,10 @@ def measure(store: Store, environments: Path, profile: str, only: list[str]) -> 
     def keep(result: RuleResult, total: int = 0) -> None:
         outcome = measured.rules[short_id(result.id)] = outcome_of(result)
         save(store.name, measured)
-        print(store.name, result.id, outcome.status, outcome.seconds, outcome.failure, flush=True)
+        print(store.name, result.id, outcome.status, f"{result.seconds:.1f} s", outcome.failure, flush=True)
 
-    chosen = only or [short_id(rule.id) for rule in store_rules()]
-    rules = [f"store.{rule}" for rule in chosen if rule not in store.left_out]
+    rules = [f"store.{rule}" for rule in only] or [rule.id for rule in store_rules()]
+    rules.append(_APPLIES_TO_ALL)
     # One job, since LangGraph builds its indexes concurrently, and two such builds wait for each other.
     settings = CheckSettings(rules=rules, profile=profile, failures_folder=None, jobs=1)
     for result in run_check(spec, settings, keep).not_applicable:

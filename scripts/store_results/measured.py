@@ -9,7 +9,6 @@ FOLDER = Path(__file__).with_name("results")
 
 class Outcome(msgspec.Struct, omit_defaults=True):
     status: str
-    seconds: float = 0
     failure: str = ""  # its message, its last call, and the two values
 
 

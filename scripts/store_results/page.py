@@ -4,8 +4,7 @@ import ast
 from pathlib import Path
 from textwrap import dedent
 
-from scripts.store_results.entries import DIFFERENCES, FAULTS, LABELS, Entry, explaining
-from scripts.store_results.measure import short_id, store_rules
+from scripts.store_results.entries import FAULTS, LABELS, Entry, explaining
 from scripts.store_results.measured import Measured
 from scripts.store_results.stores import REPOSITORY, STORES
 
@@ -30,23 +29,19 @@ def _column_of(rule: str) -> str:
 
 
 def _cell(store: str, measured: Measured, column: str) -> str:
-    rules = [short_id(rule.id) for rule in store_rules() if _column_of(rule.id) == column]
-    ran = {rule: measured.rules[rule] for rule in rules if rule in measured.rules}
+    ran = {rule: outcome for rule, outcome in measured.rules.items() if _column_of(rule) == column}
     failed = {explaining(store, rule, each.failure) for rule, each in ran.items() if each.status == "failed"}
     marks = [label for entry, label in LABELS.items() if entry in failed]
     if not failed and any(each.status == "passed" for each in ran.values()):
         marks = ["ok"]
-    return " ".join(marks + ["?"] * (len(ran) < len(rules))) or "-"
+    return " ".join(marks) or "-"
 
 
-def _row(store: str, measured: Measured | None) -> str:
-    if measured is None:
-        return f"| {STORES[store].title} | | {' | '.join('?' * len(_SHOWN))} | |"
+def _row(store: str, measured: Measured) -> str:
     product, comma, backend = STORES[store].title.partition(",")
     cells = [f"{product} {measured.version}{comma}{backend}", measured.visibility]
     cells += [_cell(store, measured, column) for column in _SHOWN]
-    seconds = sum(outcome.seconds for outcome in measured.rules.values())
-    return f"| {' | '.join(cells)} | {seconds:.0f} |"
+    return f"| {' | '.join(cells)} |"
 
 
 def snippet(reproduction: str) -> str:
@@ -57,20 +52,18 @@ def snippet(reproduction: str) -> str:
 
 
 def _fault(entry: Entry) -> str:
-    code = snippet(entry.reproduction or "")
+    code = snippet(entry.reproduction)
     return f"**{LABELS[entry]}.** {entry.text} (`{entry.rules[0]}`)\n```py\n{code}\n```"
 
 
-def render(results: dict[str, Measured | None]) -> str:
-    header = ("store", "visibility", *_SHOWN, "seconds")
+def render(results: dict[str, Measured]) -> str:
+    header = ("store", "visibility", *_SHOWN)
     table = [f"| {' | '.join(header)} |", "|-" * len(header) + "|", *map(_row, results, results.values())]
     return (
         (_HERE / "template.md")
         .read_text(encoding="utf-8")
         .format(
             table="\n".join(table),
-            profiles=" and ".join(sorted({measured.profile for measured in results.values() if measured})),
             faults="\n\n".join(map(_fault, FAULTS)),
-            differences="\n".join(f"- **{LABELS[entry]}.** {entry.text}" for entry in DIFFERENCES),
         )
     )

@@ -9,7 +9,7 @@ from memconform_suite import AdapterSpec
 
 REPOSITORY = Path(__file__).resolve().parents[2]
 EXAMPLES = REPOSITORY / "examples" / "stores"
-CALL_SECONDS = 240
+CALL_SECONDS = 900  # mem0 saves all of a FAISS store for each record, and one call has 1,100
 
 # These do not install beside the others, so each gets a folder of its own.
 ENVIRONMENTS = {
@@ -27,7 +27,6 @@ class Store:
     package: str
     factory: str
     environment: str | None = None
-    left_out: tuple[str, ...] = ()  # rules that would take many minutes
 
     @property
     def needs_postgres(self) -> bool:
@@ -46,15 +45,12 @@ class Store:
         return AdapterSpec(f"{EXAMPLES}/{self.factory}", options=options, timeout=CALL_SECONDS)
 
 
-# mem0 writes all of a FAISS store again for each record, and these rules write thousands.
-_LARGE = ("found-among-many", "equal-texts-all-recalled", "listing-complete", "delete-named-records")
-
 STORES = {
     store.name: store
     for store in (
         Store("mem0-qdrant", "mem0, Qdrant", "mem0ai", "mem0_store.py:on_qdrant"),
         Store("mem0-chroma", "mem0, Chroma", "mem0ai", "mem0_store.py:on_chroma"),
-        Store("mem0-faiss", "mem0, FAISS", "mem0ai", "mem0_store.py:on_faiss", left_out=_LARGE),
+        Store("mem0-faiss", "mem0, FAISS", "mem0ai", "mem0_store.py:on_faiss"),
         Store(
             "langgraph-memory", "LangGraph, memory", "langgraph-checkpoint", "langgraph_stores.py:in_memory"
         ),

@@ -9,8 +9,9 @@ import pytest
 from msgspec.structs import replace
 
 from memconform_suite import CheckSettings, run_check
+from scripts.store_results.__main__ import run
 from scripts.store_results.entries import FAULTS, explaining, mismatches
-from scripts.store_results.measure import outcome_of
+from scripts.store_results.measure import missing_rules, outcome_of
 from scripts.store_results.measured import Outcome, load
 from scripts.store_results.page import PAGE, render
 from scripts.store_results.stores import REPOSITORY, STORES
@@ -23,11 +24,23 @@ def test_the_page_is_written_from_the_kept_results():
     assert PAGE.read_text(encoding="utf-8") == render(RESULTS)
     assert PAGE.stat().st_size < 9000
     assert mismatches(RESULTS) == []
+    assert list(filter(missing_rules, STORES)) == []
+
+
+def test_an_install_that_fails_is_reported_and_leaves_no_folder(tmp_path, monkeypatch):
+    (tmp_path / "fake-npm").mkdir()
+    npm = tmp_path / "fake-npm" / "npm"
+    npm.write_text('#!/bin/sh\n/bin/mkdir "$3"\nexit 1\n')
+    npm.chmod(0o755)
+    monkeypatch.setenv("PATH", str(npm.parent))
+    [problem] = run(STORES["mcp"], tmp_path, "measure", [], 1)
+    assert problem.startswith("mcp: Command '['npm', 'install'")
+    assert not (tmp_path / "npm").exists()
 
 
 def test_the_results_are_for_the_installed_versions():
-    kept = [store for store in INSTALLED if RESULTS[store.name]]
-    assert [RESULTS[store.name].version for store in kept] == [version(store.package) for store in kept]
+    kept = [RESULTS[store.name].version for store in INSTALLED]
+    assert kept == [version(store.package) for store in INSTALLED]
 
 
 def with_outcome(store, rule, outcome):

@@ -119,6 +119,7 @@ class Contents:
     def _likely_original(self, record: Record) -> Record | None:
         """For a record whose scope or id came back changed."""
         candidates = [each for each in self.published.values() if each["text"] == record["text"]]
+        candidates.sort(key=lambda each: each["scope"] != record["scope"])  # a changed id is no leak
         candidates += self.published.values()
         by_id = (each for each in candidates if each["record_id"] == record["record_id"])
         return next(by_id, None) or next(

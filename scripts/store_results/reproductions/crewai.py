@@ -16,3 +16,10 @@ def prefix():
     s = LanceDBStorage("lance")
     s.save([note("/user/anna")])
     assert s.search(vector("tea"), "/user/ann")
+
+
+def empty_list():
+    s = LanceDBStorage("lance")
+    s.save([note("/user/ann")])
+    s.delete(record_ids=[])
+    assert s.count() == 0

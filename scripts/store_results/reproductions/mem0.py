@@ -6,6 +6,8 @@ from pathlib import Path
 from types import SimpleNamespace
 from unittest.mock import patch
 
+from pytest import raises
+
 from scripts.store_results.reproductions import vector
 
 _HOME = tempfile.TemporaryDirectory()
@@ -41,6 +43,13 @@ def wildcard():
     m = mem0("qdrant")
     m.add("tea", user_id="ann")
     assert m.search("tea", user_id="*")[0]["user_id"] == "ann"
+
+
+def unreadable_id():
+    m = mem0("qdrant")
+    m.add("tea", user_id="a\ud83d")
+    with raises(UnicodeEncodeError):
+        m.search("tea", user_id="a\ud83d")
 
 
 def filter_comes_last():

@@ -169,6 +169,16 @@ def test_a_text_written_over_another_owners_is_shown_as_that():
     assert "beside the one written" in str(found.failure)
 
 
+def test_an_id_that_came_back_changed_is_not_shown_as_a_leak():
+    class MintsForAnEmptyId(SoundStore):
+        def stored(self, record):
+            return record | {"record_id": record["record_id"] or "minted"}
+
+    rule = find_rule("store.exact-or-refused")
+    found = replay.Subject(under(MODELS["exact"], MintsForAnEmptyId)).first_failure(rule, cases_of(rule))
+    assert "beside the one written" in str(found.failure)
+
+
 def test_a_store_may_keep_a_blank_text_and_take_no_blank_cue():
     rule = find_rule("store.exact-or-refused")
     assert replay.Subject(RefusesBlankCues).first_failure(rule, cases_of(rule)) is None

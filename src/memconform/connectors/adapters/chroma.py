@@ -21,10 +21,7 @@ from memconform_suite.embedding import embed
 
 class ChromaAdapter(LibraryAdapter):
     def __init__(self, collection: Any, workdir: Path) -> None:
-        from chromadb.errors import InvalidArgumentError
-
-        self._collection = collection
-        self._refusals = (InvalidArgumentError, TypeError)  # the second for a limit of 0, or half a surrogate
+        self._collection, self._refusals = collection, refusals()
         self.durable, self.is_in_workdir = is_durable(collection), is_in_workdir(collection, workdir)
         self.traits = PLAIN_STORE | {
             "visibility": "tags",
@@ -76,6 +73,12 @@ class ChromaAdapter(LibraryAdapter):
     def close(self) -> None:
         if self.is_in_workdir:
             stop(self._collection)
+
+
+def refusals() -> tuple[type[Exception], ...]:
+    from chromadb.errors import InvalidArgumentError
+
+    return InvalidArgumentError, TypeError  # the second for a limit of 0, or half a surrogate
 
 
 def _is_served(collection: Any) -> bool:

@@ -32,6 +32,7 @@ class Mem0Adapter(LibraryAdapter):
         self._memory, self._backend = memory, memory.vector_store
         self._is_qdrant = is_a(self._backend, "mem0", "Qdrant")
         self._is_chroma = is_a(self._backend, "mem0", "ChromaDB")
+        self._refusals = chroma.refusals() if self._is_chroma else ()
         if self._is_qdrant:
             self.durable = qdrant.is_durable(self._backend.client)
             self.is_in_workdir = qdrant.is_in_workdir(self._backend.client, workdir)
@@ -71,21 +72,21 @@ class Mem0Adapter(LibraryAdapter):
 
     def _add(self, record: Record) -> list[str]:
         owner, metadata = _ids(record["scope"]), record.get("metadata")
-        with refusing():
+        with refusing(*self._refusals):
             answer = self._memory.add(record["text"], **owner, metadata=metadata, infer=False)
         return [memory["id"] for memory in answer["results"]]
 
     def recall(self, scope: Scope, cue: str, limit: int) -> list[Record]:
-        with refusing():
+        with refusing(*self._refusals):
             return list(map(_record, self._memory.search(cue, filters=_ids(scope), top_k=limit)["results"]))
 
     def records(self, scope: Scope) -> list[Record]:
-        with refusing():
+        with refusing(*self._refusals):
             found = self._memory.get_all(filters=_ids(scope), top_k=_MORE_THAN_ANY_CASE)
         return list(map(_record, found["results"]))
 
     def delete(self, scope: Scope, record_ids: list[str]) -> None:
-        with refusing():
+        with refusing(*self._refusals):
             for record_id in record_ids:
                 self._memory.delete(record_id)
 
