@@ -8,9 +8,10 @@ import pytest
 
 from memconform_suite import AdapterSpec, CheckSettings, run_check
 from memconform_suite.audit_model.sighting import Sighting
+from memconform_suite.engine.clues import clue_of
 from memconform_suite.engine.findings import findings_of
 from memconform_suite.engine.results import Clue, Failure, Finding, RuleResult
-from memconform_suite.engine.search import Counterexample, Search
+from memconform_suite.engine.search import Counterexample, Discovery, Search
 from memconform_suite.failures import Crashed
 from memconform_suite.legacy.service import Limits
 from memconform_suite.reports.github import check_annotations, check_summary
@@ -18,7 +19,7 @@ from memconform_suite.reports.html import check_page
 from memconform_suite.reports.terminal import print_check, telling_first_failure
 from memconform_suite.reports.text import explanation
 from memconform_suite.rule import Enumerated
-from memconform_suite.rules import rules_of
+from memconform_suite.rules import find_rule, rules_of
 from scripts.strength.findings import first_finding
 from tests.broken import audit_conventions, audit_reruns, defects
 from tests.broken.admission_base import Stepwise
@@ -89,6 +90,17 @@ def test_a_rule_that_fails_in_what_it_only_relies_on_joins_the_finding(name, own
     [defect] = [defect for defect in defects("audit") if defect.name == name]
     results = [counterexample(defect.factory, f"audit.{rule}", shrink=True) for rule in (other, own)]
     assert findings_of(results) == (Finding(f"audit.{own}", (f"audit.{other}",)),)
+
+
+def test_a_late_or_large_case_counts_against_a_rule_unless_it_is_pointed():
+    def distance(id, passed_before, case):
+        rule, found = find_rule(id), Counterexample(case, Crashed("wrong"), [])
+        return clue_of(rule, Discovery(rule.sources[-1], passed_before, case, found)).distance
+
+    small, large = Sighting(), Sighting("s" * 20_000)
+    plain, pointed = "audit.unknown-without-raw", "audit.vectors-matched"
+    assert distance(plain, 0, small) < distance(plain, 200, small) < distance(plain, 200, large)
+    assert distance(pointed, 0, small) == distance(pointed, 200, large) < distance(plain, 200, small)
 
 
 def failed(id, distance, symptom, kind="wrong_answer", **clue):
