@@ -3,7 +3,7 @@
 import pickle
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, islice, repeat
+from itertools import chain, compress, islice, repeat
 from operator import is_
 from types import NoneType
 from typing import Any, NamedTuple
@@ -19,6 +19,7 @@ from memconform.rows.owners import names_an_owner
 from memconform.rows.templates import Values
 
 _MOST_COLUMNS = 100  # more are mostly empty, so the rows themselves are cheaper
+_GLANCE = 100  # values that tell whether a field has only a few
 _NOTHING: Fields = {}
 
 
@@ -27,7 +28,12 @@ class Column(NamedTuple):
     types: frozenset[str]  # the names of its values' types, but for null's
     spellings: Hashes
     meanings: Hashes | None  # as a plain `Spelling` has them, unless they are namespaces
-    pickled: bytes | None = None  # its values, if they may name owners
+    pickled: tuple[bytes, ...] = ()  # lists of its values, if they may name owners
+
+    @classmethod
+    def absent(cls, size: int) -> "Column":
+        nulls = np.zeros(size, np.uint64)
+        return cls(0, frozenset(), nulls, nulls)
 
 
 class Digest(NamedTuple):
@@ -37,6 +43,9 @@ class Digest(NamedTuple):
     is_observed: NDArray[np.bool_]
     dimensions: Counter[int]  # of the vectors
     sketches: NDArray[np.float32] | None  # a line for the dimensions, and one for each projection
+
+    def sketches_or_zeros(self) -> NDArray[np.float32]:
+        return np.zeros((1 + PROJECTIONS, self.size), np.float32) if self.sketches is None else self.sketches
 
 
 def digest_of(rows: Sequence[FlatRow]) -> Digest:
@@ -55,6 +64,33 @@ def digest_of_fields(size: int, fields: Iterable[Values]) -> Digest:
     """Of rows that are not yet flat, all served, and without vectors."""
     never = np.zeros(size, np.bool_)
     return Digest(size, _columns(fields), never, never, Counter(), None)
+
+
+def joined(digests: Sequence[Digest]) -> Digest:
+    """Small blocks are digested faster, and large ones are handled faster afterwards."""
+    sizes, _, hidden, is_observed, dimensions, _ = zip(*digests, strict=True)
+    tables = [digest.columns for digest in digests if digest.columns is not None]
+    paths, columns, sketches = dict.fromkeys(chain.from_iterable(tables)), None, None
+    if len(tables) == len(digests) and len(paths) <= _MOST_COLUMNS:
+        columns = {path: _joined_column([table.get(path) for table in tables], sizes) for path in paths}
+    if any(dimensions):
+        sketches = np.hstack([digest.sketches_or_zeros() for digest in digests])
+    counted = sum(dimensions, Counter[int]())
+    return Digest(sum(sizes), columns, np.hstack(hidden), np.hstack(is_observed), counted, sketches)
+
+
+def _joined_column(found: Sequence[Column | None], sizes: Sequence[int]) -> Column:
+    parts = [
+        part or Column.absent(size)._replace(pickled=(pickle.dumps([None] * size),))
+        for part, size in zip(found, sizes, strict=True)
+    ]
+    rows, types, spellings, meanings, pickled = zip(*parts, strict=True)
+    spelled = meant = np.hstack(spellings)
+    if not all(map(is_, spellings, meanings)):
+        meant = None if any(part is None for part in meanings) else np.hstack(meanings)  # type: ignore[assignment]
+    return Column(
+        sum(rows), frozenset().union(*types), spelled, meant, sum(pickled, ()) if all(pickled) else ()
+    )
 
 
 def shapes_of(rows: Sequence[Fields]) -> Counter[tuple[str, ...]]:
@@ -85,7 +121,7 @@ def _columns(fields: Iterable[Values]) -> dict[str, Column] | None:
             values, types = [None if type(v) is dict else v for v in values], types - {dict} | {NoneType}
         if path in columns:
             return None
-        pickled = pickle.dumps(values) if names_an_owner(path.rpartition(".")[2]) else None
+        pickled = (pickle.dumps(values),) if names_an_owner(path.rpartition(".")[2]) else ()
         type_names = frozenset(kind.__name__ for kind in types - {NoneType})
         if pickled and types == {list}:
             columns[path] = Column(count, type_names, hashed_lists(values), None, pickled)
@@ -95,6 +131,11 @@ def _columns(fields: Iterable[Values]) -> dict[str, Column] | None:
 
 
 def _hashed(values: list[Any], types: set[type]) -> tuple[Hashes, Hashes]:
+    if types <= {str, NoneType} and len(set(values[:_GLANCE])) <= _GLANCE // 2:
+        texts = list(set(values) - {None})
+        places = _places(values, [*texts, None])
+        spelled, meant = (np.append(hashes, np.uint64(0))[places] for hashes in hashed_texts(texts))
+        return spelled, spelled if np.array_equal(spelled, meant) else meant
     if types == {str}:
         return hashed_texts(values)
     spellings, meanings = np.zeros((2, len(values)), np.uint64)
@@ -108,7 +149,11 @@ def _hashed(values: list[Any], types: set[type]) -> tuple[Hashes, Hashes]:
     # Most such fields have few values. To Python, 1, 1.0 and True are one key, and a list is none.
     keys = values if types <= {int, NoneType} else list(map(repr, values))
     distinct = dict(zip(keys, values, strict=True))
-    places = np.fromiter(map({key: at for at, key in enumerate(distinct)}.get, keys), np.intp, len(keys))
+    places = _places(keys, distinct)
     spellings += np.fromiter(map(spelling_hash, distinct.values()), np.uint64)[places]
     meanings += all_hashed(list(map(Spelling().meaning, distinct.values())))[places]
     return spellings, meanings
+
+
+def _places(values: Sequence[Any], distinct: Iterable[Any]) -> NDArray[np.intp]:
+    return np.fromiter(map({key: at for at, key in enumerate(distinct)}.get, values), np.intp, len(values))

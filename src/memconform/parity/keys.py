@@ -90,7 +90,6 @@ class Keys:
                 others.of(block),
             ]
             if has_vectors:
-                none = np.zeros((len(_OF_VECTORS), digest.size))
-                keys.extend(none if digest.sketches is None else digest.sketches)
+                keys.extend(digest.sketches_or_zeros())
             yield keys
             progress(f"Comparing the rows {('before', 'after')[side]}", block.numbers.stop, len(rows))

@@ -9,6 +9,7 @@ from concurrent.futures import BrokenExecutor
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
@@ -17,7 +18,7 @@ from memconform.base.machine import collecting_seldom
 from memconform.base.process_pool import ProcessPool
 from memconform.base.progress import Progress
 from memconform.base.spool import Ends, in_blocks
-from memconform.parity.digests import Digest, digest_of, digest_of_fields, fields_of, shapes_of
+from memconform.parity.digests import Digest, digest_of, digest_of_fields, fields_of, joined, shapes_of
 from memconform.parity.flat_rows import FlatRow, flat_row
 from memconform.parity.side import Side
 from memconform.rows.dumps import DumpSource
@@ -26,8 +27,9 @@ from memconform.rows.source import Source
 from memconform.rows.spelling import Speller
 from memconform.rows.templates import Template
 
-PIECE_BYTES = 1 << 19  # its rows about fit a core's cache
-_PIECES_FOR_A_JOB, _MOST_JOBS = 8, 8
+PIECE_BYTES = 2 << 20  # for one call of a worker
+_PARTS = 8  # of a piece; the rows of one fit a core's cache
+_PIECES_FOR_A_JOB, _MOST_JOBS = 2, 8
 
 
 def read_side(source: Source, doing: str, progress: Progress, jobs: int = 1) -> Side:
@@ -114,7 +116,9 @@ def _changed(file: EvenFile) -> InputError:
 @contextmanager
 def _pieces_of(file: EvenFile, jobs: int) -> Iterator[Iterator[_Piece | None]]:
     starts = range(file.start, file.size, PIECE_BYTES)
-    read = partial(_piece, file, file.template(file.lines(file.start, file.start + PIECE_BYTES)), PIECE_BYTES)
+    read = partial(
+        _piece, file, file.template(file.lines(file.start, file.start + PIECE_BYTES // _PARTS)), PIECE_BYTES
+    )
     jobs = min(jobs, _MOST_JOBS, len(starts) // _PIECES_FOR_A_JOB)
     if jobs < 2:
         yield map(read, starts)
@@ -128,13 +132,18 @@ def _pieces_of(file: EvenFile, jobs: int) -> Iterator[Iterator[_Piece | None]]:
 
 @collecting_seldom()
 def _piece(file: EvenFile, template: Template | None, size: int, start: int) -> _Piece | None:
-    if not (lines := file.lines(start, start + size)):
-        return None
-    speller = Speller(file.mapping)
+    speller, lengths, digests = Speller(file.mapping), array("I"), []
+    for first, end in pairwise(start + size * part // _PARTS for part in range(_PARTS + 1)):
+        if lines := file.lines(first, end):
+            lengths.extend(map(len, lines))
+            digests.append(_digest(file, template, lines, speller))
+    return _Piece(lengths, joined(digests), speller.has_vectors) if digests else None
+
+
+def _digest(file: EvenFile, template: Template | None, lines: list[bytes], speller: Speller) -> Digest:
+    """By the fastest of three ways that these lines allow."""
     if template and (fields := file.fields(lines, template)):
-        digest = digest_of_fields(len(lines), fields)
-    elif file.are_spelled(values := file.values(lines), shapes := shapes_of(values)):
-        digest = digest_of_fields(len(lines), fields_of(values, shapes))
-    else:
-        digest = digest_of(list(map(flat_row, file.rows(values, 1, speller))))
-    return _Piece(array("I", map(len, lines)), digest, speller.has_vectors)
+        return digest_of_fields(len(lines), fields)
+    if file.are_spelled(values := file.values(lines), shapes := shapes_of(values)):
+        return digest_of_fields(len(lines), fields_of(values, shapes))
+    return digest_of(list(map(flat_row, file.rows(values, 1, speller))))

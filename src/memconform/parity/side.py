@@ -46,17 +46,15 @@ class Block:
         if found and not found.types:
             return [None] * len(places)
         if found and found.pickled:
-            return list(map(pickle.loads(found.pickled).__getitem__, places))
+            values = list(chain.from_iterable(map(pickle.loads, found.pickled)))
+            return [values[at] for at in places]
         return column(self.some_fields(places), name)
 
     def column(self, name: str | None) -> Column | None:
         """None if only the rows can tell."""
         if self.digest.columns is None:
             return None
-        if name in self.digest.columns:
-            return self.digest.columns[name]
-        nulls = np.zeros(len(self.numbers), np.uint64)
-        return Column(0, frozenset(), nulls, nulls)
+        return (name is not None and self.digest.columns.get(name)) or Column.absent(len(self.numbers))
 
 
 class Side:

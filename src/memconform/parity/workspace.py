@@ -13,7 +13,7 @@ from memconform.base.spool import in_blocks, needing_room, out_of_room
 from memconform.base.sweeping import private_folder
 
 _MEMORY = "400MB"
-_BLOCKS_IN_A_BATCH = 100
+_BLOCKS_IN_A_BATCH = 40
 _ARRAY_TYPES: dict[str, Any] = {
     "BIGINT": np.int64,
     "UBIGINT": np.uint64,

@@ -15,7 +15,7 @@ from memconform.parity import digests, pairing, parity_between, reading
 from memconform.parity.audience import Audience, Model
 from memconform.parity.cells import OtherFields, ids_in, texts_in
 from memconform.parity.comparison import Comparison
-from memconform.parity.digests import digest_of_fields, fields_of, shapes_of
+from memconform.parity.digests import digest_of_fields, fields_of, joined, shapes_of
 from memconform.parity.flat_rows import FlatRow
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair
@@ -56,7 +56,8 @@ pairs = st.builds(
 
 def both_blocks(rows):
     flat = [FlatRow(None, None, flattened(row)) for row in rows]
-    digest, numbers = digest_of_fields(len(rows), fields_of(rows, shapes_of(rows))), range(len(rows))
+    parts, numbers = filter(None, (rows[:2], rows[2:])), range(len(rows))
+    digest = joined([digest_of_fields(len(part), fields_of(part, shapes_of(part))) for part in parts])
     return [
         Block(numbers, its, lambda at: flat[at.start : at.stop])
         for its in (digest, digest._replace(columns=None))
@@ -64,9 +65,12 @@ def both_blocks(rows):
 
 
 @settings(max_examples=3 * settings.default.max_examples)
-@given(blocks, st.lists(pairs, max_size=4), names, spellings)
-def test_a_digest_gives_the_keys_that_the_rows_do(rows, pairs, name, spelling):
+@given(blocks, st.lists(pairs, max_size=4), names, spellings, st.sampled_from([1, 100]))
+def test_a_digest_gives_the_keys_that_the_rows_do(rows, pairs, name, spelling, glance):
     others = OtherFields(mem0.LAYOUT, [(pair.before, pair) for pair in pairs])
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(digests, "_GLANCE", glance)
+        blocks = both_blocks(rows)
     fast, plain = (
         [
             *(
@@ -75,7 +79,7 @@ def test_a_digest_gives_the_keys_that_the_rows_do(rows, pairs, name, spelling):
             ),
             repr(block.some_values(name, [0])),
         ]
-        for block in both_blocks(rows)
+        for block in blocks
     )
     assert fast == plain
 
@@ -238,7 +242,7 @@ def outcomes(piece_bytes, run):
 @settings(max_examples=2 * settings.default.max_examples)
 @given(
     dumps(),
-    st.integers(20, 600),
+    st.integers(20, 3000),
     st.sampled_from([None, None, RowMapping("mem0"), RowMapping(levels=("userId=user",))]),
 )
 def test_files_read_in_pieces_give_the_same_side(tmp_path_factory, contents, piece_bytes, mapping):
@@ -255,7 +259,7 @@ def test_files_read_in_pieces_give_the_same_side(tmp_path_factory, contents, pie
 
 
 @settings(max_examples=settings.default.max_examples // 5)
-@given(dumps(), dumps(), st.integers(100, 600))
+@given(dumps(), dumps(), st.integers(100, 3000))
 def test_files_read_in_pieces_give_the_same_report(tmp_path_factory, before, after, piece_bytes):
     folder = tmp_path_factory.getbasetemp()
 
