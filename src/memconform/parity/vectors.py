@@ -30,7 +30,9 @@ class Vectors:
             [(self.compared, self.differing)] = workspace.rows(
                 f"SELECT count(*), count(*) FILTER (NOT {_SAME}) {_COMPARABLE}"
             )
-        self._are_all_one = bool(after.dimensions and not before.dimensions and workspace.one(_ALL_ONE))
+        # symfonic also lists its nodes without a vector, so a placeholder there hides no row.
+        are_new = after.dimensions and not before.dimensions and not after.layout.scope
+        self._are_all_one = bool(are_new and workspace.one(_ALL_ONE))
         self._change: Cause | None = None
         if self.differing and _are_swapped(workspace):
             self._change = Cause("vectors-swapped", "it has another row's vector")

@@ -35,9 +35,10 @@ class DumpSource(Source):
     def rows(self) -> Iterator[StoredRow]:
         findings, speller = Findings(), Speller(self.mapping)
         for source, rows in read_inputs(self.sources, self.mapping, findings, for_admission=False):
-            yield from speller.rows(source, rows)
-        layout = speller.layout or self.layout
-        self.layout = replace(layout, has_vectors=speller.has_vectors, is_untyped=findings.has_csv)
+            for row in speller.rows(source, rows):
+                self.layout = speller.layout or self.layout  # some read it with each row
+                yield row
+        self.layout = replace(self.layout, has_vectors=speller.has_vectors, is_untyped=findings.has_csv)
         self.doubts, self.unread = findings.warnings, findings.unread
         self.disagreements = speller.disagreements
         if findings.counted and findings.counted == findings.counts.total():
