@@ -11,7 +11,7 @@ import sys
 def connector(location):
     from contextlib import closing
 
-    from memconform.connectors import source_at
+    from memconform.connectors.registry import source_at
 
     with closing(source_at(location)) as source:
         yield from source.rows()

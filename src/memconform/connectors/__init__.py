@@ -1,6 +1,6 @@
-"""Live stores as sources of rows. Each library has one module, found through an entry point."""
+"""Live stores as sources of rows. Each store's connector is found through an entry point."""
 
-from memconform.connectors.connector import Connector, switch_off_telemetry
-from memconform.connectors.registry import source_at, source_of
+from memconform.connectors.registry import source_of
+from memconform.stores.connector import Connector
 
-__all__ = ["Connector", "source_at", "source_of", "switch_off_telemetry"]
+__all__ = ["Connector", "source_of"]

@@ -7,10 +7,10 @@ from contextlib import ExitStack
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.connectors.calls import awaited, quietly
-from memconform.connectors.places import object_identity
-from memconform.connectors.values import as_json, as_vector
-from memconform.rows.source import Layout, Match, Query, Source, StoredRow
+from memconform.stores.calls import awaited, quietly
+from memconform.stores.places import object_identity
+from memconform.stores.source import Layout, Match, Query, Source, StoredRow
+from memconform.stores.values import as_json, as_vector
 from memconform_suite.store_model.visibility import VISIBILITIES, Visibility
 
 _TRAITS = ("visibility", "kinds")

@@ -9,11 +9,11 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.redaction import redacted
-from memconform.connectors.calls import awaited, opening
-from memconform.connectors.connector import Connector
 from memconform.connectors.custom import CustomSource
-from memconform.connectors.store import StoreSource
-from memconform.rows.source import Source
+from memconform.stores.calls import awaited, opening
+from memconform.stores.connector import Connector
+from memconform.stores.source import Source
+from memconform.stores.store import StoreSource
 
 GROUP = "memconform.connectors"
 
@@ -66,7 +66,7 @@ def _is_pair(value: tuple[Any, ...]) -> bool:
 def _connectors(unloadable: list[str]) -> Iterator[Connector]:
     """Those of other packages first, as they may know more about a store that ours could read too."""
     found = entry_points(group=GROUP)
-    for entry in sorted(found, key=lambda entry: (entry.module.startswith(f"{GROUP}."), entry.name)):
+    for entry in sorted(found, key=lambda entry: (entry.module.startswith("memconform."), entry.name)):
         try:
             connector = entry.load()
             if not isinstance(connector, Connector):

@@ -8,7 +8,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.parity.values import Fields, flattened, instant_of
-from memconform.rows.source import Layout
+from memconform.stores.source import Layout
 
 NO_NUMBER = math.nan
 

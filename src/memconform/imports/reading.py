@@ -19,14 +19,14 @@ from memconform.parity.opening import open_source
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping
 from memconform.rows.dumps import DumpSource
-from memconform.rows.formats.tables import TABLE
-from memconform.rows.source import Source
 from memconform.scan.contents import RawFile, Transcripts
 from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import ABSENT, digests_in
 from memconform.source_audit.reading.raw_file import blocks_of
+from memconform.stores.source import Source
+from memconform.stores.sql.format import TABLE
 
 _ROWS_BETWEEN_PROGRESS = 1000
 

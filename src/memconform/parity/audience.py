@@ -11,7 +11,7 @@ from functools import cached_property
 from itertools import chain
 
 from memconform.parity.scopes import kinds_of
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 from memconform_suite.store_model.visibility import Visibility, sees
 
 # Under `ancestors`, every query sees a row that has no level. No other row is seen by both of these.

@@ -13,7 +13,7 @@ from memconform.parity.levels import with_parts
 from memconform.parity.mapping import FieldPair
 from memconform.parity.side import Block
 from memconform.parity.values import Spelling, column, id_of, unsealed
-from memconform.rows.source import Layout
+from memconform.stores.source import Layout
 
 _VALUES_REMEMBERED = 256  # for each field; most have few
 _PART = re.compile(r"\[\d+\]$")

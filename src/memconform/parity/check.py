@@ -27,8 +27,8 @@ from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowReader
 from memconform.rows.dumps import DumpSource
-from memconform.rows.source import Source
-from memconform.rows.warnings import NO_ROWS
+from memconform.rows.inputs import NO_ROWS
+from memconform.stores.source import Source
 
 SERVED_TO_NOBODY = "the legacy store served none of these rows to anybody; check the dump and its format"
 

@@ -17,7 +17,7 @@ from memconform.parity.side import Side
 from memconform.parity.vectors import Vectors
 from memconform.parity.workspace import Workspace
 from memconform.rows.reconcile import Located
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 
 class Comparison:

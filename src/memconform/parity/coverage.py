@@ -11,7 +11,7 @@ from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.result import Coverage
 from memconform.parity.sampling import Sampling
 from memconform.parity.searching import SEARCH, Searches
-from memconform.rows.source import Source
+from memconform.stores.source import Source
 
 _Lines = Iterator[str | tuple[str, str]]  # what was compared; or what was not, and why
 

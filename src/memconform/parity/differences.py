@@ -5,7 +5,7 @@ from typing import Any, Final, Literal, get_args
 
 import msgspec
 
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 Kind = Literal["widened", "lost", "changed", "extra", "ambiguous"]
 KINDS: Final[tuple[Kind, ...]] = get_args(Kind)

@@ -15,8 +15,8 @@ from memconform.parity.flat_rows import FlatRow
 from memconform.parity.hashes import Hashes, all_hashed, hashed_lists, hashed_texts, spelling_hash
 from memconform.parity.sketches import PROJECTIONS
 from memconform.parity.values import Fields, Spelling, column
-from memconform.rows.owners import names_an_owner
 from memconform.rows.templates import Values
+from memconform.stores.owners import names_an_owner
 
 _MOST_COLUMNS = 100  # more are mostly empty, so the rows themselves are cheaper
 _GLANCE = 100  # values that tell whether a field has only a few

@@ -10,7 +10,7 @@ import numpy as np
 from memconform.parity.flat_rows import FlatRow
 from memconform.parity.mapping import SideMapping
 from memconform.parity.values import Fields, flattened, id_of
-from memconform.rows.source import Query, Scope, Source
+from memconform.stores.source import Query, Scope, Source
 
 TOP = 10
 _AMPLE = 200  # asked for before a row is called missing, since ties and approximate indexes may hide it

@@ -6,7 +6,7 @@ import numpy as np
 
 from memconform.parity.sketches import Sketch, sketch_of
 from memconform.parity.values import Fields, flattened
-from memconform.rows.source import Scope, StoredRow
+from memconform.stores.source import Scope, StoredRow
 
 
 class Served(NamedTuple):

@@ -15,7 +15,7 @@ from memconform.parity.keys import AFTER, BEFORE, Keys
 from memconform.parity.levels import with_parts
 from memconform.parity.values import id_of, sealed_length
 from memconform.parity.vectors import Vectors
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 TEXT, VECTOR, OWNER = "text", "vector", "owner"  # as a difference's `field`, whatever the store calls them
 

@@ -17,7 +17,7 @@ from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
 from memconform.parity.values import Fields, Spelling, gist_of
 from memconform.parity.workspace import Workspace
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 BEFORE: Final = 0
 AFTER: Final = 1

@@ -16,7 +16,7 @@ from itertools import chain, repeat
 from typing import Any
 
 from memconform.parity.values import Fields, id_of
-from memconform.rows.source import Layout, Level, Query, Scope
+from memconform.stores.source import Layout, Level, Query, Scope
 
 SINGLE_USER = "none"
 LEFT_OUT = "-"

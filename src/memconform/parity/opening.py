@@ -12,11 +12,13 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.overwriting import declare_input
-from memconform.connectors import source_at, source_of, switch_off_telemetry
+from memconform.connectors import source_of
+from memconform.connectors.registry import source_at
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
-from memconform.rows.source import Source
+from memconform.stores.connector import switch_off_telemetry
+from memconform.stores.source import Source
 from memconform_suite.failures import Crashed, RuleFailure
 from memconform_suite.transport.loading import load_named
 from memconform_suite.transport.local import crash

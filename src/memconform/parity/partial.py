@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.causes.owners import by_root
-from memconform.rows.source import Scope, Source
+from memconform.stores.source import Scope, Source
 
 
 def doubts_about(source: Source, rows: int, by_scope: Mapping[Scope, int], expected: int | None) -> list[str]:

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import count
 
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 _OTHER = "memconform-probe"
 _TWINS = 3

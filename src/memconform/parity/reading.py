@@ -23,9 +23,9 @@ from memconform.parity.flat_rows import FlatRow, flat_row
 from memconform.parity.side import Side
 from memconform.rows.dumps import DumpSource
 from memconform.rows.even_lines import EvenFile, Uneven, even_files, state_of
-from memconform.rows.source import Source
 from memconform.rows.spelling import Speller
 from memconform.rows.templates import Template
+from memconform.stores.source import Source
 
 PIECE_BYTES = 2 << 20  # for one call of a worker
 _PARTS = 8  # of a piece; the rows of one fit a core's cache

@@ -16,7 +16,7 @@ from memconform.parity.mapping import Pins
 from memconform.parity.reports.text import paragraphs
 from memconform.parity.waivers import Waiver
 from memconform.rows.reconcile import Located
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from memconform.parity.hashes import Hashes, hashed, weight
 from memconform.parity.mapping import Mapping
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.side import Block
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 NOWHERE: Final = -1  # the number of a scope that no query can name
 _UNKNOWN = -2

@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping
 from operator import itemgetter
 
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 _kind = itemgetter(0)
 _PLAIN = re.compile(r"[\w.@:+-]+", re.ASCII)

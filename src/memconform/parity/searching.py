@@ -17,7 +17,7 @@ from memconform.parity.keys import AFTER
 from memconform.parity.pairing import PAIRED
 from memconform.parity.probes import Probes
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 SEARCH = "search"  # as a difference's `field`
 _MOST_ERRORS = 5

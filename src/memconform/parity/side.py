@@ -16,7 +16,7 @@ from memconform.parity.digests import Column, Digest, digest_of
 from memconform.parity.flat_rows import FlatRow
 from memconform.parity.hashes import EMPTY, all_hashed
 from memconform.parity.values import Fields, column, id_of
-from memconform.rows.source import Layout
+from memconform.stores.source import Layout
 
 _SAMPLED_ROWS = 1000
 _ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000

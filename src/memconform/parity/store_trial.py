@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memconform.parity.flat_rows import FlatRow, Served
 from memconform.parity.probes import Probes
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed

@@ -23,10 +23,11 @@ from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
-from memconform.rows import Row, RowReader
+from memconform.rows import RowReader
 from memconform.rows.dumps import DumpSource, stored_row
-from memconform.rows.formats.records import LAYOUT
 from memconform.rows.reconcile import Located, admit_row, located, row_id
+from memconform.stores.records.format import LAYOUT
+from memconform.stores.row import Row
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import FAMILIES

@@ -6,7 +6,7 @@ from memconform.parity.pairing import PAIRED
 from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_same_vector
 from memconform.parity.workspace import Workspace
-from memconform.rows.row import MEM0
+from memconform.stores.row import MEM0
 
 _ROWS_TRIED_FOR_A_SWAP = 100
 _CLOSE = " AND ".join(f"abs(a.p{at} - b.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))

@@ -16,7 +16,7 @@ from memconform.parity.causes import CAUSES
 from memconform.parity.differences import Difference, Kind
 from memconform.parity.levels import Owners
 from memconform.parity.scopes import quoted, spelled
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 FORMAT = "memconform-waivers"
 LARGEST_FILE = 64 * MIB

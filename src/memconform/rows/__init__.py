@@ -2,6 +2,5 @@
 
 from memconform.rows.mapping import RowMapping
 from memconform.rows.reader import RowReader
-from memconform.rows.row import FORMATS, Row
 
-__all__ = ["FORMATS", "Row", "RowMapping", "RowReader"]
+__all__ = ["RowMapping", "RowReader"]

@@ -1,13 +1,12 @@
 """Giving CSV cells, which are all text, the types that their columns have in JSON."""
 
-import json
 from collections.abc import Collection
-from decimal import Decimal
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.rows.limits import bad_row, is_too_deep, too_deep
-from memconform.rows.owners import names_an_owner
+from memconform.stores.decimals import number
+from memconform.stores.limits import bad_row, parse_json
+from memconform.stores.owners import names_an_owner
 
 _JSON_COLUMNS = frozenset({"metadata", "properties", "payload", "namespace", "scope", "value"})
 _NUMBER_COLUMNS = frozenset({"importance", "salience", "score"})
@@ -58,29 +57,3 @@ class Cells:
 def _is_nan(name: str, cell: str) -> bool:
     """Postgres has such a float, and admission excludes it."""
     return name in _NUMBER_COLUMNS and cell.lower() == "nan"
-
-
-def parse_json(what: str, cell: str, source: str, line: int) -> Any:
-    try:
-        value = json.loads(cell)
-    except RecursionError:
-        raise too_deep(source, line) from None
-    except ValueError:
-        raise bad_row(source, line, f"{what} does not hold JSON") from None
-    if is_too_deep(value, cell):
-        raise too_deep(source, line)
-    return value
-
-
-def number(cell: str) -> float | str:
-    """No value here reaches a thousand, so a comma is a decimal mark. Junk is left for admission."""
-    try:
-        return float(cell.replace(",", "."))
-    except ValueError:
-        return cell
-
-
-def exact_number(number: Decimal) -> int | float | str:
-    if number == number.to_integral_value():
-        return int(number)
-    return float(number) if Decimal(repr(float(number))) == number else str(number)

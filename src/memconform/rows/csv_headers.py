@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from memconform.base.errors import InputError
-from memconform.rows.formats.tables import TABLE
-from memconform.rows.limits import bad_row
 from memconform.rows.mapping import RowMapping
 from memconform.rows.recognition import hinted, marked
+from memconform.stores.limits import bad_row
+from memconform.stores.sql.format import TABLE
 
 LINES_BEFORE_HEADER = 20
 

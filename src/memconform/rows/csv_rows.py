@@ -9,10 +9,10 @@ from typing import TextIO
 
 from memconform.rows.cells import Cells
 from memconform.rows.csv_headers import LINES_BEFORE_HEADER, column_names, find_header
-from memconform.rows.limits import MAX_ROW_CHARS, bad_row, too_long
 from memconform.rows.mapping import RowMapping
-from memconform.rows.row import Parsed
 from memconform.rows.text import refuse_bad_bytes
+from memconform.stores.limits import MAX_ROW_CHARS, bad_row, too_long
+from memconform.stores.row import Parsed
 
 _PSQL_FOOTER = re.compile(r"\(\d+ rows?\)")
 _PSQL_RULER = re.compile(r"-+(\+-+)+\s*")

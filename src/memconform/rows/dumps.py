@@ -9,15 +9,16 @@ from pathlib import Path
 
 from memconform.compat import entry_field
 from memconform.rows.findings import Findings
-from memconform.rows.formats import DECLARED, symfonic
-from memconform.rows.formats.tables import TABLE
+from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import is_database, read_inputs
 from memconform.rows.reader import RowReader
 from memconform.rows.reconcile import Located, row_id
-from memconform.rows.row import Row, Stored
-from memconform.rows.source import Source, StoredRow
 from memconform.rows.spelling import Speller
 from memconform.rows.text import STDIN
+from memconform.stores.row import Row, Stored
+from memconform.stores.source import Source, StoredRow
+from memconform.stores.sql.format import TABLE
+from memconform.stores.symfonic import format as symfonic
 
 
 class DumpSource(Source):
@@ -55,7 +56,7 @@ def _printable_name(source: str) -> str:
 
 def _identities(source: str, format: str | None) -> set[str]:
     if is_database(source):
-        from memconform.rows.postgres import table_identities
+        from memconform.stores.symfonic.tables import table_identities
 
         return table_identities(source, format)
     with suppress(OSError, ValueError):  # reading it will say why

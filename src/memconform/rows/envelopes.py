@@ -8,13 +8,13 @@ from memconform.base.errors import InputError
 from memconform.base.spool import Spool
 from memconform.base.text import counted
 from memconform.rows.findings import Findings
-from memconform.rows.formats import mcp
-from memconform.rows.formats.tables import CHROMA
 from memconform.rows.json_cursor import JsonCursor
-from memconform.rows.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
-from memconform.rows.owners import names_an_owner
 from memconform.rows.pages import Page
-from memconform.rows.row import EXPORT, Parsed
+from memconform.stores.chroma.format import CHROMA
+from memconform.stores.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
+from memconform.stores.mcp import format as mcp
+from memconform.stores.owners import names_an_owner
+from memconform.stores.row import EXPORT, Parsed
 
 # What `memconform admit --json` writes.
 ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1

@@ -16,19 +16,20 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.overwriting import declare_input
 from memconform.rows.envelopes import ROW_FIELDS, may_be_envelope
-from memconform.rows.formats import DECLARED, symfonic
-from memconform.rows.formats.declaration import Fields, Format
-from memconform.rows.formats.tables import TABLE
+from memconform.rows.formats import DECLARED
 from memconform.rows.json_rows import DECODED_WHOLE
-from memconform.rows.limits import MAX_DEPTH, nests_too_deep
 from memconform.rows.mapping import RowMapping
 from memconform.rows.recognition import as_stored, hinted, marked
-from memconform.rows.row import Parsed
-from memconform.rows.source import StoredRow
 from memconform.rows.spelling import Speller
 from memconform.rows.templates import Template, Values, decoded, shapes_in, template_of
 from memconform.rows.text import STDIN
-from memconform.rows.vectors import VECTOR_FIELDS
+from memconform.stores.declaration import Fields, Format
+from memconform.stores.limits import MAX_DEPTH, nests_too_deep
+from memconform.stores.row import Parsed
+from memconform.stores.source import StoredRow
+from memconform.stores.sql.format import TABLE
+from memconform.stores.symfonic import format as symfonic
+from memconform.stores.vectors import VECTOR_FIELDS
 
 _MOST_FILES = 50  # all are held open
 

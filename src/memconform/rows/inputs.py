@@ -1,22 +1,22 @@
 """Opening each of one side's files and databases, and giving its rows with their formats."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import TYPE_CHECKING
 
 from memconform.base.errors import InputError
 from memconform.rows.csv_rows import csv_rows
 from memconform.rows.findings import Findings
-from memconform.rows.formats import DECLARED, symfonic
+from memconform.rows.formats import DECLARED
 from memconform.rows.json_cursor import JsonCursor
 from memconform.rows.json_rows import json_rows
+from memconform.rows.mapping import RowMapping
 from memconform.rows.pages import refuse_partial
 from memconform.rows.recognition import Recognised, as_entries, as_stored
-from memconform.rows.row import Parsed
 from memconform.rows.text import is_parquet, open_text
-from memconform.rows.warnings import NO_ROWS, Signs
+from memconform.stores.row import Parsed
+from memconform.stores.symfonic import format as symfonic
+from memconform.stores.symfonic.warnings import Signs
 
-if TYPE_CHECKING:
-    from memconform.rows.mapping import RowMapping
+NO_ROWS = "this file holds no rows, as after a dump that failed. If its table is empty, leave it out."
 
 
 def is_database(source: str) -> bool:
@@ -25,17 +25,20 @@ def is_database(source: str) -> bool:
 
 
 def read_inputs(
-    sources: Sequence[str], mapping: "RowMapping", findings: Findings, *, for_admission: bool
+    sources: Sequence[str], mapping: RowMapping, findings: Findings, *, for_admission: bool
 ) -> Iterator[tuple[str, Iterator[Recognised]]]:
     """Each file's or table's name and rows. Raises at the end if they are only some pages of an export."""
     named = DECLARED[mapping.format] if mapping.format else None
     recognise = as_entries if for_admission else as_stored
     for source in sources:
         if is_database(source):
-            from memconform.rows.postgres import live_tables  # loads the driver
+            from memconform.stores.symfonic.tables import live_tables  # loads the driver
 
-            for table, rows in live_tables(source, mapping.format, findings, with_vectors=not for_admission):
+            tables = live_tables(source, mapping.format, findings.unread, with_vectors=not for_admission)
+            before = findings.counts.total()
+            for table, rows in tables:
                 yield table, _tallied(recognise(rows, named, table), table, findings)
+            findings.counted += findings.counts.total() - before
         elif not source:
             raise InputError("the name of a file of rows is empty; is a variable unset?")
         else:
@@ -47,7 +50,7 @@ def read_inputs(
     findings.counted += sum(len(page.keys) for page in findings.pages if page.total is not None)
 
 
-def _file(name: str, mapping: "RowMapping", findings: Findings, for_admission: bool) -> Iterator[Parsed]:
+def _file(name: str, mapping: RowMapping, findings: Findings, for_admission: bool) -> Iterator[Parsed]:
     if is_parquet(name):
         from memconform.rows.parquet import parquet_rows  # loads DuckDB
 

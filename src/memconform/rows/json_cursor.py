@@ -8,9 +8,9 @@ from typing import Any, TextIO
 import msgspec
 
 from memconform.base.errors import InputError
-from memconform.rows.limits import MAX_DEPTH, MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
-from memconform.rows.row import Parsed
 from memconform.rows.text import refuse_bad_bytes
+from memconform.stores.limits import MAX_DEPTH, MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
+from memconform.stores.row import Parsed
 
 CHUNK_CHARS = 1 << 18
 INCOMPLETE: Any = object()

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from memconform.rows.envelopes import ROW_FIELDS, Envelope, may_be_envelope
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
-from memconform.rows.row import Parsed
+from memconform.stores.row import Parsed
 
 DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 

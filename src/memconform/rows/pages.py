@@ -7,7 +7,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
-from memconform.rows.limits import bad_row
+from memconform.stores.limits import bad_row
 
 # Without case and underscores, since clients spell them in both ways.
 _TOTALS = ("total", "totalcount", "totalitems", "totalresults", "totalrows", "totalmemories", "count")

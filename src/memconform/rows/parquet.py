@@ -9,8 +9,9 @@ from typing import Any
 import duckdb
 
 from memconform.base.errors import InputError
-from memconform.rows.cells import exact_number, parse_json
-from memconform.rows.row import Parsed
+from memconform.stores.decimals import exact_number
+from memconform.stores.limits import parse_json
+from memconform.stores.row import Parsed
 
 _BATCH_ROWS = 2048
 _FILE = "read_parquet(?, hive_partitioning = false)"

@@ -7,11 +7,13 @@ from os import PathLike, fspath
 from memconform.base.errors import InputError
 from memconform.rows.findings import Findings
 from memconform.rows.formats import DECLARED
-from memconform.rows.inputs import is_database as is_database
 from memconform.rows.inputs import read_inputs
-from memconform.rows.limits import Misread, bad_row
-from memconform.rows.mapping import RowMapping, has_field
-from memconform.rows.row import ENTRIES, LANGGRAPH, MEM0, Row
+from memconform.rows.mapping import RowMapping
+from memconform.stores.entries import has_field
+from memconform.stores.langgraph import format as langgraph
+from memconform.stores.limits import Misread, bad_row
+from memconform.stores.mem0 import format as mem0
+from memconform.stores.row import ENTRIES, LANGGRAPH, MEM0, Row
 
 
 class RowReader:
@@ -28,7 +30,10 @@ class RowReader:
     def mappings(self) -> list[str]:
         """How scopes were made for the formats that have none."""
         formats = {format for _, format in self.counts}
-        return [f"{name} ({self.mapping.describe(name)})" for name in (MEM0, LANGGRAPH) if name in formats]
+        described = {MEM0: mem0.describe, LANGGRAPH: langgraph.describe}
+        return [
+            f"{name} ({describe(self.mapping)})" for name, describe in described.items() if name in formats
+        ]
 
     def __iter__(self) -> Iterator[Row]:
         for noticed in (self.counts, self.warnings, self.unread):

@@ -8,12 +8,14 @@ from itertools import chain
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.rows.formats import DECLARED, mem0, symfonic
-from memconform.rows.formats.declaration import Fields, Format
-from memconform.rows.formats.tables import TABLE
-from memconform.rows.limits import Misread, bad_row, is_too_deep
-from memconform.rows.row import ENTRIES, FORMATS, Parsed
-from memconform.rows.vectors import VECTOR_FIELDS
+from memconform.rows.formats import DECLARED
+from memconform.stores.declaration import Fields, Format
+from memconform.stores.limits import Misread, bad_row, is_too_deep
+from memconform.stores.mem0 import format as mem0
+from memconform.stores.row import ENTRIES, FORMATS, Parsed
+from memconform.stores.sql.format import TABLE
+from memconform.stores.symfonic import format as symfonic
+from memconform.stores.vectors import VECTOR_FIELDS
 
 Recognised = tuple[Parsed, Format]
 

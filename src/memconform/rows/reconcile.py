@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memconform.admission import UNIDENTIFIED, admit_legacy_entries
 from memconform.compat import entry_field
 from memconform.record import MemoryRecord
-from memconform.rows.row import Row
+from memconform.stores.row import Row
 
 
 class Located(NamedTuple):

@@ -4,15 +4,15 @@ from collections.abc import Iterable, Iterator
 
 from memconform.admission import UNIDENTIFIED
 from memconform.base.errors import InputError
-from memconform.rows.formats import symfonic
-from memconform.rows.formats.declaration import Fields, Format
-from memconform.rows.limits import Misread, bad_row
 from memconform.rows.mapping import RowMapping
 from memconform.rows.recognition import Recognised
 from memconform.rows.reconcile import Located
-from memconform.rows.row import MEM0, Parsed
-from memconform.rows.source import Layout, StoredRow
-from memconform.rows.vectors import VECTOR_FIELDS, take_vector
+from memconform.stores.declaration import Fields, Format
+from memconform.stores.limits import Misread, bad_row
+from memconform.stores.row import MEM0, Parsed
+from memconform.stores.source import Layout, StoredRow
+from memconform.stores.symfonic import format as symfonic
+from memconform.stores.vectors import VECTOR_FIELDS, take_vector
 
 
 class Speller:

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import msgspec
 from msgspec import UNSET
 
-from memconform.rows.formats.declaration import Fields
+from memconform.stores.declaration import Fields
 
 _MOST_NAMES, _MOST_OPTIONAL, _MOST_DEPTH = 50, 8, 4
 

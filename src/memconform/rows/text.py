@@ -12,7 +12,7 @@ from typing import NamedTuple, TextIO
 from memconform.base.errors import InputError
 from memconform.base.files import encoding_of
 from memconform.base.overwriting import declare_input
-from memconform.rows.limits import bad_row
+from memconform.stores.limits import bad_row
 
 STDIN = "-"
 

@@ -11,11 +11,12 @@ from memconform.admission import UNIDENTIFIED
 from memconform.base.spool import Spool, in_blocks
 from memconform.base.withholding import quotes
 from memconform.compat import entry_field
-from memconform.rows import Row, RowMapping, RowReader
+from memconform.rows import RowMapping, RowReader
 from memconform.rows.reconcile import row_id
 from memconform.snapshots.asking import ask
 from memconform.snapshots.digests import digest
 from memconform.snapshots.stored import Result
+from memconform.stores.row import Row
 from memconform_suite.calling import Adapter
 
 BATCH_ROWS = 1000

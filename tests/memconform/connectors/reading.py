@@ -4,8 +4,9 @@ from contextlib import closing
 
 import numpy as np
 
-from memconform.connectors import source_at, source_of
-from memconform.rows.source import Query
+from memconform.connectors import source_of
+from memconform.connectors.registry import source_at
+from memconform.stores.source import Query
 from memconform_suite.embedding import embed
 
 PAST_A_PAGE = 2050

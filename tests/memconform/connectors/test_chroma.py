@@ -8,7 +8,7 @@ import pytest
 from chromadb.errors import ChromaAuthError
 
 from memconform.base.errors import InputError
-from memconform.rows.source import Query
+from memconform.stores.source import Query
 from memconform_suite.embedding import embed
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,

@@ -6,8 +6,8 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.connectors.columns import Columns
-from memconform.connectors.values import as_json
+from memconform.stores.sql.columns import Columns
+from memconform.stores.values import as_json
 
 texts = st.sampled_from(
     [

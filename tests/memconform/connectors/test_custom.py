@@ -10,7 +10,7 @@ import numpy as np
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.rows.source import Match, Query
+from memconform.stores.source import Match, Query
 from tests.memconform.connectors.reading import identities, opened, read
 from tests.support.commands import REPOSITORY
 

@@ -6,7 +6,7 @@ import pyarrow as pa
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.rows.source import Query
+from memconform.stores.source import Query
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,
     assert_whole,

@@ -9,7 +9,7 @@ from langgraph.store.postgres import AsyncPostgresStore, PostgresStore
 from langgraph.store.sqlite import AsyncSqliteStore, SqliteStore
 
 from memconform.base.errors import InputError
-from memconform.connectors import langgraph_tables
+from memconform.stores.langgraph import tables as langgraph_tables
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,
     assert_whole,
@@ -225,7 +225,7 @@ def test_the_search_path_of_the_applications_connection_counts(postgres_url):
 
 
 def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(tmp_path, monkeypatch):
-    monkeypatch.setattr("memconform.connectors.sqlite._PAGE_ROWS", 3)
+    monkeypatch.setattr("memconform.stores.sql.sqlite._PAGE_ROWS", 3)
     with langgraph_store("sqlite", tmp_path / "db") as store:
         for key in "xyz":
             store.put(("ann",), key, {"a": key, "b": "second"}, index=["b", "a"])

@@ -5,7 +5,7 @@ import pytest
 from qdrant_client import AsyncQdrantClient, QdrantClient, models
 
 from memconform.base.errors import InputError
-from memconform.rows.source import Query
+from memconform.stores.source import Query
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,
     assert_whole,

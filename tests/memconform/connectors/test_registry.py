@@ -6,8 +6,10 @@ import tempfile
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.connectors import places, source_at, source_of
-from memconform.connectors.sqlite import SqliteDatabase
+from memconform.connectors import source_of
+from memconform.connectors.registry import source_at
+from memconform.stores import places
+from memconform.stores.sql.sqlite import SqliteDatabase
 from tests.memconform.connectors.reading import opened, read
 from tests.support.real_stores import chroma_client, memories, qdrant_client, sqlite_table
 
@@ -54,7 +56,7 @@ def test_what_is_no_store_is_none_and_loads_no_library(tmp_path):
     locations = [f"{tmp_path}/dump.jsonl", str(tmp_path), f"{tmp_path}/missing#a", "-", "a\0b"]
     code = f"""
 import sys
-from memconform.connectors import source_at
+from memconform.connectors.registry import source_at
 assert [source_at(location) for location in {locations!r}] == [None] * {len(locations)}
 assert not {{"chromadb", "faiss", "lancedb", "langgraph", "mem0", "qdrant_client"}} & set(sys.modules)
 assert not {{"duckdb", "psycopg"}} & set(sys.modules)

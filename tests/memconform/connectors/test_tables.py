@@ -8,7 +8,7 @@ import pytest
 from psycopg.rows import dict_row
 
 from memconform.base.errors import InputError
-from memconform.connectors import source_at
+from memconform.connectors.registry import source_at
 from tests.memconform.connectors.reading import PAST_A_PAGE, assert_whole, files_of, identities, opened, read
 from tests.support.real_stores import memories, postgres_table, sqlite_table
 

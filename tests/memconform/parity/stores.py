@@ -6,8 +6,9 @@ from datetime import UTC, datetime, timedelta, timezone
 
 import numpy as np
 
-from memconform.rows.formats import langgraph, mem0
-from memconform.rows.source import Layout, Source, StoredRow
+from memconform.stores.langgraph import format as langgraph
+from memconform.stores.mem0 import format as mem0
+from memconform.stores.source import Layout, Source, StoredRow
 from memconform_suite.embedding import embed
 
 START = datetime(2026, 1, 5, 10, 7, 3, 250_001, UTC)

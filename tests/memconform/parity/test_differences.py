@@ -13,7 +13,7 @@ from memconform.parity.scopes import spelled
 from memconform.parity.side import Side
 from memconform.parity.through import CONTRACT_MAPPING
 from memconform.parity.workspace import open_workspace
-from memconform.rows.formats.records import LAYOUT
+from memconform.stores.records.format import LAYOUT
 from tests.support.rows import ACME, ANN, BOB, entry, listed, node, record, run, saved, wire
 
 SESSION = (*ANN, ("session", "s"))

@@ -27,8 +27,10 @@ from memconform.parity.workspace import open_workspace
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
 from memconform.rows.even_lines import Uneven
-from memconform.rows.formats import langgraph, mem0, records
 from memconform.rows.templates import decoded, template_of
+from memconform.stores.langgraph import format as langgraph
+from memconform.stores.mem0 import format as mem0
+from memconform.stores.records import format as records
 from memconform_suite.store_model.visibility import VISIBILITIES
 from tests.support.rows import saved
 

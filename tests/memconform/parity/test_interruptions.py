@@ -64,7 +64,7 @@ def test_a_signal_during_a_join_is_an_interrupt(scratch):
 AT_WORK = """
 import contextlib, pathlib, tempfile, time
 from memconform.base.files import write_atomically
-from memconform.connectors.places import private_copy
+from memconform.stores.places import private_copy
 from memconform.parity.workspace import open_workspace
 
 def half_a_report():

@@ -11,7 +11,7 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.rows import RowReader
-from memconform.rows.limits import MAX_DEPTH
+from memconform.stores.limits import MAX_DEPTH
 from tests.support.rows import as_csv, entry, json_lines, node, saved
 
 MEMORY_CAP, CPU_SECONDS_CAP = 700 << 20, 20

@@ -7,7 +7,7 @@ from functools import cached_property
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.scopes import kinds_of, quoted
-from memconform.rows.source import Level, Scope
+from memconform.stores.source import Level, Scope
 
 Moves = Collection[tuple[Scope, Scope, int]]  # how many rows went from one scope to another, or stayed
 

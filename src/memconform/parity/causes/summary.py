@@ -9,7 +9,7 @@ from typing import Any
 from memconform.base.text import counted
 from memconform.parity.causes import CAUSES
 from memconform.parity.differences import KINDS, Difference, Kind
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 _MOST_PHRASES = 1000
 

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from memconform.parity.learning.named import Named
 from memconform.parity.levels import Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 # Words that namespaces hold as labels. Any other word that never varies might be the only owner's id.
 LABELS = frozenset(

@@ -10,7 +10,7 @@ from memconform.parity.levels import Owners, with_parts
 from memconform.parity.mapping import SideSettings
 from memconform.parity.side import Side
 from memconform.parity.values import Fields
-from memconform.rows.source import Layout
+from memconform.stores.source import Layout
 
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
 

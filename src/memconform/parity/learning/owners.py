@@ -8,7 +8,7 @@ from memconform.parity.learning.named import KINDS, Named, Pairs, kind_named, li
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.values import id_of
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 
 
 def only_owners(side: Named) -> Owners:

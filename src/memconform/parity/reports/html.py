@@ -8,7 +8,7 @@ from memconform.parity.reports.text import place_of, query_of, values_of
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.rows.reconcile import by_reason
-from memconform.rows.source import Scope
+from memconform.stores.source import Scope
 from memconform_suite.reports.html import templates
 
 _MOST_ROWS = 200

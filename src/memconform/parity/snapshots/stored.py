@@ -17,8 +17,8 @@ from memconform.parity.flat_rows import FlatRow
 from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Seal, instant_of, is_date
 from memconform.parity.workspace import open_workspace
-from memconform.rows.source import Layout, Source, StoredRow
 from memconform.rows.text import is_parquet
+from memconform.stores.source import Layout, Source, StoredRow
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 1

@@ -25,7 +25,7 @@ from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import FORMAT, KEY, VERSION, Heading
 from memconform.parity.values import Seal, instant_of, typed_cell
 from memconform.parity.workspace import open_workspace
-from memconform.rows.source import Source
+from memconform.stores.source import Source
 
 _COLUMNS = (
     "{'n': 'BIGINT', 'fields': 'VARCHAR', 'hidden': 'VARCHAR', 'sketch': 'DOUBLE[]', 'standing': 'INTEGER'}"

@@ -1,0 +1,132 @@
+"""LangGraph: an application's store, in memory, on SQLite or on Postgres, sync or async."""
+
+import asyncio
+import re
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from datetime import UTC, datetime
+from functools import partial
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.stores.calls import awaited
+from memconform.stores.connector import Connector, is_a, library, with_version
+from memconform.stores.langgraph.tables import LangGraphTables
+from memconform.stores.places import object_identity
+from memconform.stores.source import Match, Query, Source
+from memconform.stores.sql.database import Database
+from memconform.stores.sql.sqlite import SqliteDatabase
+from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
+from memconform.stores.values import as_json, joined
+
+
+class LangGraphSource(StoreSource):
+    def __init__(self, store: Any, name: str) -> None:
+        self._store = store
+        loop = getattr(store, "loop", None)
+        if loop is not None and loop is asyncio._get_running_loop():
+            raise InputError(f"{name} cannot be read from its own event loop; use asyncio.to_thread")
+        self._wait = partial(awaited, loop=loop)
+        self._tables: LangGraphTables | None = None
+        self._omits_expired = getattr(store, "_omit_expired", False)  # only on Postgres
+        index = getattr(store, "index_config", None)
+        if is_a(store, "langgraph", "InMemoryStore"):
+            distribution, self.identities = "langgraph-checkpoint", object_identity(store)
+        else:
+            distribution, database = _database(store, name, self._wait)
+            self._tables = LangGraphTables(database, "store", name, has_index=bool(index))
+            self.identities, self.doubts = self._tables.identities, self._tables.doubts
+            self.unread = self._tables.unread
+        super().__init__(f"{name} ({with_version(distribution)})", "store")
+        self.searches_by = "text" if index else None
+        self.layout = replace(LangGraphTables.layout, text=text_field(index or {}))
+
+    def count(self) -> int:
+        return self._tables.count() if self._tables else sum(map(len, list(self._store._data.values())))
+
+    def marker(self) -> object:
+        return self._tables and self._tables.marker()
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        if self._tables:
+            yield from self._tables.listing(page_rows)
+            return
+        for namespace, items in list(self._store._data.items()):
+            vectors = self._store._vectors.get(namespace, {})  # indexing would add the key
+            for key, item in list(items.items()):
+                yield _fields(item), joined(vectors.get(key, {}))
+
+    def hidden(self, fields: dict[str, Any]) -> str | None:
+        """LangGraph serves an expired row until a sweep deletes it, unless it is told to omit such rows."""
+        if not self._omits_expired or not fields.get("expires_at"):
+            return None
+        return "expired" if datetime.fromisoformat(fields["expires_at"]) <= datetime.now(UTC) else None
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        return bool(re.fullmatch(r"value\.\w+", path, re.ASCII)) and is_scalar(value)
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        base = library("langgraph.store.base", "langgraph", self.name)
+        conditions = {path.removeprefix("value."): value for path, value in query.fields.items()}
+        options = {"query": cue, "filter": conditions or None, "limit": limit}
+        if "refresh_ttl" in base.SearchOp._fields:  # by default, a search moves the expiry of what it finds
+            options["refresh_ttl"] = False
+        try:
+            found = self._wait(self._search(query.namespace, options))
+        except base.InvalidNamespaceError:  # nobody can be served under such a name
+            return []
+        return [Match(_fields(item), item.score) for item in found]
+
+    def _search(self, namespace: tuple[str, ...], options: dict[str, Any]) -> Any:
+        is_async = hasattr(self._store, "loop")
+        if is_async and self._store.loop.is_closed():
+            raise InputError(
+                f"the event loop of {self.name} is closed; make the function that returns it `async def`"
+            )
+        if not getattr(self._store, "is_setup", True):  # a search does this too, and once deadlocked on it
+            self._wait(self._store.setup())
+        return (self._store.asearch if is_async else self._store.search)(namespace, **options)
+
+
+def _fields(item: Any) -> dict[str, Any]:
+    names = ("namespace", "key", "value", "created_at", "updated_at")
+    return {name: as_json(getattr(item, name)) for name in names}
+
+
+def text_field(index: dict[str, Any]) -> str | None:
+    fields = index.get("text_fields") or index.get("fields") or []  # the SQLite store calls it the first
+    fields = [fields] if isinstance(fields, str) else fields
+    return f"value.{fields[0]}" if len(fields) == 1 and not re.search(r"[$*\[{]", fields[0]) else None
+
+
+def _database(store: Any, name: str, wait: Callable[[Any], Any]) -> tuple[str, Database]:
+    if is_a(store, "langgraph", "SqliteStore", "AsyncSqliteStore"):
+        database = SqliteDatabase(store.conn, wait=wait)
+        if not database.columns("store"):
+            raise InputError(f"{name}: its SQLite database has no table store; is the path right?")
+        return "langgraph-checkpoint-sqlite", database
+    if is_a(store, "langgraph", "PostgresStore", "AsyncPostgresStore"):
+        from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
+
+        connection = store.conn
+        with ExitStack() as returning:
+            if hasattr(pool := connection, "getconn"):
+                connection = wait(pool.getconn())
+                returning.callback(lambda: wait(pool.putconn(connection)))
+            return "langgraph-checkpoint-postgres", PostgresDatabase.beside(connection, name, "store", wait)
+    raise InputError(
+        f"{name} is a {type(store).__name__}, and memconform can list LangGraph's store only in memory, "
+        "on SQLite and on Postgres. Return an object with a method rows() instead"
+    )
+
+
+def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
+    if not is_a(value, "langgraph", "BaseStore"):
+        return None
+    if chosen is not None:
+        raise InputError(f"{name}: a LangGraph store is read whole; return it without a name")
+    return LangGraphSource(value, name)
+
+
+CONNECTOR = Connector("a LangGraph store", _of_object)

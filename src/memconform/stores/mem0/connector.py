@@ -1,0 +1,80 @@
+"""mem0: a `Memory` on Qdrant, Chroma, FAISS or pgvector, or the folder of its FAISS store."""
+
+import inspect
+from typing import Any
+
+from memconform.base.errors import InputError
+from memconform.stores.calls import awaited
+from memconform.stores.chroma.connector import ChromaSource
+from memconform.stores.connector import Connector, is_a, with_version
+from memconform.stores.mem0.faiss import FaissSource, faiss_at
+from memconform.stores.mem0.rows import Mem0Rows
+from memconform.stores.places import choose
+from memconform.stores.qdrant.connector import QdrantSource
+from memconform.stores.source import Match, Query, Source
+from memconform.stores.sql.tables import TableSource
+from memconform.stores.store import Cue, StoreSource, is_scalar
+from memconform.stores.values import as_json
+
+_OWNERS = ("user_id", "agent_id", "run_id")
+
+
+class MemorySource(Mem0Rows):
+    def __init__(self, memory: Any, name: str) -> None:
+        backend, payload = _backend(memory.vector_store, name)
+        super().__init__(backend, payload)
+        self.name = f"{name} ({with_version('mem0ai')} on {backend.name.removeprefix(f'{name} (')}"
+        self.searches_by = "text"
+        self._memory = memory
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        return path not in ("id", "memory") and path.count(".") <= 1 and is_scalar(value)
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        filters = {path.removeprefix("metadata."): value for path, value in query.fields.items()}
+        owners = {name: filters.pop(name) for name in _OWNERS if name in filters}
+        search = self._memory.search
+        if "top_k" in inspect.signature(search).parameters:
+            # mem0 refuses these queries, so nobody is served by them.
+            if not owners or not str(cue).strip() or any(len(str(id).split()) != 1 for id in owners.values()):
+                return []
+            found = awaited(search(cue, filters=owners | filters, top_k=limit))
+        else:  # before mem0 2
+            found = awaited(search(cue, **owners, filters=filters or None, limit=limit)) if owners else []
+        results = as_json(found["results"] if isinstance(found, dict) else found)
+        return [Match(result, result.pop("score", None)) for result in results]
+
+
+def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
+    """The store under mem0, and its field that holds the payload."""
+    if is_a(store, "mem0", "Qdrant"):
+        return QdrantSource(store.client, store.collection_name, name), "payload"
+    if is_a(store, "mem0", "ChromaDB"):
+        return ChromaSource(store.collection, name), "metadata"
+    if is_a(store, "mem0", "FAISS"):
+        return FaissSource(store, name), "payload"
+    if is_a(store, "mem0", "PGVector"):
+        from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
+
+        with store._get_cursor() as cursor:
+            database = PostgresDatabase.beside(cursor.connection, name, store.collection_name)
+        return TableSource(database, store.collection_name, name), "payload"
+    raise InputError(
+        f"{name} is mem0 on {type(store).__name__}, and memconform can list it only on Qdrant, Chroma, "
+        "FAISS and pgvector. Return an object with a method rows() instead"
+    )
+
+
+def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
+    if not is_a(value, "mem0", "Memory", "AsyncMemory"):
+        return None
+    choose([value.vector_store.collection_name], chosen, "collection", name, is_object=True)
+    return MemorySource(value, name)
+
+
+def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
+    backend = faiss_at(location, chosen, name)
+    return backend and Mem0Rows(backend, "payload")
+
+
+CONNECTOR = Connector("a mem0 Memory or AsyncMemory", _of_object, _at_location)

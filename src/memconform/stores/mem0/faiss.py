@@ -1,0 +1,96 @@
+"""mem0's FAISS store: an index of vectors, and a docstore beside it with the payloads."""
+
+import json
+import pickle
+from collections.abc import Iterator
+from pathlib import Path
+from types import SimpleNamespace
+from typing import Any, NoReturn
+
+from memconform.base.errors import InputError
+from memconform.base.text import counted
+from memconform.stores.calls import quietly
+from memconform.stores.connector import library, with_version
+from memconform.stores.places import changed, choose, file_identity, file_marker, object_identity
+from memconform.stores.store import Listed, StoreSource
+from memconform.stores.values import as_json
+
+
+class FaissSource(StoreSource):
+    def __init__(self, store: Any, name: str) -> None:
+        super().__init__(
+            f"{name} ({with_version('faiss-cpu')}, {store.collection_name})", store.collection_name
+        )
+        self._store = store
+        file = Path(store.path or "", f"{store.collection_name}.faiss")
+        self.identities = object_identity(store) | (file_identity(file) if file.exists() else frozenset())
+        # mem0 opens files that it cannot parse as an empty store, and only logs it.
+        if store.index is None or (store.index.ntotal and not store.docstore and _is_cut(file)):
+            raise InputError(f"{name}: mem0 could not load {file} or the docstore beside it")
+        if (orphans := store.index.ntotal - len(store.docstore)) > 0:  # older versions delete no vector
+            self.unread = [f"{counted(orphans, 'vector')} of the FAISS index without a memory"]
+
+    def count(self) -> int:
+        return len(self._store.docstore)
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        index = self._store.index
+        positions = {id: int(position) for position, id in list(self._store.index_to_id.items())}
+        for id, payload in list(self._store.docstore.items()):
+            has_vector = positions.get(id, index.ntotal) < index.ntotal
+            yield (
+                {"id": id, "payload": as_json(payload)},
+                index.reconstruct(positions[id]) if has_vector else None,
+            )
+
+
+def faiss_at(location: str, chosen: str | None, name: str) -> FaissSource | None:
+    """Read without mem0, which would rewrite an older docstore."""
+    folder = Path(location)
+    if folder.suffix == ".faiss" and folder.is_file():
+        folder, chosen = folder.parent, chosen or folder.stem
+    names = [file.stem for file in folder.glob("*.faiss")] if folder.is_dir() else []
+    if not names:
+        return None
+    collection = choose(names, chosen, "collection", name, is_object=False)
+    file = folder / f"{collection}.faiss"
+    files = [file.with_suffix(suffix) for suffix in (".faiss", ".json", ".pkl")]
+    before = file_marker(files)
+    index = library("faiss", "faiss", name).read_index(str(file))
+    docstore, index_to_id = _docstore(file)
+    if file_marker(files) != before:
+        raise changed(name)
+    store = SimpleNamespace(
+        path=folder, collection_name=collection, index=index, docstore=docstore, index_to_id=index_to_id
+    )
+    source = FaissSource(store, name)
+    source.is_a_copy = True
+    return source
+
+
+class _PlainData(pickle.Unpickler):
+    def find_class(self, module: str, name: str) -> NoReturn:
+        raise InputError(
+            f"the docstore is not mem0's: it names the class {module}.{name}, and was not loaded"
+        )
+
+
+def _docstore(index_file: Path) -> tuple[Any, Any]:
+    current, older = index_file.with_suffix(".json"), index_file.with_suffix(".pkl")
+    if not current.exists() and not older.exists():
+        raise InputError(f"{index_file} has no docstore of mem0's beside it: {current.name} is missing")
+    with quietly(f"{current if current.exists() else older} is cut, or is no docstore of mem0's"):
+        if current.exists():
+            content = json.loads(current.read_bytes())
+            return content["docstore"], content["index_to_id"]
+        with older.open("rb") as file:
+            docstore, index_to_id = _PlainData(file).load()
+        return docstore, index_to_id
+
+
+def _is_cut(index_file: Path) -> bool:
+    try:
+        _docstore(index_file)
+    except InputError:
+        return True
+    return False

@@ -1,0 +1,75 @@
+"""mem0's rows, read from the store under it: its own `get_all` has no paging, and shows no vectors."""
+
+import itertools
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from memconform.stores.calls import quietly
+from memconform.stores.mem0.format import LAYOUT, payload_fields, why_hidden
+from memconform.stores.source import Match, Query
+from memconform.stores.sql.columns import SAMPLE_ROWS
+from memconform.stores.store import Cue, Listed, StoreSource
+
+
+class Mem0Rows(StoreSource):
+    layout = replace(LAYOUT, has_vectors=True)
+
+    def __init__(self, backend: StoreSource, payload: str) -> None:
+        """`payload` is the backend's field that holds mem0's."""
+        super().__init__(backend.name, backend.collection)
+        self.identities = backend.identities
+        self.searches_by = "vector" if backend.searches_by else None
+        self.doubts = backend.doubts
+        self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
+        # mem0 derives its sparse vectors from the text.
+        self.unread = [each for each in backend.unread if not each.endswith("bm25")]
+        self.closing.callback(backend.close)
+        self._backend, self._payload = backend, payload
+
+    def count(self) -> int:
+        return self._backend.count()
+
+    def marker(self) -> object:
+        return self._backend.marker()
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        return ((self._fields(row), vector) for row, vector in self._backend.listing(page_rows))
+
+    def hidden(self, fields: dict[str, Any]) -> str | None:
+        return why_hidden(fields)
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        return path not in ("id", "memory") and self._backend.can_filter_on(self._in_backend(path), value)
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        conditions = {self._in_backend(path): value for path, value in query.fields.items()}
+        found = self._backend.nearest(Query(query.scope, conditions), cue, limit)
+        return [Match(self._fields(match.fields), match.score) for match in found]
+
+    def serves(self, fields: dict[str, Any], conditions: Mapping[str, Any]) -> bool:
+        # mem0 itself drops the expired rows that its backend finds.
+        is_dropped = self.searches_by == "vector" and self.hidden(fields)
+        return not is_dropped and super().serves(fields, conditions)
+
+    def _in_backend(self, path: str) -> str:
+        return f"{self._payload}.{path.removeprefix('metadata.')}"
+
+    def _fields(self, row: dict[str, Any]) -> dict[str, Any]:
+        return payload_fields(str(row["id"]), row[self._payload] or {})
+
+
+def as_mem0_if_it_is(backend: StoreSource, payload: str) -> StoreSource:
+    """By most of its first rows, so that a few which a migration spoiled do not hide what it is."""
+
+    def is_mem0s(row: dict[str, Any]) -> bool:
+        filled = {name for name, value in row.items() if value is not None}
+        return (
+            filled == {"id", payload}
+            and isinstance(row[payload], dict)
+            and {"data", "hash"} <= set(row[payload])
+        )
+
+    with quietly(f"cannot read {backend.name}"):
+        votes = [is_mem0s(row) for row, _ in itertools.islice(backend.listing(SAMPLE_ROWS), SAMPLE_ROWS)]
+    return Mem0Rows(backend, payload) if 2 * sum(votes) > len(votes) else backend

@@ -1,0 +1,1 @@
+"""SQLite, Postgres, and tables in which the application chose the columns."""

@@ -1,0 +1,33 @@
+"""What the connectors ask of SQLite and of Postgres alike."""
+
+from collections.abc import Iterator, Sequence
+from typing import Protocol
+
+from memconform.stores.sql.columns import Page
+
+
+class Database(Protocol):
+    product: str  # "SQLite 3.46.1"
+    parses_json: bool  # a JSON column comes as its value, and not as text
+    is_a_copy: bool  # a private one, which nothing can change
+
+    def tables(self) -> list[str]:
+        """Those that may hold an application's rows."""
+
+    def columns(self, table: str) -> dict[str, str]:
+        """Each one's type, in lower case and without its size. Empty if there is no such table or view."""
+
+    def key(self, table: str) -> Sequence[str]: ...
+
+    def identities(self, table: str) -> frozenset[str]: ...
+
+    def doubts(self) -> Sequence[str]: ...
+
+    def marker(self) -> object: ...
+
+    def count(self, table: str) -> int: ...
+
+    def pages(self, table: str) -> Iterator[Page]: ...
+
+    def items(self, table: str, vectors: str) -> Iterator[Page]:
+        """LangGraph's table with `field_name` and `embedding` from the other. An item's rows are adjacent."""

@@ -1,0 +1,169 @@
+"""The tables of a Postgres database. They are always read on a read-only connection of our own."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self
+
+import numpy as np
+from psycopg import sql
+from psycopg.conninfo import make_conninfo
+from psycopg.rows import tuple_row
+
+from memconform.base.errors import InputError
+from memconform.postgres import name_of_database, read_postgres
+from memconform.stores.calls import awaited
+from memconform.stores.sql.columns import Page, parsed_cells
+
+Record = dict[str, Any]
+
+_SYMFONIC_TABLES = frozenset({"memory_nodes", "memory_vectors"})
+_RELATIONS = """
+    SELECT nspname AS schema, relname AS table, c.oid, pg_table_is_visible(c.oid) AS is_visible,
+        relkind IN ('r', 'p') AND NOT relispartition AND NOT EXISTS (
+            SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
+        ) AS is_offered
+    FROM pg_class AS c JOIN pg_namespace AS n ON n.oid = relnamespace
+    WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND nspname !~ '^pg_' AND nspname <> 'information_schema'
+"""
+_COLUMNS = """
+    SELECT attname AS name, typname AS type, proname AS sent_by, EXISTS (
+        SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY(conkey)
+    ) AS is_key
+    FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_proc ON pg_proc.oid = typsend
+    WHERE attrelid = %s::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum
+"""
+_VISIBLE = (
+    "SELECT oid::int8 FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND pg_table_is_visible(oid)"
+)
+# OFFSET keeps this a nested loop, which gives an item's vectors together, and its first rows at once.
+_ITEMS = """{} AS s LEFT JOIN LATERAL (
+    SELECT field_name, embedding FROM {} AS v WHERE v.prefix = s.prefix AND v.key = s.key OFFSET 0
+) AS v ON true"""
+# How to select a type whose cells need no parsing. All others come as `to_json` spells them.
+_AS_THEY_ARE = dict.fromkeys(("bool", "bytea", "int2", "int4", "int8", "text", "varchar"), "{}") | {
+    "uuid": "{}::text"
+}
+# pgvector's numbers come in binary, as printing and parsing them would cost more than all the rest.
+_NUMBERS = {"vector_send": ">f4", "halfvec_send": ">f2"}
+
+
+class PostgresDatabase:
+    """Each call connects anew, so that no snapshot is held for longer than one listing."""
+
+    parses_json = True
+    is_a_copy = False
+
+    def __init__(self, url: str, visible: Sequence[int] | None = None) -> None:
+        """`visible` are the tables on the application's search path, if that may not be the URL's."""
+        self._url = url
+        self._relations: dict[str, Record] = {}
+        self._offered: list[str] = []
+        self._columns: dict[str, list[Record]] = {}
+        with read_postgres(url) as database:
+            [version] = database.rows(
+                "SELECT split_part(current_setting('server_version'), ' ', 1) AS number"
+            )
+            relations = list(database.rows(_RELATIONS))
+        self.product = f"Postgres {version['number']}"
+        for relation in relations:
+            names = [f"{relation['schema']}.{relation['table']}"]
+            if relation["is_visible"] if visible is None else relation["oid"] in visible:
+                names.append(relation["table"])
+            self._relations |= dict.fromkeys(names, relation)
+            self._offered += names[-1:] if relation["is_offered"] else []
+
+    @classmethod
+    def beside(
+        cls, connection: Any, name: str, table: str | None = None, wait: Callable[[Any], Any] = awaited
+    ) -> Self:
+        """The database of an application's connection, which is left as it was. It must have that table."""
+        info, was_idle = connection.info, connection.info.transaction_status == 0
+        if hasattr(info, "get_parameters"):
+            settings, cursor = info.get_parameters(), connection.cursor(row_factory=tuple_row)
+        else:  # psycopg2, which mem0 may use
+            settings, cursor = info.dsn_parameters, connection.cursor()
+        wait(cursor.execute(_VISIBLE))
+        visible = [oid for (oid,) in wait(cursor.fetchall())]
+        wait(cursor.close())
+        if was_idle and not connection.autocommit:
+            wait(connection.rollback())
+        place = {
+            "host": info.host,
+            "port": info.port,
+            "dbname": info.dbname,
+            "password": info.password or None,
+        }
+        database = cls(make_conninfo(**settings | place), visible)
+        if table and not database.columns(table):
+            raise InputError(
+                f"{name}: {name_of_database(database._url)} has no table {table} on the search path"
+            )
+        return database
+
+    def tables(self) -> list[str]:
+        return self._offered
+
+    def has_symfonics_tables(self) -> bool:
+        return any(relation["table"] in _SYMFONIC_TABLES for relation in self._relations.values())
+
+    def columns(self, table: str) -> dict[str, str]:
+        return {column["name"]: column["type"] for column in self._described(table)}
+
+    def key(self, table: str) -> Sequence[str]:
+        return [column["name"] for column in self._described(table) if column["is_key"]]
+
+    def identities(self, table: str) -> frozenset[str]:
+        relation = self._relations[table]
+        with read_postgres(self._url) as database:
+            return frozenset({database.table_identity(relation["table"], schema=relation["schema"])})
+
+    def doubts(self) -> Sequence[str]:
+        return ()
+
+    def marker(self) -> object:
+        return list(self._select("SELECT txid_current_snapshot()::text"))
+
+    def count(self, table: str) -> int:
+        with read_postgres(self._url) as database:
+            return database.count(self._identifier(table))
+
+    def pages(self, table: str) -> Iterator[Page]:
+        return self._pages(self._described(table), self._identifier(table))
+
+    def items(self, table: str, vectors: str) -> Iterator[Page]:
+        joined = [each for each in self._described(vectors) if each["name"] in ("field_name", "embedding")]
+        relation = sql.SQL(_ITEMS).format(self._identifier(table), self._identifier(vectors))
+        return self._pages([*self._described(table), *joined], relation)
+
+    def _pages(self, columns: list[Record], relation: sql.Composable) -> Iterator[Page]:
+        query = sql.SQL("SELECT {} FROM {}").format(sql.SQL(", ").join(map(_selected, columns)), relation)
+        with read_postgres(self._url) as database:
+            for rows in database.pages(query):
+                page = zip(columns, zip(*rows, strict=True), strict=True)
+                yield {column["name"]: _values(column, cells) for column, cells in page}
+
+    def _described(self, table: str) -> list[Record]:
+        if table in self._relations and table not in self._columns:
+            self._columns[table] = list(self._select(_COLUMNS, [self._relations[table]["oid"]]))
+        return self._columns.get(table, [])
+
+    def _identifier(self, table: str) -> sql.Identifier:
+        return sql.Identifier(self._relations[table]["schema"], self._relations[table]["table"])
+
+    def _select(self, query: str, parameters: Sequence[Any] | None = None) -> Iterator[Record]:
+        with read_postgres(self._url) as database:
+            yield from database.rows(query, parameters)
+
+
+def _selected(column: Record) -> sql.Composed:
+    as_json = "{}::text" if column["type"] in ("json", "jsonb") else "to_json({})::text"
+    how = "{}" if column["sent_by"] in _NUMBERS else _AS_THEY_ARE.get(column["type"], as_json)
+    return sql.SQL(how).format(sql.Identifier(column["name"]))
+
+
+def _values(column: Record, cells: Sequence[Any]) -> Any:
+    if not (number := _NUMBERS.get(column["sent_by"])):
+        return cells if column["type"] in _AS_THEY_ARE else parsed_cells(cells)
+    header = 4 // np.dtype(number).itemsize
+    if None in cells or len(set(map(len, cells))) > 1:
+        return [cell and np.frombuffer(cell, number)[header:].astype(np.float32) for cell in cells]
+    return np.frombuffer(b"".join(cells), number).reshape(len(cells), -1)[:, header:].astype(np.float32)

@@ -1,0 +1,121 @@
+"""SQLite: a connection, or a file."""
+
+import sqlite3
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+from typing import Any
+
+from memconform.stores.calls import awaited
+from memconform.stores.connector import Connector
+from memconform.stores.places import file_identity, object_identity, private_copy
+from memconform.stores.source import Source
+from memconform.stores.sql.columns import Page, records
+from memconform.stores.sql.tables import table_source
+
+_MAGIC = b"SQLite format 3\0"
+_PAGE_ROWS = 200  # more would be old enough to keep the garbage collector busy
+
+
+class SqliteDatabase:
+    product = f"SQLite {sqlite3.sqlite_version}"
+    parses_json = False
+
+    def __init__(
+        self, connection: Any, *, original: Path | None = None, wait: Callable[[Any], Any] = awaited
+    ) -> None:
+        """The connection is sqlite3's or aiosqlite's. `original` is the file that it has a copy of."""
+        self._connection, self._original, self._wait = connection, original, wait
+        self.is_a_copy = original is not None
+
+    def tables(self) -> list[str]:
+        found = list(self._select("SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"))
+        # A virtual table, such as a full-text index, has no root page, and keeps its data in others.
+        internal = ("sqlite_", *(f"{table['name']}_" for table in found if not table["rootpage"]))
+        return [
+            table["name"] for table in found if table["rootpage"] and not table["name"].startswith(internal)
+        ]
+
+    def columns(self, table: str) -> dict[str, str]:
+        found = self._select("SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden <> 1", table)
+        return {column["name"]: column["type"].lower().partition("(")[0] for column in found}
+
+    def key(self, table: str) -> Sequence[str]:
+        return [
+            column["name"] for column in self._select("SELECT name FROM pragma_table_info(?) WHERE pk", table)
+        ]
+
+    def identities(self, table: str) -> frozenset[str]:
+        file = self._original or self._one("SELECT file FROM pragma_database_list WHERE name = 'main'")
+        return (
+            file_identity(file, table.lower()) if file else object_identity(self._connection, table.lower())
+        )
+
+    def doubts(self) -> Sequence[str]:
+        is_open = self._connection.in_transaction
+        return ["the connection is in a transaction, so its rows may never be committed"] if is_open else []
+
+    def marker(self) -> object:
+        return self._one("PRAGMA data_version"), self._one("SELECT total_changes()")
+
+    def count(self, table: str) -> int:
+        return int(self._one(f"SELECT count(*) FROM {_quoted(table)}"))
+
+    def pages(self, table: str) -> Iterator[Page]:
+        return self._pages(f"SELECT * FROM {_quoted(table)}")
+
+    def items(self, table: str, vectors: str) -> Iterator[Page]:
+        return self._pages(
+            f"SELECT s.*, field_name, embedding FROM {_quoted(table)} AS s "
+            f"LEFT JOIN {_quoted(vectors)} USING (prefix, key) ORDER BY s.rowid"
+        )
+
+    def _one(self, query: str) -> Any:
+        [record] = self._select(query)
+        return next(iter(record.values()))
+
+    def _select(self, query: str, *parameters: object) -> Iterator[dict[str, Any]]:
+        return (record for page in self._pages(query, *parameters) for record in records(page))
+
+    def _pages(self, query: str, *parameters: object) -> Iterator[Page]:
+        cursor = self._wait(self._connection.cursor())
+        try:
+            cursor.row_factory = None
+            self._wait(cursor.execute(query, parameters))
+            names = [column[0] for column in cursor.description]
+            while page := self._wait(cursor.fetchmany(_PAGE_ROWS)):
+                yield dict(zip(names, zip(*page, strict=True), strict=True))
+        finally:
+            with suppress(sqlite3.Error, ValueError):  # the connection may have been closed first
+                self._wait(cursor.close())
+
+
+def _quoted(name: str) -> str:
+    return '"{}"'.format(name.replace('"', '""'))
+
+
+def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
+    if not isinstance(value, sqlite3.Connection):
+        return None
+    return table_source(SqliteDatabase(value), chosen, name, is_object=True)
+
+
+def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
+    file = Path(location.removeprefix("sqlite:///"))
+    if not file.is_file():
+        return None
+    with file.open("rb") as content:
+        if content.read(len(_MAGIC)) != _MAGIC:
+            return None
+    file = file.resolve()  # its log lies beside the file, and not beside a link to it
+    files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
+    with ExitStack() as opened:
+        # Even a read-only connection keeps writers out, or makes files for the write-ahead log.
+        copy = private_copy(file.parent, lambda: files, name, opened) / file.name
+        connection = opened.enter_context(closing(sqlite3.connect(copy, check_same_thread=False)))
+        source = table_source(SqliteDatabase(connection, original=file), chosen, name, is_object=False)
+        source.closing.push(opened.pop_all())
+        return source
+
+
+CONNECTOR = Connector("a sqlite3 connection", _of_object, _at_location)

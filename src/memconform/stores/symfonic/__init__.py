@@ -1,0 +1,1 @@
+"""symfonic, the legacy store."""
