@@ -22,7 +22,7 @@ from memconform.cli.row_options import (
 
 if TYPE_CHECKING:
     from memconform.rows import RowReader
-    from memconform.rows.reconcile import Located
+    from memconform.stores.source import Located
 
 
 def register(app: typer.Typer) -> None:
@@ -40,7 +40,8 @@ def admit(
 ) -> None:
     """Turn legacy rows into records, and account for every row that is excluded."""
     from memconform.rows import RowReader
-    from memconform.rows.reconcile import Located, admit_row, located
+    from memconform.rows.reconcile import admit_row, located
+    from memconform.stores.source import Located
 
     reader = RowReader(*rows, mapping=row_mapping(format, levels, id_field, text_field, null))
     admitted, records, excluded, disagreements = 0, Spool[str](), Spool[Located](), Spool[Located]()

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memconform.base.errors import InputError
-from memconform.base.machine import usable_cores
 from memconform.base.progress import showing_progress
 from memconform.base.text import printable
 from memconform.cli.adapter_options import (
@@ -153,7 +152,6 @@ def parity(
         expect_rows,
         show_values,
         family,
-        usable_cores(),
     )
     opening = open_adapter(adapter_spec(adapter, command, option, timeout)) if has_adapter else nullcontext()
     try:

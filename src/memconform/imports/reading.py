@@ -76,9 +76,9 @@ def _read_rows(
             hidden[row.hidden] += 1
         else:
             rank, time = as_number(values.get("order")), as_number(values.get("time"))
-            imported.add(name, uuid, as_text(values.get("text")), row.line, rank, time)
+            imported.add(name, uuid, as_text(values.get("text")), row.line or 0, rank, time)
             if as_text(values.get("label")).strip().lower() == LOSSLESS:
-                imported.add_lossless_label(name, uuid, row.line)
+                imported.add_lossless_label(name, uuid, row.line or 0)
         if count % _ROWS_BETWEEN_PROGRESS == 0:
             progress("imported rows", count, None)
     if imported.counts:

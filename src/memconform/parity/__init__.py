@@ -1,6 +1,6 @@
 """Whether everybody finds the same memories after a migration as before, and nobody else's."""
 
-from memconform.parity.check import parity_after, parity_between
+from memconform.parity.compare import parity_after, parity_between
 from memconform.parity.differences import Difference
 from memconform.parity.opening import open_source
 from memconform.parity.result import Parity

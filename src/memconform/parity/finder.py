@@ -5,18 +5,15 @@ import re
 from enum import IntEnum
 from typing import NamedTuple
 
-import numpy as np
-
-from memconform.parity.flat_rows import FlatRow
 from memconform.parity.mapping import SideMapping
 from memconform.parity.values import Fields, flattened, id_of
-from memconform.stores.source import Query, Scope, Source
+from memconform.stores.source import Query, Scope, Source, StoredRow
 
 TOP = 10
 _AMPLE = 200  # asked for before a row is called missing, since ties and approximate indexes may hide it
 
 
-class Standing(IntEnum):
+class SearchRank(IntEnum):
     """Where a row's own text puts it; lower is better. Rows that tie with it do not count."""
 
     FIRST = 0
@@ -33,7 +30,7 @@ class Hit(NamedTuple):
 
 
 class Search(NamedTuple):
-    standing: Standing
+    rank: SearchRank
     hits: list[Hit]
     place: int | None = None  # of the row among them
 
@@ -44,10 +41,10 @@ class Finder:
         self.by_text = source.searches_by == "text"
         self.searches = 0
 
-    def query_for(self, row: FlatRow) -> Query:
+    def query_for(self, row: StoredRow) -> Query:
         return self._mapping.owners.query_for(row.fields)
 
-    def can_seek(self, row: FlatRow) -> bool:
+    def can_seek(self, row: StoredRow) -> bool:
         text = row.fields.get(self._mapping.text)
         return (
             isinstance(text, str) and bool(text.strip())
@@ -55,30 +52,26 @@ class Finder:
             else bool(row.sketch and row.sketch[1:])
         )
 
-    def hits(self, query: Query, cue: FlatRow | str, limit: int = TOP) -> list[Hit]:
+    def hits(self, query: Query, cue: StoredRow | str, limit: int = TOP) -> list[Hit]:
         self.searches += 1
-        if isinstance(cue, FlatRow):
-            cue = (
-                cue.fields[self._mapping.text]
-                if self.by_text
-                else np.frombuffer(cue.vector or b"", np.float32).tolist()
-            )
+        if isinstance(cue, StoredRow):
+            cue = cue.fields[self._mapping.text] if self.by_text else cue.vector.tolist()
         return [
             self._hit(flattened(match.fields), match.score, query)
             for match in self._source.search(query, cue, limit)
         ]
 
-    def seek(self, row: FlatRow) -> Search:
+    def seek(self, row: StoredRow) -> Search:
         query = self.query_for(row)
         sought = self._hit(row.fields, None, query)
         for limit in (TOP, _AMPLE):
             hits = self.hits(query, row, limit)
             if (at := next((at for at, hit in enumerate(hits) if _is(hit, sought)), None)) is not None:
-                return Search(self._standing(hits[at], hits[:at]), hits, at)
+                return Search(self._rank(hits[at], hits[:at]), hits, at)
             if len(hits) < limit:
-                return Search(Standing.MISSING, hits)
+                return Search(SearchRank.MISSING, hits)
         is_crowded_out = all(_words(hit.text) == _words(sought.text) for hit in hits)
-        return Search(Standing.FIRST if is_crowded_out else Standing.MISSING, hits)
+        return Search(SearchRank.FIRST if is_crowded_out else SearchRank.MISSING, hits)
 
     def _hit(self, fields: Fields, score: float | None, query: Query) -> Hit:
         mapping, layout = self._mapping, self._mapping.owners.layout
@@ -88,17 +81,17 @@ class Finder:
         scope = mapping.owners.scope_of(fields) if names_its_owner else query.scope
         return Hit(id_of(fields.get(mapping.own_id or "")), scope, fields.get(mapping.text), score)
 
-    def _standing(self, found: Hit, earlier: list[Hit]) -> Standing:
+    def _rank(self, found: Hit, earlier: list[Hit]) -> SearchRank:
         if not self.by_text:  # by inner product, a vector need not be nearest to itself
-            return Standing.FIRST
+            return SearchRank.FIRST
         words = _words(found.text)
         ahead = [other for hit in earlier if (other := _words(hit.text)) != words and not _ties(hit, found)]
         if not ahead:
-            return Standing.FIRST
+            return SearchRank.FIRST
         if len(ahead) >= TOP:
-            return Standing.MISSING
+            return SearchRank.MISSING
         are_alike = all(2 * len(words & other) >= len(words) for other in ahead)
-        return Standing.BEHIND_ITS_LIKE if are_alike else Standing.BEHIND_OTHERS
+        return SearchRank.BEHIND_ITS_LIKE if are_alike else SearchRank.BEHIND_OTHERS
 
 
 def _is(hit: Hit, sought: Hit) -> bool:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
-from memconform.parity.check import parity_between
+from memconform.parity.compare import parity_between
 from memconform.parity.mapping import Pins
 from memconform.parity.opening import open_source
 from memconform.parity.result import Parity
@@ -28,7 +28,6 @@ class Job:
     expect_rows: int | None = None
     show_values: bool = False
     family: str | None = None
-    jobs: int = 1  # processes that may read a large dump
 
     def __post_init__(self) -> None:
         if [*self.before, *self.after].count(STDIN) > 1:
@@ -54,7 +53,6 @@ class Job:
                         expect_rows=self.expect_rows,
                         show_values=self.show_values,
                         progress=progress,
-                        jobs=self.jobs,
                     )
             if not isinstance(before, DumpSource):
                 raise InputError(f"name the store to compare {before.name} with, as --after")

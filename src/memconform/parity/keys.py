@@ -1,95 +1,140 @@
-"""Each row as a few numbers, equal where the mapping says that two rows agree."""
+"""Each row as a few numbers. Where two rows have the same, they agree; other rows may agree too.
 
-from collections import Counter
-from collections.abc import Iterable, Iterator
+DuckDB makes them from the mapped fields as they are spelled. For a row that it cannot read, Python gives it
+the id and the text, and a hash of what the other fields mean.
+"""
+
+import json
+from collections.abc import Iterator
 from typing import Any, Final
 
-import numpy as np
+from xxhash import xxh3_64_intdigest
 
 from memconform.base.progress import Progress
-from memconform.parity.cells import OtherFields, ids_in, texts_in
-from memconform.parity.flat_rows import FlatRow
-from memconform.parity.hashes import hashed
-from memconform.parity.mapping import Mapping
-from memconform.parity.scope_numbers import NOWHERE, ScopeNumbers
-from memconform.parity.scopes import renamed_scope
+from memconform.parity.field_sql import fields_sql
+from memconform.parity.levels import with_parts
+from memconform.parity.mapping import AFTER, BEFORE, Mapping
+from memconform.parity.scope_table import NOWHERE, ScopeTable
 from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
-from memconform.parity.values import Fields, Spelling, gist_of
-from memconform.parity.workspace import Workspace
-from memconform.stores.source import Scope
+from memconform.parity.tables.table import Table
+from memconform.parity.values import Fields, id_of, key_text, unsealed
 
-BEFORE: Final = 0
-AFTER: Final = 1
 TABLES: Final = ("olds", "news")
 
-_COLUMNS = {"n": "INTEGER", "scope": "INTEGER", "hidden": "BOOLEAN", "is_observed": "BOOLEAN"}
-_COLUMNS |= dict.fromkeys(("id", "owner", "text", "rest"), "UBIGINT")
-_OF_VECTORS = {"dimensions": "INTEGER"} | {f"p{at}": "FLOAT" for at in range(PROJECTIONS)}
+_FROM_PYTHON = {"n": "INTEGER", "scope": "INTEGER", "owner": "INTEGER", "id": "VARCHAR", "text": "VARCHAR"}
+_FROM_PYTHON |= {"rest": "UBIGINT", "hidden": "BOOLEAN", "is_observed": "BOOLEAN", "sketch": "FLOAT[]"}
+_ID_AND_TEXT = "if(coalesce(id, '') = '', 0, digest(id)) AS id, digest(text) AS text"
+_SKETCH = ", ".join(
+    ["coalesce(sketch[1], 0)::INTEGER AS dimensions"]
+    + [f"coalesce(sketch[{at + 2}], 0)::FLOAT AS p{at}" for at in range(PROJECTIONS)]
+)
 
 
-class Keys:
-    """Fills a table for each side. `id` and `rest` are 0 for a row without an id, or without other fields."""
+def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> ScopeTable:
+    """Makes a table for each side. `id` is 0 for a row without one."""
+    scopes, workspace = ScopeTable(mapping), sides[0].workspace
+    for at, side in enumerate(sides):
+        if at == AFTER:
+            scopes.turn_to_after()
+        if at == BEFORE or mapping.pins.owners or not mapping.before.owners.reads_like(mapping.after.owners):
+            workspace.run("CREATE OR REPLACE TABLE places (place UBIGINT, scope INTEGER, owner INTEGER)")
+        workspace.run(f"CREATE OR REPLACE TABLE unkeyed AS FROM {side.irregular}")
+        workspace.fill("keyed", _FROM_PYTHON, ())
+        workspace.run(
+            f"CREATE TABLE {TABLES[at]} AS {_finished(f'SELECT * REPLACE ({_ID_AND_TEXT}) FROM keyed')}"
+        )
+        for first, table in zip(side.firsts, side.tables, strict=False):
+            progress(f"Comparing the rows {side.word}", first, len(side))
+            if _has_plain_ids_and_texts(mapping, at, table):
+                _key_in_sql(mapping, sides, at, scopes, table, first)
+            else:
+                workspace.run(f"INSERT INTO unkeyed FROM range({first}, {first + table.size})")
+        workspace.fill("keyed", _FROM_PYTHON, _keys_from_python(mapping, side, at, scopes, progress))
+        workspace.run(
+            f"INSERT INTO {TABLES[at]} {_finished(f'SELECT * REPLACE ({_ID_AND_TEXT}) FROM keyed')}"
+        )
+        workspace.run("DROP TABLE keyed")
+    return scopes
 
-    def __init__(self, mapping: Mapping, sides: tuple[Side, Side]) -> None:
-        self.mapping, self.sides = mapping, sides
-        self._mappings = mapping.before, mapping.after
-        self._spelling = Spelling(mapping.seal)
-        self.text_of = self._spelling.of_text
-        self._numbers = ScopeNumbers(mapping)
-        self.scopes = self._numbers.scopes
 
-    def fill(self, workspace: Workspace, side: int, progress: Progress) -> None:
-        if side == AFTER:
-            self._numbers.turn_to_after()
-        table, has_vectors = TABLES[side], bool(self.sides[side].dimensions)
-        columns = _COLUMNS | _OF_VECTORS if has_vectors else _COLUMNS
-        workspace.fill_by_column(f"{table}_keys", columns, self._keys(side, has_vectors, progress))
-        zeros = "" if has_vectors else "".join(f", 0::{type} AS {name}" for name, type in _OF_VECTORS.items())
-        workspace.run(f"CREATE VIEW {table} AS SELECT *{zeros} FROM {table}_keys")
+def meaning_hash(mapping: Mapping, side: int, fields: Fields) -> int:
+    """Of all mapped fields, however they are spelled. It is 0 if none has a value."""
+    pairs = mapping.pairs_by_name[side]
+    meanings = [
+        (place, meaning)
+        for name, value in with_parts(fields, mapping.sides[side].owners.layout).items()
+        for place in pairs.get(name, ())
+        if (meaning := mapping.fields[place].meaning(value)) is not None
+    ]
+    return xxh3_64_intdigest(ascii(sorted(meanings)).encode()) if meanings else 0
 
-    def gists(self, side: int, numbers: Iterable[int]) -> Iterator[tuple[int, int]]:
-        """Few rows come so far in pairing, so they are read again. An empty gist pairs nothing."""
-        for number in numbers:
-            text = self.sides[side][number].fields.get(self._mappings[side].text)
-            yield number, hashed(gist) if type(text) is str and (gist := gist_of(text)) else side
 
-    def served(self, workspace: Workspace, side: int) -> Counter[Scope]:
-        """How many rows each scope has that somebody sees."""
-        return self.by_scope(workspace, f"{TABLES[side]} a WHERE NOT hidden")
+def _finished(keys: str) -> str:
+    flags = f"hidden OR scope = {NOWHERE} AS hidden, is_observed"
+    return f"SELECT n::INTEGER AS n, scope, owner, id, text, rest, {flags}, {_SKETCH} FROM ({keys})"
 
-    def by_scope(self, workspace: Workspace, rows: str) -> Counter[Scope]:
-        numbers, counts = workspace.columns(f"SELECT a.scope, count(*) FROM {rows} GROUP BY ALL ORDER BY 1")
-        return Counter(dict(zip(map(self.scopes.__getitem__, numbers), counts, strict=True)))
 
-    def scope(self, number: int | None) -> Scope | None:
-        return None if number is None or number == NOWHERE else self.scopes[number]
+def _has_plain_ids_and_texts(mapping: Mapping, at: int, table: Table) -> bool:
+    """A snapshot's are salted hashes, which only Python can make."""
+    id, text = (
+        table.schema.columns.get(name or "") for name in (mapping.sides[at].shared_id, mapping.sides[at].text)
+    )
+    return mapping.seal is unsealed and (not id or id.kind != "json") and (not text or text.kind == "text")
 
-    def home(self, side: int, fields: Fields) -> Scope | None:
-        """The row's owner, also if it is hidden."""
-        scope = self._mappings[side].owners.scope_of(fields)
-        return scope and renamed_scope(scope, self.mapping.pins.owners) if side == BEFORE else scope
 
-    def served_at(self, side: int, row: FlatRow) -> Scope | None:
-        return None if row.hidden else self.home(side, row.fields)
+def _key_in_sql(
+    mapping: Mapping, sides: tuple[Side, ...], at: int, scopes: ScopeTable, table: Table, first: int
+) -> None:
+    workspace, schema, named = sides[at].workspace, table.schema, mapping.sides[at]
+    names = named.owners.names
+    is_json = [name in schema.columns and schema.columns[name].kind == "json" for name in names]
+    cells, rest = fields_sql(mapping, sides, at, schema)
+    cells |= {"id": schema.cell(named.shared_id), "text": schema.cell(named.text), "sketch": table.sketch}
+    cells |= {"hidden": table.is_hidden, "is_observed": table.is_observed}
+    cells |= {f"owner{number}": schema.cell(name) for number, name in enumerate(names)}
+    owners = "".join(f", owner{number}" for number in range(len(names)))
+    # A place is one spelling of an owner. Python reads each once, however many rows have it.
+    place = "".join(f", digest(owner{number}), {flag}" for number, flag in enumerate(is_json))
+    query = f"""
+        SELECT {_ID_AND_TEXT}, {rest} AS rest, hidden, is_observed, sketch, hash(0{place}) AS place {owners}
+        FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in cells.items())} FROM {schema.relation})
+    """
+    with workspace.scanned(query) as scanned:
+        regular = f"(SELECT rowid + {first} AS n, * FROM {scanned}) ANTI JOIN unkeyed USING (n)"
+        new_places = workspace.rows(f"""
+            SELECT place {owners} FROM {scanned} JOIN (
+                SELECT min(n) AS first FROM {regular} ANTI JOIN places USING (place) GROUP BY place
+            ) ON rowid + {first} = first ORDER BY first
+        """)
 
-    def _keys(self, side: int, has_vectors: bool, progress: Progress) -> Iterator[list[Any]]:
-        rows, mapping = self.sides[side], self._mappings[side]
-        named = [(pair.after if side == AFTER else pair.before, pair) for pair in self.mapping.fields]
-        others = OtherFields(rows.layout, named)
-        for block in rows.blocks():
-            scopes, digest = self._numbers.of(block), block.digest
-            keys = [
-                np.arange(block.numbers.start, block.numbers.stop),
-                scopes,
-                digest.hidden | (scopes == NOWHERE),
-                digest.is_observed,
-                ids_in(block, mapping.shared_id),
-                self._numbers.owners_of(scopes),
-                texts_in(block, mapping.text, self._spelling),
-                others.of(block),
-            ]
-            if has_vectors:
-                keys.extend(digest.sketches_or_zeros())
-            yield keys
-            progress(f"Comparing the rows {('before', 'after')[side]}", block.numbers.stop, len(rows))
+        def numbered() -> Iterator[tuple[int, ...]]:
+            for place, *values in new_places:
+                if any(is_json):
+                    values = [
+                        json.loads(v) if v and parse else v for v, parse in zip(values, is_json, strict=True)
+                    ]
+                yield place, *scopes.numbers(at, dict(zip(names, values, strict=True)))
+
+        workspace.fill("new_places", {"place": "UBIGINT", "scope": "INTEGER", "owner": "INTEGER"}, numbered())
+        workspace.run("INSERT INTO places FROM new_places")
+        workspace.run(f"INSERT INTO {TABLES[at]} {_finished(f'FROM {regular} JOIN places USING (place)')}")
+
+
+def _keys_from_python(
+    mapping: Mapping, side: Side, at: int, scopes: ScopeTable, progress: Progress
+) -> Iterator[tuple[Any, ...]]:
+    named = mapping.sides[at]
+    for number, row in side.rows("FROM unkeyed"):
+        progress(f"Comparing the rows {side.word}", number, len(side))
+        id, text = id_of(row.fields.get(named.shared_id or "")), mapping.text_of(row.fields.get(named.text))
+        yield (
+            number,
+            *scopes.numbers(at, row.fields),
+            id and key_text(id),
+            text and key_text(text),
+            meaning_hash(mapping, at, row.fields),
+            bool(row.hidden),
+            bool(row.served),
+            row.sketch,
+        )

@@ -9,10 +9,8 @@
 """
 
 import re
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
-from itertools import chain, repeat
 from typing import Any
 
 from memconform.parity.values import Fields, id_of
@@ -69,8 +67,6 @@ class Owners:
         self.parts = [Part.parsed(level) for level in listed if level not in named]
         # For a part that may be of several kinds: the ids that the other side has of each.
         self.known_ids: Mapping[str, Collection[str]] = {}
-        self._level = lru_cache(maxsize=None)(lambda kind, id: id and (kind, id))  # so scopes share them
-        self._of_values = lru_cache(maxsize=1 << 12)(self._scope_of_values)
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -95,34 +91,13 @@ class Owners:
         if self.layout.scope:
             scope = fields.get(self.layout.scope)
             return None if scope is None else tuple(map(tuple, scope))
-        return self._of_values(self._namespace(fields), tuple(map(id_of, map(fields.get, self.fields))))
-
-    def scopes_of(self, columns: Mapping[str, Sequence[Any]], rows: int) -> Iterable[Scope | None]:
-        """`columns` has the values of each of its `names`."""
-        if self.layout.scope:
-            return (self.scope_of({self.layout.scope: scope}) for scope in columns[self.layout.scope])
-        levels = [
-            map(partial(self._level, kind), map(id_of, columns[name])) for name, kind in self.fields.items()
-        ]
-        named: Iterable[Any] = map(filter, repeat(None), zip(*levels, strict=True)) if levels else [()] * rows
-        if self.layout.namespace:
-            named = map(chain, map(self._levels_of, map(_ids_in, columns[self.layout.namespace])), named)
-        return map(tuple, named)
+        named = [(kind, id) for name, kind in self.fields.items() if (id := id_of(fields.get(name)))]
+        return (*self._levels_of(self._namespace(fields)), *named) if self.layout.namespace else tuple(named)
 
     def reads_like(self, other: "Owners") -> bool:
         """Whether equal fields are equal scopes. A part may be read by the other side's ids."""
         places = [(side.levels, side.layout.scope, side.layout.namespace) for side in (self, other)]
         return places[0] == places[1] and all(len(part.kinds) < 2 for part in self.parts)
-
-    def by_position(self, scope: Scope) -> Scope:
-        """The namespace with its labels, each part under the kind that its position has by default."""
-        if not self.parts:
-            return scope
-        ids = [id for kind, id in scope if kind not in self.filters]
-        for position, part in enumerate(self.parts):
-            if len(part.words) == 1 and not part.kinds and position <= len(ids):
-                ids.insert(position, part.words[0])
-        return tuple((default_kind(position), id) for position, id in enumerate(ids))
 
     def query_for(self, fields: Fields) -> Query:
         """The search that this row's owner makes."""
@@ -131,10 +106,6 @@ class Owners:
 
     def _namespace(self, fields: Fields) -> tuple[str, ...]:
         return _ids_in(fields.get(self.layout.namespace)) if self.layout.namespace else ()
-
-    def _scope_of_values(self, namespace: tuple[str, ...], ids: tuple[str | None, ...]) -> Scope:
-        named = ((kind, id) for kind, id in zip(self.fields.values(), ids, strict=True) if id is not None)
-        return (*self._levels_of(namespace), *named)
 
     def _levels_of(self, namespace: tuple[str, ...]) -> Iterator[Level]:
         if self.levels == (SINGLE_USER,):

@@ -1,11 +1,11 @@
 """Which field became which: what the user says of it, and what parity works with."""
 
 import json
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Final
 
 import msgspec
 import tomli_w
@@ -14,14 +14,18 @@ from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import Owners
-from memconform.parity.values import Spelling, flattened, unsealed
+from memconform.parity.scopes import renamed_scope
+from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, unsealed
 from memconform.rows import RowMapping
+from memconform.stores.source import Scope
 from memconform_suite.store_model.visibility import Visibility
 
 FORMAT = "memconform-mapping"
 LARGEST_FILE = 64 * MIB
 
-_SURROGATE = re.compile("[\ud800-\udfff]")
+BEFORE: Final = 0
+AFTER: Final = 1
+
 _Name = Annotated[str, msgspec.Meta(min_length=1)]
 
 
@@ -84,7 +88,7 @@ def _writable(table: dict[str, Any]) -> dict[str, Any]:
     return {
         key: item
         for key, item in nested.items()
-        if not _SURROGATE.search(json.dumps([key, item], ensure_ascii=False))
+        if not SURROGATE.search(json.dumps([key, item], ensure_ascii=False))
     }
 
 
@@ -121,15 +125,19 @@ class FieldPair:
     is_expiry: bool = False
     default: Any = None  # a value that is the same as none
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
+    is_respelled: bool = False  # the sides spell one time in two ways, so SQL converts both
 
     @property
     def name(self) -> str:
         return self.before or self.after or ""
 
     def meaning(self, value: Any) -> object:
-        if value == self.default or (self.hides and not self.hides(value)):
+        if value is None or (self.hides and not self.hides(value)):
             return None
-        return self.spelling.meaning(value)
+        meaning = self.spelling.meaning(value)
+        return (
+            None if self.default is not None and meaning == self.spelling.meaning(self.default) else meaning
+        )
 
 
 @dataclass(frozen=True)
@@ -141,6 +149,31 @@ class Mapping:
     seal: Callable[[str], str] = unsealed
     not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
     keeps_ids: bool = False  # so a row with another id is another row
+
+    @property
+    def sides(self) -> tuple[SideMapping, SideMapping]:
+        return self.before, self.after
+
+    @cached_property
+    def pairs_by_name(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
+        """On each side, where each field's name is among `fields`."""
+        found: tuple[dict[str, list[int]], dict[str, list[int]]] = {}, {}
+        for place, pair in enumerate(self.fields):
+            for names, name in zip(found, (pair.before, pair.after), strict=True):
+                if name is not None:
+                    names.setdefault(name, []).append(place)
+        return found
+
+    @cached_property
+    def text_of(self) -> Callable[[Any], str | None]:
+        return Spelling(self.seal).of_text
+
+    def scope_of(self, side: int, fields: Fields) -> Scope | None:
+        """The row's owner, also if it is hidden."""
+        if side == AFTER:
+            return self.after.owners.scope_of(fields)
+        scope = self.before.owners.scope_of(fields)
+        return scope and renamed_scope(scope, self.pins.owners)
 
     def pinned(self) -> Pins:
         """Settings that give this mapping again, with nothing left to learn."""

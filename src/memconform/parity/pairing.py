@@ -1,15 +1,25 @@
 """Deciding which row after is which row before.
 
 Each stage pairs rows that agree in its columns, in order, and leaves the others to the next, looser stage.
+
+| table | holds |
+| `olds`, `news` | the keys of all rows |
+| `equals` | the pairs in which all keys agree; most rows are in one |
+| `left_olds`, `left_news`, `loose_pairs` | the other rows, and their pairs |
+| `pairs` | both kinds: `old`, `new`, `is_guess` |
+| `moves` | how many `rows` that somebody saw went from the scope `was` to `now` |
+| `copies` | the rows after that have no partner, or whose text is not their partner's |
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterator
 from typing import NamedTuple
 
-from memconform.parity.workspace import Workspace
+from xxhash import xxh3_64_intdigest
 
-# Given a side and the numbers of some rows: each number, with a hash of the gist of that row's text.
-Gists = Callable[[int, Iterable[int]], Iterable[tuple[int, int]]]
+from memconform.parity.keys import meaning_hash
+from memconform.parity.mapping import Mapping
+from memconform.parity.side import Side
+from memconform.parity.values import gist_of
 
 
 class _Stage(NamedTuple):
@@ -20,23 +30,23 @@ class _Stage(NamedTuple):
 
 
 _BY_ID = (
-    _Stage("id, owner, hidden, text, rest", "id <> 0"),
+    _Stage("id, owner, hidden, text, meaning", "id <> 0"),
     _Stage("id, owner, text", "id <> 0", "id, owner"),
     _Stage("id, owner", "id <> 0", "id, owner"),
     _Stage("id, text", "id <> 0", "id"),
     _Stage("id", "id <> 0", "id"),
 )
 _BY_CONTENT = (
-    _Stage("owner, hidden, text, rest, dimensions, round(p0, 2), round(p1, 2)"),
-    _Stage("owner, hidden, text, rest"),
+    _Stage("owner, hidden, text, meaning, dimensions, round(p0, 2), round(p1, 2)"),
+    _Stage("owner, hidden, text, meaning"),
     # Two swapped owners may share a text, and then only the other fields tell whose row is whose.
-    _Stage("text, rest", "rest <> 0", only_if_unique=True),
+    _Stage("text, meaning", "meaning <> 0", only_if_unique=True),
     _Stage("owner, text"),
-    _Stage("text, rest"),
+    _Stage("text, meaning"),
     _Stage("text"),
-    _Stage("owner, gist, rest"),
+    _Stage("owner, gist, meaning"),
     _Stage("owner, gist"),
-    _Stage("owner, rest", "rest <> 0", only_if_unique=True),
+    _Stage("owner, meaning", "meaning <> 0", only_if_unique=True),
 )
 
 PAIRED = "pairs JOIN olds a ON a.n = old JOIN news b ON b.n = new"
@@ -45,50 +55,59 @@ UNPAIRED_OLDS = "SELECT * FROM left_olds ANTI JOIN loose_pairs ON n = old"
 UNPAIRED_NEWS = "SELECT * FROM left_news ANTI JOIN loose_pairs ON n = new"
 
 
-def pair_rows(workspace: Workspace, gists: Gists, *, by_id: bool, keeps_ids: bool) -> None:
-    """Makes `pairs` (old, new, is_guess), of `equals` and `loose_pairs`.
-
-    Most rows have just one equal. The others are `left_olds` and `left_news`.
-    """
-    by_content = [
-        stage._replace(among=f"{stage.among} AND id = 0") if keeps_ids else stage for stage in _BY_CONTENT
-    ]
-    first = _shortcut((_BY_ID if by_id else by_content)[0])
-    # A row with only one namesake ends up with it, whichever stage pairs them.
-    stages = [
-        *(_shortcut(_BY_ID[-1]), *_BY_ID) * by_id,
-        _shortcut(by_content[0]._replace(columns="text")),
-        *by_content,
-    ]
+def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
+    workspace, by_id = sides[0].workspace, mapping.after.shared_id is not None
+    among = " AND id = 0" * mapping.keeps_ids
+    by_content = [stage._replace(among=stage.among + among) for stage in _BY_CONTENT]
+    strictest = (_BY_ID if by_id else by_content)[0]
+    as_spelled = strictest._replace(columns=strictest.columns.replace("meaning", "rest"))
     scopes = ", hidden, max(if(m < 0, NULL, scope)) AS was, max(if(m < 0, scope, NULL)) AS now"
     workspace.run(f"""
-        CREATE TABLE equals AS {_unique_pairs(["FROM olds", "FROM news"], first, scopes)};
+        CREATE TABLE equals AS {_unique_pairs(["FROM olds", "FROM news"], as_spelled, scopes)};
         CREATE TABLE left_olds AS FROM olds ANTI JOIN equals ON n = old;
         CREATE TABLE left_news AS FROM news ANTI JOIN equals ON n = new;
         CREATE TABLE loose_pairs (old INTEGER, new INTEGER, is_guess BOOLEAN);
         CREATE VIEW pairs AS FROM loose_pairs UNION ALL SELECT old, new, is_guess FROM equals
     """)
+    for side, rows in zip(sides, ("FROM left_olds", "FROM left_news"), strict=True):
+        side.prefetch(rows)
+    # A row with only one namesake ends up with it, whichever stage pairs them, so Python need not read it.
+    only_id, only_text = (
+        _Stage(*stage, only_if_unique=True) for stage in (("id", "id <> 0"), ("text", "true" + among))
+    )
+    _pair_loosely(mapping, sides, [*(only_id, *_BY_ID) * by_id, only_text, *by_content])
+    workspace.run(f"""
+        CREATE TABLE moves AS SELECT was, now, hidden, count(*) AS rows FROM (
+            SELECT was, now, hidden FROM equals WHERE NOT hidden
+            UNION ALL SELECT a.scope, b.scope, b.hidden FROM {LOOSELY_PAIRED} WHERE NOT a.hidden
+        ) GROUP BY ALL;
+        CREATE TABLE copies AS SELECT *, true AS is_extra FROM ({UNPAIRED_NEWS})
+        UNION ALL SELECT b.*, false FROM {LOOSELY_PAIRED} WHERE a.text <> b.text
+    """)
+
+
+def _pair_loosely(mapping: Mapping, sides: tuple[Side, Side], stages: list[_Stage]) -> None:
+    workspace, unpaired, has_meanings = sides[0].workspace, [UNPAIRED_OLDS, UNPAIRED_NEWS], False
     most = workspace.one("SELECT least((SELECT count(*) FROM left_olds), (SELECT count(*) FROM left_news))")
-    sides, has_gists = [UNPAIRED_OLDS, UNPAIRED_NEWS], False
     for stage in stages:
         if workspace.one("SELECT count(*) FROM loose_pairs") == most:
             return
-        if "gist" in stage.columns and not has_gists:
-            sides, has_gists = _with_gists(workspace, sides, stage, gists), True
-        pairing = _unique_pairs(sides, stage) if stage.only_if_unique else _pairs_in_order(sides, stage)
+        if "meaning" in stage.columns and not has_meanings:
+            for at, rows in enumerate(unpaired):
+                columns = {"n": "INTEGER", "meaning": "UBIGINT", "gist": "UBIGINT"}
+                workspace.fill(f"meanings{at}", columns, _meanings(mapping, sides[at], at, rows))
+            unpaired = [f"FROM ({rows}) JOIN meanings{at} USING (n)" for at, rows in enumerate(unpaired)]
+            has_meanings = True
+        pairing = _unique_pairs(unpaired, stage) if stage.only_if_unique else _pairs_in_order(unpaired, stage)
         workspace.run(f"INSERT INTO loose_pairs {pairing}")
 
 
-def _shortcut(stage: _Stage) -> _Stage:
-    """It needs no sorting, and makes only pairs that the stages would make."""
-    return stage._replace(only_if_unique=True)
-
-
-def _with_gists(workspace: Workspace, sides: list[str], stage: _Stage, gists: Gists) -> list[str]:
-    for side, rows in enumerate(sides):
-        numbers = (n for (n,) in workspace.rows(f"SELECT n FROM ({rows}) WHERE {stage.among} ORDER BY n"))
-        workspace.fill(f"gists{side}", {"n": "INTEGER", "gist": "UBIGINT"}, gists(side, numbers))
-    return [f"FROM ({rows}) LEFT JOIN gists{side} USING (n)" for side, rows in enumerate(sides)]
+def _meanings(mapping: Mapping, side: Side, at: int, rows: str) -> Iterator[tuple[int, int, int]]:
+    """An empty gist pairs nothing."""
+    for number, row in side.rows(rows):
+        text = row.fields.get(mapping.sides[at].text)
+        gist = type(text) is str and gist_of(text)
+        yield number, meaning_hash(mapping, at, row.fields), xxh3_64_intdigest(gist.encode()) if gist else at
 
 
 def _unique_pairs(sides: list[str], stage: _Stage, more: str = "") -> str:

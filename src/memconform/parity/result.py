@@ -15,8 +15,7 @@ from memconform.parity.differences import KINDS, Difference, Kind
 from memconform.parity.mapping import Pins
 from memconform.parity.reports.text import paragraphs
 from memconform.parity.waivers import Waiver
-from memconform.rows.reconcile import Located
-from memconform.stores.source import Scope
+from memconform.stores.source import Located, Scope
 
 
 @dataclass(frozen=True)

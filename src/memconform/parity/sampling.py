@@ -5,7 +5,6 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_text
-from memconform.parity.hashes import hashed
 from memconform.parity.workspace import Workspace
 
 DEFAULT_SEARCHES = 1000
@@ -22,20 +21,18 @@ class Sampling:
 
     def __post_init__(self) -> None:
         if self.min_overlap is not None and not self.cues:
-            raise InputError("a least overlap needs a file of cues")
+            raise InputError("--min-overlap needs --cues")
 
     def drawn(self, workspace: Workspace, columns: str, rows: str) -> list[tuple[int, ...]]:
         """One row of every owner, then a second of each, and so on. The seed orders owners and rows.
 
         `rows` is SQL in which `a` is the row before.
         """
-        salt = hashed(self.seed)
-        turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY xor(a.text, {salt}::UBIGINT), a.n)"
+        seed = f"'{self.seed}'"
+        turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY hash(a.text, {seed}), a.n)"
         limit = "" if self.searches is None else f"LIMIT {self.searches}"
         return list(
-            workspace.rows(
-                f"SELECT {columns} FROM {rows} ORDER BY {turn}, xor(a.owner, {salt}::UBIGINT) {limit}"
-            )
+            workspace.rows(f"SELECT {columns} FROM {rows} ORDER BY {turn}, hash(a.owner, {seed}) {limit}")
         )
 
 

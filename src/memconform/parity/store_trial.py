@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from memconform.parity.flat_rows import FlatRow, Served
 from memconform.parity.probes import Probes
-from memconform.stores.source import Scope
+from memconform.stores.source import Scope, Served, StoredRow
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed
@@ -31,12 +30,17 @@ class _Identity(NamedTuple):
     def of(cls, record: Record) -> "_Identity":
         return cls(record["record_id"], tuple(map(tuple, record["scope"])), record["text"], record["layer"])  # type: ignore[arg-type]
 
-    def as_row(self, note: str = "", served: Served | None = None) -> FlatRow:
-        fields = {"id": self.record_id, "text": self.text, "layer": self.layer, "scope": self.scope}
-        return FlatRow(None, None, fields, note=note, served=served)
+    def as_row(self, note: str = "", served: Served | None = None) -> StoredRow:
+        fields = {
+            "id": self.record_id,
+            "text": self.text,
+            "layer": self.layer,
+            "scope": list(map(list, self.scope)),
+        }
+        return StoredRow(None, None, fields, note=note, served=served)
 
 
-def row_of_record(record: Record) -> FlatRow:
+def row_of_record(record: Record) -> StoredRow:
     return _Identity.of(record).as_row()
 
 
@@ -53,7 +57,7 @@ class _Written:
     leaks_to: dict[Scope, None] = field(default_factory=dict)
     hidden_from: list[Scope] = field(default_factory=list)
 
-    def observed(self) -> FlatRow:
+    def observed(self) -> StoredRow:
         served = Served(tuple(self.leaks_to), tuple(self.hidden_from))
         return (
             (self.altered or self.identity)
@@ -79,7 +83,7 @@ class StoreTrial:
         self._equal_texts: Counter[tuple[str, Scope]] = Counter()
         self._strangers: dict[_Identity, None] = {}
 
-    def run(self) -> Iterator[FlatRow]:
+    def run(self) -> Iterator[StoredRow]:
         """Each record as the store serves it, then whatever else the store served."""
         written = list(self._written.values())
         stored = [

@@ -2,32 +2,28 @@
 
 import json
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import cast
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool, in_blocks
-from memconform.base.text import counted
 from memconform.base.withholding import reportable, reportable_reason
 from memconform.compat import entry_field
-from memconform.parity.check import SERVED_TO_NOBODY
-from memconform.parity.comparison import Comparison
-from memconform.parity.flat_rows import FlatRow, flat_row
-from memconform.parity.keys import BEFORE
+from memconform.parity.compare import compare
+from memconform.parity.comparison import Options
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair, Mapping, SideMapping
-from memconform.parity.partial import require_count
-from memconform.parity.result import Coverage, Parity
-from memconform.parity.side import Side
+from memconform.parity.result import Parity
 from memconform.parity.store_trial import StoreTrial, row_of_record
 from memconform.parity.values import Spelling
-from memconform.parity.waivers import Waiver, apply_waivers
-from memconform.parity.workspace import open_workspace
+from memconform.parity.waivers import Waiver
 from memconform.rows import RowReader
-from memconform.rows.dumps import DumpSource, stored_row
-from memconform.rows.reconcile import Located, admit_row, located, row_id
+from memconform.rows.dumps import name_of_dumps, stored_row
+from memconform.rows.reconcile import admit_row, located, row_id
 from memconform.stores.records.format import LAYOUT
 from memconform.stores.row import Row
+from memconform.stores.source import Located, Source, StoredRow
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import FAMILIES
@@ -36,27 +32,60 @@ from memconform_suite.failures import Crashed, RuleFailure, WrongAnswer
 ADMIT_BATCH = 500
 PARITY_FAMILIES = ("admission", "store")
 
-
 # The contract fixes all of this, so nothing is learned; and it says that a record keeps its id.
 _RECORDS = SideMapping(Owners(LAYOUT, ()), "text", "id", "id", "ancestors")
-CONTRACT_MAPPING = Mapping(_RECORDS, _RECORDS, (FieldPair("layer", "layer", Spelling()),), keeps_ids=True)
+_NOT_COMPARED = ("other fields", "the contract's record cannot hold them, or leaves their values open")
+_MAPPED = ("whom the old store served", "its rows were mapped to scopes; --after judges it by its own model")
+CONTRACT_MAPPING = Mapping(
+    _RECORDS,
+    _RECORDS,
+    (FieldPair("layer", "layer", Spelling()),),
+    not_compared=(_NOT_COMPARED,),
+    keeps_ids=True,
+)
 
 
-class _Legacy:
-    """The legacy side, gathered while its rows stream past."""
+class _LegacyRows(Source):
+    """They are admitted as they are read, since a pipe can be read only once."""
 
-    def __init__(self, progress: Progress) -> None:
-        self.rows, self._progress = Spool[FlatRow](), progress
+    layout = LAYOUT
+
+    def __init__(self, reader: RowReader, adapter: Adapter | None) -> None:
+        self.name, self._reader, self._adapter = name_of_dumps(reader.sources), reader, adapter
+        self.doubts, self.unread = reader.warnings, reader.unread
         self.disagreements: Spool[Located] = Spool()
-        self.doing = ""  # for the message, should the adapter fail
+        self.records: Spool[Record] = Spool()
+        self.read, self.doing = 0, ""  # for the message, should the adapter fail
 
-    def add(self, row: Row, exclusion: str | None = None) -> None:
-        self.rows.append(
-            flat_row(stored_row(row))._replace(note="" if exclusion is None else f"excluded: {exclusion}")
-        )
-        self._progress("Migrating the rows", len(self.rows), None)
-        if row.disagreement:
-            self.disagreements.append(located(row, row.disagreement))
+    def rows(self) -> Iterator[StoredRow]:
+        for batch in in_blocks(self._reader, ADMIT_BATCH):
+            self.doing = f"on the {len(batch)} rows from {batch[0].source}, line {batch[0].line}"
+            records, reasons = _by_adapter(batch, self._adapter) if self._adapter else _by_reference(batch)
+            self.records.extend(records)
+            self.disagreements.extend(located(row, row.disagreement) for row in batch if row.disagreement)
+            self.read += len(batch)
+            for row, reason in zip(map(stored_row, batch), reasons, strict=True):
+                row.note = "" if reason is None else f"excluded: {reason}"
+                yield row
+
+
+class _MigratedRows(Source):
+    """The admitted records; or what a scratch store serves once it has them."""
+
+    layout = LAYOUT
+
+    def __init__(self, name: str, legacy: _LegacyRows, store: Adapter | None) -> None:
+        self.name, self._legacy, self._store = name, legacy, store
+
+    def rows(self) -> Iterator[StoredRow]:
+        if self._store is None:
+            yield from map(row_of_record, self._legacy.records)
+            return
+        self._legacy.doing = "in the scratch store"
+        trial = StoreTrial(self._store, list(self._legacy.records))
+        yield from trial.run()
+        self.name += f" ({trial.recalls:,} recalls)"
+        self.is_recalled = True
 
 
 def parity_through(
@@ -76,69 +105,18 @@ def parity_through(
     used = _usable(adapter, family) if adapter else []
     route = "the adapter's admission" if "admission" in used else "the reference's admission"
     route += ", then the adapter's store" if "store" in used else ""
-    legacy = _Legacy(progress)
+    before = _LegacyRows(rows, adapter if "admission" in used else None)
+    after = _MigratedRows(route, before, adapter if "store" in used else None)
+    options = Options(expect_rows=expect_rows, show_values=show_values, progress=progress)
     try:
-        records = (
-            _by_adapter(rows, adapter, legacy)
-            if adapter and "admission" in used
-            else _by_reference(rows, legacy)
-        )
-        trial = StoreTrial(adapter, list(records)) if adapter and "store" in used else None
-        legacy.doing = "in the scratch store" if trial else legacy.doing
-        after = Side(LAYOUT, trial.run() if trial else map(row_of_record, records))
+        parity = compare(before, after, CONTRACT_MAPPING, waivers, options)
     except RuleFailure as failure:
         return Parity(
-            route,
-            len(legacy.rows),
-            failure=f"the adapter failed {legacy.doing}: {reportable(_told(failure))}",
+            route, before.read, failure=f"the adapter failed {before.doing}: {reportable(_told(failure))}"
         )
-    if not len(legacy.rows):
-        raise InputError("the legacy input holds no rows, so nothing was checked")
-    name = DumpSource(rows).name
-    require_count(name, len(legacy.rows), expect_rows)
-    with open_workspace() as workspace:
-        comparison = Comparison(
-            workspace, (Side(LAYOUT, legacy.rows), after), CONTRACT_MAPPING, progress, show_values=show_values
-        )
-        served = comparison.served[BEFORE]
-        found = apply_waivers(comparison.differences(), waivers, served.total())
-        left_behind = Spool(comparison.left_behind()).settled()
-    compared = (
-        f"who sees each row, for {counted(len(served), 'owner')}",
-        "the text and the layer of every row",
-    )
-    return Parity(
-        route + (f" ({trial.recalls:,} recalls)" if trial else ""),
-        len(legacy.rows),
-        found.standing,
-        found.waived,
-        found.unused,
-        left_behind,
-        legacy.disagreements.settled(),
-        tuple(rows.mappings),
-        (*rows.warnings, *(() if served else (SERVED_TO_NOBODY,))),
-        objections=found.objections,
-        coverage=Coverage(
-            name,
-            len(after),
-            compared=(*compared, *["a recall of every row by its own text"] * bool(trial)),
-            not_compared=tuple(_not_compared(rows, is_stored=bool(trial))),
-            fields=dict.fromkeys(("text", "layer"), len(legacy.rows)),
-            owners=served,
-        ),
-    )
-
-
-def _not_compared(rows: RowReader, *, is_stored: bool) -> Iterator[tuple[str, str]]:
-    yield "other fields", "the contract's record cannot hold them, or leaves their values open"
-    yield from ((what, "the input holds it, but it is no row") for what in rows.unread)
-    if not is_stored:
-        yield "search", "no store was given the records"
-    if rows.mappings:
-        yield (
-            "whom the old store served",
-            "its rows were mapped to scopes; --after judges it by its own model",
-        )
+    not_compared = (*parity.coverage.not_compared, *[_MAPPED] * bool(rows.mappings))
+    coverage = replace(parity.coverage, mapping=(), not_compared=not_compared)
+    return replace(parity, route=after.name, mappings=tuple(rows.mappings), coverage=coverage)
 
 
 def _usable(adapter: Adapter, asked: str | None) -> list[str]:
@@ -157,30 +135,23 @@ def _usable(adapter: Adapter, asked: str | None) -> list[str]:
     return used
 
 
-def _by_reference(rows: RowReader, legacy: _Legacy) -> Iterator[Record]:
-    for row in rows:
-        outcome = admit_row(row)
-        if isinstance(outcome, Located):
-            legacy.add(row, outcome.reason)
-        else:
-            legacy.add(row)
-            yield cast(Record, outcome.to_json())
+def _by_reference(batch: Sequence[Row]) -> tuple[list[Record], list[str | None]]:
+    """The records, and why each row was excluded, if it was."""
+    outcomes = list(map(admit_row, batch))
+    records = [cast(Record, outcome.to_json()) for outcome in outcomes if not isinstance(outcome, Located)]
+    return records, [outcome.reason if isinstance(outcome, Located) else None for outcome in outcomes]
 
 
-def _by_adapter(rows: RowReader, adapter: Adapter, legacy: _Legacy) -> Iterator[Record]:
+def _by_adapter(batch: Sequence[Row], adapter: Adapter) -> tuple[list[Record], list[str | None]]:
     """Its exclusions only explain a loss. What counts is which records it gives."""
-    for batch in in_blocks(rows, ADMIT_BATCH):
-        legacy.doing = f"on the {len(batch)} rows from {batch[0].source}, line {batch[0].line}"
-        entries = [row.entry for row in batch]
-        if not adapter.carries_nan:
-            entries = json.loads(json.dumps(entries), parse_constant=str)  # still junk, but JSON
-        answer = adapter.call("admit", entries)
-        adapter.calls.clear()  # the log is for short examples
-        reasons = {str(exclusion["id"]): exclusion["reason"] for exclusion in answer["excluded"]}
-        for row in batch:
-            reason = reasons.get(row_id(row))
-            legacy.add(row, reason and reportable_reason(reason, entry_field(row.entry, "content")))
-        yield from answer["admitted"]
+    entries = [row.entry for row in batch]
+    if not adapter.carries_nan:
+        entries = json.loads(json.dumps(entries), parse_constant=str)  # still junk, but JSON
+    answer = adapter.call("admit", entries)
+    adapter.calls.clear()  # the log is for short examples
+    given = {str(exclusion["id"]): exclusion["reason"] for exclusion in answer["excluded"]}
+    reasons = ((given.get(row_id(row)), entry_field(row.entry, "content")) for row in batch)
+    return answer["admitted"], [reason and reportable_reason(reason, text) for reason, text in reasons]
 
 
 def _told(failure: RuleFailure) -> str:

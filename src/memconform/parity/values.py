@@ -4,16 +4,21 @@ import json
 import math
 import re
 import struct
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
-from hashlib import blake2b
-from itertools import repeat
+from hashlib import blake2b, sha256
 from typing import Any, NamedTuple
+
+from memconform.stores.limits import is_too_deep
 
 Fields = dict[str, Any]  # by dotted path
 
+LONGEST_LINE = (
+    1 << 20
+)  # bytes that DuckDB is given as one row; it needs several times as much for each thread
+SURROGATE = re.compile("[\ud800-\udfff]")
 MICROSECONDS = 1_000_000
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
@@ -48,8 +53,19 @@ def flattened(fields: Mapping[str, Any]) -> Fields:
     return flat
 
 
-def column(rows: Iterable[Fields], name: str | None) -> list[Any]:
-    return list(map(dict.get, rows, repeat(name)))  # type: ignore[arg-type]
+def map_texts(value: Any, change: Callable[[str], str]) -> Any:
+    if isinstance(value, dict):
+        return {key: map_texts(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def key_text(text: str) -> str:
+    """The text; or a hash of it, if it is too long for DuckDB or holds half a surrogate pair."""
+    if len(text) <= LONGEST_LINE and (text.isascii() or not SURROGATE.search(text)):
+        return text
+    return "\0" + sha256(text.encode(errors="surrogatepass")).hexdigest()
 
 
 def instant_of(value: object) -> Instant | None:
@@ -77,7 +93,7 @@ def id_of(value: object) -> str | None:
 
 
 @dataclass(frozen=True)
-class Seal:
+class SaltedHash:
     """Replaces a text by its length and digest, as a snapshot holds it."""
 
     salt: bytes
@@ -114,26 +130,28 @@ class Spelling:
         if value is None:
             return None
         if type(value) is bool:
-            return int(value) if self.is_untyped else (str(value), None, None)  # to Python, True == 1
+            return self.meaning(int(value)) if self.is_untyped else (str(value),)  # to Python, True == 1
         if isinstance(value, int | float):
-            return _epoch(value) if self.is_time and 1e8 < value < 1e20 else _number(value)
+            if self.is_time and 1e8 < value < 1e20:
+                return _epoch(value)
+            return _number(value) if self.seal is unsealed else self.seal(f"\0number {_number(value)}")
         if isinstance(value, dict):
             members = ((key, self.meaning(value[key])) for key in sorted(value))
             return ("object", tuple(member for member in members if member[1] is not None))
         return ("list", tuple(map(self.meaning, value)))
 
-    def of_text(self, text: Any) -> Hashable:
+    def of_text(self, text: Any) -> str | None:
         """A memory's text has one spelling, also where it looks like a number or a time."""
-        return (
-            self.seal(text) if type(text) is str else None if text is None else ("other", self.meaning(text))
-        )
+        if text is None:
+            return None
+        return self.seal(text if type(text) is str else f"\0no text {self.meaning(text)!a}")
 
 
 def _number(value: float) -> Hashable:
     if isinstance(value, int):
         return value
     if math.isnan(value):
-        return ("NaN", None, None)
+        return ("NaN",)
     rounded: float = _FLOAT32.unpack(_FLOAT32.pack(value))[0] if abs(value) < _LARGEST_ROUNDED else value
     return int(rounded) if rounded.is_integer() else rounded
 
@@ -152,7 +170,7 @@ def typed_cell(cell: str) -> Any:
     if cell.lower() in ("true", "t", "false", "f"):
         return cell[0] in "tT"
     with suppress(ValueError, RecursionError):
-        if not isinstance(value := json.loads(cell), str):
+        if not isinstance(value := json.loads(cell), str) and not is_too_deep(value, cell):
             return value
     return cell
 

@@ -14,7 +14,6 @@ from memconform.base.handwritten import Section, checked
 from memconform.base.spool import Spool
 from memconform.parity.causes import CAUSES
 from memconform.parity.differences import Difference, Kind
-from memconform.parity.levels import Owners
 from memconform.parity.scopes import quoted, spelled
 from memconform.stores.source import Scope
 
@@ -96,7 +95,7 @@ class _WaiverFile(Section, frozen=True):
 
 
 @dataclass(frozen=True)
-class Sorted:
+class WaiverResult:
     standing: Sequence[Difference]
     waived: Sequence[tuple[Difference, Waiver]]
     unused: tuple[Waiver, ...]
@@ -109,19 +108,16 @@ def read_waivers(path: Path) -> tuple[Waiver, ...]:
 
 
 def apply_waivers(
-    differences: Iterable[Difference],
-    waivers: Sequence[Waiver],
-    served_rows: int,
-    owners: Sequence[Owners] = (),
-) -> Sorted:
-    """`served_rows` is how many rows somebody saw before, and `owners` are the levels of both sides."""
-    index = _Index(waivers, owners)
+    differences: Iterable[Sequence[Difference]], waivers: Sequence[Waiver], served_rows: int
+) -> WaiverResult:
+    """Each difference comes in all its spellings, and the first is kept. `served_rows` are those before."""
+    index = _Index(waivers)
     standing, waived = Spool[Difference](), Spool[tuple[Difference, Waiver]]()
     rows: Counter[Waiver] = Counter()
     last_row: dict[object, object] = {}
     swallowed: Counter[Kind] = Counter()
-    for difference in differences:
-        covering = list(dict.fromkeys(index.covering(difference)))
+    for spellings in differences:
+        difference, covering = spellings[0], list(dict.fromkeys(index.covering(spellings)))
         for waiver in covering:
             rows[waiver] += last_row.get(waiver) != difference.row
             last_row[waiver] = difference.row
@@ -144,14 +140,13 @@ def apply_waivers(
         if count >= served_rows
     ]
     unused = tuple(waiver for waiver in waivers if waiver not in rows)
-    return Sorted(standing.settled(), waived.settled(), unused, tuple(objections))
+    return WaiverResult(standing.settled(), waived.settled(), unused, tuple(objections))
 
 
 class _Index:
     """Generated files hold a waiver for each of thousands of rows or owners."""
 
-    def __init__(self, waivers: Sequence[Waiver], owners: Sequence[Owners]) -> None:
-        self._owners = owners
+    def __init__(self, waivers: Sequence[Waiver]) -> None:
         self._by_selectors: dict[tuple[object, ...], list[Waiver]] = {}
         for waiver in dict.fromkeys(waivers):
             self._by_selectors.setdefault(
@@ -159,10 +154,10 @@ class _Index:
             ).append(waiver)
         self._is_used = [any(key[at] is not None for key in self._by_selectors) for at in range(4)]
 
-    def covering(self, difference: Difference) -> Iterator[Waiver]:
+    def covering(self, spellings: Sequence[Difference]) -> Iterator[Waiver]:
         if not self._by_selectors:
             return
-        for spelling in _spellings(difference, self._owners):
+        for spelling in spellings:
             home = spelling.home or ()
             prefixes = [home[:depth] for depth in range(len(home), 0, -1)]
             choices: tuple[Sequence[object], ...] = (
@@ -178,25 +173,6 @@ class _Index:
                 )
             ):
                 yield from (waiver for waiver in self._by_selectors.get(key, ()) if waiver.covers(spelling))
-
-
-def _spellings(difference: Difference, owners: Sequence[Owners]) -> Iterator[Difference]:
-    """Version 1 waivers spell scopes as the routes through an adapter do.
-
-    There mem0's user is a tenant, and each part of a namespace is a level, whether or not it is a label.
-    """
-    yield difference
-    if owners and owners[0].parts:
-        before, after = (
-            scope and side.by_position(scope)
-            for side, scope in zip(owners, (difference.before, difference.after), strict=True)
-        )
-        yield msgspec.structs.replace(difference, before=before, after=after)
-    if difference.home and difference.home[0][0] == "user":
-        before, after = (
-            scope and (("tenant", scope[0][1]), *scope[1:]) for scope in (difference.before, difference.after)
-        )
-        yield msgspec.structs.replace(difference, before=before, after=after)
 
 
 def _or_nobody(scope: Scope | None) -> Scope | str:

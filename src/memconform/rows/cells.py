@@ -28,6 +28,22 @@ class Cells:
     def typed(self, cells: dict[str, str], line: int) -> dict[str, Any]:
         return {name: self._typed(name, cell, line) for name, cell in cells.items()}
 
+    def may_hold_json(self, name: str) -> bool:
+        return name not in _TEXT_COLUMNS and (self._is_table or name in _JSON_COLUMNS)
+
+    def holds_numbers(self, name: str) -> bool:
+        return name in _NUMBER_COLUMNS and not self._is_table
+
+    def null_words(self, name: str) -> set[str]:
+        """The cells of this column that always mean no value."""
+        if name in _TEXT_COLUMNS:
+            return set()
+        return {""} if self._null is None or name in _ID_COLUMNS else {"", self._null}
+
+    def doubtful_words(self, name: str) -> frozenset[str]:
+        """The cells of this column that may mean no value."""
+        return frozenset() if name in _TEXT_COLUMNS | _ID_COLUMNS else _NULLS
+
     def _typed(self, name: str, cell: str, line: int) -> Any:
         if name in _TEXT_COLUMNS:
             return cell

@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TextIO
 
@@ -18,11 +18,11 @@ _PSQL_FOOTER = re.compile(r"\(\d+ rows?\)")
 _PSQL_RULER = re.compile(r"-+(\+-+)+\s*")
 
 
-class _Lines:
+class CsvLines:
     """Feeds the CSV parser, and keeps the text of the row that it is reading."""
 
     def __init__(self, stream: TextIO, source: str) -> None:
-        self._stream, self._source = stream, source
+        self._stream, self.source = stream, source
         self._ahead: deque[str] = deque()
         self.count = 0
         self.begin_row()
@@ -50,42 +50,57 @@ class _Lines:
             self.count += 1
             self._room -= len(line)
             if self._room < 0:
-                raise too_long(self._source, self.row_line)
-            refuse_bad_bytes(line, self._source, self.count)
+                raise too_long(self.source, self.row_line)
+            refuse_bad_bytes(line, self.source, self.count)
             self.of_row.append(line)
             yield line
 
 
+class CsvDialect:
+    """What a file's header shows, and how its cells become a row."""
+
+    def __init__(
+        self, lines: CsvLines, first: dict[int, str], mapping: RowMapping, *, any_header: bool
+    ) -> None:
+        """Reads `lines` up to the first row."""
+        csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
+        self._source = lines.source
+        header = find_header(first, lines.source, mapping, any_header=any_header)
+        self.header_line, self.names, self.delimiter, is_table = header
+        deque(islice(lines, self.header_line), maxlen=0)
+        self.cells = Cells(lines.source, mapping.null, mapping.level_fields, is_table=is_table)
+        self._plain_names = column_names(self.names)
+        # Postgres quotes only what it must, so there `""` is an empty string and a bare gap is NULL.
+        self._quotes_mean_text = '"' not in lines.of_row[-1]
+        # Spaces are data, unless the header itself has one after each delimiter.
+        self.is_spaced = lines.of_row[-1].count(f"{self.delimiter} ") >= len(self.names) - 1
+
+    def row(self, lines: Iterable[str], line: int, text: list[str]) -> Parsed | None:
+        """The next record of `lines`, unless it is no row. `text` holds its lines once it is read."""
+        parser = csv.reader(lines, delimiter=self.delimiter, strict=True, skipinitialspace=self.is_spaced)
+        try:
+            cells, names = next(parser, []), self.names
+        except csv.Error as error:
+            raise bad_row(self._source, line, f"not CSV: {error}; check this row's quotes") from None
+        if _holds_no_row(cells, self._plain_names):
+            return None
+        if len(cells) < len(names) or any(cells[len(names) :]):
+            raise bad_row(self._source, line, _ragged(cells, names))
+        row = self.cells.typed(dict(zip(names, cells, strict=False)), line)
+        if self._quotes_mean_text and "scope_path" in row and not cells[column := names.index("scope_path")]:
+            row["scope_path"] = "" if _is_quoted("".join(text), column, self.delimiter) else None
+        return Parsed(line, row)
+
+
 def csv_rows(stream: TextIO, source: str, mapping: RowMapping, *, any_header: bool) -> Iterator[Parsed]:
-    csv.field_size_limit(max(csv.field_size_limit(), MAX_ROW_CHARS))
-    lines = _Lines(stream, source)
+    lines = CsvLines(stream, source)
     if not (first := lines.first()):
         return
-    header_line, names, delimiter, is_table = find_header(first, source, mapping, any_header=any_header)
-    deque(islice(lines, header_line), maxlen=0)
-    types = Cells(source, mapping.null, mapping.level_fields, is_table=is_table)
-    plain_names = column_names(names)
-    # Postgres quotes only what it must, so there `""` is an empty string and a bare gap is NULL.
-    quotes_mean_text = '"' not in lines.of_row[-1]
-    # Spaces are data, unless the header itself has one after each delimiter.
-    is_spaced = lines.of_row[-1].count(f"{delimiter} ") >= len(names) - 1
-    parser = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
-    while True:
+    dialect, remaining = CsvDialect(lines, first, mapping, any_header=any_header), iter(lines)
+    while lines.of_row:
         lines.begin_row()
-        try:
-            cells = next(parser, None)
-        except csv.Error as error:
-            raise bad_row(source, lines.row_line, f"not CSV: {error}; check this row's quotes") from None
-        if cells is None:
-            return
-        if _holds_no_row(cells, plain_names):
-            continue
-        if len(cells) < len(names) or any(cells[len(names) :]):
-            raise bad_row(source, lines.row_line, _ragged(cells, names))
-        row = types.typed(dict(zip(names, cells, strict=False)), lines.row_line)
-        if quotes_mean_text and "scope_path" in row and not cells[column := names.index("scope_path")]:
-            row["scope_path"] = "" if _is_quoted("".join(lines.of_row), column, delimiter) else None
-        yield Parsed(lines.row_line, row)
+        if row := dialect.row(remaining, lines.row_line, lines.of_row):
+            yield row
 
 
 def _holds_no_row(cells: list[str], names: list[str]) -> bool:

@@ -2,7 +2,7 @@
 
 import os
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +11,9 @@ from memconform.compat import entry_field
 from memconform.rows.findings import Findings
 from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import is_database, read_inputs
+from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.reader import RowReader
-from memconform.rows.reconcile import Located, row_id
-from memconform.rows.spelling import Speller
+from memconform.rows.reconcile import row_id
 from memconform.rows.text import STDIN
 from memconform.stores.row import Row, Stored
 from memconform.stores.source import Source, StoredRow
@@ -26,24 +26,28 @@ class DumpSource(Source):
 
     def __init__(self, reader: RowReader) -> None:
         self.sources, self.mapping = reader.sources, reader.mapping
-        self.name = ", ".join(map(_printable_name, self.sources))
+        self.name = name_of_dumps(self.sources)
         self.identities = frozenset().union(
             *(_identities(name, self.mapping.format) for name in self.sources)
         )
         self.layout = DECLARED[self.mapping.format or TABLE.name].layout
-        self.disagreements: list[Located] = []  # between symfonic's scope_path column and its JSON copy
 
     def rows(self) -> Iterator[StoredRow]:
-        findings, speller = Findings(), Speller(self.mapping)
+        findings, normalizer = Findings(), RowNormalizer(self.mapping)
         for source, rows in read_inputs(self.sources, self.mapping, findings, for_admission=False):
-            for row in speller.rows(source, rows):
-                self.layout = speller.layout or self.layout  # some read it with each row
+            for parsed, format in rows:
+                row = normalizer.row(source, parsed, format)
+                self.layout = normalizer.layout or self.layout  # some read it with each row
                 yield row
-        self.layout = replace(self.layout, has_vectors=speller.has_vectors, is_untyped=findings.has_csv)
+        self.layout = replace(self.layout, has_vectors=normalizer.has_vectors, is_untyped=findings.has_csv)
         self.doubts, self.unread = findings.warnings, findings.unread
-        self.disagreements = speller.disagreements
+        self.disagreements = normalizer.disagreements
         if findings.counted and findings.counted == findings.counts.total():
             self.counted = findings.counted
+
+
+def name_of_dumps(sources: Iterable[str]) -> str:
+    return ", ".join(map(_printable_name, sources))
 
 
 def _printable_name(source: str) -> str:

@@ -2,7 +2,8 @@
 
 import glob
 import json
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from memconform.base.errors import InputError
 from memconform.stores.decimals import exact_number
 from memconform.stores.limits import parse_json
 from memconform.stores.row import Parsed
+from memconform.stores.sql.quoting import quoted_name
 
 _BATCH_ROWS = 2048
 _FILE = "read_parquet(?, hive_partitioning = false)"
@@ -25,35 +27,44 @@ def parquet_rows(name: str) -> Iterator[Parsed]:
         with duckdb.connect(config=_SETTINGS) as database:
             database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             types = {row[0]: row[1] for row in database.execute(f"DESCRIBE FROM {_FILE}", [path]).fetchall()}
-            readings = {column: _reading(column, type) for column, type in types.items()}
-            selected = ", ".join(expression for expression, _ in readings.values())
-            converted = [(column, convert) for column, (_, convert) in readings.items() if convert]
-            database.execute(f"SELECT {selected} FROM {_FILE}", [path])
-            position = 0
-            while batch := database.fetchmany(_BATCH_ROWS):
-                for cells in batch:
-                    position += 1
-                    row = dict(zip(types, cells, strict=True))
-                    for column, convert in converted:
-                        if (cell := row[column]) is not None:
-                            is_json = convert is json.loads
-                            row[column] = (
-                                parse_json(column, cell, name, position) if is_json else convert(cell)
-                            )
-                    yield Parsed(position, row)
+            columns = ParquetColumns(name, types)
+            database.execute(f"SELECT {columns.selected} FROM {_FILE}", [path])
+            batches = iter(lambda: database.fetchmany(_BATCH_ROWS), [])
+            yield from map(columns.row, count(1), chain.from_iterable(batches))
     except duckdb.Error as error:
         raise InputError(f"cannot read {name} as Parquet: {str(error).splitlines()[0]}") from None
 
 
+class ParquetColumns:
+    """What to select from a file whose columns have these types, and how the result becomes a row."""
+
+    def __init__(self, source: str, types: Mapping[str, str]) -> None:
+        self._source, self._names = source, list(types)
+        self.readings = {column: _reading(quoted_name(column), type) for column, type in types.items()}
+        self.selected = ", ".join(expression for expression, _ in self.readings.values())
+        self._converted = [(column, convert) for column, (_, convert) in self.readings.items() if convert]
+
+    def row(self, position: int, cells: Sequence[Any]) -> Parsed:
+        row = dict(zip(self._names, cells, strict=True))
+        for column, convert in self._converted:
+            if (cell := row[column]) is not None:
+                is_json = convert is json.loads
+                row[column] = parse_json(column, cell, self._source, position) if is_json else convert(cell)
+        return Parsed(position, row)
+
+
+def is_integer_type(type: str) -> bool:
+    return type.endswith(("INT", "INTEGER"))
+
+
 def _reading(column: str, type: str) -> tuple[str, Callable[[Any], Any] | None]:
     """The column's expression, and what makes JSON's value of its result."""
-    quoted = '"' + column.replace('"', '""') + '"'
-    if type in _AS_THEY_ARE or type.endswith(("INT", "INTEGER")):
-        return quoted, None
+    if type in _AS_THEY_ARE or is_integer_type(type):
+        return column, None
     if type == "BLOB":
-        return quoted, lambda cell: cell.decode(errors="surrogateescape")
+        return column, lambda cell: cell.decode(errors="surrogateescape")
     if type.startswith("DECIMAL") and type.endswith(")"):
-        return quoted, exact_number
+        return column, exact_number
     if type.startswith("TIMESTAMP") and not type.endswith("]"):  # as text, which keeps nanoseconds
-        return rf"regexp_replace(replace({quoted}::VARCHAR, ' ', 'T'), '\+00$', '+00:00')", None
-    return f"to_json({quoted})", json.loads
+        return rf"regexp_replace(replace({column}::VARCHAR, ' ', 'T'), '\+00$', '+00:00')", None
+    return f"to_json({column})", json.loads

@@ -54,6 +54,16 @@ def as_stored(
         yield row, format
 
 
+def depends_on_values(value: Fields, format: Format) -> bool:
+    """Whether another row with these fields and types might have another format, a vector, or be hidden."""
+    hint = hinted(tuple(value))
+    return (
+        any(value.get(name) is not None for name in (*VECTOR_FIELDS, format.layout.expiry) if name)
+        or ("tenant_id" in value and hint is not None and hint.layout is symfonic.LAYOUT)
+        or (format.json_column is not None and type(value.get(format.json_column)) is str)
+    )
+
+
 def _unmarked(value: Fields, neighbour: Format) -> Format:
     hint = hinted(tuple(value))
     if neighbour.akin(value.keys()):
@@ -75,7 +85,7 @@ def as_entries(rows: Iterable[Parsed], named: Format | None, source: str) -> Ite
         if not format.as_entry:
             raise InputError(
                 f"{source} holds {format.name} rows, which are no legacy entries. To admit them, name their "
-                "fields, as in --format mem0 --text-field FIELD --levels FIELD=tenant"
+                "fields, as in --format mem0 --text-field FIELD --levels FIELD=user"
             )
         yield row, format
     if has_rows and not is_known:

@@ -2,21 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from memconform.admission import UNIDENTIFIED, admit_legacy_entries
 from memconform.compat import entry_field
 from memconform.record import MemoryRecord
 from memconform.stores.row import Row
-
-
-class Located(NamedTuple):
-    """Something to say about one row."""
-
-    id: str
-    reason: str
-    source: str
-    line: int
+from memconform.stores.source import Located
 
 
 def row_id(row: Row) -> str:

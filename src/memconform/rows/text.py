@@ -16,11 +16,11 @@ from memconform.stores.limits import bad_row
 
 STDIN = "-"
 
-_PARQUET = b"PAR1"
-_GZIP = b"\x1f\x8b"
+PARQUET = b"PAR1"
+GZIP = b"\x1f\x8b"
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
-    _PARQUET: "Parquet, which cannot be read from a pipe or through gzip; give the file itself",
+    PARQUET: "Parquet, which cannot be read from a pipe or through gzip; give the file itself",
     b"PGDMP": "a pg_dump archive; restore it and give the database's URL",
     b"SQLite format 3": "a SQLite database; export its rows as JSON or CSV",
 }
@@ -37,11 +37,11 @@ def open_text(name: str) -> Iterator[Opened]:
     try:
         with ExitStack() as stack:
             binary = stack.enter_context(_open_binary(name))
-            if binary.peek(2).startswith(_GZIP):
+            if binary.peek(2).startswith(GZIP):
                 binary = io.BufferedReader(stack.enter_context(gzip.GzipFile(fileobj=binary)))
             head = binary.peek(4096)
             encoding = encoding_of(head)
-            is_json = _is_json(name, head, encoding)
+            is_json = starts_as_json(name, head, encoding)
             # A CSV cell keeps its own line ends. Bad bytes are let through, to be refused with their line.
             text = io.TextIOWrapper(binary, encoding, "surrogateescape", newline=None if is_json else "")
             yield Opened(stack.enter_context(text), is_json)
@@ -55,7 +55,7 @@ def is_parquet(name: str) -> bool:
     with suppress(OSError, ValueError):  # opening it as text will say why
         if name != STDIN and Path(name).is_file():
             with Path(name).open("rb") as file:
-                return file.read(len(_PARQUET)) == _PARQUET
+                return file.read(len(PARQUET)) == PARQUET
     return False
 
 
@@ -78,7 +78,7 @@ def _open_binary(name: str) -> io.BufferedReader:
     return Path(name).open("rb")
 
 
-def _is_json(name: str, head: bytes, encoding: str) -> bool:
+def starts_as_json(name: str, head: bytes, encoding: str) -> bool:
     for mark, what in _OTHER_FILES.items():
         if head.startswith(mark):
             raise InputError(f"{name} is {what}")

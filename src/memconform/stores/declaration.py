@@ -28,7 +28,6 @@ class Format:
     layout: Layout
     marks: Test  # a row with these is surely of this format
     spell: Callable[[Fields], Spelled]  # as the layout names the fields; leaves its argument as it is
-    is_spelled: Test = never  # `spell` gives a row with these as it is, if its JSON column is no other value
     akin: Test = never  # beside rows of this format, a row with these is a damaged one
     json_column: str | None = None  # holds an object, which some drivers dump as a string
     check_json: Callable[[str], None] | None = None  # of that string

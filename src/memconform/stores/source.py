@@ -6,7 +6,7 @@ A field is named by its dotted path, such as `metadata.topic`.
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 
@@ -16,14 +16,33 @@ Level = tuple[str, str]  # a kind and an id
 Scope = tuple[Level, ...]
 
 
-class StoredRow(msgspec.Struct, frozen=True):
-    """One row, as its store spells it. Values are JSON's, and exact; a time is a string in ISO 8601."""
+class Located(NamedTuple):
+    """Something to say about one row."""
 
-    source: str  # the file, table or collection; safe to print
-    line: int  # where the row starts; in a store, its position in the listing
-    fields: dict[str, Any]  # all but the vector
-    vector: Sequence[float] | None = None  # a list or a NumPy array; of several, one after another by name
+    id: str
+    reason: str
+    source: str
+    line: int
+
+
+class Served(NamedTuple):
+    """Where a scratch store did not do what a row's scope says."""
+
+    leaks_to: tuple[Scope, ...] = ()
+    hidden_from: tuple[Scope, ...] = ()
+
+
+class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
+    """One row, from any source. Values are JSON's, and exact; a time is a string in ISO 8601."""
+
+    source: str | None  # the file, table or collection; safe to print
+    line: int | None  # where the row starts; in a store, its position in the listing
+    fields: dict[str, Any]  # all but the vector; parity flattens them to dotted paths
+    vector: Any = None  # a list or a NumPy array; of several, one after another by name
     hidden: str | None = None  # why its store serves it to nobody: "retracted", "expired", "a draft"
+    sketch: tuple[float, ...] | None = None  # what parity and snapshots keep of the vector
+    note: str = ""  # why admission excluded it, or a scratch store refused it
+    served: Served | None = None
 
 
 @dataclass(frozen=True)
@@ -78,6 +97,8 @@ class Source(ABC):
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     unread: Sequence[str] = ()  # what else it holds, that is no row and so is not compared
     counted: int | None = None  # the store's own count, which the rows were held to
+    disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
+    is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed
 
     @abstractmethod
     def rows(self) -> Iterator[StoredRow]:

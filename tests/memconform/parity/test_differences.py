@@ -6,27 +6,37 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.base.progress import no_progress
-from memconform.parity.comparison import Comparison
-from memconform.parity.flat_rows import FlatRow
+from memconform.parity import compare as comparing
+from memconform.parity.comparison import Options
 from memconform.parity.scopes import spelled
-from memconform.parity.side import Side
 from memconform.parity.through import CONTRACT_MAPPING
-from memconform.parity.workspace import open_workspace
 from memconform.stores.records.format import LAYOUT
+from memconform.stores.source import Source, StoredRow
 from tests.support.rows import ACME, ANN, BOB, entry, listed, node, record, run, saved, wire
 
 SESSION = (*ANN, ("session", "s"))
 
 
 def side(scope, text="a", id="r", layer="semantic", line=None):
-    return FlatRow("rows", line, {"id": id, "scope": scope, "text": text, "layer": layer})
+    levels = None if scope is None else list(map(list, scope))
+    return StoredRow("rows", line, {"id": id, "scope": levels, "text": text, "layer": layer})
+
+
+class Records(Source):
+    name, layout = "rows", LAYOUT
+
+    def __init__(self, rows):
+        self._rows = rows
+
+    def rows(self):
+        return iter(self._rows)
 
 
 def compare(before, after):
-    sides = Side(LAYOUT, before), Side(LAYOUT, after)
-    with open_workspace() as workspace:
-        return list(Comparison(workspace, sides, CONTRACT_MAPPING, no_progress).differences())
+    # Parity refuses a side without rows, so both get one that stays.
+    kept = side(None, "kept", "kept")
+    sides = Records([*before, kept]), Records([*after, kept])
+    return list(comparing.compare(*sides, CONTRACT_MAPPING, (), Options()).differences)
 
 
 def found(before, after):

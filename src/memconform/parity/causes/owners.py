@@ -91,6 +91,11 @@ class Absences:
         return None
 
 
+def revived(hidden: str | None) -> Cause:
+    phrase = f"it was {hidden}, and is served again" if hidden else "the legacy store served it to nobody"
+    return Cause("revived", phrase)
+
+
 def by_root(rows: Mapping[Scope, int]) -> Counter[Scope]:
     counts: defaultdict[Scope, int] = defaultdict(int)
     for scope, count in rows.items():

@@ -10,7 +10,7 @@ from typing import Any
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.mapping import FieldPair
-from memconform.parity.values import MICROSECONDS, Instant, is_date, sealed_length
+from memconform.parity.values import MICROSECONDS, Instant, Spelling, is_date, sealed_length
 
 _MINUTE = 60 * MICROSECONDS
 _DAY = 24 * 60 * _MINUTE
@@ -30,6 +30,7 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
     was, now, what = pair.meaning(old), pair.meaning(new), f"`{pair.name}`"
     if was == now:
         return None
+    plain = Spelling(pair.spelling.seal)
     if now is None:
         is_lost = pair.is_expiry
         return (
@@ -37,6 +38,8 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
             if is_lost
             else Cause("dropped", f"{what} is dropped")
         )
+    if isinstance(now, Instant) and any(was == plain.meaning(number) for number in _unix_times(now)):
+        return None  # a snapshot of CSV holds only the digest of a number
     if pair.hides:
         return Cause("marked", f"{what} is new, and marks the row as deleted, inactive or expiring")
     if was is None:
@@ -102,6 +105,15 @@ def _time_cause(gap: int, now: Instant, what: str) -> Cause:
         Cause("time-reset", f"{what} is reset to a later time")
         if gap > 0
         else Cause("changed", f"{what} differs")
+    )
+
+
+def _unix_times(time: Instant) -> tuple[float, ...]:
+    return (
+        time.microseconds / MICROSECONDS,
+        time.microseconds / 1000,
+        time.microseconds,
+        time.microseconds * 1000,
     )
 
 

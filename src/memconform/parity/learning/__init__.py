@@ -8,9 +8,9 @@ from collections.abc import Callable
 
 from memconform.parity.learning.fields import learned_fields
 from memconform.parity.learning.identity import Anchors, learned_anchors, only_anchors
-from memconform.parity.learning.named import Named
 from memconform.parity.learning.owners import learned_owners, only_owners
 from memconform.parity.learning.rivals import require_one_reading
+from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
 from memconform.parity.side import Side
@@ -18,11 +18,11 @@ from memconform.parity.values import unsealed
 
 
 def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str], str] = unsealed) -> Mapping:
-    old = Named.checked(before, pins.before, "before")
+    old = SampledSide.checked(before, pins.before, "before")
     if not len(after):
         only = _only(old)
         return Mapping(only, only, (), pins, seal)
-    new = Named.checked(after, pins.after, "after")
+    new = SampledSide.checked(after, pins.after, "after")
     anchors, pairs = learned_anchors(old, new, seal)
     owners = learned_owners(old, new, pairs, pins.owners)
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
@@ -37,13 +37,13 @@ def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str],
 
 def mapping_of_one(side: Side, settings: SideSettings) -> SideMapping:
     """With no other side to learn from, as for a snapshot."""
-    return _only(Named.checked(side, settings, "before"))
+    return _only(SampledSide.checked(side, settings, "before"))
 
 
-def _only(side: Named) -> SideMapping:
+def _only(side: SampledSide) -> SideMapping:
     return _side(side, only_anchors(side), only_owners(side))
 
 
-def _side(side: Named, anchors: Anchors, owners: Owners) -> SideMapping:
+def _side(side: SampledSide, anchors: Anchors, owners: Owners) -> SideMapping:
     visibility = side.settings.visibility or side.layout.visibility
     return SideMapping(owners, anchors.text, anchors.own_id, anchors.shared_id, visibility)

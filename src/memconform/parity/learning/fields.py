@@ -1,11 +1,12 @@
 """Learning what became of each field that is no id, text or owner."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
 from memconform.parity.learning.marks import mark_named
-from memconform.parity.learning.named import Pairs, leaf, listed, require_field
+from memconform.parity.learning.sampled import Pairs, leaf, listed, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.side import Side
@@ -44,6 +45,13 @@ class _Learning:
     ) -> None:
         self._before, self._after = sides[0].layout, sides[1].layout
         self._pairs = pairs
+        # A store may have thousands of fields, each in a few rows.
+        self._having: tuple[defaultdict[str | None, Pairs], ...] = defaultdict(list), defaultdict(list)
+        for pair in pairs:
+            for having, fields in zip(self._having, pair, strict=True):
+                for name in fields:
+                    if fields[name] is not None:
+                        having[name].append(pair)
         self._spelling = Spelling(seal, self._before.is_untyped or self._after.is_untyped)
         self.old_names, self._new_names = map(_free_names, sides, mappings)
         # A field that only repeated the id, the text or the owner may now be there just once, as that.
@@ -134,12 +142,12 @@ class _Learning:
             self.pair(olds[0], news[0])
 
     def _is_time(self, side: int, name: str) -> bool:
-        value = next((pair[side][name] for pair in self._pairs if pair[side].get(name) is not None), None)
+        value = next((pair[side][name] for pair in self._having[side][name]), None)
         return isinstance(Spelling(is_time=True).meaning(value), Instant)
 
     def _is_telling(self, old: str) -> bool:
         """A field that is always `true` or `1` would agree by chance with a new one, such as `migrated`."""
-        values = [fields[old] for fields, _ in self._pairs if fields.get(old) is not None]
+        values = [fields[old] for fields, _ in self._having[0][old]]
         return any(
             value != values[0] or (type(value) is not bool and len(str(value)) > 3) for value in values
         )
@@ -147,7 +155,7 @@ class _Learning:
     def _agreement(self, old: str, new: str) -> float:
         """Each value counts once, so that a field that is nearly always `false` agrees with no other."""
         meaning = self._field_pair(old, new).meaning
-        both = [(meaning(one[old]), meaning(other.get(new))) for one, other in self._pairs if old in one]
+        both = [(meaning(one[old]), meaning(other.get(new))) for one, other in self._having[0][old]]
         by_value: dict[object, list[bool]] = {}
         for one, other in both:
             if one is not None:
@@ -156,10 +164,9 @@ class _Learning:
 
     def _field_pair(self, old: str | None, new: str | None) -> FieldPair:
         values = [
-            value
-            for pair in self._pairs
-            for fields, name in zip(pair, (old, new), strict=True)
-            if (value := fields.get(name or "")) is not None
+            pair[side][name or ""]
+            for side, name in enumerate((old, new))
+            for pair in self._having[side][name]
         ]
         spelling = replace(self._spelling, is_time=any(map(instant_of, values)))
         is_expiry = bool((old and old == self._before.expiry) or (new and new == self._after.expiry))
@@ -168,7 +175,11 @@ class _Learning:
         if has_one_typed_side and old and not spelling.is_time and set(map(type, values)) == {str}:
             # That side shows that the field is text, so "1.10" is not 1.1.
             spelling, default = replace(spelling, is_untyped=False), default or ""
-        return FieldPair(old, new, spelling, is_expiry, default)
+        both = ((one[old or ""], other.get(new or "")) for one, other in self._having[0][old])
+        is_respelled = spelling.is_time and any(
+            a != b and spelling.meaning(a) == spelling.meaning(b) for a, b in both
+        )
+        return FieldPair(old, new, spelling, is_expiry, default, is_respelled=is_respelled)
 
     def outcome(self) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
         fields, left_out = [], dict[str, list[str]]()

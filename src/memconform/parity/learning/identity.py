@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from memconform.base.errors import InputError
-from memconform.parity.learning.named import Named, Pairs, kind_named, leaf, listed
+from memconform.parity.learning.sampled import Pairs, SampledSide, kind_named, leaf, listed
 from memconform.parity.levels import with_parts
 from memconform.parity.values import Fields, gist_of, id_of, instant_of, unsealed
 
@@ -22,7 +22,9 @@ _TEXT_NAMES = {
     "message",
 }
 _ID_NAMES = ("id", "recordid", "memoryid", "uuid", "key", "docid")
-_MOST_ECHOES = 20  # a value that more rows have does not tell which row is which
+_MOST_MATCHES = 20  # a value that more rows have does not tell which row is which
+# The first part of the rows after is enough to learn from, if it shows what became of every field.
+_FIRST_SHARE, _FIRST_ROWS, _ENOUGH_PAIRS = 8, 50_000, 20
 
 
 class Anchors(NamedTuple):
@@ -31,7 +33,7 @@ class Anchors(NamedTuple):
     shared_id: str | None
 
 
-class _Echo(NamedTuple):
+class _ValueMatch(NamedTuple):
     """A value of a sampled row, found again in a row after."""
 
     old: int
@@ -40,31 +42,33 @@ class _Echo(NamedTuple):
     new_field: str
 
 
-def only_anchors(side: Named) -> Anchors:
+def only_anchors(side: SampledSide) -> Anchors:
     return Anchors(_chosen_text(side, Counter()), _own_id(side), _own_id(side))
 
 
 def learned_anchors(
-    old: Named, new: Named, seal: Callable[[str], str]
+    old: SampledSide, new: SampledSide, seal: Callable[[str], str]
 ) -> tuple[tuple[Anchors, Anchors], Pairs]:
     old_id, old_texts, new_texts = _own_id(old), _possible_texts(old), _possible_texts(new)
-    echoes = _echoes(
+    repeats = _value_matches(
         old,
         [*old_texts, *filter(None, [old_id])],
         new,
         None if seal is unsealed else lambda text: (text, seal(text)),
     )
-    if not any(echo.old_field in old_texts for echo in echoes):  # every text may have been damaged
-        echoes += _echoes(old, old_texts, new, lambda text: (gist_of(text),))
-    of_texts = [echo for echo in echoes if echo.old_field in old_texts and echo.new_field in new_texts]
-    old_text = _chosen_text(old, Counter(echo.old_field for echo in of_texts))
-    new_text = _chosen_text(new, Counter(echo.new_field for echo in of_texts if echo.old_field == old_text))
+    if not any(match.old_field in old_texts for match in repeats):  # every text may have been damaged
+        repeats += _value_matches(old, old_texts, new, lambda text: (gist_of(text),))
+    of_texts = [match for match in repeats if match.old_field in old_texts and match.new_field in new_texts]
+    old_text = _chosen_text(old, Counter(match.old_field for match in of_texts))
+    new_text = _chosen_text(
+        new, Counter(match.new_field for match in of_texts if match.old_field == old_text)
+    )
     by_text = {(e.old, e.new) for e in of_texts if (e.old_field, e.new_field) == (old_text, new_text)}
-    of_ids = [echo for echo in echoes if echo.old_field == old_id and echo.new_field != new_text]
+    of_ids = [match for match in repeats if match.old_field == old_id and match.new_field != new_text]
     shared_id = new.settings.id_field or _shared_id(
         old, new, new_text, of_ids, _paired(old, new, _likeliest(old, new, by_text))
     )
-    by_id = {(echo.old, echo.new) for echo in of_ids if echo.new_field == shared_id}
+    by_id = {(match.old, match.new) for match in of_ids if match.new_field == shared_id}
     anchors = (
         Anchors(old_text, old_id, old_id if shared_id else None),
         Anchors(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
@@ -72,18 +76,18 @@ def learned_anchors(
     return anchors, _paired(old, new, _likeliest(old, new, by_id | by_text))
 
 
-def _paired(old: Named, new: Named, numbers: list[tuple[int, int]]) -> Pairs:
+def _paired(old: SampledSide, new: SampledSide, numbers: list[tuple[int, int]]) -> Pairs:
     return [(old.sample[one], with_parts(new.rows[other].fields, new.layout)) for one, other in numbers]
 
 
-def _own_id(side: Named) -> str | None:
+def _own_id(side: SampledSide) -> str | None:
     if declared := side.settings.id_field or side.layout.id:
         return declared
     named = [name for name in side.rows.names if leaf(name) in _ID_NAMES and not kind_named(name)]
     return min(named, key=lambda name: (name.count("."), _ID_NAMES.index(leaf(name))), default=None)
 
 
-def _possible_texts(side: Named) -> list[str]:
+def _possible_texts(side: SampledSide) -> list[str]:
     """The field that the user or the store names, else those with a usual name, else all that hold text."""
     holding = dict.fromkeys(
         name
@@ -115,15 +119,15 @@ def _is_prose(value: object) -> bool:
     return isinstance(value, str) and (" " in value or not value.isascii())
 
 
-def _chosen_text(side: Named, echoes: Counter[str]) -> str:
+def _chosen_text(side: SampledSide, repeats: Counter[str]) -> str:
     possible = _possible_texts(side)
     if len(possible) > 1:  # a memory is longer than a label, which the other side repeats as well
-        average = {name: _average_length(side, name) for name in possible if echoes[name]}
+        average = {name: _average_length(side, name) for name in possible if repeats[name]}
         longest = max(average.values(), default=0)
-        echoed = [name for name, length in average.items() if 2 * length > longest]
-        damaged = [name for name in possible if echoed and _is_like_the_text(side, name, echoed[0])]
+        repeated = [name for name, length in average.items() if 2 * length > longest]
+        damaged = [name for name in possible if repeated and _is_like_the_text(side, name, repeated[0])]
         own = [name for name in possible if name == side.layout.text]
-        possible = list(dict.fromkeys(echoed + damaged)) or own or possible
+        possible = list(dict.fromkeys(repeated + damaged)) or own or possible
         if len(possible) > 1 and not side.rows.ever_differ(*possible):
             del possible[1:]
     if len(possible) == 1:
@@ -135,47 +139,71 @@ def _chosen_text(side: Named, echoes: Counter[str]) -> str:
     )
 
 
-def _is_like_the_text(side: Named, name: str, text: str) -> bool:
+def _is_like_the_text(side: SampledSide, name: str, text: str) -> bool:
     """The application may read this one, while the intact text is only a copy that was kept beside it."""
     gists = [[gist_of(str(fields.get(field) or "")) for field in (name, text)] for fields in side.sample]
     alike = sum(bool(one) and other.startswith(one) for one, other in gists)
     return leaf(name) in _TEXT_NAMES and 2 * alike > len(gists)
 
 
-def _average_length(side: Named, name: str) -> float:
+def _average_length(side: SampledSide, name: str) -> float:
     return sum(len(text) for row in side.sample if isinstance(text := row.get(name), str)) / len(side.sample)
 
 
-def _echoes(
-    old: Named, names: list[str], new: Named, forms: Callable[[str], tuple[str, ...]] | None
-) -> list[_Echo]:
-    """Reads all rows after, since two samples of a large store have few rows in common."""
+def _value_matches(
+    old: SampledSide, names: list[str], new: SampledSide, forms: Callable[[str], tuple[str, ...]] | None
+) -> list[_ValueMatch]:
+    """Two samples of a large store have few rows in common, so one sample is sought in all rows after."""
     sampled: dict[str, list[tuple[int, str]]] = {}
     for number, fields in enumerate(old.sample):
         for name in names:
             if (value := id_of(fields.get(name))) and (form := forms(value)[0] if forms else value):
                 sampled.setdefault(form, []).append((number, name))
-    found: dict[tuple[str, str], list[int]] = {}
     # A value that many sampled rows have tells nothing, and most rows after may have it too.
-    sampled = {form: places for form, places in sampled.items() if len(places) <= _MOST_ECHOES}
-    for number, fields in new.rows.that_may_hold(None if forms else sampled):
-        for name, held in fields.items():
+    sampled = {form: places for form, places in sampled.items() if len(places) <= _MOST_MATCHES}
+    if len(new.rows) > _FIRST_ROWS:
+        matches = _matches_among(sampled, new, forms, max(len(new.rows) // _FIRST_SHARE, _FIRST_ROWS))
+        found = {match.old for match in matches}
+        shown = Counter(
+            name for number in found for name, value in old.sample[number].items() if value is not None
+        )
+        if all(shown[name] >= _ENOUGH_PAIRS for name in old.values):
+            return matches
+    return _matches_among(sampled, new, forms, len(new.rows))
+
+
+def _matches_among(
+    sampled: dict[str, list[tuple[int, str]]],
+    new: SampledSide,
+    forms: Callable[[str], tuple[str, ...]] | None,
+    rows: int,
+) -> list[_ValueMatch]:
+    found: dict[tuple[str, str], list[int]] = {}
+    candidates = (
+        new.rows.rows(f"FROM range({rows}) t(n)")
+        if forms
+        else new.rows.rows_holding(sampled, _MOST_MATCHES + 1, rows)
+    )
+    for number, row in candidates:
+        for name, held in row.fields.items():
             if type(held) is str or type(held) is int:
                 for form in forms(str(held)) if forms else (str(held),):
                     if form in sampled:
-                        rows = found.setdefault((form, name), [])
-                        if len(rows) <= _MOST_ECHOES and number not in rows:
-                            rows.append(number)
+                        numbers = found.setdefault((form, name), [])
+                        if len(numbers) <= _MOST_MATCHES and number not in numbers:
+                            numbers.append(number)
     return [
-        _Echo(*place, number, name)
-        for (form, name), rows in found.items()
-        if len(rows) <= _MOST_ECHOES
+        _ValueMatch(*place, number, name)
+        for (form, name), numbers in found.items()
+        if len(numbers) <= _MOST_MATCHES
         for place in sampled[form]
-        for number in rows
+        for number in numbers
     ]
 
 
-def _shared_id(old: Named, new: Named, text: str, echoes: list[_Echo], by_text: Pairs) -> str | None:
+def _shared_id(
+    old: SampledSide, new: SampledSide, text: str, repeats: list[_ValueMatch], by_text: Pairs
+) -> str | None:
     """The field after in which the old ids survived, if any."""
     own, old_id = _own_id(new), _own_id(old) or ""
     ids = [(id, other) for one, other in by_text if (id := id_of(one.get(old_id)))]
@@ -190,14 +218,14 @@ def _shared_id(old: Named, new: Named, text: str, echoes: list[_Echo], by_text: 
     may_count = best == own and not new.layout.scope and all(id.isdigit() for id, _ in ids)
     if best and (agreeing[best] == len(ids) if may_count else 2 * agreeing[best] > len(ids)):
         return best
-    sure = Counter(echo.new_field for echo in echoes if not str(old.sample[echo.old][old_id]).isdigit())
+    sure = Counter(match.new_field for match in repeats if not str(old.sample[match.old][old_id]).isdigit())
     if own in sure:
         return own
-    unchallenged = Counter[str]() if by_text else Counter(echo.new_field for echo in echoes)
+    unchallenged = Counter[str]() if by_text else Counter(match.new_field for match in repeats)
     return max(unchallenged, key=unchallenged.__getitem__, default=None)
 
 
-def _likeliest(old: Named, new: Named, candidates: set[tuple[int, int]]) -> list[tuple[int, int]]:
+def _likeliest(old: SampledSide, new: SampledSide, candidates: set[tuple[int, int]]) -> list[tuple[int, int]]:
     """One partner for each row: the one with which it has the most values in common."""
     partners = {number: with_parts(new.rows[number].fields, new.layout) for _, number in candidates}
     old_values = {number: set(_values(old.sample[number])) for number, _ in candidates}

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import Any
 
-from memconform.parity.learning.named import leaf
+from memconform.parity.learning.sampled import leaf
 
 _GONE = frozenset(
     {"deleted", "removed", "archived", "retracted", "expired", "hidden", "inactive", "disabled", "draft"}

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 
-from memconform.parity.learning.named import Named
+from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.levels import Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
@@ -35,7 +35,7 @@ _NOBODY = frozenset(
 class Matching:
     def __init__(
         self,
-        side: Named,
+        side: SampledSide,
         own: Mapping[str, str],
         named: Sequence[Scope],
         pairs: Sequence[tuple[Scope, Fields]],

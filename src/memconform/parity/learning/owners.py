@@ -4,19 +4,19 @@ from collections.abc import Mapping
 
 from memconform.base.errors import InputError
 from memconform.parity.learning.matching import LABELS, Matching
-from memconform.parity.learning.named import KINDS, Named, Pairs, kind_named, listed
+from memconform.parity.learning.sampled import KINDS, Pairs, SampledSide, kind_named, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.values import id_of
 from memconform.stores.source import Scope
 
 
-def only_owners(side: Named) -> Owners:
+def only_owners(side: SampledSide) -> Owners:
     return _required(side, _fixed(side) or _by_names(side) or _by_position(side))
 
 
 def learned_owners(
-    old: Named, new: Named, pairs: Pairs, renamed: Mapping[str, Mapping[str, str]]
+    old: SampledSide, new: SampledSide, pairs: Pairs, renamed: Mapping[str, Mapping[str, str]]
 ) -> tuple[Owners, Owners]:
     fixed_old, fixed_new = _fixed(old), _fixed(new)
     if fixed_old and fixed_new:
@@ -35,7 +35,7 @@ def learned_owners(
 
 
 def _matched(
-    side: Named, named: Owners, scopes: list[tuple[Scope, dict[str, object]]], other: Named
+    side: SampledSide, named: Owners, scopes: list[tuple[Scope, dict[str, object]]], other: SampledSide
 ) -> Owners:
     seen = [named.scope_of(fields) or () for fields in other.sample]
     own = _by_names(side)
@@ -43,11 +43,11 @@ def _matched(
     return Owners(side.layout, levels or [SINGLE_USER])
 
 
-def _fixed(side: Named) -> Owners | None:
+def _fixed(side: SampledSide) -> Owners | None:
     return Owners(side.layout, side.settings.levels) if side.settings.levels or side.layout.scope else None
 
 
-def _by_names(side: Named) -> Owners | None:
+def _by_names(side: SampledSide) -> Owners | None:
     """The levels that the store declares, or else the fields whose names look like levels."""
     layout = side.layout
     if layout.namespace:
@@ -62,7 +62,7 @@ def _by_names(side: Named) -> Owners | None:
     return Owners(layout, [f"{name}={kind}" for name, kind in fields.items()]) if is_filled else None
 
 
-def _like_levels(side: Named) -> dict[str, str]:
+def _like_levels(side: SampledSide) -> dict[str, str]:
     filled = {name for fields in side.sample for name, value in fields.items() if value not in (None, "")}
     fields = {}
     kinds = {name: kind for name in side.rows.names if name != side.layout.id and (kind := kind_named(name))}
@@ -72,7 +72,7 @@ def _like_levels(side: Named) -> dict[str, str]:
     return fields
 
 
-def _by_position(side: Named) -> Owners | None:
+def _by_position(side: SampledSide) -> Owners | None:
     """A field that looks like a level gives its name to the part that it repeats, or else is a filter."""
     if not (namespace := side.layout.namespace):
         return None
@@ -91,7 +91,7 @@ def _by_position(side: Named) -> Owners | None:
     return Owners(side.layout, levels) if parts else None
 
 
-def _required(side: Named, owners: Owners | None) -> Owners:
+def _required(side: SampledSide, owners: Owners | None) -> Owners:
     if owners is None:
         flag = side.flag("levels")
         raise InputError(

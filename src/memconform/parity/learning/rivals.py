@@ -6,7 +6,7 @@ A copy often keeps the old row's fields beside its own columns. Those are right 
 from collections.abc import Collection
 
 from memconform.base.errors import InputError
-from memconform.parity.learning.named import Named, kind_named
+from memconform.parity.learning.sampled import SampledSide, kind_named
 from memconform.parity.mapping import SideMapping
 from memconform.parity.values import id_of
 
@@ -14,7 +14,7 @@ _PEOPLE = ("user", "username", "owner")
 
 
 def require_one_reading(
-    side: Named, mapping: SideMapping, old_kinds: Collection[str], compared: Collection[str | None]
+    side: SampledSide, mapping: SideMapping, old_kinds: Collection[str], compared: Collection[str | None]
 ) -> None:
     """`compared` are the fields that are held to a field before, and so hide nothing."""
     if side.settings.levels or side.layout.levels is not None or side.layout.namespace or side.layout.scope:
@@ -35,7 +35,7 @@ def require_one_reading(
                 )
 
 
-def _is_rival(side: Named, rival: str, name: str, kind: str) -> bool:
+def _is_rival(side: SampledSide, rival: str, name: str, kind: str) -> bool:
     depth, its_kind = rival.count(".") - name.count("."), kind_named(rival)
     if kind_named(name) == kind and (depth > 0 or (depth == 0 and not its_kind)):
         return False  # nobody would take it for the owner

@@ -2,28 +2,37 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import UTC, datetime
+from hashlib import sha256
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import duckdb
 import msgspec
 
 from memconform.base.errors import InputError
+from memconform.base.text import counted
 from memconform.base.versions import require_version
-from memconform.parity.finder import Standing
-from memconform.parity.flat_rows import FlatRow
+from memconform.parity.finder import SearchRank
 from memconform.parity.mapping import SideSettings
-from memconform.parity.values import MICROSECONDS, Seal, instant_of, is_date
-from memconform.parity.workspace import open_workspace
+from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
+from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
 from memconform.stores.source import Layout, Source, StoredRow
 
 FORMAT = "memconform-store-snapshot"
-VERSION = 1
+VERSION = 2
 
 KEY = "memconform"  # in the Parquet file's own metadata
+COLUMNS = {
+    "n": "BIGINT",
+    "fields": "VARCHAR",
+    "hidden": "VARCHAR",
+    "sketch": "DOUBLE[]",
+    "standing": "INTEGER",
+}
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -36,21 +45,45 @@ class Heading(msgspec.Struct, frozen=True):
     doubts: list[str]
     unread: list[str]
     cues: dict[str, dict[int, list[Any]]]  # by the cue's digest and the asker's row, the digests that came
+    sealed_ids: int = 0  # ids and owners that are digests, since they hold text
+
+
+class Entry(NamedTuple):
+    """One row of the file, in the order of `COLUMNS`."""
+
+    n: int
+    fields: str
+    hidden: str | None
+    sketch: list[float] | None
+    standing: int | None
+
+
+class Checksum:
+    """Of the rows and then the heading. Parquet has none that DuckDB would check."""
+
+    def __init__(self) -> None:
+        self._hash = sha256()
+
+    def add(self, entry: Entry) -> None:
+        self._hash.update(json.dumps(entry).encode())
+
+    def with_heading(self, document: dict[str, Any]) -> str:
+        self._hash.update(json.dumps({key: document[key] for key in document if key != "checksum"}).encode())
+        return self._hash.hexdigest()
 
 
 class StoreSnapshot(Source):
     """It is the rows before, and answers for what searches found then."""
 
-    def __init__(self, file: Path, heading: Heading) -> None:
-        self._file, self._heading = file, heading
+    def __init__(self, file: Path, document: dict[str, Any]) -> None:
+        self.file, self._document = file, document
+        self._heading = heading = msgspec.convert(document, Heading, str_keys=True)
         self.name = f"{file}, taken of {heading.source} at {heading.taken_at}"
-        self.layout, self.settings, self.seal = (
-            heading.layout,
-            heading.settings,
-            Seal(bytes.fromhex(heading.salt)),
-        )
+        self.layout, self.settings = heading.layout, heading.settings
+        self.seal = SaltedHash(bytes.fromhex(heading.salt))
         self.doubts, self.unread, self.counted = heading.doubts, heading.unread, heading.rows
-        self._standings: dict[int, Standing] = {}
+        self._ranks: dict[int, SearchRank] = {}
+        self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for
         self.searched: list[int] | None = None
         self.askers: set[int] | None = set().union(*heading.cues.values())
 
@@ -59,53 +92,72 @@ class StoreSnapshot(Source):
         """None if the file is something else, such as Parquet with rows of a store."""
         if not is_parquet(str(file)):
             return None
-        try:
-            with open_workspace() as workspace, file.open("rb") as opened:
-                query = "SELECT decode(value) FROM parquet_kv_metadata(?) WHERE decode(key) = ?"
-                found = list(workspace.rows(query, [f"/dev/fd/{opened.fileno()}", KEY]))
-            if not found:
-                return None
-            document = json.loads(found[0][0])
-            require_version(file, document, FORMAT, VERSION)
-            return cls(file, msgspec.convert(document, Heading, str_keys=True))
-        except (duckdb.Error, ValueError, msgspec.ValidationError) as error:
-            raise _damaged(file, error) from None
-
-    def flat_rows(self) -> Iterator[FlatRow]:
-        try:
-            with open_workspace() as workspace, self._file.open("rb") as opened:
-                query = "SELECT n, fields, hidden, sketch, standing FROM read_parquet(?) ORDER BY n"
-                for number, text, hidden, sketch, standing in workspace.rows(
-                    query, [f"/dev/fd/{opened.fileno()}"]
-                ):
-                    if standing is not None:
-                        self._standings[number] = Standing(standing)
-                    fields = json.loads(text)
-                    sketch = sketch and (int(sketch[0]), *sketch[1:])
-                    yield FlatRow(
-                        str(self._file), number + 1, fields, hidden or self._expired(fields), sketch
-                    )
-        except (duckdb.Error, ValueError) as error:
-            raise _damaged(self._file, error) from None
-        self.searched = list(self._standings) or None
+        with _opened(file) as (workspace, path):
+            query = f"SELECT decode(value) FROM parquet_kv_metadata({path}) WHERE key = '{KEY}'::BLOB"
+            for (text,) in workspace.rows(query):
+                require_version(file, document := json.loads(text), FORMAT, VERSION)
+                return cls(file, document)
+            if workspace.connection.sql(f"FROM read_parquet({path})").columns == list(COLUMNS):
+                raise ValueError("it has the rows of a snapshot, and has lost their heading")
+        return None
 
     def rows(self) -> Iterator[StoredRow]:
-        raise InputError(f"{self._file} is a snapshot, which holds no text; it can only be the rows before")
+        checksum, rows = Checksum(), 0
+        with _opened(self.file) as (workspace, path):
+            query = f"SELECT {', '.join(COLUMNS)} FROM read_parquet({path}) ORDER BY n"
+            for rows, cells in enumerate(workspace.rows(query), 1):
+                checksum.add(entry := msgspec.convert(cells, Entry))
+                if entry.n != rows - 1:
+                    raise ValueError(f"its row {rows:,} is missing")
+                if entry.standing is not None:
+                    self._ranks[entry.n] = SearchRank(entry.standing)
+                fields = self._with_ids(msgspec.convert(json.loads(entry.fields), dict[str, Any]))
+                hidden, sketch = entry.hidden or self._expired(fields), entry.sketch and tuple(entry.sketch)
+                yield StoredRow(str(self.file), rows, fields, hidden=hidden, sketch=sketch or None)
+            if rows != self._heading.rows:
+                raise ValueError(
+                    f"its heading counts {counted(self._heading.rows, 'row')}, and it holds {rows:,}"
+                )
+            is_summed = self._document["version"] > 1 or "checksum" in self._document
+            if is_summed and checksum.with_heading(self._document) != self._document.get("checksum"):
+                raise ValueError("it does not match its checksum")
+        self.searched = list(self._ranks) or None
 
-    def standing(self, number: int, row: FlatRow) -> Standing:
-        return self._standings.get(number, Standing.FIRST)
+    def recognise_ids(self, rows_after: Iterable[StoredRow]) -> bool:
+        """Finds what the sealed ids and owners stand for. If it has any, its rows must be read again."""
 
-    def texts(self, number: int, row: FlatRow, cue: str) -> list[object] | None:
+        def note(text: str) -> str:
+            if (sealed := self.seal(text)) in self._ids:
+                self._ids[sealed] = text
+            return text
+
+        for row in rows_after if self._ids else ():
+            map_texts(row.fields, note)
+        return bool(self._ids)
+
+    def rank(self, number: int, row: StoredRow) -> SearchRank:
+        return self._ranks.get(number, SearchRank.FIRST)
+
+    def texts(self, number: int, row: StoredRow, cue: str) -> list[object] | None:
         if (found := self._heading.cues.get(self.seal(cue))) is None:
             raise InputError(
-                f"{self._file} was taken without some of these cues; take it with the same --cues"
+                f"{self.file} was taken without some of these cues; take it with the same --cues"
             )
         return found.get(number)
 
-    def leaks(self, asker: FlatRow, row: FlatRow) -> bool:
+    def leaks(self, asker: StoredRow, row: StoredRow) -> bool:
         return False
 
-    def _expired(self, fields: dict[str, Any]) -> str | None:
+    def _with_ids(self, fields: Fields) -> Fields:
+        for name in (
+            fields.keys() & readable_fields(self.layout, self.settings) if self._heading.sealed_ids else ()
+        ):
+            fields[name] = map_texts(
+                fields[name], lambda id: self._ids.setdefault(id, id) if id[:1] == "\0" else id
+            )
+        return fields
+
+    def _expired(self, fields: Fields) -> str | None:
         """A row may have expired since, and been swept away."""
         value = fields.get(self.layout.expiry or "")
         if (expiry := instant_of(value)) is None:
@@ -114,6 +166,19 @@ class StoreSnapshot(Source):
         return "expired" if seconds < datetime.now(UTC).timestamp() else None
 
 
-def _damaged(file: Path, error: Exception) -> InputError:
-    cause = re.sub(r"""\s*['"]/dev/fd/\d+['"]""", "", str(error))  # the name that DuckDB was given
-    return InputError(f"{file} is damaged: {cause}")
+def readable_fields(layout: Layout, settings: SideSettings) -> set[str | None]:
+    """Ids and owners stay readable, as in reports."""
+    levels = (level.partition("=")[0] for level in settings.levels if "=" in level)
+    return {settings.id_field, layout.namespace, layout.scope, *levels, layout.scope and "layer"}
+
+
+@contextmanager
+def _opened(file: Path) -> Iterator[tuple[Workspace, str]]:
+    with open_workspace() as workspace, file.open("rb") as opened:
+        try:
+            yield workspace, path_of(opened)
+        except (duckdb.Error, ValueError, msgspec.ValidationError) as error:
+            cause = re.sub(
+                r"""\s*['"]/dev/fd/\d+['"]""", "", str(error).partition("\n")[0]
+            )  # DuckDB's name for it
+            raise InputError(f"{file} is damaged: {cause}") from None

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -12,24 +11,31 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, write_atomically
 from memconform.base.progress import Progress, no_progress
-from memconform.parity.finder import Finder, Standing
-from memconform.parity.flat_rows import FlatRow
-from memconform.parity.keys import BEFORE, Keys
+from memconform.parity.checks.listing import doubts_about, require_rows
+from memconform.parity.comparison import rows_served
+from memconform.parity.finder import Finder, SearchRank
+from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.levels import SINGLE_USER
-from memconform.parity.mapping import Mapping, SideMapping, SideSettings
-from memconform.parity.partial import doubts_about
-from memconform.parity.reading import read_side
+from memconform.parity.mapping import BEFORE, Mapping, SideMapping, SideSettings
+from memconform.parity.privacy import Privacy, owners_that_are_texts, repeats_text
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
-from memconform.parity.side import Side
-from memconform.parity.snapshots.stored import FORMAT, KEY, VERSION, Heading
-from memconform.parity.values import Seal, instant_of, typed_cell
-from memconform.parity.workspace import open_workspace
-from memconform.stores.source import Source
-
-_COLUMNS = (
-    "{'n': 'BIGINT', 'fields': 'VARCHAR', 'hidden': 'VARCHAR', 'sketch': 'DOUBLE[]', 'standing': 'INTEGER'}"
+from memconform.parity.side import Side, read_side
+from memconform.parity.snapshots.stored import (
+    COLUMNS,
+    FORMAT,
+    KEY,
+    VERSION,
+    Checksum,
+    Entry,
+    Heading,
+    StoreSnapshot,
+    readable_fields,
 )
+from memconform.parity.values import Fields, SaltedHash, Spelling, instant_of, map_texts, typed_cell
+from memconform.parity.workspace import Workspace, listed_numbers, open_workspace, path_of
+from memconform.stores.source import Layout, Source
+from memconform.stores.sql.quoting import literal
 
 
 class Taken(NamedTuple):
@@ -54,33 +60,33 @@ def take_store_snapshot(
     expect_rows: int | None = None,
     progress: Progress = no_progress,
 ) -> Taken:
-    side = read_side(source, "Reading the rows", progress)
-    if not len(side):
-        raise InputError(f"{source.name} holds no rows, so there is nothing to take")
-    mapping, seal = mapping_of_one(side, settings), Seal(os.urandom(16))
-    with open_workspace() as workspace, tempfile.TemporaryFile("w+") as lines:
-        keys = Keys(Mapping(mapping, mapping, ()), (side, side))
-        keys.fill(workspace, BEFORE, no_progress)
-        doubts = doubts_about(source, len(side), keys.served(workspace, BEFORE), expect_rows)
+    if isinstance(source, StoreSnapshot):
+        raise InputError(f"{source.file} is a snapshot already; give the store itself")
+    with open_workspace() as workspace:
+        side = read_side(workspace, source, "before", progress)
+        require_rows(source.name, len(side), expect_rows)
+        mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
+        scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
+        doubts = doubts_about(source, rows_served(workspace, scopes, BEFORE), expect_rows)
         drawn = [number for (number,) in sampling.drawn(workspace, "n", "olds a WHERE NOT hidden")]
-        standings, cues = _searched(
+        ranks, cues = _searched(
             Finder(source, mapping), side, drawn if source.searches_by else [], sampling, seal, progress
         )
-        longest = MIB
-        for number, row in enumerate(side):
-            fields = json.dumps(_sealed_fields(row, mapping, seal))
-            stored = {
-                "fields": fields,
-                "hidden": row.hidden,
-                "sketch": row.sketch,
-                "standing": standings.get(number),
-            }
-            longest = max(longest, lines.write(f"{json.dumps({'n': number, **stored})}\n"))
-        lines.flush()
-        side.require_unchanged()
         levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
-        now = datetime.now(UTC).isoformat(timespec="seconds")
+        privacy = Privacy(owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"]))
+        sealer = _Sealer(side.layout, pinned, seal, privacy)
+        lines, checksum, longest = workspace.scratch_file(), Checksum(), MIB
+        for number, row in enumerate(side):
+            sketch = None if row.sketch is None else list(map(float, row.sketch))
+            entry = Entry(
+                number, json.dumps(sealer.sealed(row.fields)), row.hidden, sketch, ranks.get(number)
+            )
+            checksum.add(entry)
+            longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
+        lines.flush()
+        side.require_unchanged()
+        now, unread = datetime.now(UTC).isoformat(timespec="seconds"), list(source.unread)
         heading = Heading(
             source.name,
             now,
@@ -89,74 +95,94 @@ def take_store_snapshot(
             side.layout,
             pinned,
             doubts,
-            list(source.unread),
+            unread,
             cues,
+            sealer.ids,
         )
-        document = json.dumps({"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading)})
-        made = workspace.folder / "snapshot.parquet"
-        workspace.run(f"""
-            COPY (
-                FROM read_json('/dev/fd/{lines.fileno()}', columns = {_COLUMNS}, format = 'newline_delimited',
-                    maximum_object_size = {longest + 1})
-                ORDER BY n
-            ) TO {_literal(str(made))}
-            (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{KEY}: {_literal(document)}}})
-        """)
-        require_new(file)
-        with made.open("rb") as content:
-            write_atomically(file, iter(lambda: content.read(MIB), b""))
-    return Taken(len(side), len(standings), mapping, doubts)
+        document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
+        _write(
+            workspace, file, path_of(lines), longest, document | {"checksum": checksum.with_heading(document)}
+        )
+    return Taken(len(side), len(ranks), mapping, doubts)
+
+
+def _write(workspace: Workspace, file: Path, lines: str, longest: int, document: dict[str, Any]) -> None:
+    made = workspace.folder / "snapshot.parquet"
+    workspace.run(f"""
+        COPY (
+            FROM read_json({lines}, columns = {COLUMNS}, format = 'newline_delimited',
+                maximum_object_size = {longest + 1})
+            ORDER BY n
+        ) TO {literal(str(made))}
+        (FORMAT parquet, COMPRESSION zstd, KV_METADATA {{{KEY}: {literal(json.dumps(document))}}})
+    """)
+    require_new(file)
+    with made.open("rb") as content:
+        write_atomically(file, iter(lambda: content.read(MIB), b""))
 
 
 def _searched(
-    finder: Finder, side: Side, drawn: list[int], sampling: Sampling, seal: Seal, progress: Progress
-) -> tuple[dict[int, Standing], dict[str, dict[int, list[Any]]]]:
+    finder: Finder, side: Side, drawn: list[int], sampling: Sampling, seal: SaltedHash, progress: Progress
+) -> tuple[dict[int, SearchRank], dict[str, dict[int, list[Any]]]]:
     if sampling.cues and not finder.by_text:
         raise InputError("cues need a store that is searched by text; give the application's own object")
-    standings, askers = {}, dict[object, int]()
+    ranks, askers = {}, dict[object, int]()
+    side.prefetch(listed_numbers(drawn))
     for done, number in enumerate(drawn):
         progress("Searching", done, len(drawn))
         if finder.can_seek(row := side[number]):
-            standings[number] = finder.seek(row).standing
+            ranks[number] = finder.seek(row).rank
             askers.setdefault(finder.query_for(row).scope, number)
     asking = {
         number: finder.query_for(side[number]) for number in list(askers.values())[:OWNERS_FOR_EACH_CUE]
     }
-    return standings, {
+    return ranks, {
         seal(cue): {
-            number: [_sealed(hit.text, seal) for hit in finder.hits(query, cue)]
+            number: [Spelling(seal).of_text(hit.text) for hit in finder.hits(query, cue)]
             for number, query in asking.items()
         }
         for cue in sampling.cues
     }
 
 
-def _sealed_fields(row: FlatRow, mapping: SideMapping, seal: Seal) -> dict[str, Any]:
-    """Ids and owners stay readable, as in reports. So do numbers and times, whose spelling may change."""
-    layout = mapping.owners.layout
-    readable = {
-        mapping.own_id,
-        layout.namespace,
-        layout.scope,
-        *mapping.owners.fields,
-        layout.scope and "layer",
-    }
-    fields = dict(row.fields)
-    for name in fields.keys() - readable:
-        value = fields[name]
-        fields[name] = _sealed(typed_cell(value) if layout.is_untyped and type(value) is str else value, seal)
-    if isinstance(text := row.fields.get(mapping.text), str):
-        fields[mapping.text] = seal(text)
-    return fields
+class _Sealer:
+    """Puts digests in place of all that may be text. Numbers and times stay, as their spelling may vary."""
 
+    def __init__(self, layout: Layout, settings: SideSettings, seal: SaltedHash, privacy: Privacy) -> None:
+        self._is_untyped, self._settings, self._seal, self._privacy = (
+            layout.is_untyped,
+            settings,
+            seal,
+            privacy,
+        )
+        self._readable = readable_fields(layout, settings)
+        self.ids = 0  # that were sealed
 
-def _sealed(value: Any, seal: Seal) -> Any:
-    if isinstance(value, dict):
-        return {key: _sealed(item, seal) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_sealed(item, seal) for item in value]
-    return seal(value) if isinstance(value, str) and not instant_of(value) else value
+    def sealed(self, fields: Fields) -> Fields:
+        text_field = self._settings.text_field or ""
 
+        def of_id(id: str) -> str:
+            is_text = self._privacy.is_text(id) or repeats_text(id, fields.get(text_field))
+            self.ids += is_text
+            return self._seal(id) if is_text else id
 
-def _literal(text: str) -> str:
-    return "'" + text.replace("'", "''") + "'"
+        sealed = {
+            name: map_texts(value, of_id) if name in self._readable else self._value(value, is_cell=True)
+            for name, value in fields.items()
+        }
+        return sealed | (
+            {text_field: Spelling(self._seal).of_text(fields[text_field])} if text_field in fields else {}
+        )
+
+    def _value(self, value: Any, *, is_cell: bool = False) -> Any:
+        if isinstance(value, dict):
+            return {key: self._value(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return list(map(self._value, value))
+        if isinstance(value, str):
+            if self._is_untyped and is_cell and (typed := typed_cell(value)) is not value:
+                return self._value(typed)
+            return value if instant_of(value) else self._seal(value)
+        # In CSV, digits may be a text, such as the number of a card.
+        is_number = self._is_untyped and type(value) in (int, float)
+        return Spelling(self._seal).meaning(value) if is_number else value

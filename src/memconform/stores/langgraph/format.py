@@ -87,7 +87,6 @@ FORMAT = Format(
     LAYOUT,
     marks=lambda names: "value" in names and _is_placed(names),
     spell=lambda value: (item_fields(value), None, None),
-    is_spelled=lambda names: names.isdisjoint({"prefix", *_IN_TYPESCRIPT}),
     akin=lambda names: _is_placed(names) and "field_name" not in names,  # those are of `store_vectors`
     json_column="value",
     check_json=_refuse_mangled,

@@ -10,12 +10,13 @@ from memconform.stores.entries import EntryOptions, as_id, entry_row, field_at
 from memconform.stores.row import MEM0, Row
 from memconform.stores.source import Layout
 
+_LEVELS = ("user_id=user", "agent_id=agent", "run_id=run", "app_id=app")
 LAYOUT = Layout(
     MEM0,
     "tags",
     id="id",
     text="memory",
-    levels=("user_id=user", "agent_id=agent", "run_id=run", "app_id=app"),
+    levels=_LEVELS,
     can_filter=True,
     expiry="expiration_date",
     stamps=("updated_at",),  # it keeps the `created_at` that a caller gives
@@ -23,7 +24,6 @@ LAYOUT = Layout(
     page_size=20,
 )
 
-_ENTRY_LEVELS = ("user_id=tenant", "agent_id=agent", "run_id=run", "app_id=app")
 _OWNERS = frozenset({"user_id", "agent_id", "run_id"})
 # What the library lifts out of a payload. The rest is the user's metadata.
 _LIFTED = _OWNERS | {"hash", "text_lemmatized", "created_at", "updated_at", "expiration_date"}
@@ -98,13 +98,13 @@ def _id_and_text(options: EntryOptions) -> tuple[str, str]:
 
 def describe(options: EntryOptions) -> str:
     id, text = _id_and_text(options)
-    return f"levels: {', '.join(options.levels or _ENTRY_LEVELS)}; id: {id}; text: {text}"
+    return f"levels: {', '.join(options.levels or _LEVELS)}; id: {id}; text: {text}"
 
 
 def _as_entry(value: Fields, options: EntryOptions, source: str, line: int) -> Row:
-    named = [level.partition("=") for level in options.levels or _ENTRY_LEVELS]
+    named = [level.partition("=") for level in options.levels or _LEVELS]
     if not all(kind for _, _, kind in named):
-        raise InputError(f"{source} holds mem0 rows, whose levels are FIELD=KIND, as in user_id=tenant")
+        raise InputError(f"{source} holds mem0 rows, whose levels are FIELD=KIND, as in user_id=user")
     fields, hidden, _ = spell(value)
     value = value | fields
     ids = [(kind, field_at(value, field)) for field, _, kind in named]
@@ -117,7 +117,6 @@ FORMAT = Format(
     LAYOUT,
     marks=lambda names: ("memory" in names and "id" in names) or is_payload(names),
     spell=spell,
-    is_spelled=lambda names: "memory" in names and names.isdisjoint({*_OTHER_NAMES, "expiration_date"}),
     akin=lambda names: names <= _OWN or ("id" in names and not _PAYLOAD_MARKS.isdisjoint(names)),
     json_column="metadata",
     hints=lambda names: "memory" in names,

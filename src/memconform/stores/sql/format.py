@@ -3,6 +3,4 @@
 from memconform.stores.declaration import Format, as_it_is, never
 from memconform.stores.source import Layout
 
-TABLE = Format(
-    "table", Layout("table", "tags", can_filter=True), marks=never, spell=as_it_is, is_spelled=lambda _: True
-)
+TABLE = Format("table", Layout("table", "tags", can_filter=True), marks=never, spell=as_it_is)

@@ -4,6 +4,8 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cached_property, lru_cache
+from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.parity.levels import Owners, with_parts
@@ -25,14 +27,14 @@ _FIELDS_LISTED = 12
 
 
 @dataclass(frozen=True)
-class Named:
+class SampledSide:
     rows: Side
     settings: SideSettings
     word: str  # "before" or "after"
     sample: list[Fields]
 
     @classmethod
-    def checked(cls, rows: Side, settings: SideSettings, word: str) -> "Named":
+    def checked(cls, rows: Side, settings: SideSettings, word: str) -> "SampledSide":
         side = cls(rows, settings, word, [with_parts(fields, rows.layout) for fields in rows.sample])
         owners = Owners(rows.layout, settings.levels)
         if rows.layout.scope and settings.levels:
@@ -49,6 +51,16 @@ class Named:
     @property
     def layout(self) -> Layout:
         return self.rows.layout
+
+    @cached_property
+    def values(self) -> dict[str, list[Any]]:
+        """Of each field that has any in the sample."""
+        values: dict[str, list[Any]] = {}
+        for fields in self.sample:
+            for name, value in fields.items():
+                if value is not None:
+                    values.setdefault(name, []).append(value)
+        return values
 
     def flag(self, name: str) -> str:
         return f"--after-{name}" if self.word == "after" else f"--{name}"
@@ -72,6 +84,7 @@ def kind_named(name: str) -> str | None:
     return _KIND_BY_NAME.get(f"{leaf(parent)}id" if leaf(name) == "id" else leaf(name))
 
 
+@lru_cache(maxsize=1 << 16)
 def leaf(name: str) -> str:
     """`metadata.created_at` and `createdAt` have one leaf."""
     return squashed(name.rpartition(".")[2])

@@ -1,21 +1,17 @@
-"""Spelling the rows of a dump as their layout names the fields."""
-
-from collections.abc import Iterable, Iterator
+"""Giving the fields of a dump's rows the names that their layout has for them."""
 
 from memconform.admission import UNIDENTIFIED
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
-from memconform.rows.recognition import Recognised
-from memconform.rows.reconcile import Located
 from memconform.stores.declaration import Fields, Format
 from memconform.stores.limits import Misread, bad_row
 from memconform.stores.row import MEM0, Parsed
-from memconform.stores.source import Layout, StoredRow
+from memconform.stores.source import Layout, Located, StoredRow
 from memconform.stores.symfonic import format as symfonic
 from memconform.stores.vectors import VECTOR_FIELDS, take_vector
 
 
-class Speller:
+class RowNormalizer:
     """For one side, whose rows must all have one layout."""
 
     def __init__(self, mapping: RowMapping) -> None:
@@ -25,27 +21,25 @@ class Speller:
         self.has_vectors = False
         self.disagreements: list[Located] = []
 
-    def rows(self, source: str, rows: Iterable[Recognised]) -> Iterator[StoredRow]:
-        for row, format in rows:
-            if format.layout is not self.layout:
-                self._begin(format.layout, f"{source}, line {row.line} is a {format.layout.name} row")
-            value, vector = row.value, None
-            if type(value) is not dict:
-                yield _junk(format, source, row.line)
-                continue
-            if not VECTOR_FIELDS.isdisjoint(value):
-                has_column, vector = take_vector(value)
-                self.has_vectors |= has_column
-            try:
-                fields, hidden, disagreement = format.spell(value)
-            except Misread as cause:
-                raise bad_row(source, row.line, str(cause)) from None
-            if disagreement:
-                id = str(value.get("id") or UNIDENTIFIED)
-                self.disagreements.append(Located(id, disagreement, source, row.line))
-            if self._named and format.name == MEM0:
-                fields = self._as_named(row, fields)
-            yield StoredRow(source, row.line, fields, vector, hidden)
+    def row(self, source: str, row: Parsed, format: Format) -> StoredRow:
+        if format.layout is not self.layout:
+            self._begin(format.layout, f"{source}, line {row.line} is a {format.layout.name} row")
+        value, vector = row.value, None
+        if type(value) is not dict:
+            return _junk(format, source, row.line)
+        if not VECTOR_FIELDS.isdisjoint(value):
+            has_column, vector = take_vector(value)
+            self.has_vectors |= has_column
+        try:
+            fields, hidden, disagreement = format.spell(value)
+        except Misread as cause:
+            raise bad_row(source, row.line, str(cause)) from None
+        if disagreement:
+            id = str(value.get("id") or UNIDENTIFIED)
+            self.disagreements.append(Located(id, disagreement, source, row.line))
+        if self._named and format.name == MEM0:
+            fields = self._as_named(row, fields)
+        return StoredRow(source, row.line, fields, vector, hidden)
 
     def _begin(self, layout: Layout, sign: str) -> None:
         if self.layout:

@@ -1,0 +1,22 @@
+"""Every check, in the order in which reports give what they found."""
+
+from memconform.parity.checks.check import Check
+from memconform.parity.checks.copies import CopiesCheck
+from memconform.parity.checks.fields import FieldsCheck
+from memconform.parity.checks.listing import ListingCheck
+from memconform.parity.checks.presence import PresenceCheck
+from memconform.parity.checks.search import SearchCheck
+from memconform.parity.checks.text import TextCheck
+from memconform.parity.checks.vectors import VectorsCheck
+from memconform.parity.checks.visibility import VisibilityCheck
+
+CHECKS: tuple[type[Check], ...] = (
+    ListingCheck,
+    VisibilityCheck,
+    TextCheck,
+    FieldsCheck,
+    VectorsCheck,
+    PresenceCheck,
+    CopiesCheck,
+    SearchCheck,
+)

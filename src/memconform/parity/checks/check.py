@@ -1,0 +1,61 @@
+"""What a check says: which pairs it must see, which differences it finds, and what it compared."""
+
+from collections.abc import Collection, Iterable, Mapping
+from typing import NamedTuple
+
+from memconform.parity.comparison import Comparison
+from memconform.parity.differences import Difference
+from memconform.stores.source import Scope, StoredRow
+
+Lines = Iterable[str | tuple[str, str]]  # what was compared; or what was not, and why
+
+
+class Pair(NamedTuple):
+    old: StoredRow
+    new: StoredRow
+    was: Scope | None  # where each is served; None is to nobody
+    now: Scope | None
+    is_guess: bool
+    copies: Collection[Scope]  # other places that now serve this row's id with its text
+
+    @property
+    def is_served(self) -> bool:
+        """What nobody sees on either side may change freely."""
+        return self.was is not None or self.now is not None
+
+
+class Check:
+    """Its methods are called in this order. `pairing.py` names the tables that its SQL can use."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self.comparison = comparison
+
+    def suspects(self) -> Iterable[str]:
+        """Queries for the numbers of the rows before in which it may find a difference."""
+        return ()
+
+    def of_pair(self, pair: Pair) -> Iterable[Difference]:
+        return ()
+
+    def of_absent(self, old: StoredRow, copies: Collection[Scope]) -> Iterable[Difference]:
+        """Of a row before that has no partner."""
+        return ()
+
+    def of_store(self) -> Iterable[Difference]:
+        """Those that it finds by its own queries and searches."""
+        return ()
+
+    def objections(self) -> Iterable[str]:
+        """What fails parity without being one row's difference."""
+        return ()
+
+    def warnings(self) -> Iterable[str]:
+        """Signs that the rows are not the whole store."""
+        return ()
+
+    def coverage(self) -> Lines:
+        return ()
+
+    def field_rows(self) -> Mapping[str, int]:
+        """Each field that it compared, with the number of rows."""
+        return {}

@@ -1,0 +1,73 @@
+"""Whether the store after holds rows, or serves texts, that it should not."""
+
+from collections.abc import Collection, Iterator
+from itertools import chain
+
+from memconform.parity.causes import Cause
+from memconform.parity.causes.owners import revived
+from memconform.parity.checks.check import Check
+from memconform.parity.differences import Difference
+from memconform.parity.mapping import AFTER
+from memconform.parity.pairing import UNPAIRED_OLDS
+from memconform.stores.source import Scope, Served, StoredRow
+
+
+class CopiesCheck(Check):
+    def of_store(self) -> Iterator[Difference]:
+        comparison, workspace = self.comparison, self.comparison.workspace
+        if not workspace.one("SELECT count(*) FROM copies"):
+            return
+        workspace.run(f"""
+            CREATE TABLE originals AS
+            SELECT text, arg_min(n, (hidden, n)) AS first, list(DISTINCT scope) FILTER (NOT hidden) AS places
+            FROM olds SEMI JOIN copies USING (text) GROUP BY text;
+            CREATE TABLE copied AS
+            SELECT c.n AS new, is_extra, coalesce(namesake, first) AS old, text,
+                first NOT IN (SELECT n FROM ({UNPAIRED_OLDS})) AS has_partner, first
+            FROM copies c LEFT JOIN originals USING (text)
+            LEFT JOIN (
+                SELECT id, text, min(n) AS namesake
+                FROM olds SEMI JOIN copies USING (id, text) WHERE id <> 0 GROUP BY ALL
+            ) USING (id, text)
+            WHERE is_extra OR first IS NOT NULL
+        """)
+        comparison.before.prefetch("SELECT old AS n FROM copied")
+        # Both are in the order of the originals, so that the places of a common text are fetched once.
+        originals = workspace.rows("SELECT places FROM originals ORDER BY first")
+        last_text, earlier = None, set[Scope]()
+        for number, is_extra, original, text, has_partner, _ in workspace.rows(
+            "FROM copied ORDER BY first, new"
+        ):
+            new, leak = comparison.after[number], None
+            if original is None:
+                by_id = comparison.mapping.after.shared_id is not None
+                cause = Cause("new-row", "no legacy row has this id" if by_id else "it was not there before")
+            else:
+                if text != last_text:
+                    last_text, earlier = (
+                        text,
+                        {comparison.scopes[scope] for scope in next(originals)[0] or ()},
+                    )
+                if leak := self._leak(comparison.before[original], new, earlier):
+                    yield leak
+                    cause = Cause(leak.cause, leak.detail)
+                elif has_partner:
+                    cause = Cause("second-copy", "it is copied twice")
+                else:
+                    cause = Cause("new-id", "it has another id, while other rows kept theirs")
+            if is_extra:
+                yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
+
+    def _leak(self, old: StoredRow, new: StoredRow, earlier: Collection[Scope]) -> Difference | None:
+        """`new` has the text of `old`, and is not its partner. That text was served at `earlier`."""
+        now, audience = self.comparison.served_at(AFTER, new), self.comparison.audience
+        if now in earlier and not new.served:
+            return None
+        served = new.served or Served()
+        for query in chain(audience.gaining(None, now), served.leaks_to):
+            if query not in served.hidden_from and not any(audience.before.sees(query, at) for at in earlier):
+                cause = Cause("copied-to-owner", "its text is also served to another owner")
+                return self.comparison.difference(
+                    "widened", old, now, query, cause if earlier else revived(old.hidden)
+                )
+        return None

@@ -1,0 +1,42 @@
+"""Whether each other field has the value that it had."""
+
+from collections.abc import Iterator
+
+from memconform.base.text import counted
+from memconform.parity.causes.values import field_cause
+from memconform.parity.checks.check import Check, Lines, Pair
+from memconform.parity.differences import Difference
+from memconform.parity.levels import with_parts
+from memconform.parity.mapping import AFTER, BEFORE
+from memconform.parity.pairing import LOOSELY_PAIRED
+
+
+class FieldsCheck(Check):
+    def suspects(self) -> Iterator[str]:
+        yield f"SELECT old FROM {LOOSELY_PAIRED} WHERE a.rest <> b.rest"
+
+    def of_pair(self, pair: Pair) -> Iterator[Difference]:
+        comparison, mapping = self.comparison, self.comparison.mapping
+        olds = with_parts(pair.old.fields, comparison.before.layout)
+        news = with_parts(pair.new.fields, comparison.after.layout)
+        # A store may have far more fields than any one row has.
+        places = {
+            place
+            for side, fields in ((BEFORE, olds), (AFTER, news))
+            for name in fields
+            for place in mapping.pairs_by_name[side].get(name, ())
+        }
+        for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
+            old, new = olds.get(field.before or ""), news.get(field.after or "")
+            if not (field.hides and pair.was is None) and (cause := field_cause(field, old, new)):
+                yield comparison.difference(
+                    "changed", pair.old, pair.now, None, cause, field.name, (old, new)
+                )
+
+    def coverage(self) -> Lines:
+        yield f"the text and {counted(len(self.field_rows()), 'more field')} of every row"
+        yield from self.comparison.mapping.not_compared
+
+    def field_rows(self) -> dict[str, int]:
+        names = self.comparison.before.names
+        return {field.before: names[field.before] for field in self.comparison.mapping.fields if field.before}

@@ -1,0 +1,52 @@
+"""Whether the rows of each side are their whole store."""
+
+from collections.abc import Iterator, Mapping
+
+from memconform.base.errors import InputError
+from memconform.base.text import counted
+from memconform.parity.causes.owners import by_root
+from memconform.parity.checks.check import Check, Lines
+from memconform.parity.mapping import BEFORE
+from memconform.rows.inputs import NO_ROWS
+from memconform.stores.source import Scope, Source
+
+
+class ListingCheck(Check):
+    def warnings(self) -> Iterator[str]:
+        (before, after), served = self.comparison.sources, self.comparison.served[BEFORE]
+        yield from doubts_about(before, served, self.comparison.options.expect_rows)
+        # A part of the rows after can hide a leak. An empty file cannot: its rows are reported as lost.
+        yield from (doubt for doubt in after.doubts if not doubt.endswith(NO_ROWS))
+        if not served:
+            yield "the legacy store served none of these rows to anybody; check the dump and its format"
+
+    def coverage(self) -> Lines:
+        sources = dict(zip(("before", "after"), self.comparison.sources, strict=True))
+        if words := [word for word, source in sources.items() if source.counted is not None]:
+            yield f"the number of rows {' and '.join(words)}, against the store's own count"
+        for source in sources.values():
+            yield from ((what, f"{source.name} holds it, but it is no row") for what in source.unread)
+
+
+def doubts_about(source: Source, by_scope: Mapping[Scope, int], expected: int | None) -> list[str]:
+    doubts, page = list(source.doubts), source.layout.page_size
+    if page and source.counted is None and expected is None and max(by_scope.values(), default=0) <= page:
+        for counts in (by_root(by_scope), by_scope):
+            full = sum(count == page for count in counts.values())
+            if full and 2 * full >= len(counts) and max(counts.values()) == page:
+                who = "every owner has" if full == len(counts) else f"{full:,} of {len(counts):,} owners have"
+                doubts.append(
+                    f"{source.name}: {who} exactly {page} rows, {source.layout.name}'s default page. "
+                    "Export all pages, or read the store itself. If these are all, say so with --expect-rows."
+                )
+                break
+    return doubts
+
+
+def require_rows(name: str, rows: int, expected: int | None) -> None:
+    if not rows:
+        raise InputError(f"{name} holds no rows, so nothing was checked")
+    if expected not in (None, rows):
+        raise InputError(
+            f"{name} has {counted(rows, 'row')}, and you expect {expected:,}; nothing was compared"
+        )

@@ -1,0 +1,127 @@
+"""Parity between two sources: rows, mapping, keys, pairs, checks, and the verdict."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memconform.base.errors import InputError
+from memconform.base.machine import collecting_seldom
+from memconform.base.progress import Progress, no_progress
+from memconform.base.spool import Spool
+from memconform.parity.checks.all import CHECKS
+from memconform.parity.checks.listing import require_rows
+from memconform.parity.checks.presence import left_behind
+from memconform.parity.checks.search import SearchCheck
+from memconform.parity.comparison import Comparison, Options, paired
+from memconform.parity.judge import differences
+from memconform.parity.keys import TABLES
+from memconform.parity.learning import learned_mapping
+from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
+from memconform.parity.privacy import Privacy, owners_that_are_texts
+from memconform.parity.result import Coverage, Parity
+from memconform.parity.sampling import Sampling
+from memconform.parity.side import read_side
+from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.waivers import Waiver, apply_waivers
+from memconform.parity.workspace import open_workspace
+from memconform.rows import RowReader
+from memconform.rows.dumps import DumpSource
+from memconform.stores.source import Source
+
+
+def parity_after(rows: RowReader, migrated: RowReader, waivers: Sequence[Waiver] = ()) -> Parity:
+    """Against rows that have already been migrated."""
+    pins = Pins(before=SideSettings.of(rows.mapping), after=SideSettings.of(migrated.mapping))
+    return parity_between(DumpSource(rows), DumpSource(migrated), waivers, pins=pins)
+
+
+def parity_between(
+    before: Source,
+    after: Source,
+    waivers: Sequence[Waiver] = (),
+    *,
+    pins: Pins | None = None,
+    sampling: Sampling | None = None,
+    expect_rows: int | None = None,
+    show_values: bool = False,
+    progress: Progress = no_progress,
+    jobs: int | None = None,
+) -> Parity:
+    """`jobs` is the number of cores to use; by default, all."""
+    options = Options(sampling or Sampling(), expect_rows, show_values, progress)
+    return compare(before, after, pins or Pins(), waivers, options, jobs)
+
+
+@collecting_seldom()
+def compare(
+    before: Source,
+    after: Source,
+    known: Pins | Mapping,
+    waivers: Sequence[Waiver],
+    options: Options,
+    jobs: int | None = None,
+) -> Parity:
+    """What is not `known` of the mapping is learned."""
+    _require_two(before, after)
+    if isinstance(after, StoreSnapshot):
+        raise InputError(f"{after.file} is a snapshot, which holds no text; it can only be the rows before")
+    with open_workspace(jobs) as workspace:
+        old = read_side(workspace, before, "before", options.progress)
+        require_rows(before.name, len(old), options.expect_rows)
+        new = read_side(workspace, after, "after", options.progress)
+        _require_two(before, after)  # some stores tell who they are only once they are read
+        if isinstance(known, Mapping):
+            mapping = known
+        elif isinstance(before, StoreSnapshot):
+            if before.recognise_ids(new):
+                old = read_side(workspace, before, "before", options.progress)
+            pins = replace(known, before=known.before.over(before.settings))
+            mapping = learned_mapping(old, new, pins, before.seal)
+        else:
+            mapping = learned_mapping(old, new, known)
+        parity = _judged(paired((before, after), (old, new), mapping, options), waivers)
+        old.require_unchanged()
+        new.require_unchanged()
+        return parity
+
+
+def _require_two(before: Source, after: Source) -> None:
+    if before.identities & after.identities:
+        raise InputError(f"before and after are the same store, so nothing was checked: {after.name}")
+
+
+def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
+    (before, after), mapping, served = comparison.sources, comparison.mapping, comparison.served[BEFORE]
+    as_texts = {id: mapping.seal(id) for id in comparison.scopes.ids}
+    privacy = Privacy(
+        owners_that_are_texts(comparison.workspace, as_texts, TABLES),
+        show_values=comparison.options.show_values,
+    )
+    checks = [check(comparison) for check in CHECKS]
+    found = apply_waivers(map(privacy.spellings, differences(comparison, checks)), waivers, served.total())
+    [overlap] = (check.overlap for check in checks if isinstance(check, SearchCheck))
+    if comparison.options.sampling.cues and overlap is None and not found.standing:
+        raise InputError("the cues could not be asked on both sides; give stores that are searched by text")
+    lines, has_rows = [line for check in checks for line in check.coverage()], len(comparison.after) > 0
+    return Parity(
+        f"the migrated rows in {after.name}",
+        len(comparison.before),
+        found.standing,
+        found.waived,
+        found.unused,
+        Spool(map(privacy.located, left_behind(comparison))).settled(),
+        Spool(map(privacy.located, before.disagreements)).settled(),
+        warnings=tuple(warning for check in checks for warning in check.warnings()),
+        objections=(*found.objections, *(objection for check in checks for objection in check.objections())),
+        coverage=Coverage(
+            before.name,
+            len(comparison.after),
+            tuple(mapping.table()) if has_rows else (),
+            mapping.pinned() if has_rows else mapping.pins,
+            tuple(line for line in lines if isinstance(line, str)),
+            tuple(line for line in lines if isinstance(line, tuple)),
+            {name: rows for check in checks for name, rows in check.field_rows().items()},
+            privacy.owners(served),
+            overlap,
+        ),
+    )

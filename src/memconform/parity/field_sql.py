@@ -1,0 +1,100 @@
+"""SQL for one hash of a row's mapped fields. Two rows have the same only if every field agrees."""
+
+import json
+import re
+
+from memconform.parity.mapping import FieldPair, Mapping
+from memconform.parity.side import Side
+from memconform.parity.tables.schema import Column, Schema
+from memconform.stores.sql.quoting import literal
+
+_PART = re.compile(r"(.+)\[(\d+)\]")
+# Only what Python and DuckDB both take for a time, and for the same one.
+_HOUR, _SIXTY = r"([01]\d|2[0-3])", r"[0-5]\d"
+_TIME = (
+    rf"[12]\d{{3}}-\d\d-\d\d([T ]{_HOUR}:{_SIXTY}(:{_SIXTY}(\.\d{{1,9}})?(Z|[+-]{_HOUR}(:?{_SIXTY})?)?)?)?"
+)
+_UNIX_TIMES = {
+    r"[1-9]\d{9}": "{}::BIGINT * 1000000",
+    r"[1-9]\d{12}": "{}::BIGINT * 1000",
+    r"[1-9]\d{15}": "{}::BIGINT",
+    r"[1-8]\d{18}": "{}::BIGINT // 1000",
+    r"[1-9]\d{9}\.\d+": "({}::DOUBLE * 1000000)::BIGINT",
+}
+
+
+def fields_sql(
+    mapping: Mapping, sides: tuple[Side, ...], at: int, schema: Schema
+) -> tuple[dict[str, str], str]:
+    """The cells to select, by name; and the hash, in terms of those names."""
+    cells, terms = {}, []
+    for name, places in mapping.pairs_by_name[at].items():
+        if not (column := schema.columns.get(name) or _part(name, sides[at], schema)):
+            continue
+        for place in places:
+            pair, cell = mapping.fields[place], f"field{place}"
+            cells[cell] = _without_blanks(column, pair, sides[at], name)
+            # The inner `hash` only xors its last argument in, so swapped fields would cancel out.
+            # Unless one side has only text, 7 is not "7".
+            kind = column.kind == "text" and not pair.spelling.is_untyped
+            term = f"if({cell} IS NULL, 0, hash(hash({place}, {kind}, digest({cell}))))"
+            if _is_converted(pair, sides) and column.microseconds:
+                cells[cell] = column.microseconds
+                term = f"if({cell} IS NULL, 0, hash(hash({place}, {cell})))"
+            elif _is_converted(pair, sides):
+                cells[f"time{place}"] = _microseconds(column, pair)
+                term = f"if(time{place} IS NULL, {term}, hash(hash({place}, time{place})))"
+            terms.append(term)
+    while len(terms) > 1:  # in any order the same, and as a tree, since DuckDB limits the depth
+        terms = [
+            f"xor({', '.join(terms[n : n + 2])})" if terms[n + 1 : n + 2] else terms[n]
+            for n in range(0, len(terms), 2)
+        ]
+    return cells, f"{terms[0] if terms else 0}::UBIGINT"
+
+
+def _part(name: str, side: Side, schema: Schema) -> Column | None:
+    """Of a namespace. One that is no text is spelled as no text of the other side is."""
+    found = _PART.fullmatch(name)
+    if not (found and found[1] == side.layout.namespace and (column := schema.columns.get(found[1]))):
+        return None
+    type, text = (
+        f"try({read}({column.sql}, '$[{found[2]}]'))" for read in ("json_type", "json_extract_string")
+    )
+    is_text = f"{type} = 'VARCHAR' AND {column.kind == 'json'}"
+    return Column(
+        f"CASE WHEN {is_text} THEN nullif({text}, '') WHEN {type} NOT NULL THEN uuid()::VARCHAR END", "text"
+    )
+
+
+def _without_blanks(column: Column, pair: FieldPair, side: Side, name: str) -> str:
+    """NULL also for the values that the pair takes for none, as far as the sample shows them."""
+    if pair.default is None and not pair.hides and not pair.spelling.is_untyped:
+        return column.sql
+    values = (row[name] for row in side.sample if row.get(name) is not None)
+    of_its_kind = (value for value in values if (type(value) is str) == (column.kind == "text"))
+    spelled = {v if type(v) is str else json.dumps(v) for v in of_its_kind if pair.meaning(v) is None}
+    blanks = ", ".join(map(literal, sorted(filter(str.isprintable, spelled))))
+    return f"if({column.sql} IN ({blanks}), NULL, {column.sql})" if blanks else column.sql
+
+
+def _is_converted(pair: FieldPair, sides: tuple[Side, ...]) -> bool:
+    """To microseconds: if the sides spell their times in two ways, or if a file holds them so."""
+    columns = (
+        table.schema.columns.get(name or "")
+        for side, name in zip(sides, (pair.before, pair.after), strict=False)
+        for table in side.tables
+    )
+    is_native = any(column and column.microseconds for column in columns)
+    return pair.spelling.is_time and not pair.hides and (pair.is_respelled or is_native)
+
+
+def _microseconds(column: Column, pair: FieldPair) -> str:
+    """NULL for what is no time, or not surely one."""
+    ways = {_TIME: "epoch_us(try_cast({} AS TIMESTAMPTZ))"} if column.kind == "text" else {}
+    ways |= _UNIX_TIMES if column.kind != "text" or pair.spelling.is_untyped else {}
+    cases = (
+        f"WHEN regexp_full_match({column.sql}, '{form}') THEN {way.format(column.sql)}"
+        for form, way in ways.items()
+    )
+    return f"CASE {' '.join(cases)} END"

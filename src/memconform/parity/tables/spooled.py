@@ -1,0 +1,86 @@
+"""Any source's rows, written to a private file of JSON lines as they stream past."""
+
+from base64 import b64decode
+from collections.abc import Sequence
+from contextlib import suppress
+
+import msgspec
+import numpy as np
+
+from memconform.base.spool import Spool
+from memconform.parity.sketches import sketch_of
+from memconform.parity.tables.json_file import json_lines
+from memconform.parity.tables.records import LF, RecordIndex
+from memconform.parity.tables.schema import Schema
+from memconform.parity.tables.table import Table
+from memconform.parity.values import LONGEST_LINE, Fields, flattened
+from memconform.parity.workspace import Workspace
+from memconform.stores.source import StoredRow
+
+_encode_lines = msgspec.json.Encoder().encode_lines
+_decoder = msgspec.json.Decoder(StoredRow | int)
+_AT = {name: f"/{at}" for at, name in enumerate(StoredRow.__struct_fields__)}
+
+
+class SpooledTable(Table):
+    """A row that is very long, or that JSON would change, is pickled. Its line then holds only its place."""
+
+    def __init__(self, workspace: Workspace, *, keeps_vectors: bool) -> None:
+        self.size, self._keeps_vectors = 0, keeps_vectors
+        self._records = RecordIndex(workspace.scratch_file(), workspace.scratch_file())
+        self._pickled = Spool[StoredRow]()
+
+    def extend(self, rows: Sequence[StoredRow]) -> None:
+        for row in rows:
+            if row.vector is not None:
+                row.sketch = sketch_of(row.vector)
+                row.vector = np.asarray(row.vector, np.float32).tobytes() if self._keeps_vectors else None
+        if any(row.hidden for row in rows):
+            self.is_hidden = f"json ->> '{_AT['hidden']}' IS NOT NULL"
+        if any(row.served for row in rows):
+            self.is_observed = f"json ->> '{_AT['served']}' IS NOT NULL"
+        if any(row.sketch for row in rows):
+            self.sketch = f"(json ->> '{_AT['sketch']}')::DOUBLE[]"
+        lines = _as_lines(rows) or b"".join(_as_lines([row]) or self._set_aside(row) for row in rows)
+        ends = np.flatnonzero(np.frombuffer(lines, np.uint8) == LF) + 1
+        offset = self._records.file.tell()
+        self._records.file.write(lines)
+        self._records.file.flush()
+        self._records.extend(offset + np.concatenate(([0], ends[:-1])), offset + ends, ends)
+        self.size += len(rows)
+
+    def _set_aside(self, row: StoredRow) -> bytes:
+        self._pickled.append(row)
+        return b"%d\n" % (len(self._pickled) - 1)
+
+    def row(self, number: int) -> StoredRow:
+        row: StoredRow | int = _decoder.decode(self._records[number][0])
+        if isinstance(row, int):
+            row = self._pickled[row]
+        if row.vector is not None:
+            row.vector = np.frombuffer(b64decode(row.vector) if type(row.vector) is str else row.vector, "f4")
+        row.fields = flattened(row.fields)
+        return row
+
+    def scanned_value(self, number: int) -> Fields | None:
+        row = _decoder.decode(self._records[number][0])
+        return None if isinstance(row, int) else row.fields
+
+    def infer_schema(self, sample: Sequence[Fields]) -> Schema:
+        schema = Schema(json_lines(self._records.file))
+        schema.add_json("json", (), sample, _AT["fields"])
+        return schema
+
+
+def _as_lines(rows: Sequence[StoredRow]) -> bytes | None:
+    """None if a line would be too long, or would not give its row again: msgspec writes NaN as null."""
+    with suppress(UnicodeEncodeError):
+        lines = _encode_lines(rows)
+        is_short = len(lines) <= LONGEST_LINE or max(map(len, lines.split(b"\n"))) < LONGEST_LINE
+        if is_short and (b"null" not in lines or _fields_in(lines) == [row.fields for row in rows]):
+            return lines
+    return None
+
+
+def _fields_in(lines: bytes) -> list[Fields]:
+    return [row.fields for row in _decoder.decode_lines(lines) if isinstance(row, StoredRow)]
