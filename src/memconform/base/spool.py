@@ -1,17 +1,15 @@
-"""Lists that live on disk."""
+"""Lists that live on disk, in a temporary SQLite database."""
 
 import errno
-import os
 import pickle
-import struct
+import sqlite3
 import tempfile
 import weakref
-from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
-from itertools import accumulate, islice, pairwise
+from contextlib import contextmanager
+from itertools import accumulate, islice
 from operator import eq
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 from memconform.base.errors import InputError
 
@@ -19,65 +17,39 @@ Item = TypeVar("Item")
 
 _BLOCK_ITEMS = 512
 _HELD_ITEMS = 20_000
-_OFFSET = struct.Struct("q")
+_CHUNK_BYTES = 8192  # a row for each item makes writing three times slower; larger rows slow down indexing
 
-
-class _Scratch:
-    """A file that has no name, so nobody else can open it, and not even a kill leaves it behind."""
-
-    def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile(buffering=1 << 16, prefix="memconform-")  # noqa: SIM115
-        weakref.finalize(self, _discard, self._file)
-
-    def write(self, data: bytes) -> None:
-        try:
-            self._file.write(data)
-        except OSError as error:
-            raise out_of_room(error) from None
-
-    def read(self, start: int, end: int) -> bytes:
-        try:
-            self._file.flush()
-        except OSError as error:
-            raise out_of_room(error) from None
-        data = b""
-        while len(data) < end - start:  # one read gives at most 2 GB
-            data += os.pread(self._file.fileno(), end - start - len(data), start + len(data))
-        return data
-
-
-class Ends:
-    """Where each of some items ends, if they lie one after another."""
-
-    def __init__(self) -> None:
-        self._file, self.count, self.last = _Scratch(), 0, 0
-        self._file.write(_OFFSET.pack(0))
-
-    def extend(self, lengths: Iterable[int]) -> None:
-        ends = array("q", accumulate(lengths, initial=self.last))
-        self._file.write(ends[1:].tobytes())
-        self.count, self.last = self.count + len(ends) - 1, ends[-1]
-
-    def bounds(self, first: int, stop: int) -> Sequence[int]:
-        """Where the first item starts, and where each ends."""
-        return array("q", self._file.read(first * _OFFSET.size, (stop + 1) * _OFFSET.size))
-
-    def span(self, first: int, stop: int) -> tuple[int, int]:
-        bounds = self.bounds(first, stop)
-        return bounds[0], bounds[-1]
+# Nothing is ever rolled back or opened again, so there is no journal and no commit.
+_SETUP = """
+PRAGMA journal_mode = OFF;
+PRAGMA synchronous = OFF;
+PRAGMA cache_size = -256;
+BEGIN;
+CREATE TABLE chunks (first INTEGER PRIMARY KEY, items BLOB);
+"""
 
 
 class Spool(Sequence[Item]):
+    """A list that only grows. Items are pickled, so each read gives a copy."""
+
     def __init__(self, items: Iterable[Item] = ()) -> None:
-        self._file, self._ends = _Scratch(), Ends()
+        self._database: sqlite3.Connection | None = None  # a short list needs none
+        self._stored = 0  # how many items are in the database
+        self._tail: list[bytes] = []  # the items after those
+        self._tail_bytes = 0
+        self._last_read: tuple[int, list[bytes]] = (0, [])
         self.extend(items)
 
     def append(self, item: Item) -> None:
-        self._write([pickle.dumps(item)])
+        self.extend((item,))
 
     def extend(self, items: Iterable[Item]) -> None:
-        for block in in_blocks(items):
-            self._write(list(map(pickle.dumps, block)))
+        for pickled in map(pickle.dumps, items):
+            self._tail.append(pickled)
+            self._tail_bytes += len(pickled)
+            if self._tail_bytes >= _CHUNK_BYTES:
+                self._execute("INSERT INTO chunks VALUES (?, ?)", self._stored, pickle.dumps(self._tail))
+                self._stored, self._tail, self._tail_bytes = len(self), [], 0
 
     def settled(self) -> Sequence[Item]:
         """A tuple, unless that would take much memory."""
@@ -87,45 +59,90 @@ class Spool(Sequence[Item]):
         """Adds the items, and gives them back: as a list until the spool has grown long."""
         first = len(self)
         self.extend(items)
-        stretch = _Stretch(self, range(first, len(self)))
-        return list(stretch) if len(self) <= _HELD_ITEMS else stretch
+        view = _View(self, range(first, len(self)))
+        return list(view) if len(self) <= _HELD_ITEMS else view
 
     def between(self, first: int, stop: int) -> list[Item]:
-        bounds = self._ends.bounds(first, stop)
-        block, base = self._file.read(bounds[0], bounds[-1]), bounds[0]
-        return [pickle.loads(block[start - base : end - base]) for start, end in pairwise(bounds)]
+        return list(self[first:stop])
 
     def __len__(self) -> int:
-        return self._ends.count
+        return self._stored + len(self._tail)
 
     def __getitem__(self, at: Any) -> Any:
-        places = range(len(self))[at]
-        if isinstance(places, range):
-            return [self[place] for place in places]
-        return self.between(places, places + 1)[0]
+        index = range(len(self))[at]
+        if isinstance(index, range):
+            return list(_View(self, index))
+        first, chunk = self._chunk_with(index)
+        return pickle.loads(chunk[index - first])
 
     def __iter__(self) -> Iterator[Item]:
-        for first in range(0, len(self), _BLOCK_ITEMS):
-            yield from self.between(first, min(first + _BLOCK_ITEMS, len(self)))
+        index = 0
+        while index < len(self):
+            first, chunk = self._chunk_with(index)
+            rest = chunk[index - first :]
+            index += len(rest)
+            yield from map(pickle.loads, rest)
 
-    def _write(self, pickled: list[bytes]) -> None:
-        self._file.write(b"".join(pickled))
-        self._ends.extend(map(len, pickled))
+    def _chunk_with(self, index: int) -> tuple[int, list[bytes]]:
+        """The index of the chunk's first item, and its pickled items."""
+        if index >= self._stored:
+            return self._stored, self._tail
+        first, chunk = self._last_read
+        if not first <= index < first + len(chunk):
+            query = "SELECT first, items FROM chunks WHERE first <= ? ORDER BY first DESC LIMIT 1"
+            [(first, blob)] = self._execute(query, index)
+            chunk = pickle.loads(blob)
+            self._last_read = first, chunk
+        return first, chunk
+
+    def _execute(self, statement: str, *parameters: object) -> list[Any]:
+        try:
+            if self._database is None:
+                self._database = _temporary_database()
+                weakref.finalize(self, self._database.close)
+            return self._database.execute(statement, parameters).fetchall()
+        except (OSError, sqlite3.OperationalError) as error:
+            raise out_of_room(error) from None
 
 
-class _Stretch(Sequence[Item]):
-    def __init__(self, spool: Spool[Item], places: range) -> None:
-        self._spool, self._places = spool, places
+def _temporary_database() -> sqlite3.Connection:
+    """Its file loses its name at once, so nobody else can open it, and not even a kill leaves it behind.
+
+    SQLite's own unnamed database would not do: it prefers /var/tmp, and some builds keep it in memory.
+    """
+    with tempfile.NamedTemporaryFile(prefix="memconform-") as file:
+        database = sqlite3.connect(file.name, isolation_level=None, check_same_thread=False)
+        database.executescript(_SETUP)
+    return database
+
+
+class Ends:
+    """Where each of some items ends, if they lie one after another."""
+
+    def __init__(self) -> None:
+        self._ends, self.count, self.last = Spool([0]), 0, 0
+
+    def extend(self, lengths: Iterable[int]) -> None:
+        self._ends.extend(islice(accumulate(lengths, initial=self.last), 1, None))
+        self.count, self.last = len(self._ends) - 1, self._ends[-1]
+
+    def span(self, first: int, stop: int) -> tuple[int, int]:
+        return self._ends[first], self._ends[stop]
+
+
+class _View(Sequence[Item]):
+    def __init__(self, spool: Spool[Item], indexes: range) -> None:
+        self._spool, self._indexes = spool, indexes
 
     def __len__(self) -> int:
-        return len(self._places)
+        return len(self._indexes)
 
     def __getitem__(self, at: Any) -> Any:
-        places = self._places[at]
-        return list(_Stretch(self._spool, places)) if isinstance(places, range) else self._spool[places]
+        index = self._indexes[at]
+        return list(_View(self._spool, index)) if isinstance(index, range) else self._spool[index]
 
     def __iter__(self) -> Iterator[Item]:
-        return map(self._spool.__getitem__, self._places)
+        return map(self._spool.__getitem__, self._indexes)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Sequence) and len(self) == len(other) and all(map(eq, self, other))
@@ -151,8 +168,3 @@ def needing_room() -> Iterator[None]:
         if error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
             raise out_of_room(error) from None
         raise
-
-
-def _discard(file: IO[bytes]) -> None:
-    with suppress(OSError):  # closing writes what is buffered, and the disk may be full
-        file.close()

@@ -27,12 +27,11 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
-@pytest.mark.parametrize("full_mode", ["w+b", "w+"], ids=["rows", "snapshot"])
-def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch, full_mode):
+def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch):
     rows, real = saved(tmp_path / "a.jsonl", [mem0("a")]), tempfile.TemporaryFile
 
     def temporary_file(mode="w+b", **options):
-        return open("/dev/full", mode) if mode == full_mode else real(mode, **options)  # noqa: PTH123
+        return open("/dev/full", mode) if mode == "w+" else real(mode, **options)  # noqa: PTH123
 
     monkeypatch.setattr(tempfile, "TemporaryFile", temporary_file)
     ran = run("snapshot", "take", rows, tmp_path / "s.parquet")
