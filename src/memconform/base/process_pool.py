@@ -1,7 +1,13 @@
 """Worker processes that may be killed at any moment.
 
-The workers of `ProcessPoolExecutor` share one pipe. If one dies halfway through sending a result, the pool
-waits for the rest for ever. Here each worker has a pipe of its own, which ends when the worker does.
+Each worker has a pipe of its own, which ends when the worker does. In the libraries that we tried, all
+workers share one pipe, and a worker that dies in the middle of a message blocks it:
+
+- `ProcessPoolExecutor` (Python 3.11) and loky 3.7 hang if a worker is killed while it sends a result, and
+  also when they are shut down at that moment, as on Ctrl-C.
+- Pebble 5.2 survives both if that worker is the only busy one. If another is busy, it stalls for 60 seconds.
+
+In all three, a busy worker also outlives a killed parent.
 """
 
 import gc

@@ -32,9 +32,10 @@ def send_half_a_result(marker, *, then_die):
 def scenario(name, marker):
     error = {"refused": ValueError, "ctrl-c": KeyboardInterrupt, "worker killed": BrokenExecutor}[name]
     with pytest.raises(error), open_executor(2) as pool:
-        future = pool.submit(send_half_a_result, marker, then_die=error is BrokenExecutor)
+        other = pool.submit(time.sleep, 600)
+        pool.submit(send_half_a_result, marker, then_die=error is BrokenExecutor)
         if error is BrokenExecutor:
-            future.result()
+            other.result()
         else:
             while not marker.exists():
                 time.sleep(0.01)
@@ -45,7 +46,7 @@ def scenario(name, marker):
 def test_pool_ends_while_a_worker_is_sending_its_result(name, tmp_path):
     # In a process of its own, so that a hang fails this test and stops no other.
     command = [sys.executable, "-m", __name__, name, tmp_path / "half sent"]
-    ended = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=60)
+    ended = subprocess.run(command, cwd=REPOSITORY, capture_output=True, text=True, timeout=45)
     assert (ended.returncode, ended.stderr) == (0, "") and (tmp_path / "half sent").exists()
 
 
