@@ -51,3 +51,11 @@ def pytest_runtest_makereport():
 @pytest.hookimpl(wrapper=True)
 def pytest_make_collect_report():
     return _fail_if_skipped_in_ci((yield))
+
+
+@pytest.fixture
+def usual_umask():
+    """New files are readable by all, unless their writer takes care."""
+    before = os.umask(0o022)
+    yield
+    os.umask(before)

@@ -1,7 +1,6 @@
-"""Keeping outputs from replacing an input or a stored record."""
+"""Keeping outputs from replacing an input, or any file that is not an earlier output of the same kind."""
 
 import os
-import re
 import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,34 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.file_kinds import head_of, kind_of
 
-_HEAD_BYTES = 1 << 16
-
-# How our reports begin. Those of the audit and of snapshots have no `format`, so their first keys tell.
-_VERDICT = re.compile(
-    r'\{\s*"format": ?"memconform-(certificates|check|gate|parity|verification)"'
-    r'|\{\s*"(passed|written|ruleset)":'
-    r'|\{\s*"source": ?"(\\.|[^"])*",\s*"label": ?"lossless"'
-    r'|\{\s*"revision": ?\d+,\s*"sources":'
-    r'|\{\s*"(\\.|[^"])*": ?\{\s*"outcome":'
-    r'|<\?xml[^>]*>\s*<testsuites [^>]*name="memconform"'
-    r"|(?is:<!doctype html>.{0,1000}<title>[^<]*memconform)"
-)
-# `admit` writes records: a later `admit` may replace them, but they are never removed as stale.
-_ADMISSION = re.compile(r'\{"format": "memconform-admission"')
-_FORMAT = re.compile(r"""(?:\A\{\s*"format"\s*:|^format\s*=)\s*["']memconform-([a-z-]+)""", re.MULTILINE)
-_BY_CONTENT = {
-    "a SQLite database": re.compile(r"\ASQLite format 3\x00|\A7\x7f\x06"),  # the second is its log
-    "a Parquet file": re.compile(r"\APAR1"),
-    "a file of waivers": re.compile(r'^\s*\[\[waiver\]\]|\A\s*\{\s*"waivers?"\s*:', re.MULTILINE),
-    "a config": re.compile(r"^\[(tool\.memconform|conformance|parity|audit|snapshots)[].]", re.MULTILINE),
-}
-_SET_ASIDE_OR_PACKED = re.compile(r"\.superseded-.*|\.gz\Z")
-_BY_SUFFIX = {
-    ".py": "a Python program",
-    ".toml": "a file of settings",
-    **dict.fromkeys((".jsonl", ".ndjson", ".csv"), "a file of rows or a transcript"),
-}
+_ADVICE = "choose another name, or remove the file first"
 
 
 @dataclass
@@ -55,15 +29,6 @@ class Output:
         except (OSError, ValueError):
             return False
 
-    def holds_verdict(self) -> bool:
-        return bool(_VERDICT.match(_head(self.path)))
-
-    def is_data_in(self, folder: Path) -> bool:
-        """A new file in a folder of inputs destroys nothing, and neither does replacing a report there."""
-        if not self.path.is_file() or _is_report(_head(self.path)):
-            return False
-        return self.path.is_relative_to(folder.resolve()) or any(map(self.is_at, folder.rglob("*")))
-
 
 _outputs: list[Output] = []
 
@@ -79,15 +44,14 @@ def guarding(outputs: Iterable[Output]) -> Iterator[None]:
 
 
 def declare_input(path: str | os.PathLike[str]) -> None:
-    """Say that the command reads this file, which need not exist yet, or the files in this folder.
+    """Say that the command reads this file, which need not exist yet.
 
     Raises `InputError` if a report would replace it. `base.files` declares all that it reads.
     """
     for output in _outputs:
-        is_inside = os.path.isdir(path) and output.is_data_in(Path(path))  # noqa: PTH112 - faster
-        if is_inside or output.is_at(path):
+        if output.is_at(path):
             output.is_input = True
-            raise InputError(f"{output.label} would overwrite {'a file in ' * is_inside}the input {path}")
+            raise InputError(f"{output.label} would overwrite the input {path}")
 
 
 def paths_named_in(value: str) -> set[str]:
@@ -98,30 +62,27 @@ def paths_named_in(value: str) -> set[str]:
     return (words | {word.partition("=")[2] for word in words}) - {""}
 
 
+def has_content(path: Path) -> bool:
+    return os.path.isfile(path) and path.stat().st_size > 0  # noqa: PTH113 - it never raises
+
+
+def require_replaceable(path: Path, label: str, kind: str) -> None:
+    """For a name that the user chose: the file must be absent, empty, or ours and of this kind."""
+    if has_content(path) and (found := kind_of(head_of(path))) != kind:
+        what = f"a stored {_noun(found)} file" if found else f"a file that is no {_noun(kind)} of memconform"
+        raise InputError(f"{label} would overwrite {what}; {_ADVICE}")
+
+
 def require_no_stored_record(path: Path, label: str, *, but: str = "") -> None:
-    """Refuse to write over what users keep, even if nothing reads it now. `but` is the writer's format."""
-    head = _head(path)
-    if not head or _is_report(head):
-        return
-    kind: str | None
-    if named := _FORMAT.search(head):
-        kind = None if f"memconform-{named[1]}" == but else f"a stored {named[1].replace('-', ' ')} file"
-    else:
-        kinds = (kind for kind, pattern in _BY_CONTENT.items() if pattern.search(head))
-        name = _SET_ASIDE_OR_PACKED.sub("", path.resolve().name.lower())
-        kind = next(kinds, _BY_SUFFIX.get(Path(name).suffix))
-    if kind:
-        raise InputError(f"{label} would overwrite {kind}; choose another name, or remove the file first")
+    """For a file that may rightly hold any text: a damaged one that we named, or one that we add to.
+
+    It must not be binary, or a file of ours in another format than `but`.
+    """
+    head = head_of(path)
+    if (found := kind_of(head)) not in (None, but) or "\0" in head:
+        what = f"a stored {_noun(found)} file" if found else "a binary file"
+        raise InputError(f"{label} would overwrite {what}; {_ADVICE}")
 
 
-def _is_report(head: str) -> bool:
-    return bool(_VERDICT.match(head) or _ADMISSION.match(head))
-
-
-def _head(path: Path) -> str:
-    """Empty unless it is a regular file, since reading a pipe would block."""
-    with suppress(OSError):
-        if path.is_file():
-            with path.open("rb") as file:
-                return file.read(_HEAD_BYTES).decode("utf-8-sig", "replace")
-    return ""
+def _noun(kind: str) -> str:
+    return kind.removeprefix("memconform-").replace("-", " ")

@@ -65,7 +65,7 @@ def admit(
         }
         if reader.warnings:  # so that a search of the log for the word finds only real ones
             lists["warnings"] = map(json.dumps, reader.warnings)
-        write_report(json_file, _answer(reader.counts.total(), lists))
+        write_report(json_file, _answer(reader.counts.total(), lists), private=True)
     show(_summary(reader, admitted, excluded, disagreements), json_file)
     for warning in reader.warnings:
         warn(warning)

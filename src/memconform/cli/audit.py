@@ -22,7 +22,7 @@ from memconform.cli.audit_shared import (
 )
 from memconform.cli.certificates import certify_all
 from memconform.cli.output import JsonOption, show, warn, write_json
-from memconform.cli.report_files import STDOUT
+from memconform.cli.report_files import STDOUT, is_stdout
 from memconform.cli.running import running
 
 _FOR_PROGRAMS = object()  # the context's `obj` under `python -m`, where the only output is JSON
@@ -103,7 +103,7 @@ def report(context: typer.Context, state: StateArgument, json: JsonOption = None
 
     found = open_state(state).report()
     destination = _destination(context, json)
-    if destination != STDOUT:
+    if not is_stdout(destination):
         show(report_lines(found), json)
     write_json(destination, found)
 

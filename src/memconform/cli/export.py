@@ -1,7 +1,6 @@
 """`memconform audit export`: the best copy of every source, as rows for an importer."""
 
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,12 +8,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from memconform.base.errors import InputError
-from memconform.base.files import write_atomically
-from memconform.base.overwriting import require_no_stored_record
+from memconform.base.files import is_stream, replacing
+from memconform.base.overwriting import has_content, require_replaceable
 from memconform.base.progress import Progress, showing_progress
 from memconform.cli.audit_shared import StateArgument, refusals_exit
 from memconform.cli.output import FAILED, show
-from memconform.cli.report_files import STDOUT, refuse_url
+from memconform.cli.report_files import STDOUT, is_stdout, refuse_url
 from memconform.cli.scan import (
     AllowOutsideOption,
     PostgresOption,
@@ -26,6 +25,7 @@ from memconform.cli.scan import (
 
 if TYPE_CHECKING:
     from memconform.imports.export import Export
+    from memconform.source_audit import LegacyLimits
 
 
 class _Incomplete(Exception):
@@ -62,9 +62,10 @@ def export(
     if bool(observations) == bool(transcripts or redis or postgres):
         raise InputError("give either --observations, or any of --transcripts, --redis and --postgres")
     folder = Path(transcripts) if transcripts else None
-    if output != STDOUT:
+    if not is_stdout(output):
         _require_harmless(output, folder)
-    record = open_state(state).record().sources
+    audit = open_state(state)
+    record = audit.record().sources
     with refusals_exit(), showing_progress(sys.stderr) as progress:
         if observations:
             copies = copies_in_list(observations, allow_outside=allow_outside)
@@ -73,9 +74,9 @@ def export(
                 record, folder, redis, postgres, prefix, timeout, progress, allow_outside=allow_outside
             )
         exporting = Export(record, copies)
-        lacking = _write(exporting, output, progress)
+        lacking = _write(exporting, output, audit.limits, progress)
     if lacking:
-        more = f"it has more of {some_sources(lacking)} than this export"
+        more = f"it holds content of {some_sources(lacking)} that this export lacks"
         show([f"{output} was left as it is, since {more}. Give another name."], STDOUT)
     show(exporting.summary(was_written=not lacking), output)
     if lacking or exporting.left_out:
@@ -84,7 +85,7 @@ def export(
 
 def _require_harmless(output: str, transcripts: Path | None) -> None:
     """Only an earlier export may be replaced: any other file may be an input, or somebody's data."""
-    from memconform.imports.export import FORMAT, is_export
+    from memconform.imports.export import FORMAT
 
     refuse_url(output, "--output")
     path, label = Path(output), f"--output {output}"
@@ -92,31 +93,23 @@ def _require_harmless(output: str, transcripts: Path | None) -> None:
         raise InputError(
             f"{label} is inside the transcripts folder, where a scan would take it for a session"
         )
-    if path.exists() and not path.is_file():
+    if is_stream(path) or path.is_dir():
         raise InputError(f"{label} is not a regular file; - is stdout")
-    require_no_stored_record(path, label, but=FORMAT)
-    if _has_content(path) and not is_export(path):
-        raise InputError(f"{label} would overwrite a file that is no export; choose another name")
+    require_replaceable(path, label, FORMAT)
 
 
-def _has_content(path: Path) -> bool:
-    return path.exists() and path.stat().st_size > 0
-
-
-def _write(exporting: "Export", output: str, progress: Progress) -> list[str]:
+def _write(exporting: "Export", output: str, limits: "LegacyLimits", progress: Progress) -> list[str]:
     """Writes nothing if the file has more of some sources, and returns those."""
-    if output == STDOUT:
+    from memconform.imports.earlier_export import sources_with_more
+
+    if is_stdout(output):
         sys.stdout.buffer.writelines(exporting.lines(progress))
         sys.stdout.buffer.flush()
         return []
     path, lacking = Path(output), list[str]()
-
-    def lines() -> Iterator[bytes]:
-        yield from exporting.lines(progress)
-        lacking.extend(exporting.lacks(path) if _has_content(path) else ())
-        if lacking:
+    with suppress(_Incomplete), replacing(path, private=True) as draft:
+        draft.writelines(exporting.lines(progress))
+        draft.flush()
+        if has_content(path) and (lacking := sources_with_more(path, Path(draft.name), limits)):
             raise _Incomplete
-
-    with suppress(_Incomplete):
-        write_atomically(path, lines())
     return lacking

@@ -12,7 +12,7 @@ import typer
 from memconform.base.redaction import without_secrets
 from memconform.base.spool import Spool
 from memconform.base.text import printable
-from memconform.cli.report_files import STDOUT, write_report
+from memconform.cli.report_files import is_stdout, write_report
 
 FAILED = 1
 CANNOT_RUN = 2
@@ -76,7 +76,7 @@ class Reports:
 
 def people_stream(*destinations: str | None) -> TextIO:
     """Where text for people goes: stderr if a report has taken stdout."""
-    return sys.stderr if STDOUT in destinations else sys.stdout
+    return sys.stderr if any(map(is_stdout, destinations)) else sys.stdout
 
 
 def show(lines: Iterable[str], json_file: str | None) -> None:

@@ -20,6 +20,7 @@ from memconform.cli.adapter_options import (
     adapter_spec,
 )
 from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, ShowValuesOption, warn
+from memconform.cli.report_files import require_unchanged
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
@@ -128,10 +129,6 @@ def parity(
         raise InputError("--family, --option and --timeout need --adapter or --exec")
     if write_mapping and not after:
         raise InputError("--write-mapping needs --after")
-    if write_mapping and write_mapping.exists():  # people edit it
-        raise InputError(
-            f"--write-mapping would overwrite {write_mapping}; choose another name, or remove it first"
-        )
     pins = Pins(
         listed(queries),
         side_settings(format, levels, id_field, text_field, null, visibility),
@@ -162,6 +159,7 @@ def parity(
     except RuleFailure as failure:
         raise InputError(f"the adapter could not be closed: {failure}") from None
     if write_mapping:
+        require_unchanged(write_mapping)
         write_pins(write_mapping, result.coverage.pins)
     if len(rows) == 2 and not after and not has_adapter:
         warn("both files were read as the rows before; to compare them, put --after between them")

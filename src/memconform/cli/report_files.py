@@ -1,71 +1,122 @@
-"""The files that --json, --junit and --html name. They replace no input, and never keep an old verdict."""
+"""The files that --json, --junit, --html and --write-mapping name.
+
+Each replaces only an empty file or an earlier one of its kind, and never an input. An old verdict is emptied
+before the work starts, so that not even `kill -9` leaves it.
+"""
 
 import os
 import re
 import sys
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from io import BytesIO
 from pathlib import Path
+from typing import BinaryIO
 
 from memconform.base.errors import InputError
-from memconform.base.files import write_atomically
+from memconform.base.file_kinds import REPORT, head_of, kind_of
+from memconform.base.files import descriptor_of, is_stream, write_atomically
 from memconform.base.overwriting import (
     Output,
     declare_input,
     guarding,
+    has_content,
     paths_named_in,
     require_no_stored_record,
+    require_replaceable,
 )
+from memconform.base.withholding import values_are_asked_for
 
 STDOUT = "-"
 
-_OPTIONS = ("--json", "--junit", "--html")
+_REPORT_OPTIONS = ("--json", "--junit", "--html")
+_MAPPING_OPTION = "--write-mapping"
 _STEP_SUMMARY = "GITHUB_STEP_SUMMARY"
 
-_written: set[Path] = set()
+
+@dataclass
+class _Destination(Output):
+    kind: str = REPORT
+    checked: tuple[int, int] | None = None  # its version when the work started
+    old_verdict: BinaryIO | None = None  # what was emptied, in case the file turns out to be an input
+    is_written: bool = False
+
+
+_destinations: dict[Path, _Destination] = {}
 
 
 def wants_reports(arguments: list[str]) -> bool:
-    return bool(_split(arguments)[0]) or any(map(os.environ.get, (_STEP_SUMMARY, "GITHUB_ACTIONS")))
+    is_in_github = any(map(os.environ.get, (_STEP_SUMMARY, "GITHUB_ACTIONS")))
+    return is_in_github or not _split(arguments)[0].keys().isdisjoint(_REPORT_OPTIONS)
 
 
 @contextmanager
-def guarding_reports(arguments: list[str]) -> Iterator[None]:
-    """Refuse a harmful report before any work is done, and remove old verdicts if the command gives none."""
-    asked, other_arguments = _split(arguments)
-    reports = [_output(f"{option} {name}", name) for option, name in asked.items() if _is_file(name)]
+def guarding_reports(arguments: list[str], command: list[str]) -> Iterator[None]:
+    """`command` is the first of the arguments, which name it: `["audit", "report"]`.
+
+    All files are looked into here, before a user's code can have one open.
+    """
+    asked, others = _split(arguments[len(command) :])
+    files = [
+        _Destination(f"{option} {name}", _real(name), kind=_kind(option, command))
+        for option, name in asked.items()
+        if _is_file(name)
+    ]
     summary = os.environ.get(_STEP_SUMMARY) or STDOUT
-    outputs = reports + [_output(f"{_STEP_SUMMARY}={summary}", summary)] * _is_file(summary)
-    _written.clear()
-    try:
-        with guarding(outputs):
-            _require_usable(asked, reports)
-            for output in outputs:
-                _declare_arguments(output, other_arguments)
-                require_no_stored_record(output.path, output.label)
-            yield
-    except SystemExit as end:
-        if end.code:  # with 1, what this run wrote is its verdict
-            _remove_verdicts(report for report in reports if end.code != 1 or report.path not in _written)
-        raise
-    except BaseException:
-        _remove_verdicts(reports)
-        raise
+    summaries = [Output(f"{_STEP_SUMMARY}={summary}", _real(summary))] * _is_file(summary)
+    # Any file that the command line names is an input, whatever the command.
+    named = {"/dev/stdin" if name == "-" else name for other in others for name in paths_named_in(other)}
+    inputs = sorted(filter(os.path.exists, named))
+    has_verdict = False
+    with ExitStack() as stack:
+        try:
+            for file in files:
+                if file.kind == REPORT and "--help" not in others and not any(map(file.is_at, inputs)):
+                    _empty_old_verdict(file, stack)
+                file.checked = _version(file.path)
+            _destinations.update({file.path: file for file in files})
+            with guarding([*files, *summaries]):
+                _require_usable(asked, files)
+                for name in inputs:
+                    declare_input(name)
+                for file in files:
+                    require_replaceable(file.path, file.label, file.kind)
+                for output in summaries:
+                    require_no_stored_record(output.path, output.label)
+                yield
+            has_verdict = True
+        except SystemExit as end:
+            has_verdict = end.code in (None, 0, 1)
+            raise
+        finally:
+            _destinations.clear()
+            for file in files:
+                _clean_up(file, has_verdict)
 
 
-def write_report(destination: str, text: str | Iterable[str]) -> None:
-    """Text that comes in pieces is written as it comes."""
+def write_report(destination: str, text: str | Iterable[str], *, private: bool = False) -> None:
+    """Text that comes in pieces is written as it comes. With --show-values, every report is private."""
     pieces, path = [text] if isinstance(text, str) else text, Path(destination)
-    content = (piece.encode(errors="backslashreplace") for piece in pieces)
-    if destination == STDOUT:
+    if is_stdout(destination):
         sys.stdout.writelines(pieces)
-    elif _is_file(destination):
-        require_no_stored_record(path, f"the report {path}")  # the command may have stored one since it began
-        write_atomically(path, content)
-        _written.add(path.resolve())
-    else:
-        with path.open("wb") as device:
-            device.writelines(content)
+        return
+    require_unchanged(path)
+    content = (piece.encode(errors="backslashreplace") for piece in pieces)
+    write_atomically(path, content, private=private or values_are_asked_for())
+    if file := _destinations.get(_real(path)):
+        file.is_written = True
+
+
+def require_unchanged(path: Path) -> None:
+    """The command, or a user's code, may have stored something there. It is not opened, to keep its locks."""
+    file = _destinations.get(_real(path))
+    if file and has_content(path) and _version(path) != file.checked:
+        raise InputError(f"{file.label} would overwrite a file that was written while the command ran")
+
+
+def is_stdout(destination: str | None) -> bool:
+    return destination is not None and (destination == STDOUT or descriptor_of(Path(destination)) == 1)
 
 
 def refuse_url(path: str | Path, label: str) -> None:
@@ -75,30 +126,46 @@ def refuse_url(path: str | Path, label: str) -> None:
 
 
 def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Each report option with its value, and the other arguments."""
+    """Each option of this module with its value, and the other arguments."""
     asked, others, remaining = {}, [], iter(arguments)
     for argument in remaining:
         option, equals, value = argument.partition("=")
-        if option in _OPTIONS:
+        if option in (*_REPORT_OPTIONS, _MAPPING_OPTION):
             asked[option] = value if equals else next(remaining, os.devnull)
         else:
             others.append(argument)
     return asked, others
 
 
-def _output(label: str, name: str) -> Output:
-    return Output(label, Path(os.path.realpath(name)))
+def _kind(option: str, command: list[str]) -> str:
+    """A mapping and the records of `admit` are no verdicts, so they stay until new ones replace them."""
+    if option == _MAPPING_OPTION:
+        return "memconform-mapping"
+    return "memconform-admission" if command == ["admit"] else REPORT
+
+
+def _real(name: str | Path) -> Path:
+    return Path(os.path.realpath(name))
 
 
 def _is_file(name: str) -> bool:
-    """Whether it is a regular file, or will be one. A device or a pipe must not be replaced."""
-    return name != STDOUT and (os.path.isfile(name) or not os.path.exists(name))  # noqa: PTH110, PTH113
+    return name != STDOUT and not is_stream(Path(name))
 
 
-def _require_usable(asked: dict[str, str], reports: list[Output]) -> None:
-    if list(asked.values()).count(STDOUT) > 1:
+def _version(path: Path) -> tuple[int, int] | None:
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+def _require_usable(asked: dict[str, str], files: list[_Destination]) -> None:
+    if asked.get(_MAPPING_OPTION) == STDOUT:
+        raise InputError(f"{_MAPPING_OPTION} takes a file; for stdout, give /dev/stdout")
+    if sum(map(is_stdout, asked.values())) > 1:
         raise InputError("only one report can go to stdout")
-    if len({report.path for report in reports}) < len(reports):
+    if len({file.path for file in files}) < len(files):
         raise InputError("two reports cannot go to one file")
     for option, name in asked.items():
         refuse_url(name, option)
@@ -106,22 +173,25 @@ def _require_usable(asked: dict[str, str], reports: list[Output]) -> None:
             raise InputError(f"cannot write {Path(name)}: it is a folder")
 
 
-def _declare_arguments(output: Output, arguments: list[str]) -> None:
-    """Any file that the command line names is an input, whatever the command."""
-    if not output.path.exists() or output.holds_verdict():
-        return  # so `audit report STATE --json report` works, though `report` is an argument too
-    for name in {name for argument in arguments[1:] for name in paths_named_in(argument)}:
-        path = "/dev/stdin" if name == "-" else name
-        if output.is_at(path):
-            declare_input(path)
+def _empty_old_verdict(file: _Destination, stack: ExitStack) -> None:
+    """An empty file keeps the permissions, and lets a reader that wants it get as far as declaring it."""
+    if kind_of(head_of(file.path)) != REPORT:
+        return
+    old = stack.enter_context(file.path.open("rb"))
+    try:
+        write_atomically(file.path, b"")
+        file.old_verdict = old
+    except InputError:  # the folder is read-only, or the disk is full
+        file.old_verdict = BytesIO(old.read())
+        file.path.write_bytes(b"")
 
 
-def _remove_verdicts(reports: Iterable[Output]) -> None:
-    """Only what is plainly our report goes: a command that stops early has not declared all its inputs."""
-    for report in reports:
-        if report.holds_verdict() and not report.is_input:
-            try:
-                report.path.unlink()
-            except OSError:  # the folder is read-only
-                with suppress(OSError):
-                    report.path.write_bytes(b"")
+def _clean_up(file: _Destination, has_verdict: bool) -> None:
+    """An input gets its content back. Any other emptied file goes, and so does a report with no verdict."""
+    is_emptied = file.old_verdict is not None and not has_content(file.path)
+    with suppress(OSError):
+        if file.old_verdict and is_emptied and file.is_input:
+            with file.path.open("wb") as restored:
+                restored.writelines(file.old_verdict)
+        elif is_emptied or (file.is_written and file.kind == REPORT and not has_verdict):
+            file.path.unlink()

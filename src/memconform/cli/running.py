@@ -7,6 +7,7 @@ import sys
 import traceback
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, redirect_stderr
+from itertools import takewhile
 from typing import Any, TextIO, cast
 
 from memconform.base.errors import InputError
@@ -36,12 +37,17 @@ def running(arguments: list[str]) -> Iterator[None]:
         stack.enter_context(redirect_stderr(cast(TextIO, _Redacting(sys.stderr))))
         stack.enter_context(_exit_codes())
         stack.enter_context(_signals_as_interrupts())
-        stack.enter_context(guarding_reports(arguments))
+        stack.enter_context(guarding_reports(arguments, _command_in(arguments)))
         if SHOW_VALUES in arguments:
             stack.enter_context(showing_values())
         elif wants_reports(arguments):
             stack.enter_context(withholding(_tell))
         yield
+
+
+def _command_in(arguments: list[str]) -> list[str]:
+    words = list(takewhile(lambda argument: not argument.startswith("-"), arguments))
+    return words[: 2 if words[:1] in (["audit"], ["snapshot"]) else 1]
 
 
 class _Redacting:

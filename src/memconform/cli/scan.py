@@ -82,8 +82,6 @@ def scan(
         raise InputError("scan takes one argument, STATE; a server's URL goes after --redis or --postgres")
     if transcripts == "":  # an unset variable; as a path it would be the current folder
         raise InputError("--transcripts is empty")
-    if transcripts:
-        declare_input(transcripts)
     caps = given_caps(preview_chars, preview_entries, vector_chars)
     declare_input(state)
     with refusals_exit(), showing_progress(sys.stderr, log_ends=True) as progress:

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from memconform.base.overwriting import declare_input
 from memconform.base.progress import Progress
 from memconform.imports.raws import Raws
 from memconform.scan.transcripts import find_transcripts
@@ -37,7 +36,6 @@ def raws_in_list(listed: Sequence[Submitted]) -> Raws:
 
 
 def raws_in_folder(folder: Path, progress: Progress, *, allow_outside: bool) -> Raws:
-    declare_input(folder)
     found = find_transcripts(folder, progress, allow_outside=allow_outside)
     return {source: [str(file.path) for file in files] for source, files in found.by_source().items()}
 

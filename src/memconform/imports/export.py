@@ -1,19 +1,15 @@
 """The best copy of every audited source, as rows for an importer."""
 
-import json
 from collections import Counter
 from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
-from operator import itemgetter
-from pathlib import Path
 from tempfile import SpooledTemporaryFile
-from typing import Any, NamedTuple
+from typing import Any
 
 from msgspec import Struct
 
-from memconform.base.errors import InputError
-from memconform.base.files import MIB, read_head
+from memconform.base.files import MIB
 from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.imports.copies import Copies
@@ -28,8 +24,6 @@ from memconform.source_audit.reading.set_aside import is_set_aside
 
 FORMAT = "memconform-export"
 VERSION = 1
-
-_MERIT = {"vectors": 0, "preview": 1, "raw": 2}
 
 
 class _Row(Struct, gc=False):
@@ -47,20 +41,13 @@ class _Row(Struct, gc=False):
     text: str
 
 
-class Extent(NamedTuple):
-    """How much of a source an export has. The greater is the better."""
-
-    merit: int  # of the copy
-    rows: int
-
-
 @dataclass
 class Export:
     """Iterate over `lines`, then ask what was exported."""
 
     record: Sequence[SourceState]
     copies: Copies
-    exported: dict[str, Extent] = field(default_factory=dict)  # by source
+    exported: dict[str, int] = field(default_factory=dict)  # how many rows, by source
     labels: Counter[str] = field(default_factory=Counter)  # of the sources that were exported
     left_out: dict[str, str] = field(default_factory=dict)  # why, for each source
     grown: list[str] = field(default_factory=list)
@@ -77,23 +64,9 @@ class Export:
                     self.labels[found["confidence"]] += 1
             progress("sources exported", done, len(self.record))
 
-    def lacks(self, earlier: Path) -> list[str]:
-        """The sources of which an earlier export has more, or a better copy."""
-        rows = Counter[tuple[str, str]]()
-        try:
-            with earlier.open("rb") as file:
-                rows.update(map(itemgetter("source", "copy"), map(json.loads, filter(bytes.strip, file))))
-            return [
-                source
-                for (source, copy), count in rows.items()
-                if self.exported.get(source, Extent(0, 0)) < Extent(_MERIT[copy], count)
-            ]
-        except (ValueError, KeyError, TypeError, RecursionError):
-            raise InputError(f"{earlier} is not an export as it was written; choose another name") from None
-
     def summary(self, *, was_written: bool) -> Iterator[str]:
         labels = ", ".join(f"{count:,} {label}" for label, count in self.labels.most_common())
-        rows = sum(extent.rows for extent in self.exported.values())
+        rows = sum(self.exported.values())
         total = f"{counted(rows, 'row')} of {counted(self.labels.total(), 'source')}"
         if was_written:
             yield f"Exported {total}{labels and ': '}{labels}"
@@ -101,7 +74,7 @@ class Export:
         notes = {
             "nothing survives of {}": [source for source, name in classes.items() if name == MISSING],
             "there is no entry in the raw of {}": [
-                source for source, extent in self.exported.items() if not extent.rows
+                source for source, count in self.exported.items() if not count
             ],
             "{} grew after the audit; scan again to export the new entries": self.grown,
             "queued prompts are no entries, and stay only in the transcripts of {}": [
@@ -134,7 +107,7 @@ class Export:
                 if audited.are_unchanged:
                     spool.seek(0)
                     yield from iter(partial(spool.read, MIB), b"")
-                    self.exported[source] = Extent(_MERIT["raw"], len(held.entries))
+                    self.exported[source] = len(held.entries)
                     self.grown += [source] * audited.have_grown
                     return None
         return "its raw is not the audited one, or a continuation of it" if raws else "its raw was not found"
@@ -157,12 +130,8 @@ class Export:
         if sha256 != held.classification[f"{copy}_sha256"]:
             return f"the rows of its {copy} {'changed after the audit' if entries else 'were not found'}"
         yield from _lines(held, copy, entries)
-        self.exported[source] = Extent(_MERIT[copy], len(entries))
+        self.exported[source] = len(entries)
         return None
-
-
-def is_export(path: Path) -> bool:
-    return read_head(path).startswith(f'{{"format":"{FORMAT}"'.encode())
 
 
 def _lines(held: SourceState, copy: str, entries: Iterable[Entry]) -> Iterator[bytes]:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.overwriting import declare_input
 from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.imports.fields import FieldFinder, as_number, as_text
@@ -53,7 +52,6 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Prog
     names = spec.names
     if len(names) == 1 and os.path.isdir(names[0]):  # noqa: PTH112 - a URL may be too long for a path
         folder = Path(names[0])
-        declare_input(folder)
         if row_files := _files_of_rows(folder):
             names = row_files
         elif (files := _transcripts_in(folder, spec, progress)) is not None:

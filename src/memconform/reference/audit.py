@@ -9,6 +9,7 @@ from io import FileIO
 from pathlib import Path
 from typing import Any
 
+from memconform.base.files import PRIVATE_FILE
 from memconform.reference.base import PROMISES, FamilyAdapter
 from memconform.source_audit import LegacyLimits, SourceAudit, audit_source
 
@@ -62,6 +63,7 @@ class AuditAdapter(FamilyAdapter):
             if audit.revision != before:
                 self._audit_content = audit.dumps().encode()
                 # Under the lock one name serves every draft, also the one that a killed run left.
+                self._audit_draft.touch(PRIVATE_FILE)
                 self._audit_draft.write_bytes(self._audit_content)
                 self._audit_draft.replace(self._audit_state)
             return outcomes

@@ -8,6 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.overwriting import declare_input
 from memconform.base.progress import Progress
 from memconform.scan.contents import RawFile, Transcripts
 from memconform.source_audit.reading.raw_file import blocks_of
@@ -26,6 +27,7 @@ def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -
         _check_is_not_the_home(folder)
         files, unread = [], []
         for path in _walk(folder):
+            declare_input(path)
             if session_of(path.name) is None:
                 unread.append(path)
                 continue

@@ -107,7 +107,7 @@ def record_corpus(
     if not any(snapshot.results for snapshot in taken.values()):
         raise InputError(f"nothing to record: there is no result for any row or source of {corpus}")
     for path, snapshot in taken.items():
-        write_atomically(path, map(str.encode, snapshot.pieces()))
+        write_atomically(path, map(str.encode, snapshot.pieces()), private=True)
     for path in orphans:
         path.unlink()
     return Recording(taken, tuple(orphans), tuple(other_data_files(corpus, files)), skipped)

@@ -8,7 +8,7 @@ from typing import Any
 from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
-from memconform.base.files import write_atomically
+from memconform.base.files import make_folder, write_atomically
 from memconform.snapshots.differences import Difference, differences
 from memconform.snapshots.layout import snapshot_path
 from memconform.snapshots.stored import Snapshot, read_snapshot, snapshot_from_json
@@ -45,9 +45,14 @@ class CorpusExtension(SingleFileSnapshotExtension):
         return read_snapshot(path).dumps() if path.exists() else None
 
     @classmethod
+    def write_snapshot(cls, *, snapshot_location: str, **others: Any) -> None:
+        make_folder(Path(snapshot_location).parent, private=True)  # syrupy would make it readable by all
+        super().write_snapshot(snapshot_location=snapshot_location, **others)
+
+    @classmethod
     def write_snapshot_collection(cls, *, snapshot_collection: SnapshotCollection, **_: Any) -> None:
         [snapshot] = snapshot_collection
-        write_atomically(Path(snapshot_collection.location), str(snapshot.data).encode())
+        write_atomically(Path(snapshot_collection.location), str(snapshot.data).encode(), private=True)
 
     def matches(self, *, serialized_data: Any, snapshot_data: Any) -> bool:
         return not self._differences(snapshot_data, serialized_data)

@@ -27,8 +27,8 @@ _LAYOUT = (
 def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
     """The files of a corpus folder that get a snapshot. A single file is a corpus too."""
     corpus = Path(corpus)
-    declare_input(corpus)
     if corpus.is_file():
+        declare_input(corpus)
         declare_input(snapshot_path(corpus))
         return [corpus]
     try:

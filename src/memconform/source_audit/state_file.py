@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.files import MIB, read_bytes, remove_drafts, write_atomically
+from memconform.base.files import MIB, make_folder, read_bytes, remove_drafts, write_atomically
 from memconform.source_audit.keeping.audit import OnSourcesDone, SourceAudit, outcomes_of
 from memconform.source_audit.keeping.run_log import RunLog
 from memconform.source_audit.keeping.state import Stored, decode_state, encode_state
@@ -70,7 +70,7 @@ def run_on_state(
         try:
             if content:
                 remove_drafts(state)
-                write_atomically(state, content)
+                write_atomically(state, content, private=stored is None)  # a team may share it later
         except InputError:
             if log:
                 log.withdraw()
@@ -96,6 +96,7 @@ def _locked(state: Path, on_wait: Callable[[], None] | None) -> Iterator[None]:
     target = state.resolve()  # every name of one file must take the same lock
     lock = FileLock(target.parent / f".{target.name}.lock")
     try:
+        make_folder(target.parent, private=True)
         try:
             lock.acquire(timeout=0)
         except Timeout:

@@ -1,11 +1,14 @@
 """The store's file: its schema, and opening it without harming a file that is not ours."""
 
+import os
 import sqlite3
+import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.files import PRIVATE_FILE
 from memconform.base.versions import require_version
 from memconform.store.encoding import indexed_terms
 
@@ -35,6 +38,8 @@ _SCHEMA = (
     # A row's rowid is its record's id. Terms arrive split and folded, so the tokenizer only cuts at spaces.
     "CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = 'ascii')",
 )
+
+_creating = threading.Lock()
 
 
 class StoreError(InputError):
@@ -66,6 +71,7 @@ def open_database(path: Path, *, fsync: bool) -> sqlite3.Connection:
     An older store is upgraded, all at once or not at all.
     """
     with explained(path):
+        _create_private(path)
         # An absolute path is never read as ":memory:" or as a URI.
         connection = sqlite3.connect(
             path.absolute(), timeout=BUSY_SECONDS, isolation_level=None, check_same_thread=False
@@ -82,6 +88,13 @@ def open_database(path: Path, *, fsync: bool) -> sqlite3.Connection:
             connection.close()
             raise
     return connection
+
+
+def _create_private(path: Path) -> None:
+    """SQLite would make the file readable by all. It gives the journal the permissions of the file."""
+    # Closing the file would drop the locks of a thread that had opened it meanwhile.
+    with _creating, suppress(OSError):  # it exists, or SQLite will say what is wrong
+        Path(os.path.realpath(path)).touch(PRIVATE_FILE, exist_ok=False)
 
 
 def _created(connection: sqlite3.Connection, path: Path) -> bool:

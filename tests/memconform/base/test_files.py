@@ -37,6 +37,22 @@ def test_replacing_keeps_the_mode_and_the_link(tmp_path):
     assert link.is_symlink() and target.read_bytes() == b"new" and target.stat().st_mode & 0o777 == 0o600
 
 
+@pytest.mark.parametrize(("private", "old_mode"), [(True, None), (True, 0o644), (False, 0o600)])
+def test_a_draft_is_closed_to_others_from_its_creation(private, old_mode, tmp_path, monkeypatch, usual_umask):
+    modes, real_open = [], os.open
+
+    def watching(*arguments, **options):
+        descriptor = real_open(*arguments, **options)
+        modes.extend(draft.stat().st_mode & 0o777 for draft in tmp_path.glob(".*.tmp"))
+        return descriptor
+
+    if old_mode:
+        (tmp_path / "file").touch(old_mode)
+    monkeypatch.setattr(os, "open", watching)
+    write_atomically(tmp_path / "file", b"text", private=private)
+    assert set(modes) == {0o600} and (tmp_path / "file").stat().st_mode & 0o777 == 0o600
+
+
 def test_content_that_fails_halfway_leaves_the_old_file_and_no_draft(tmp_path):
     def failing():
         yield b"half"

@@ -16,6 +16,7 @@ def project(tmp_path, monkeypatch):
     row = {"id": "m1", "tenant_id": "elm", "layer": "semantic", "content": MEMORY, "metadata": {}}
     entry = {"type": "user", "uuid": "a", "message": {"content": [{"type": "text", "text": "hi"}]}}
     (tmp_path / "rows.json").write_text(json.dumps([row]))
+    (tmp_path / "after.json").write_text(json.dumps([row]))
     (tmp_path / "raw.txt").write_text(json.dumps(entry) + "\n")
     (tmp_path / "list.json").write_text('[{"source": "s", "raw": "raw.txt"}]')
     (tmp_path / "memconform.toml").write_text("[parity]\nrows = 'rows.json'\n")

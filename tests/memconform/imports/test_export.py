@@ -1,12 +1,15 @@
 """`audit export`, and `audit certify --all`."""
 
 import gzip
+import tracemalloc
 from hashlib import sha256
 
 import pytest
 
+from memconform.imports.earlier_export import sources_with_more
+from memconform.source_audit import LegacyLimits
 from tests.memconform.imports.material import LONG, RAWS
-from tests.support.audit_material import raw, rows, seen, write_list
+from tests.support.audit_material import assistant, chunk, raw, rows, seen, tool, user, write_list
 from tests.support.commands import memconform
 from tests.support.rows import run, saved
 
@@ -110,6 +113,81 @@ def test_the_export_of_a_new_record_does_not_replace_the_only_copy(tmp_path, bob
         codes.append(run("audit", "export", state, "--observations", listed, "--output", export).code)
         assert export.read_text().count("continue") == 2
     assert codes == [0, 1, 0]
+
+
+def export_of(folder, material):
+    """Exports one source, from a record of its own, always to the same file."""
+    state, listed = folder / "state.json", write_list(folder, seen("s", **material))
+    state.unlink(missing_ok=True)
+    assert run("audit", "run", state, listed, 1, "--jobs", 1).code == 0
+    return run("audit", "export", state, "--observations", listed, "--output", folder / "out.jsonl")
+
+
+TALK = {"raw": raw(user("u", "delete the logs"), assistant("a", LONG, tool("Bash")))}
+CUT_PREVIEW = [{"uuid": "u", "content": "delete the logs"}, {"uuid": "a", "content": LONG[:500]}]
+CUT_TURN = f"User: delete the logs\nAssistant: {LONG[:500]}\nTools used: Bash\n"
+
+
+@pytest.mark.parametrize(
+    ("earlier", "now"),
+    [
+        (TALK, {"raw": raw(user("u", "[removed]"), assistant("a", LONG, tool("Bash")), "more")}),
+        (TALK, {"raw": raw(user("u", "delete the logs"), assistant("a", LONG[:-1], tool("Bash")))}),
+        (TALK, {"raw": raw(user("u", "delete the logs"), assistant("a", LONG))}),
+        (TALK, {"raw": raw(user("other", "delete the logs"), assistant("a", LONG, tool("Bash")))}),
+        ({"raw": raw("a", "b")}, {"raw": raw("b", "a")}),
+        ({"raw": raw("a", "a", "b")}, {"raw": raw("a", "b", "c")}),
+        ({"preview": rows("lost")}, TALK),
+        ({"vectors": [chunk(0, "User: keep the logs\n")]}, TALK),
+    ],
+    ids=["blanked", "cut", "tool", "uuid", "order", "repeat", "preview", "vectors"],
+)
+def test_an_export_with_as_many_rows_does_not_replace_other_content(earlier, now, tmp_path):
+    assert export_of(tmp_path, earlier).code == 0
+    before = (tmp_path / "out.jsonl").read_bytes()
+    ran = export_of(tmp_path, now)
+    assert ran.code == 1 and "1 source (s) that this export lacks" in ran.err
+    assert (tmp_path / "out.jsonl").read_bytes() == before and not list(tmp_path.glob(".out*"))
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        {"raw": raw(assistant("a", LONG, tool("Bash")))},
+        {"preview": CUT_PREVIEW},
+        {"vectors": [chunk(0, CUT_TURN)]},
+        {"vectors": [chunk(0, f"User: delete the logs\nAssistant: {LONG}"[:1000])]},
+    ],
+    ids=["fewer entries", "preview", "vectors of the preview", "vectors of the raw"],
+)
+def test_an_export_replaces_one_that_it_contains(earlier, tmp_path):
+    assert export_of(tmp_path, earlier).code == export_of(tmp_path, TALK).code == 0
+    assert LONG in (tmp_path / "out.jsonl").read_text()
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "code"),
+    [('"text":', '"note":"mine","text":', 1), ('"version":1', '"version":2', 2), ('"}\n', '"\n', 2)],
+    ids=["annotated", "newer", "damaged"],
+)
+def test_an_edited_export_stays(old, new, code, tmp_path):
+    export_of(tmp_path, TALK)
+    edited = (tmp_path / "out.jsonl").read_text().replace(old, new)
+    (tmp_path / "out.jsonl").write_text(edited)
+    assert export_of(tmp_path, TALK).code == code and (tmp_path / "out.jsonl").read_text() == edited
+
+
+def test_two_exports_are_compared_a_row_at_a_time(tmp_path):
+    entries = [user(str(number), "word " * 200) for number in range(3000)]
+    export_of(tmp_path, {"raw": raw(*entries[:-1])})
+    earlier = (tmp_path / "out.jsonl").rename(tmp_path / "earlier.jsonl")
+    export_of(tmp_path, {"raw": raw(*entries)})
+    tracemalloc.start()
+    try:
+        assert sources_with_more(earlier, tmp_path / "out.jsonl", LegacyLimits()) == []
+        assert tracemalloc.get_traced_memory()[1] < earlier.stat().st_size / 5
+    finally:
+        tracemalloc.stop()
 
 
 def test_a_preview_that_has_more_than_the_raw_is_named(audited):

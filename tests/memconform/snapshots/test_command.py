@@ -86,6 +86,10 @@ def test_pytest_reads_and_writes_the_same_files(corpus):
 
     updated = run_pytest("--snapshot-update")
     assert updated.returncode == 0, updated.stdout
+    shutil.rmtree(corpus / "snapshots")
+    assert run_pytest("--snapshot-update").returncode == 0
+    assert [path.stat().st_mode & 0o077 for path in corpus.glob("snapshots/*")] == [0, 0]
+    assert (corpus / "snapshots").stat().st_mode & 0o077 == 0
     by_pytest = snapshots_of(corpus)
     assert memconform("snapshot", "record", corpus).returncode == 0
     assert snapshots_of(corpus) == by_pytest

@@ -55,7 +55,7 @@ class RunLog:
             "sources": len(examinations),
             **heading,
         }
-        write_atomically(self._pending, _lines(heading, examinations, state))
+        write_atomically(self._pending, _lines(heading, examinations, state), private=True)
 
     def withdraw(self) -> None:
         with suppress(OSError):
