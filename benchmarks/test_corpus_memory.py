@@ -6,8 +6,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.memories import memory
 from benchmarks.timing import MEMCONFORM, run
-from memconform.snapshots.layout import snapshot_path
-from memconform.snapshots.stored import Snapshot
+from memconform.baselines.layout import baseline_path
+from memconform.baselines.stored import Baseline
 
 ROWS = 1_000_000
 DISTINCT = 20_000
@@ -22,18 +22,18 @@ def rows():
 
 
 def write_corpora(scratch):
-    """One to record, and one whose snapshot differs in every row, so that neither command waits."""
+    """One to record, and one whose baseline differs in every row, so that neither command waits."""
     new, changed = scratch / "new/rows.jsonl", scratch / "changed/rows.jsonl"
     new.parent.mkdir()
-    snapshot_path(changed).parent.mkdir(parents=True)
+    baseline_path(changed).parent.mkdir(parents=True)
     with new.open("w") as file:
         file.writelines(f"{json.dumps(row)}\n" for row in rows())
     os.link(new, changed)
     results = (
         {"id": row["id"], "outcome": "admitted", "scope": [["user", row["user_id"]]]} for row in rows()
     )
-    with snapshot_path(changed).open("w") as file:
-        file.writelines(Snapshot("admission", results).pieces())
+    with baseline_path(changed).open("w") as file:
+        file.writelines(Baseline("admission", results).pieces())
     return new, changed
 
 

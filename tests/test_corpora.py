@@ -3,8 +3,9 @@ import json
 import pytest
 import redis
 
+from memconform.baselines.corpus import take_baseline
+from memconform.baselines.layout import corpus_files
 from memconform.gate.bundled import demo_corpus
-from memconform.snapshots import corpus_files, take_snapshot
 from scripts.corpora.building import build_corpora, fill_with_demo
 from tests.support.commands import REPOSITORY
 
@@ -13,15 +14,15 @@ FILES = [file for name in ("demo", "mishaps", "scopes") for file in corpus_files
 
 
 def recorded(family):
-    snapshots = (json.loads(path.read_text()) for path in CORPORA.glob("*/snapshots/*.json"))
+    baselines = (json.loads(path.read_text()) for path in CORPORA.glob("*/snapshots/*.json"))
     return [
-        result for snapshot in snapshots if snapshot["family"] == family for result in snapshot["results"]
+        result for baseline in baselines if baseline["family"] == family for result in baseline["results"]
     ]
 
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: f"{file.parent.name}-{file.name}")
-def test_the_reference_matches_the_snapshot(file, corpus_snapshot):
-    assert take_snapshot(file) == corpus_snapshot(file, exact=True)
+def test_the_reference_matches_the_baseline(file, corpus_snapshot):
+    assert take_baseline(file) == corpus_snapshot(file, exact=True)
 
 
 @pytest.mark.needs("redis-server", "postgres")

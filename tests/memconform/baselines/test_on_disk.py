@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.base import spool
+from memconform.baselines.corpus import compare_corpus, record_corpus, take_baseline
+from memconform.baselines.differences import differences
+from memconform.baselines.stored import Baseline
 from memconform.cli import main
-from memconform.snapshots import compare_corpus, record_corpus, take_snapshot
-from memconform.snapshots.differences import differences
-from memconform.snapshots.stored import Snapshot
-from tests.memconform.snapshots import adapters
+from tests.memconform.baselines import adapters
 
 results = st.lists(
     st.fixed_dictionaries(
@@ -58,7 +58,7 @@ def plain_differences(recorded, now):
 
 @given(results, results)
 def test_differences_are_those_of_a_plain_search(recorded, now):
-    found = differences("file", Snapshot("admission", recorded), Snapshot("admission", spool.Spool(now)))
+    found = differences("file", Baseline("admission", recorded), Baseline("admission", spool.Spool(now)))
     assert [(each.subject, each.summary) for each in found] == list(plain_differences(recorded, now))
 
 
@@ -68,7 +68,7 @@ def test_a_corpus_on_disk_gives_the_same_files_and_differences(corpus, capsys):
     with mock.patch.object(spool, "_HELD_ITEMS", 0):
         assert compare_corpus(corpus, adapters.InvertsSalience).to_json() == expected
         written = record_corpus(corpus).written
-        assert written[corpus / "snapshots/rows.jsonl.snapshot.json"] == take_snapshot(corpus / "rows.jsonl")
+        assert written[corpus / "snapshots/rows.jsonl.snapshot.json"] == take_baseline(corpus / "rows.jsonl")
         assert {path: path.read_bytes() for path in files} == files
         (corpus / "rows.jsonl").write_text('{"id": "new", "tenant_id": "acme", "content": "text"}')
         with pytest.raises(SystemExit, match="1"):

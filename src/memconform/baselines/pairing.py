@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xxhash import xxh3_128_intdigest
 
-from memconform.snapshots.stored import Result
+from memconform.baselines.stored import Result
 
 NONE = -1
 

@@ -6,9 +6,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
-from memconform.snapshots import compare_corpus
-from memconform.snapshots.differences import differences
-from memconform.snapshots.stored import read_snapshot, snapshot_from_json
+from memconform.baselines.corpus import compare_corpus
+from memconform.baselines.differences import differences
+from memconform.baselines.stored import baseline_from_json, read_baseline
 
 CORPUS = Path(__file__).parent / "v1" / "snapshot"
 FILES = [CORPUS / "snapshots" / f"{name}.snapshot.json" for name in ("observations.json", "rows.jsonl")]
@@ -16,7 +16,7 @@ FILES = [CORPUS / "snapshots" / f"{name}.snapshot.json" for name in ("observatio
 
 @pytest.mark.parametrize("path", FILES, ids=lambda path: path.name)
 def test_version_1_opens_whole(path):
-    assert read_snapshot(path).dumps() == path.read_text()
+    assert read_baseline(path).dumps() == path.read_text()
 
 
 def test_version_1_still_matches_its_corpus():
@@ -37,7 +37,7 @@ def test_version_1_still_matches_its_corpus():
 )
 def test_another_version_or_a_damaged_file_is_refused(change, cause):
     with pytest.raises(InputError, match=cause):
-        snapshot_from_json(json.loads(FILES[0].read_text()) | change, "file")
+        baseline_from_json(json.loads(FILES[0].read_text()) | change, "file")
 
 
 values = st.recursive(
@@ -57,11 +57,11 @@ def test_any_edit_is_refused_clearly_or_shown_as_a_difference(path, data):
     target = data.draw(st.sampled_from([document, *document["results"]]))
     target[data.draw(st.sampled_from(sorted(target)))] = data.draw(values)
     try:
-        edited = snapshot_from_json(document, "file")
+        edited = baseline_from_json(document, "file")
     except InputError as error:
         assert str(error).startswith("file ")
         return
-    original = read_snapshot(path)
+    original = read_baseline(path)
     found = list(differences("file", edited, original, exact=True))
     assert bool(found) == (edited != original)
     assert all(line.isprintable() or not line.isascii() for item in found for line in item.lines())

@@ -4,10 +4,11 @@ import shutil
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.snapshots import SnapshotFailed, compare_corpus, record_corpus
-from memconform.snapshots.admission import BATCH_ROWS
-from memconform.snapshots.audit import BATCH_SOURCES
-from tests.memconform.snapshots import adapters
+from memconform.baselines.admission import BATCH_ROWS
+from memconform.baselines.asking import BaselineFailed
+from memconform.baselines.audit import BATCH_SOURCES
+from memconform.baselines.corpus import compare_corpus, record_corpus
+from tests.memconform.baselines import adapters
 
 ROWS = "snapshots/rows.jsonl.snapshot.json"
 
@@ -17,7 +18,7 @@ def recorded(corpus):
 
 
 @pytest.mark.parametrize("adapter", [None, adapters.OwnChoices])
-def test_a_snapshot_holds_no_text_and_no_path(corpus, adapter):
+def test_a_baseline_holds_no_text_and_no_path(corpus, adapter):
     record_corpus(corpus, adapter)
     written = b"".join(recorded(corpus).values()).decode("ascii")
     observations = json.loads((corpus / "observations.json").read_text())
@@ -28,7 +29,7 @@ def test_a_snapshot_holds_no_text_and_no_path(corpus, adapter):
     assert "/" not in written
 
 
-def test_line_ends_and_a_byte_order_mark_in_a_snapshot_change_nothing(corpus):
+def test_line_ends_and_a_byte_order_mark_in_a_baseline_change_nothing(corpus):
     text = (corpus / ROWS).read_text()
     (corpus / ROWS).write_text(text, encoding="utf-8-sig", newline="\r\n")
     assert compare_corpus(corpus, exact=True).passed
@@ -43,7 +44,7 @@ def test_a_corpus_of_several_batches_loses_nothing(tmp_path):
     assert compare_corpus(tmp_path).compared == len(rows) + 1 + len(sources)
 
     (tmp_path / "observations.json").write_text(json.dumps([*sources, sources[0]]))
-    with pytest.raises(SnapshotFailed, match=r"duplicate_source: .* s0 twice"):
+    with pytest.raises(BaselineFailed, match=r"duplicate_source: .* s0 twice"):
         record_corpus(tmp_path)
 
 
@@ -56,7 +57,7 @@ def test_a_file_of_any_name_is_a_corpus_and_then_belongs_to_its_folder(corpus, n
     assert compare_corpus(corpus).compared == 21 + count
 
 
-def test_a_file_without_a_snapshot_and_a_snapshot_without_a_file_both_fail(corpus):
+def test_a_file_without_a_baseline_and_a_baseline_without_a_file_both_fail(corpus):
     (corpus / "rows.jsonl").rename(corpus / "rows-2.jsonl")
     (corpus / "snapshots" / "of-another-tool.snapshot.json").write_text("{}")
     summaries = [difference.summary for difference in compare_corpus(corpus).differences]
@@ -65,7 +66,7 @@ def test_a_file_without_a_snapshot_and_a_snapshot_without_a_file_both_fail(corpu
     assert compare_corpus(corpus).passed
 
 
-def test_a_family_that_the_adapter_lacks_is_skipped_and_its_snapshot_kept(corpus):
+def test_a_family_that_the_adapter_lacks_is_skipped_and_its_baseline_kept(corpus):
     before = recorded(corpus)
     comparison = compare_corpus(corpus, adapters.OnlyAdmits)
     assert (comparison.passed, comparison.compared, comparison.skipped) == (True, 12, ("observations.json",))
@@ -89,10 +90,10 @@ def test_nothing_checked_is_never_a_pass(corpus, tmp_path):
         compare_corpus(tmp_path)
 
 
-def test_a_failure_in_the_second_file_leaves_every_snapshot(corpus):
+def test_a_failure_in_the_second_file_leaves_every_baseline(corpus):
     before = recorded(corpus)
     (corpus / "raw" / "intact.jsonl").write_bytes(b"")
-    with pytest.raises(SnapshotFailed, match=r"rows\.jsonl, from line 1: admit\(\) raised KeyError"):
+    with pytest.raises(BaselineFailed, match=r"rows\.jsonl, from line 1: admit\(\) raised KeyError"):
         record_corpus(corpus, adapters.CrashesInAdmit)
     assert recorded(corpus) == before
 
@@ -100,20 +101,20 @@ def test_a_failure_in_the_second_file_leaves_every_snapshot(corpus):
 @pytest.mark.parametrize("observation", [7, {"raw": "raw/intact.jsonl"}, {"source": "s", "preview": [{}]}])
 def test_a_malformed_observation_is_refused(corpus, observation):
     (corpus / "observations.json").write_text(json.dumps([observation]))
-    with pytest.raises(SnapshotFailed, match=r"^bad_source: "):
+    with pytest.raises(BaselineFailed, match=r"^bad_source: "):
         record_corpus(corpus)
 
 
 def test_a_raw_outside_the_corpus_needs_leave(corpus):
     (corpus.parent / "outside.jsonl").write_bytes(b"")
     (corpus / "observations.json").write_text('[{"source": "s", "raw": "../outside.jsonl"}]')
-    with pytest.raises(SnapshotFailed, match="--allow-outside"):
+    with pytest.raises(BaselineFailed, match="--allow-outside"):
         record_corpus(corpus)
     record_corpus(corpus, allow_outside=True)
     assert compare_corpus(corpus, allow_outside=True).compared == 13
 
 
-def test_recording_mends_a_damaged_snapshot_but_spares_a_newer_one(corpus):
+def test_recording_mends_a_damaged_baseline_but_spares_a_newer_one(corpus):
     good = (corpus / ROWS).read_text()
     (corpus / ROWS).write_text("<<<<<<< HEAD\n" + good)
     with pytest.raises(InputError, match="line 1: not JSON"):

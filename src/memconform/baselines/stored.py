@@ -1,4 +1,4 @@
-"""A snapshot, and its file: JSON with one line for each row or source, so that a diff in git reads well."""
+"""A baseline, and its file: JSON with one line for each row or source, so that a diff in git reads well."""
 
 import json
 from collections import Counter
@@ -26,7 +26,7 @@ _DEEPEST = 8
 
 
 @dataclass(frozen=True, repr=False)
-class Snapshot:
+class Baseline:
     """What one implementation made of one file of a corpus."""
 
     family: Family
@@ -53,14 +53,14 @@ class Snapshot:
         yield "\n]}\n"
 
 
-def read_snapshot(path: Path, spool: Spool[Result] | None = None) -> Snapshot:
+def read_baseline(path: Path, spool: Spool[Result] | None = None) -> Baseline:
     """Given a spool, it keeps the results there."""
     keep = list if spool is None else spool.kept
-    return snapshot_from_json(dict(_members(path, keep)), str(path))
+    return baseline_from_json(dict(_members(path, keep)), str(path))
 
 
 def require_not_newer(path: Path) -> None:
-    """An absent or damaged snapshot is let through, since recording mends it."""
+    """An absent or damaged baseline is let through, since recording mends it."""
     head = {}
     try:
         for name, value in _members(path, Spool[Result]().kept):
@@ -86,7 +86,7 @@ def _members(path: Path, keep: Callable[[Iterator[Any]], Sequence[Any]]) -> Iter
             raise cursor.error("more follows the end of the snapshot")
 
 
-def snapshot_from_json(document: Any, name: str) -> Snapshot:
+def baseline_from_json(document: Any, name: str) -> Baseline:
     require_version(name, document, FORMAT, VERSION)
     family, results = document.get("family"), document.get("results")
     if family not in ("admission", "audit") or isinstance(results, str) or not isinstance(results, Sequence):
@@ -95,7 +95,7 @@ def snapshot_from_json(document: Any, name: str) -> Snapshot:
     for number, result in enumerate(results, 1):
         if not (isinstance(result, dict) and isinstance(result.get(key), str) and _is_shallow(result)):
             raise InputError(f"{name} is damaged at result {number}; record it again")
-    return Snapshot(family, results)
+    return Baseline(family, results)
 
 
 def _is_shallow(value: Any, depth: int = _DEEPEST) -> bool:

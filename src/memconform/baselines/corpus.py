@@ -1,4 +1,4 @@
-"""Recording a corpus's snapshots, and comparing with them."""
+"""Recording a corpus's baselines, and comparing with them."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -11,20 +11,20 @@ from memconform.base.errors import InputError
 from memconform.base.files import write_atomically
 from memconform.base.overwriting import require_no_stored_record
 from memconform.base.spool import Spool
-from memconform.reference import ReferenceAdapter
-from memconform.rows import RowMapping
-from memconform.snapshots.admission import admission_results
-from memconform.snapshots.asking import failures_about
-from memconform.snapshots.audit import audit_results
-from memconform.snapshots.differences import Difference, differences
-from memconform.snapshots.layout import (
+from memconform.baselines.admission import admission_results
+from memconform.baselines.asking import failures_about
+from memconform.baselines.audit import audit_results
+from memconform.baselines.differences import Difference, differences
+from memconform.baselines.layout import (
+    baseline_path,
     corpus_files,
     family_of,
-    orphaned_snapshots,
+    orphaned_baselines,
     other_data_files,
-    snapshot_path,
 )
-from memconform.snapshots.stored import FORMAT, Result, Snapshot, read_snapshot, require_not_newer
+from memconform.baselines.stored import FORMAT, Baseline, Result, read_baseline, require_not_newer
+from memconform.reference import ReferenceAdapter
+from memconform.rows import RowMapping
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import FAMILIES
 from memconform_suite.transport.local import LocalConnection
@@ -54,15 +54,15 @@ class Comparison:
 
 @dataclass(frozen=True)
 class Recording:
-    written: dict[Path, Snapshot]
+    written: dict[Path, Baseline]
     removed: tuple[Path, ...]
     left_out: tuple[Path, ...]
     skipped: tuple[str, ...]
 
     def to_json(self) -> dict[str, Any]:
         written = [
-            {"snapshot": str(path), "family": snapshot.family, "results": len(snapshot.results)}
-            for path, snapshot in self.written.items()
+            {"snapshot": str(path), "family": baseline.family, "results": len(baseline.results)}
+            for path, baseline in self.written.items()
         ]
         return {
             "written": written,
@@ -72,18 +72,18 @@ class Recording:
         }
 
 
-def take_snapshot(
+def take_baseline(
     file: str | PathLike[str],
     adapter: Implementation = None,
     *,
     mapping: RowMapping | None = None,
     allow_outside: bool = False,
-) -> Snapshot:
+) -> Baseline:
     """The results for one file of a corpus, as they are now."""
     file = Path(file)
     with _opened(adapter) as opened:
         _covered([file], opened)
-        return Snapshot(family_of(file), list(_results(file, opened, mapping, allow_outside)))
+        return Baseline(family_of(file), list(_results(file, opened, mapping, allow_outside)))
 
 
 def record_corpus(
@@ -93,9 +93,9 @@ def record_corpus(
     mapping: RowMapping | None = None,
     allow_outside: bool = False,
 ) -> Recording:
-    """Every snapshot is taken before the first is written, so a failure leaves the old ones."""
-    files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
-    for path in (*map(snapshot_path, files), *orphans):
+    """Every baseline is taken before the first is written, so a failure leaves the old ones."""
+    files, orphans = corpus_files(corpus), orphaned_baselines(corpus)
+    for path in (*map(baseline_path, files), *orphans):
         require_no_stored_record(path, f"the snapshot {path}", but=FORMAT)
         require_not_newer(path)
     taken, spool = {}, Spool[Result]()
@@ -103,11 +103,11 @@ def record_corpus(
         covered, skipped = _covered(files, opened)
         for file in covered:
             results = spool.kept(_results(file, opened, mapping, allow_outside))
-            taken[snapshot_path(file)] = Snapshot(family_of(file), results)
-    if not any(snapshot.results for snapshot in taken.values()):
+            taken[baseline_path(file)] = Baseline(family_of(file), results)
+    if not any(baseline.results for baseline in taken.values()):
         raise InputError(f"nothing to record: there is no result for any row or source of {corpus}")
-    for path, snapshot in taken.items():
-        write_atomically(path, map(str.encode, snapshot.pieces()), private=True)
+    for path, baseline in taken.items():
+        write_atomically(path, map(str.encode, baseline.pieces()), private=True)
     for path in orphans:
         path.unlink()
     return Recording(taken, tuple(orphans), tuple(other_data_files(corpus, files)), skipped)
@@ -122,10 +122,10 @@ def compare_corpus(
     allow_outside: bool = False,
 ) -> Comparison:
     """`exact` also compares the values that the contract leaves open, such as the wording of reasons."""
-    files, orphans = corpus_files(corpus), orphaned_snapshots(corpus)
+    files, orphans = corpus_files(corpus), orphaned_baselines(corpus)
     spool = Spool[Result]()
     recorded = {
-        file: read_snapshot(snapshot_path(file), spool) for file in files if snapshot_path(file).exists()
+        file: read_baseline(baseline_path(file), spool) for file in files if baseline_path(file).exists()
     }
     if not recorded and not orphans:
         raise InputError(f"{corpus} has no snapshots yet; make them with `memconform snapshot record`")
@@ -139,7 +139,7 @@ def compare_corpus(
             if file not in recorded:
                 found.append(Difference(file.name, "the file", "has no snapshot"))
                 continue
-            now = Snapshot(family_of(file), spool.kept(_results(file, opened, mapping, allow_outside)))
+            now = Baseline(family_of(file), spool.kept(_results(file, opened, mapping, allow_outside)))
             compared += len(now.results)
             found.extend(differences(file.name, recorded[file], now, exact=exact))
     if not compared and not found:

@@ -6,10 +6,11 @@ from typing import Any, Self
 
 from memconform.base.handwritten import Section
 from memconform.base.text import counted
+from memconform.baselines.asking import BaselineFailed
+from memconform.baselines.corpus import Comparison, compare_corpus
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, Stopped, none_of
 from memconform.gate.values import Name, expanded_path
 from memconform.parity.mapping import SideSettings
-from memconform.snapshots import Comparison, SnapshotFailed, compare_corpus
 
 
 class Settings(Section, frozen=True):
@@ -24,7 +25,7 @@ class Policy(Section, frozen=True):
 
 
 @dataclass(frozen=True)
-class SnapshotsPart(Part[Settings, Policy]):
+class BaselinesPart(Part[Settings, Policy]):
     name = "snapshots"
     position = 40
     settings_type = Settings
@@ -47,7 +48,7 @@ class SnapshotsPart(Part[Settings, Policy]):
                     mapping=settings.mapping.to_mapping(),
                     allow_outside=settings.allow_outside,
                 )
-            except SnapshotFailed as failure:
+            except BaselineFailed as failure:
                 raise Stopped(str(failure)) from None
         return cls(comparison)
 
@@ -71,4 +72,4 @@ class SnapshotsPart(Part[Settings, Policy]):
         return self.comparison.to_json()
 
 
-PART = SnapshotsPart
+PART = BaselinesPart

@@ -1,4 +1,4 @@
-"""Calls to the implementation under snapshot."""
+"""Calls to the implementation under baseline."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed, RuleFailure
 
 
-class SnapshotFailed(Exception):
+class BaselineFailed(Exception):
     """The implementation crashed, hung or refused, so there is no result to record or compare."""
 
 
@@ -19,7 +19,7 @@ def failures_about(subject: str) -> Iterator[None]:
         yield
     except RuleFailure as failure:
         traceback = f"\n{failure.traceback}" if isinstance(failure, Crashed) and failure.traceback else ""
-        raise SnapshotFailed(f"{subject}: {reportable(f'{failure}{traceback}')}") from None
+        raise BaselineFailed(f"{subject}: {reportable(f'{failure}{traceback}')}") from None
 
 
 def attempt(adapter: Adapter, subject: str, method: str, *arguments: Any) -> Any:
@@ -34,5 +34,5 @@ def ask(adapter: Adapter, subject: str, method: str, *arguments: Any) -> Any:
     answer = attempt(adapter, subject, method, *arguments)
     if isinstance(answer, Refusal):
         refusal = reportable(f"{answer.error_class}: {answer.detail}")
-        raise SnapshotFailed(f"{refusal} ({method}() on {subject})")
+        raise BaselineFailed(f"{refusal} ({method}() on {subject})")
     return answer

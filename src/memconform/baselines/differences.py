@@ -1,4 +1,4 @@
-"""How two snapshots differ, row by row or source by source."""
+"""How two baselines differ, row by row or source by source."""
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memconform.base.text import printable
-from memconform.snapshots.pairing import NONE, Places, partners, unpaired
-from memconform.snapshots.stored import SUBJECTS, Result, Snapshot
+from memconform.baselines.pairing import NONE, Places, partners, unpaired
+from memconform.baselines.stored import SUBJECTS, Baseline, Result
 
 # The contract leaves these values to the implementation. Only whether there is one counts, unless `exact`.
 _OPEN = frozenset({"reason", "defects", "preview_sha256", "vectors_sha256"})
@@ -41,7 +41,7 @@ class Difference:
         return {"file": self.file, "subject": self.subject, "summary": self.summary, "changes": changes}
 
 
-def differences(file: str, recorded: Snapshot, now: Snapshot, *, exact: bool = False) -> Iterator[Difference]:
+def differences(file: str, recorded: Baseline, now: Baseline, *, exact: bool = False) -> Iterator[Difference]:
     if recorded.family != now.family:
         yield Difference(file, "the snapshot", f"is of {recorded.family} results, not {now.family}")
         return

@@ -2,9 +2,9 @@ import json
 
 import pytest
 
-from memconform.snapshots import compare_corpus, record_corpus
+from memconform.baselines.corpus import compare_corpus, record_corpus
 from tests.conformant import StrictOtherwise
-from tests.memconform.snapshots import adapters
+from tests.memconform.baselines import adapters
 
 
 def shown(comparison):

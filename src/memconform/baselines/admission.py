@@ -10,12 +10,12 @@ from typing import Any
 from memconform.admission import UNIDENTIFIED
 from memconform.base.spool import Spool, in_blocks
 from memconform.base.withholding import quotes
+from memconform.baselines.asking import ask
+from memconform.baselines.digests import digest
+from memconform.baselines.stored import Result
 from memconform.compat import entry_field
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.reconcile import row_id
-from memconform.snapshots.asking import ask
-from memconform.snapshots.digests import digest
-from memconform.snapshots.stored import Result
 from memconform.stores.row import Row
 from memconform_suite.calling import Adapter
 
@@ -98,7 +98,7 @@ def _excluded(exclusions: Sequence[Mapping[str, Any]], rows: Sequence[Row]) -> I
 
 
 def _dropped(answer: Mapping[str, Any], rows: Sequence[Row]) -> Iterator[Result]:
-    """Rows that the answer does not mention, which would otherwise leave no trace in a new snapshot."""
+    """Rows that the answer does not mention, which would otherwise leave no trace in a new baseline."""
     mentioned = {record["record_id"] for record in answer["admitted"]}
     mentioned |= {str(item["id"]) for item in answer["excluded"]}
     for row in rows:

@@ -8,9 +8,9 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_bytes
-from memconform.snapshots.asking import SnapshotFailed, ask, attempt, failures_about
-from memconform.snapshots.digests import digest
-from memconform.snapshots.stored import Result
+from memconform.baselines.asking import BaselineFailed, ask, attempt, failures_about
+from memconform.baselines.digests import digest
+from memconform.baselines.stored import Result
 from memconform.source_audit import LegacyLimits, Refused
 from memconform.source_audit.observation_list import read_observation_mappings
 from memconform_suite.calling import Adapter, Refusal
@@ -36,12 +36,12 @@ def audit_results(file: Path, adapter: Adapter, *, allow_outside: bool) -> list[
     except InputError:
         raise
     except Refused as refusal:
-        raise SnapshotFailed(f"{refusal} ({file.name})") from None
+        raise BaselineFailed(f"{refusal} ({file.name})") from None
     results: dict[str, Result] = {}
     for batch in _batches(observations):
         for result in _audited(batch, adapter, file.name):
             if results.setdefault(result["source"], result) is not result:
-                raise SnapshotFailed(f"duplicate_source: {file.name} lists {result['source']} twice")
+                raise BaselineFailed(f"duplicate_source: {file.name} lists {result['source']} twice")
     return [results[source] for source in sorted(results)]
 
 

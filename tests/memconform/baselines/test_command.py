@@ -8,7 +8,7 @@ import pytest
 
 from tests.support.commands import REPOSITORY, memconform
 
-ADAPTERS = "tests.memconform.snapshots.adapters"
+ADAPTERS = "tests.memconform.baselines.adapters"
 JAVASCRIPT = shlex.join(["node", str(REPOSITORY / "examples" / "javascript" / "adapter.mjs")])
 
 USERS_TEST = """
@@ -21,17 +21,17 @@ def test_corpus(file, corpus_snapshot):
 """
 
 
-def snapshots_of(corpus):
+def baselines_of(corpus):
     return {path.name: path.read_bytes() for path in (corpus / "snapshots").iterdir()}
 
 
 def test_recording_elsewhere_gives_the_committed_bytes(corpus):
-    committed = snapshots_of(corpus)
+    committed = baselines_of(corpus)
     shutil.rmtree(corpus / "snapshots")
     elsewhere = {"TZ": "Asia/Tokyo", "LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONHASHSEED": "7"}
     done = memconform("snapshot", "record", ".", cwd=corpus, env=elsewhere)
     assert done.returncode == 0 and "recorded 12 rows (10 admitted, 2 excluded)" in done.stdout
-    assert snapshots_of(corpus) == committed
+    assert baselines_of(corpus) == committed
 
 
 def test_a_difference_exits_1_with_text_and_json(corpus):
@@ -67,7 +67,7 @@ def test_an_adapter_in_another_language_matches_the_reference(corpus):
 
 def test_pytest_reads_and_writes_the_same_files(corpus):
     def run_pytest(*arguments):
-        plugins = ["-p", "syrupy", "-p", "memconform.gate.snapshot_fixture"]  # the others are slow to load
+        plugins = ["-p", "syrupy", "-p", "memconform.baselines.fixture"]  # the others are slow to load
         return subprocess.run(
             [sys.executable, "-m", "pytest", *plugins, "-W", "error", *arguments],
             cwd=corpus.parent,
@@ -90,6 +90,6 @@ def test_pytest_reads_and_writes_the_same_files(corpus):
     assert run_pytest("--snapshot-update").returncode == 0
     assert [path.stat().st_mode & 0o077 for path in corpus.glob("snapshots/*")] == [0, 0]
     assert (corpus / "snapshots").stat().st_mode & 0o077 == 0
-    by_pytest = snapshots_of(corpus)
+    by_pytest = baselines_of(corpus)
     assert memconform("snapshot", "record", corpus).returncode == 0
-    assert snapshots_of(corpus) == by_pytest
+    assert baselines_of(corpus) == by_pytest

@@ -17,7 +17,7 @@ def corpus_snapshot(request: pytest.FixtureRequest) -> Callable[..., Any]:
         snapshot = request.getfixturevalue("snapshot")
     except pytest.FixtureLookupError:
         pytest.fail("corpus_snapshot needs syrupy: install memconform[pytest]", pytrace=False)
-    from memconform.snapshots.extension import CorpusExtension, ExactCorpusExtension
+    from memconform.baselines.extension import CorpusExtension, ExactCorpusExtension
 
     def recorded_for(file: str | PathLike[str], *, exact: bool = False) -> Any:
         extension = ExactCorpusExtension if exact else CorpusExtension

@@ -1,4 +1,4 @@
-"""Stand-ins for text, since a snapshot is committed and read by people who may not see the corpus."""
+"""Stand-ins for text, since a baseline is committed and read by people who may not see the corpus."""
 
 import hashlib
 import json

@@ -1,4 +1,4 @@
-"""The syrupy extension that reads and writes a corpus's own snapshot files."""
+"""The syrupy extension that reads and writes a corpus's own baseline files."""
 
 import json
 from collections.abc import Iterator
@@ -9,19 +9,19 @@ from syrupy.data import SnapshotCollection, SnapshotCollections
 from syrupy.extensions.single_file import SingleFileSnapshotExtension
 
 from memconform.base.files import make_folder, write_atomically
-from memconform.snapshots.differences import Difference, differences
-from memconform.snapshots.layout import snapshot_path
-from memconform.snapshots.stored import Snapshot, read_snapshot, snapshot_from_json
+from memconform.baselines.differences import Difference, differences
+from memconform.baselines.layout import baseline_path
+from memconform.baselines.stored import Baseline, baseline_from_json, read_baseline
 
 
 class CorpusExtension(SingleFileSnapshotExtension):
-    """An assertion's name is the path of the corpus file, which decides where its snapshot is."""
+    """An assertion's name is the path of the corpus file, which decides where its baseline is."""
 
     exact = False
 
     @classmethod
     def get_location(cls, *, test_location: Any, index: int | str) -> str:
-        return str(snapshot_path(Path(str(index))))
+        return str(baseline_path(Path(str(index))))
 
     @classmethod
     def get_snapshot_name(cls, *, test_location: Any, index: int | str = 0) -> str:
@@ -36,13 +36,13 @@ class CorpusExtension(SingleFileSnapshotExtension):
         return SnapshotCollections()
 
     def serialize(self, data: Any, **_: Any) -> str:
-        if not isinstance(data, Snapshot):
+        if not isinstance(data, Baseline):
             raise TypeError("corpus_snapshot is compared with the result of take_snapshot()")
         return data.dumps()
 
     def read_snapshot_data_from_location(self, *, snapshot_location: str, **_: Any) -> str | None:
         path = Path(snapshot_location)
-        return read_snapshot(path).dumps() if path.exists() else None
+        return read_baseline(path).dumps() if path.exists() else None
 
     @classmethod
     def write_snapshot(cls, *, snapshot_location: str, **others: Any) -> None:
@@ -65,7 +65,7 @@ class CorpusExtension(SingleFileSnapshotExtension):
             yield from difference.lines()
 
     def _differences(self, recorded: str, now: str) -> list[Difference]:
-        before, after = (snapshot_from_json(json.loads(text), "the snapshot") for text in (recorded, now))
+        before, after = (baseline_from_json(json.loads(text), "the snapshot") for text in (recorded, now))
         return list(differences(after.family, before, after, exact=self.exact))
 
 

@@ -1,4 +1,4 @@
-"""Which files make a corpus, and where their snapshots are kept."""
+"""Which files make a corpus, and where their baselines are kept."""
 
 import re
 from collections.abc import Collection
@@ -8,7 +8,7 @@ from pathlib import Path
 from memconform.base.errors import InputError
 from memconform.base.files import encoding_of, read_head
 from memconform.base.overwriting import declare_input
-from memconform.snapshots.stored import FORMAT, Family
+from memconform.baselines.stored import FORMAT, Family
 
 FOLDER = "snapshots"
 SUFFIX = ".snapshot.json"
@@ -25,11 +25,11 @@ _LAYOUT = (
 
 
 def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
-    """The files of a corpus folder that get a snapshot. A single file is a corpus too."""
+    """The files of a corpus folder that get a baseline. A single file is a corpus too."""
     corpus = Path(corpus)
     if corpus.is_file():
         declare_input(corpus)
-        declare_input(snapshot_path(corpus))
+        declare_input(baseline_path(corpus))
         return [corpus]
     try:
         files = sorted(
@@ -39,18 +39,18 @@ def corpus_files(corpus: str | PathLike[str]) -> list[Path]:
         raise InputError(f"cannot read the corpus {corpus}: {error.strerror}") from None
     # A file that was once recorded by itself stays a member of its folder's corpus.
     files += [
-        file for path in _snapshots_in(corpus) if (file := _subject(path)).is_file() and file not in files
+        file for path in _baselines_in(corpus) if (file := _subject(path)).is_file() and file not in files
     ]
     if not files:
         raise InputError(f"nothing to snapshot in {corpus}: {_LAYOUT}")
     for file in files:
         declare_input(file)
-        declare_input(snapshot_path(file))
+        declare_input(baseline_path(file))
     return files
 
 
 def other_data_files(corpus: Path, members: Collection[Path]) -> list[Path]:
-    """Files that the user may have meant as rows, and that get no snapshot because of their names."""
+    """Files that the user may have meant as rows, and that get no baseline because of their names."""
     data = (path for suffix in ("json", "jsonl", "ndjson", "csv") for path in corpus.glob(f"*.{suffix}"))
     return sorted(path for path in data if path not in members)
 
@@ -63,19 +63,19 @@ def family_of(file: Path) -> Family:
     return "audit" if _OBSERVATION.match(head.decode(encoding_of(head), "ignore")) else "admission"
 
 
-def snapshot_path(file: Path) -> Path:
+def baseline_path(file: Path) -> Path:
     return file.parent / FOLDER / f"{file.name}{SUFFIX}"
 
 
-def orphaned_snapshots(corpus: Path) -> list[Path]:
-    """Snapshots whose file is no longer in the corpus. Another tool's files are not ours to remove."""
-    orphans = (path for path in _snapshots_in(corpus) if not _subject(path).is_file())
+def orphaned_baselines(corpus: Path) -> list[Path]:
+    """Baselines whose file is no longer in the corpus. Another tool's files are not ours to remove."""
+    orphans = (path for path in _baselines_in(corpus) if not _subject(path).is_file())
     return [path for path in orphans if FORMAT.encode() in read_head(path)]
 
 
-def _snapshots_in(corpus: Path) -> list[Path]:
+def _baselines_in(corpus: Path) -> list[Path]:
     return sorted((corpus / FOLDER).glob(f"?*{SUFFIX}"))
 
 
-def _subject(snapshot: Path) -> Path:
-    return snapshot.parent.parent / snapshot.name.removesuffix(SUFFIX)
+def _subject(baseline: Path) -> Path:
+    return baseline.parent.parent / baseline.name.removesuffix(SUFFIX)
