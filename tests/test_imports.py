@@ -1,4 +1,4 @@
-"""What is loaded at run time, and that the import contracts in pyproject.toml can fail."""
+"""What is loaded at run time, that imports have no cycles, and that their contracts can fail."""
 
 import os
 import shutil
@@ -6,6 +6,7 @@ import subprocess
 import sys
 import tomllib
 
+import grimp
 import pytest
 
 from tests.support.commands import REPOSITORY
@@ -56,6 +57,18 @@ WRONG_IMPORTS = {
     "memconform/parity/__init__.py": "memconform_suite.engine.check",
     "memconform/rows/__init__.py": "memconform_suite.transport.spec",
 }
+
+
+def test_no_files_import_each_other():
+    """Imports inside functions and under TYPE_CHECKING count too."""
+    graph = grimp.build_graph("memconform", "memconform_suite", cache_dir=None)
+    cycles = [
+        " -> ".join((module, *chain))
+        for module in sorted(graph.modules)
+        for imported in graph.find_modules_directly_imported_by(module)
+        if (chain := graph.find_shortest_chain(imported, module))
+    ]
+    assert graph.count_imports() and cycles == []
 
 
 def test_every_import_contract_can_fail(tmp_path):

@@ -1,7 +1,0 @@
-"""The suite's released name for `InputError`."""
-
-from memconform.base.errors import InputError
-
-__all__ = ["UsageError"]
-
-UsageError = InputError
