@@ -5,13 +5,7 @@ import re
 import pytest
 
 from tests.support.commands import REPOSITORY
-
-DOCS = REPOSITORY / "docs"
-PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md")), *REPOSITORY.glob("examples/*/README.md")]
-
-
-def prose_of(page):
-    return re.sub(r"^ *```.*?^ *```", "", page.read_text(encoding="utf-8"), flags=re.M | re.S)
+from tests.support.pages import DOCS, PAGES, name_of, prose_of
 
 
 def anchors_of(page):
@@ -25,7 +19,7 @@ def links_of(page):
     return [((page.parent / path).resolve() if path else page, anchor) for path, anchor in links]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(REPOSITORY)))
+@pytest.mark.parametrize("page", [*PAGES, REPOSITORY / "CHANGELOG.md"], ids=name_of)
 def test_links_resolve(page):
     for file, anchor in links_of(page):
         assert file.exists()

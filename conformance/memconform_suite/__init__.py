@@ -6,18 +6,17 @@ Names load on first use, since pytest imports this package in every project wher
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from memconform.base.errors import InputError as UsageError
+
 if TYPE_CHECKING:
     from memconform_suite.engine.check import run_check
-    from memconform_suite.engine.results import CheckResult
     from memconform_suite.engine.settings import CheckSettings
-    from memconform_suite.errors import UsageError
     from memconform_suite.testing import conformance_tests
     from memconform_suite.transport.spec import AdapterSpec
     from memconform_suite.wrapper import wrap
 
 __all__ = [
     "AdapterSpec",
-    "CheckResult",
     "CheckSettings",
     "UsageError",
     "conformance_tests",
@@ -27,9 +26,7 @@ __all__ = [
 
 _MODULES = {
     "AdapterSpec": "transport.spec",
-    "CheckResult": "engine.results",
     "CheckSettings": "engine.settings",
-    "UsageError": "errors",
     "conformance_tests": "testing",
     "run_check": "engine.check",
     "wrap": "wrapper",

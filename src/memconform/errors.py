@@ -1,5 +1,5 @@
-"""The exceptions that programs catch."""
+"""The exception that programs catch."""
 
-from memconform.base.errors import InputError, MemconformError, MemoryContractError
+from memconform.base.errors import InputError
 
-__all__ = ["InputError", "MemconformError", "MemoryContractError"]
+__all__ = ["InputError"]

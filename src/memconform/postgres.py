@@ -19,8 +19,6 @@ from psycopg.rows import DictRow, dict_row, tuple_row
 from memconform.base.errors import InputError
 from memconform.base.redaction import check_password_is_delimited, redacted
 
-__all__ = ["PostgresReader", "read_postgres"]
-
 PAGE_ROWS = 2000
 _STREAMED_ROWS = 500
 _COUNTED_AT_ONCE = 100_000

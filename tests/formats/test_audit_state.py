@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from memconform.source_audit import SourceAudit
-from memconform.source_audit.run_log import read_evidence
+from memconform.source_audit.keeping.run_log import read_evidence
 from memconform.source_audit.state_file import open_state
 from tests.support.audit_material import chunk, raw, refused, row, rows, seen, summary, user
 

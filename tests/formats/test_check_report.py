@@ -3,7 +3,7 @@ from pathlib import Path
 
 import msgspec
 
-from memconform_suite import CheckResult
+from memconform_suite.engine.results import CheckResult
 
 
 def test_a_version_1_report_is_still_what_we_write():

@@ -2,11 +2,9 @@
 
 import copy
 import dataclasses
-import doctest
 import math
 from decimal import Decimal
 from fractions import Fraction
-from pathlib import Path
 from types import MappingProxyType, SimpleNamespace
 
 import pytest
@@ -140,9 +138,3 @@ def test_any_json_is_admitted_or_refused_on_purpose(row, strict):
     else:
         assert record.scope_path == ACME
         assert 0 <= record.salience <= 1
-
-
-def test_the_examples_in_the_docs_hold():
-    page = Path(__file__).parents[2] / "docs" / "reference/admission.md"
-    failed, attempted = doctest.testfile(str(page), module_relative=False, encoding="utf-8")
-    assert (failed, bool(attempted)) == (0, True)

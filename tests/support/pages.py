@@ -6,13 +6,28 @@ import shlex
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import dedent
 
 from tests.support.commands import REPOSITORY
 
+DOCS = REPOSITORY / "docs"
+PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md")), *REPOSITORY.glob("examples/*/README.md")]
+
+_BLOCK = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.M | re.S)
+
+
+def name_of(page):
+    return str(page.relative_to(REPOSITORY))
+
+
+def prose_of(page):
+    return _BLOCK.sub("", page.read_text(encoding="utf-8"))
+
 
 def blocks(page, *languages):
-    found = re.findall(r"^```(\w+)\n(.*?)^```$", (REPOSITORY / "docs" / page).read_text(), re.M | re.S)
-    return [(language, text) for language, text in found if language in languages]
+    """`page` is absolute, or under docs/."""
+    found = _BLOCK.findall((DOCS / page).read_text(encoding="utf-8"))
+    return [(language, dedent(text)) for language, text in found if language in languages]
 
 
 def assert_shows(block, output):

@@ -8,21 +8,6 @@ from memconform_suite.generators.rows import ABSENT, PATH, Edit, Row
 from memconform_suite.generators.text import BLANK_TEXTS, near_misses
 from memconform_suite.legacy.visibility import SEPARATOR, wire_form
 
-__all__ = [
-    "BAD_TENANTS",
-    "DISTRACTIONS",
-    "JUNK_IMPORTANCES",
-    "NON_FINITE",
-    "NO_PATH",
-    "NO_TENANT",
-    "UNKNOWN_LAYERS",
-    "blank_paths",
-    "core_flaws",
-    "foreign_tenants",
-    "junk_rows",
-    "malformed_paths",
-]
-
 NO_PATH: tuple[Edit, ...] = (
     {PATH: ABSENT},
     {PATH: None},

@@ -9,8 +9,6 @@ from itertools import permutations
 from memconform_suite.generators import edits
 from memconform_suite.generators.rows import ABSENT, PATH, ROOT, USER, Row, good_row
 
-__all__ = ["lookalike_rows", "neighbouring_rows", "rows_in_no_order"]
-
 
 def rows_in_no_order() -> Iterator[list[Row]]:
     """Two, then three entries that differ in one thing that could be sorted by, in every order."""

@@ -13,21 +13,6 @@ from memconform_suite.answers import Scope
 from memconform_suite.cases import Case, without_some
 from memconform_suite.legacy.visibility import wire_form
 
-__all__ = [
-    "ABSENT",
-    "LAYERS",
-    "PATH",
-    "ROOT",
-    "USER",
-    "Batch",
-    "Calls",
-    "Comparison",
-    "Edit",
-    "Expected",
-    "Row",
-    "good_row",
-]
-
 LAYERS: Final = ("semantic", "episodic", "procedural", "prospective", "working")
 ROOT: Final = [["tenant", "acme"]]
 USER: Final = [*ROOT, ["user", "ann"]]

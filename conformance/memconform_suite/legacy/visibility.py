@@ -8,8 +8,6 @@ from collections.abc import Mapping, Sequence
 
 from memconform_suite.answers import Scope
 
-__all__ = ["SEPARATOR", "legacy_scope", "was_visible", "wire_form"]
-
 SEPARATOR = "\x1f"
 HIDING_MARKS = ("__symfonic_retracted__", "active", "resolved")
 

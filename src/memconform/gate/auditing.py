@@ -20,7 +20,8 @@ from memconform.gate.values import (
 from memconform.imports.copies import raws_in_folder, raws_in_list
 from memconform.imports.gone import certified_raws_gone
 from memconform.imports.raws import Raws
-from memconform.scan import Scan, scan_stores
+from memconform.scan import scan_stores
+from memconform.scan.stores import Scan
 from memconform.source_audit import LegacyLimits, SourceAudit
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.reading.observation import submitted

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-__all__ = ["demo_corpus"]
-
 
 def demo_corpus() -> Path:
     """A wheel has the folder beside this file; an editable install leaves it in the checkout."""

@@ -53,12 +53,8 @@ class CapabilityAdapter(FamilyAdapter):
 
     @contextmanager
     def _memory(self, parts: list[str]) -> Iterator["MemoryCapability"]:
-        from memconform.capability import (
-            MemoryCapability,
-            MergeDuplicates,
-            SqliteStore,
-            UnflushedWritesWarning,
-        )
+        from memconform.capability import MemoryCapability, MergeDuplicates, SqliteStore
+        from memconform.capability.memory import UnflushedWritesWarning
 
         @cache
         def store() -> SqliteStore:  # many calls use no part, and opening takes longer than the rest

@@ -28,8 +28,6 @@ from memconform.source_audit.reading.observation import (
 from memconform.source_audit.reading.raw_file import blocks_of, unreadable
 from memconform.source_audit.refusals import Refused, about
 
-__all__ = ["read_observation_mappings", "read_observations"]
-
 
 class _Listed(msgspec.Struct, gc=False):
     source: Any = None

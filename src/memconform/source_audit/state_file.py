@@ -14,8 +14,6 @@ from memconform.source_audit.keeping.run_log import RunLog
 from memconform.source_audit.keeping.state import Stored, decode_state, encode_state
 from memconform.source_audit.limits import MAX_FILE_BYTES
 
-__all__ = ["RunResult", "open_state", "run_on_state"]
-
 
 @dataclass(frozen=True)
 class RunResult:

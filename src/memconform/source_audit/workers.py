@@ -10,8 +10,6 @@ from memconform.base.machine import usable_cores
 from memconform.base.process_pool import ProcessPool
 from memconform.source_audit.deciding.classification import measuring_version
 
-__all__ = ["open_executor"]
-
 _CONNECT_SECONDS = 10
 _MOST_DEFAULT_JOBS = 32  # one parent cannot feed more
 

@@ -5,18 +5,14 @@ import sys
 import pytest
 
 from memconform.capability import (
-    FINALIZE,
-    POST_MODEL,
-    RESOLVE,
     Agent,
-    CapabilityContribution,
     EffectNotGranted,
     GrantEffects,
     MemoryCapability,
     PromptingCapability,
     PromptSection,
-    Stage,
 )
+from memconform.capability.stages import FINALIZE, POST_MODEL, RESOLVE, CapabilityContribution, Stage
 from tests.support.commands import REPOSITORY
 from tests.support.records import ANN
 

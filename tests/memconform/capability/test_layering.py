@@ -5,7 +5,8 @@ from dataclasses import fields
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
 
-from memconform.capability import PromptSection, contribution_spec
+from memconform.capability import PromptSection
+from memconform.capability.memory import contribution_spec
 
 PACKAGE = "memconform.capability"
 PROMPTING = f"{PACKAGE}.prompting"

@@ -5,17 +5,17 @@ from fractions import Fraction
 
 import pytest
 
+from memconform.bridge import Hit
 from memconform.capability import (
     Agent,
     GrantEffects,
-    Hit,
-    HydrationCoordinator,
     LegacyBridge,
     MemoryCapability,
     MemoryScope,
     PromptingCapability,
     RecallBudget,
 )
+from memconform.capability.hydration import HydrationCoordinator
 from tests.support.records import ACME, ANN, BOB, ids, record
 
 

@@ -3,17 +3,9 @@ from unittest.mock import Mock
 
 import pytest
 
-from memconform.capability import (
-    POST_MODEL,
-    Agent,
-    CapabilityContribution,
-    GrantEffects,
-    MemoryCapability,
-    MemoryLayer,
-    MergeDuplicates,
-    Stage,
-    UnflushedWritesWarning,
-)
+from memconform.capability import Agent, GrantEffects, MemoryCapability, MemoryLayer, MergeDuplicates
+from memconform.capability.memory import UnflushedWritesWarning
+from memconform.capability.stages import POST_MODEL, CapabilityContribution, Stage
 from tests.support.records import ACME, ANN, BOB, record
 
 GRANTS = GrantEffects("memory-read", "memory-write", "memory-flush", "memory-consolidate")

@@ -15,9 +15,9 @@ import pytest
 from memconform.base.errors import InputError
 from memconform.base.files import MIB
 from memconform.source_audit import SourceAudit, audit_source
+from memconform.source_audit.keeping.run_log import read_evidence
 from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_LINE_BYTES
 from memconform.source_audit.reading import raw_file
-from memconform.source_audit.run_log import read_evidence
 from memconform.source_audit.state_file import open_state, run_on_state
 from tests.support.audit_material import raw, seen, user, write_list
 from tests.support.commands import REPOSITORY

@@ -11,8 +11,7 @@ from contextlib import suppress
 
 import pytest
 
-from memconform_suite import AdapterSpec
-from memconform_suite.errors import UsageError
+from memconform_suite import AdapterSpec, UsageError
 from memconform_suite.failures import TimedOut
 from memconform_suite.generators.rows import good_row
 from memconform_suite.transport.messages import PROTOCOL
