@@ -146,7 +146,8 @@ def test_a_stream_is_written_to_though_the_shell_led_it_to_a_log(name, project):
         stream = {"stderr" if name == "/dev/stderr" else "stdout": log}
         command = [sys.executable, "-m", "memconform", "parity", "rows.json", "--json", name]
         subprocess.run(command, check=True, **stream)
-    assert json.loads((project / "log").read_text().removeprefix("earlier\n"))["passed"]
+    earlier, _, report = (project / "log").read_text().partition("\n")
+    assert earlier == "earlier" and json.loads(report)["passed"]
 
 
 @pytest.mark.parametrize("option", ["--json", "--write-mapping"])
