@@ -58,7 +58,8 @@ def _store(name: str) -> Source | None:
         raise InputError(f"add the name of the function that returns the store, as in {name}:store")
     for place in filter(os.path.exists, (name, name.rpartition("#")[0])):
         declare_input(place)
-    return (StoreSnapshot.at(path) if os.path.isfile(name) else None) or source_at(name)
+    # Connectors come first, since this process must never open a SQLite file: see `stores.copies`.
+    return source_at(name) or (StoreSnapshot.at(path) if os.path.isfile(name) else None)
 
 
 def _returned_by(name: str) -> object:

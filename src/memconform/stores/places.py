@@ -1,16 +1,13 @@
-"""Where a store is: telling one from another, copying its files, and choosing among its collections."""
+"""Where a store is: telling one from another, noticing a write, and choosing among its collections."""
 
 import os
-import shutil
 import socket
 import uuid
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.spool import needing_room
-from memconform.base.sweeping import private_folder
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MOST_NAMES_SHOWN = 20
@@ -45,20 +42,6 @@ def file_marker(paths: Iterable[Path]) -> list[tuple[Path, int, int]]:
 
 def files_under(folder: Path) -> list[Path]:
     return [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
-
-
-def private_copy(folder: Path, files: Callable[[], list[Path]], name: str, closing: ExitStack) -> Path:
-    """A folder that only this user can enter, with copies of those files. `closing` removes it."""
-    copy = closing.enter_context(private_folder())
-    before = file_marker(files())
-    for path, _, _ in before:
-        target = copy / path.relative_to(folder)
-        with needing_room(), suppress(FileNotFoundError):  # the marker below tells
-            target.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(path, target)  # not its mode: the copy of a read-only store must open
-    if file_marker(files()) != before:
-        raise changed(name)
-    return copy
 
 
 def changed(name: str) -> InputError:

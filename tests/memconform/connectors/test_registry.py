@@ -8,7 +8,7 @@ import pytest
 from memconform.base.errors import InputError
 from memconform.connectors import source_of
 from memconform.connectors.registry import source_at
-from memconform.stores import places
+from memconform.stores import copies
 from memconform.stores.sql.sqlite import SqliteDatabase
 from tests.memconform.connectors.reading import opened, read
 from tests.support.real_stores import chroma_client, memories, qdrant_client, sqlite_table
@@ -103,12 +103,10 @@ def test_a_copy_is_private_and_is_removed_after_half_a_read(build, tmp_path, tem
 
 
 def test_a_write_during_the_copy_is_reported(tmp_path, monkeypatch, temporary_folder):
-    copy = places.shutil.copyfile
+    run = copies._in_child
     with sqlite_table(tmp_path / "db", memories(2)) as connection:
         grow = "UPDATE memories SET embedding = zeroblob(100000)"
-        monkeypatch.setattr(
-            places.shutil, "copyfile", lambda *paths: (copy(*paths), connection.executescript(grow))
-        )
+        monkeypatch.setattr(copies, "_in_child", lambda *job: run(*job) or connection.executescript(grow))
         with pytest.raises(InputError, match="changed while it was read"):
             source_at(f"{tmp_path}/db")
     assert list(temporary_folder.iterdir()) == []

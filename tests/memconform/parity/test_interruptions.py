@@ -2,7 +2,6 @@
 
 import errno
 import os
-import shutil
 import signal
 import sqlite3
 import subprocess
@@ -11,7 +10,6 @@ import tempfile
 import threading
 import time
 from contextlib import closing
-from unittest import mock
 
 import pytest
 
@@ -43,7 +41,7 @@ def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch, full_mode):
 def test_a_store_too_large_to_copy_is_named(tmp_path, scratch, monkeypatch):
     with closing(sqlite3.connect(tmp_path / "a.db")) as database:
         database.execute("CREATE TABLE notes (id, text)")
-    monkeypatch.setattr(shutil, "copyfile", mock.Mock(side_effect=OSError(errno.ENOSPC, "No space left")))
+    monkeypatch.setattr("memconform.stores.copies._COPY", f"raise OSError({errno.ENOSPC}, 'No space left')")
     ran = run("snapshot", "take", tmp_path / "a.db", tmp_path / "s.parquet")
     assert ran.code == 2 and "set TMPDIR" in ran.err and not any(os.scandir(scratch))
 
@@ -64,7 +62,7 @@ def test_a_signal_during_a_join_is_an_interrupt(scratch):
 AT_WORK = """
 import contextlib, pathlib, tempfile, time
 from memconform.base.files import write_atomically
-from memconform.stores.places import private_copy
+from memconform.stores.copies import private_copy
 from memconform.parity.workspace import open_workspace
 
 def half_a_report():

@@ -10,13 +10,13 @@ from urllib.parse import urlsplit
 from memconform.stores.calls import awaited
 from memconform.stores.chroma.format import CHROMA
 from memconform.stores.connector import Connector, is_a, library, with_version
+from memconform.stores.copies import private_copy
 from memconform.stores.mem0.rows import as_mem0_if_it_is
 from memconform.stores.places import (
     choose,
     file_identity,
     file_marker,
     files_under,
-    private_copy,
     server_identity,
 )
 from memconform.stores.source import Match, Query, Source

@@ -11,6 +11,7 @@ from urllib.parse import urlsplit
 from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector, is_a, library, with_version
+from memconform.stores.copies import private_copy
 from memconform.stores.mem0.rows import as_mem0_if_it_is
 from memconform.stores.places import (
     choose,
@@ -18,7 +19,6 @@ from memconform.stores.places import (
     file_marker,
     files_under,
     object_identity,
-    private_copy,
     server_identity,
 )
 from memconform.stores.qdrant.format import QDRANT

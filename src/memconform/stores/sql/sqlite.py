@@ -6,14 +6,15 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector
-from memconform.stores.places import file_identity, object_identity, private_copy
+from memconform.stores.copies import is_sqlite, private_copy
+from memconform.stores.places import file_identity, object_identity
 from memconform.stores.source import Source
 from memconform.stores.sql.columns import Page, records
 from memconform.stores.sql.tables import table_source
 
-_MAGIC = b"SQLite format 3\0"
 _PAGE_ROWS = 200  # more would be old enough to keep the garbage collector busy
 
 
@@ -102,11 +103,11 @@ def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
     file = Path(location.removeprefix("sqlite:///"))
-    if not file.is_file():
+    database, _, suffix = str(file).rpartition("-")
+    if suffix in ("wal", "shm", "journal") and is_sqlite(Path(database)):  # as a dump, it would be opened
+        raise InputError(f"{name} is only a part of a SQLite database; give {database}")
+    if not is_sqlite(file):
         return None
-    with file.open("rb") as content:
-        if content.read(len(_MAGIC)) != _MAGIC:
-            return None
     file = file.resolve()  # its log lies beside the file, and not beside a link to it
     files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
     with ExitStack() as opened:
