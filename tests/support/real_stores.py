@@ -67,6 +67,9 @@ class _Mem0Embedder:
     def embed(self, text, memory_action=None):
         return self._embedder(text)
 
+    def embed_batch(self, texts, memory_action=None):
+        return _embed_all(texts, self._embedder)
+
 
 @contextmanager
 def mem0_memory(backend, place, rows=(), *, embedder=embed, kind="Memory"):

@@ -31,6 +31,13 @@ def is_a(value: object, package: str, *class_names: str) -> bool:
     )
 
 
+def clone(value: Any, **attributes: object) -> Any:
+    """A library's object with other attributes. It has no finalizer, which would close what the two share."""
+    copy: Any = object.__new__(type(type(value).__name__, (type(value),), {"__del__": lambda _: None}))
+    vars(copy).update(vars(value), **attributes)
+    return copy
+
+
 def switch_off_telemetry() -> None:
     """The libraries read these on import, so call this before an application's code too."""
     os.environ.update(

@@ -1,6 +1,8 @@
+import gc
 import json
 import pickle
 
+import psycopg
 import pytest
 
 from memconform.base.errors import InputError
@@ -75,6 +77,63 @@ def test_a_folder_is_searched_by_vector_as_mem0_would(backend, tmp_path):
     assert source.searches_by == "vector"
     assert sorted(each["memory"] for each in found) == [each["text"] for each in memories(9)[::3]]
     assert [each["memory"] for each in of_topic] == [memories(9)[3]["text"]]
+
+
+@pytest.fixture
+def finds_entities(monkeypatch):
+    """It stands for spaCy, whose model is a download. Call it once mem0 is loaded."""
+    return lambda: monkeypatch.setattr("mem0.memory.main.extract_entities", lambda _: [("PROPER", "Zoë")])
+
+
+def schema_at(place):
+    if not isinstance(place, str):
+        return sorted(place.rglob("*"))
+    with psycopg.connect(place) as connection:
+        return connection.execute("SELECT relname FROM pg_class ORDER BY 1").fetchall()
+
+
+@pytest.mark.parametrize("kind", ["Memory", "AsyncMemory"])
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_a_search_creates_no_collection_of_entities(backend, kind, finds_entities, request):
+    place = place_for(backend, request)
+    with mem0_memory(backend, place, memories(3)):
+        finds_entities()
+    with mem0_memory(backend, place, kind=kind) as memory:
+        before = schema_at(place), str(memory.vector_store.list_cols())
+        with opened(memory) as source:
+            assert len(search(source, memories(3)[0]["text"], {"user_id": "ann"})) == 1
+        del source
+        gc.collect()  # which must not close the application's connections
+        assert (schema_at(place), str(memory.vector_store.list_cols())) == before
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_entities_that_exist_still_rank_the_results(backend, finds_entities, request):
+    place, owner = place_for(backend, request), {"user_id": "ann"}
+    with mem0_memory(backend, place, memories(9)) as memory:
+        last = memory.search("Zoë's note0", filters=owner)["results"][-1]["id"]
+        payload = owner | {"data": "Zoë", "linked_memory_ids": [last]}
+        memory.entity_store.insert(vectors=[embed("Zoë")], ids=[memories(1)[0]["id"]], payloads=[payload])
+    with mem0_memory(backend, place) as memory, opened(memory) as source:
+        plain = [each["id"] for each in memory.search("Zoë's note0", filters=owner)["results"]]
+        finds_entities()
+        found = [each["id"] for each in search(source, "Zoë's note0", owner)]
+        assert (
+            found == [each["id"] for each in memory.search("Zoë's note0", filters=owner)["results"]] != plain
+        )
+
+
+@pytest.mark.needs("postgres")
+def test_a_search_adds_no_index_to_a_table_in_another_schema(postgres_url):
+    with mem0_memory("pgvector", postgres_url, memories(3)), psycopg.connect(postgres_url) as connection:
+        connection.execute(
+            "CREATE SCHEMA app; ALTER TABLE mem0 SET SCHEMA app; DROP INDEX app.mem0_text_lemmatized_idx"
+        )
+    before = schema_at(postgres_url)
+    url = psycopg.conninfo.make_conninfo(postgres_url, options="-csearch_path=app,public")
+    with mem0_memory("pgvector", url) as memory, opened(memory) as source:
+        assert len(search(source, memories(3)[0]["text"], {"user_id": "ann"})) == 1
+    assert schema_at(postgres_url) == before
 
 
 def test_mem0s_other_collections_need_no_choice(tmp_path):

@@ -115,10 +115,13 @@ def _fields(id: str, document: str | None, metadata: Any, uri: str | None = None
     )
 
 
-def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> ChromaSource:
+def collections_of(client: Any) -> list[str]:
     listed = awaited(client.list_collections())
-    names = [str(each) if isinstance(each, str) else each.name for each in listed]  # 0.6 gives names
-    collection = choose(names, chosen, "collection", name, is_object=is_object)
+    return [str(each) if isinstance(each, str) else each.name for each in listed]  # 0.6 gives names
+
+
+def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> ChromaSource:
+    collection = choose(collections_of(client), chosen, "collection", name, is_object=is_object)
     return ChromaSource(awaited(client.get_collection(collection, embedding_function=None)), name)
 
 

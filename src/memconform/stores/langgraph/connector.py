@@ -6,12 +6,13 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from memconform.base.errors import InputError
+from memconform.base.sweeping import private_folder
 from memconform.stores.calls import awaited
-from memconform.stores.connector import Connector, is_a, library, with_version
+from memconform.stores.connector import Connector, clone, is_a, library, with_version
 from memconform.stores.langgraph.tables import LangGraphTables
 from memconform.stores.places import object_identity
 from memconform.stores.source import Match, Query, Source
@@ -76,6 +77,13 @@ class LangGraphSource(StoreSource):
             found = self._wait(self._search(query.namespace, options))
         except base.InvalidNamespaceError:  # nobody can be served under such a name
             return []
+        except Exception as error:
+            if is_a(error, "psycopg", "UndefinedTable", "UndefinedColumn"):
+                raise InputError(
+                    f"{self.name} cannot be searched until `setup()` migrates its tables, and memconform "
+                    "changes no store. Run `setup()` yourself, or give the database's URL, which is only read"
+                ) from None
+            raise
         return [Match(_fields(item), item.score) for item in found]
 
     def _search(self, namespace: tuple[str, ...], options: dict[str, Any]) -> Any:
@@ -84,9 +92,32 @@ class LangGraphSource(StoreSource):
             raise InputError(
                 f"the event loop of {self.name} is closed; make the function that returns it `async def`"
             )
-        if not getattr(self._store, "is_setup", True):  # a search does this too, and once deadlocked on it
-            self._wait(self._store.setup())
-        return (self._store.asearch if is_async else self._store.search)(namespace, **options)
+        return (self._searched.asearch if is_async else self._searched.search)(namespace, **options)
+
+    @cached_property
+    def _searched(self) -> Any:
+        """A SQLite store's first search calls `setup()`, which migrates its tables. So a copy is searched."""
+        store = self._store
+        if getattr(store, "is_setup", True):
+            return store
+        if store.conn.in_transaction:  # a backup would wait for ever
+            raise InputError(f"{self.name} cannot be searched while its connection is in a transaction")
+        is_async = hasattr(store, "loop")
+        connect = library("aiosqlite", "langgraph", self.name).connect if is_async else type(store.conn)
+        file = self.closing.enter_context(private_folder()) / "store.db"
+        connection = self._wait(connect(str(file), check_same_thread=False, isolation_level=None))
+        self.closing.callback(lambda: self._wait(connection.close()))
+        self._wait(store.conn.backup(connection))
+        module = library("langgraph.store.sqlite", "langgraph", self.name)
+        copy, kind = clone(store), module.AsyncSqliteStore if is_async else module.SqliteStore
+        options = {"deserializer": store._deserializer, "index": store.index_config, "ttl": store.ttl_config}
+
+        async def in_its_loop() -> None:
+            kind.__init__(copy, connection, **options)
+
+        self._wait(in_its_loop())
+        self._wait(copy.setup())  # a search does this too, and once deadlocked on it
+        return copy
 
 
 def _fields(item: Any) -> dict[str, Any]:

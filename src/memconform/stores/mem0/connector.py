@@ -1,17 +1,21 @@
 """mem0: a `Memory` on Qdrant, Chroma, FAISS or pgvector, or the folder of its FAISS store."""
 
 import inspect
+from functools import cached_property
+from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
-from memconform.stores.chroma.connector import ChromaSource
-from memconform.stores.connector import Connector, is_a, with_version
-from memconform.stores.mem0.faiss import FaissSource, faiss_at
+from memconform.stores.chroma.connector import ChromaSource, collections_of
+from memconform.stores.connector import Connector, clone, is_a, with_version
+from memconform.stores.mem0.faiss import FaissSource, faiss_at, load_store
 from memconform.stores.mem0.rows import Mem0Rows
-from memconform.stores.places import choose
+from memconform.stores.places import choose, entities_of
 from memconform.stores.qdrant.connector import QdrantSource
 from memconform.stores.source import Match, Query, Source
+from memconform.stores.sql.database import Database
 from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, StoreSource, is_scalar
 from memconform.stores.values import as_json
@@ -33,7 +37,7 @@ class MemorySource(Mem0Rows):
     def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
         filters = {path.removeprefix("metadata."): value for path, value in query.fields.items()}
         owners = {name: filters.pop(name) for name in _OWNERS if name in filters}
-        search = self._memory.search
+        search = self._searched.search
         if "top_k" in inspect.signature(search).parameters:
             # mem0 refuses these queries, so nobody is served by them.
             if not owners or not str(cue).strip() or any(len(str(id).split()) != 1 for id in owners.values()):
@@ -43,6 +47,37 @@ class MemorySource(Mem0Rows):
             found = awaited(search(cue, **owners, filters=filters or None, limit=limit)) if owners else []
         results = as_json(found["results"] if isinstance(found, dict) else found)
         return [Match(result, result.pop("score", None)) for result in results]
+
+    @cached_property
+    def _searched(self) -> Any:
+        """mem0 opens its collection of entities during a search, and so would create it."""
+        # Unless it is told that they exist, pgvector makes its table and indexes on first use.
+        store = clone(self._memory.vector_store, _collection_ensured=True)
+        entities = _entities(store, self.name) or SimpleNamespace(search=lambda *_, **__: [])
+        return clone(self._memory, vector_store=store, _entity_store=entities)
+
+
+def _entities(store: Any, name: str) -> Any:
+    """The collection of entities, if there is one. mem0's own constructors write, even if there is."""
+    collection = entities_of(store.collection_name)
+    entities = clone(store, collection_name=collection)
+    if is_a(store, "mem0", "FAISS"):
+        file = Path(store.path or "", f"{collection}.faiss")
+        return clone(entities, **vars(load_store(file, name))) if file.exists() else None
+    if is_a(store, "mem0", "PGVector"):
+        return entities if _database(store, name).columns(collection) else None
+    if is_a(store, "mem0", "Qdrant"):
+        return entities if any(each.name == collection for each in store.list_cols().collections) else None
+    if collection not in collections_of(store.client):
+        return None
+    return clone(entities, collection=store.client.get_collection(collection, embedding_function=None))
+
+
+def _database(store: Any, name: str) -> Database:
+    from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
+
+    with store._get_cursor() as cursor:
+        return PostgresDatabase.beside(cursor.connection, name, store.collection_name)
 
 
 def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
@@ -54,11 +89,7 @@ def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
     if is_a(store, "mem0", "FAISS"):
         return FaissSource(store, name), "payload"
     if is_a(store, "mem0", "PGVector"):
-        from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
-
-        with store._get_cursor() as cursor:
-            database = PostgresDatabase.beside(cursor.connection, name, store.collection_name)
-        return TableSource(database, store.collection_name, name), "payload"
+        return TableSource(_database(store, name), store.collection_name, name), "payload"
     raise InputError(
         f"{name} is mem0 on {type(store).__name__}, and memconform can list it only on Qdrant, Chroma, "
         "FAISS and pgvector. Return an object with a method rows() instead"

@@ -35,7 +35,7 @@ class FaissSource(StoreSource):
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
         index = self._store.index
-        positions = {id: int(position) for position, id in list(self._store.index_to_id.items())}
+        positions = {id: position for position, id in list(self._store.index_to_id.items())}
         for id, payload in list(self._store.docstore.items()):
             has_vector = positions.get(id, index.ntotal) < index.ntotal
             yield (
@@ -45,7 +45,6 @@ class FaissSource(StoreSource):
 
 
 def faiss_at(location: str, chosen: str | None, name: str) -> FaissSource | None:
-    """Read without mem0, which would rewrite an older docstore."""
     folder = Path(location)
     if folder.suffix == ".faiss" and folder.is_file():
         folder, chosen = folder.parent, chosen or folder.stem
@@ -53,19 +52,23 @@ def faiss_at(location: str, chosen: str | None, name: str) -> FaissSource | None
     if not names:
         return None
     collection = choose(names, chosen, "collection", name, is_object=False)
-    file = folder / f"{collection}.faiss"
+    source = FaissSource(load_store(folder / f"{collection}.faiss", name), name)
+    source.is_a_copy = True
+    return source
+
+
+def load_store(file: Path, name: str) -> SimpleNamespace:
+    """The attributes of mem0's store. Read without mem0, which would rewrite an older docstore."""
     files = [file.with_suffix(suffix) for suffix in (".faiss", ".json", ".pkl")]
     before = file_marker(files)
     index = library("faiss", "faiss", name).read_index(str(file))
     docstore, index_to_id = _docstore(file)
     if file_marker(files) != before:
         raise changed(name)
-    store = SimpleNamespace(
-        path=folder, collection_name=collection, index=index, docstore=docstore, index_to_id=index_to_id
+    index_to_id = {int(position): id for position, id in index_to_id.items()}
+    return SimpleNamespace(
+        path=file.parent, collection_name=file.stem, index=index, docstore=docstore, index_to_id=index_to_id
     )
-    source = FaissSource(store, name)
-    source.is_a_copy = True
-    return source
 
 
 class _PlainData(pickle.Unpickler):
