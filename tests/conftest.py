@@ -4,7 +4,7 @@ import os
 import hypothesis
 import pytest
 
-from tests.support.programs import missing_reason
+from tests.support.programs import missing_reason, provide_sqlite_extensions
 
 # Set before any third-party import, and inherited by every process that a test starts.
 os.environ.update(
@@ -27,6 +27,15 @@ def pytest_collection_finish():
     """The libraries that tests import hold millions of objects, which each full collection would walk."""
     gc.freeze()
     gc.set_threshold(20_000)
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_protocol(item):
+    """Around fixtures of any scope too."""
+    with pytest.MonkeyPatch.context() as patch:
+        if any("sqlite-extensions" in marker.args for marker in item.iter_markers("needs")):
+            provide_sqlite_extensions(patch)
+        return (yield)
 
 
 def pytest_runtest_setup(item):

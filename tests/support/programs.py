@@ -1,21 +1,35 @@
 """What a test may need beyond pip, for the `needs` marker."""
 
+import os
 import shutil
 import sqlite3
+from importlib.util import find_spec
 from pathlib import Path
 
 OLD_CHROMA_PYTHON = Path(__file__).resolve().parents[2] / ".venv-chroma05/bin/python"
+_LOADS_EXTENSIONS = hasattr(sqlite3.Connection, "enable_load_extension")
 
 
 def missing_reason(program):
     if program == "chromadb-0.5":
         return None if OLD_CHROMA_PYTHON.exists() else "needs .venv-chroma05; see docs/development.md"
     if program == "sqlite-extensions":
-        loads = hasattr(sqlite3.Connection, "enable_load_extension")
-        return None if loads else "needs a Python whose sqlite3 loads extensions"
+        has_them = _LOADS_EXTENSIONS or find_spec("sqlean")
+        return None if has_them else "needs a Python whose sqlite3 loads extensions, or sqlean.py"
     if program == "postgres":
         return None if _has_pgvector() else "needs postgres, with pgvector, on PATH"
     return None if shutil.which(program) else f"needs {program} on PATH"
+
+
+def provide_sqlite_extensions(patch):
+    """Where Python's SQLite loads none, LangGraph and child processes get that of sqlean.py."""
+    if _LOADS_EXTENSIONS or not find_spec("sqlean"):
+        return
+    import sqlean
+
+    for module in ("langgraph.store.sqlite.base", "aiosqlite.core"):
+        patch.setattr(f"{module}.sqlite3", sqlean)
+    patch.setenv("PYTHONPATH", str(Path(__file__).with_name("with_sqlean")), prepend=os.pathsep)
 
 
 def _has_pgvector():

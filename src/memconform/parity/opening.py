@@ -17,6 +17,7 @@ from memconform.connectors.registry import source_at
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
+from memconform.stores.calls import advice_on
 from memconform.stores.connector import switch_off_telemetry
 from memconform.stores.source import Source
 from memconform_suite.failures import Crashed, RuleFailure
@@ -77,7 +78,7 @@ def _returned_by(name: str) -> object:
         traceback = (
             f"\n{failure.traceback.rstrip()}" if isinstance(failure, Crashed) and failure.traceback else ""
         )
-        raise InputError(f"cannot load {name}: {failure}{traceback}") from None
+        raise InputError(f"cannot load {name}: {failure}{traceback}{advice_on(failure)}") from None
 
 
 def _called(function: Callable[[], object]) -> object:

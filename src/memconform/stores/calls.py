@@ -2,6 +2,7 @@
 
 import asyncio
 import inspect
+import re
 import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
@@ -12,6 +13,12 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.redaction import redacted
+
+NO_EXTENSIONS = (
+    "the store needs a SQLite extension, which this Python's sqlite3 cannot load. Use a Python that can, "
+    "such as Debian's, Homebrew's or uv's; or pip install sqlean.py, and start your code with: "
+    'import sys, sqlean; sys.modules["sqlite3"] = sqlean'
+)
 
 
 def awaited(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
@@ -76,4 +83,15 @@ def _as_input_error(cause: Callable[[BaseException], str]) -> Iterator[None]:
     except (InputError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # a panic in Rust is no Exception, nor is an application's sys.exit(0)
-        raise InputError(cause(error)) from None
+        raise InputError(cause(error) + advice_on(error)) from None
+
+
+def advice_on(error: BaseException) -> str:
+    """What to do about a missing SQLite extension, as a line to append. Empty for any other error."""
+    if re.search(r"has no attribute '(enable_)?load_extension'", str(error)):
+        return f"\n{NO_EXTENSIONS}"
+    if str(error).startswith("no such module: "):
+        return (
+            "\nthe table needs a SQLite extension. Give a function that returns a connection with it loaded"
+        )
+    return ""

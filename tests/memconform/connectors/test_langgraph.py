@@ -23,7 +23,8 @@ from tests.memconform.connectors.reading import (
 from tests.support.real_stores import langgraph_index, langgraph_store, memories
 
 IN_POSTGRES = pytest.mark.needs("postgres")
-DATABASES = ["sqlite", pytest.param("postgres", marks=IN_POSTGRES)]
+IN_SQLITE = pytest.mark.needs("sqlite-extensions")
+DATABASES = [pytest.param("sqlite", marks=IN_SQLITE), pytest.param("postgres", marks=IN_POSTGRES)]
 BACKENDS = ["memory", *DATABASES]
 
 
@@ -103,6 +104,7 @@ def test_a_database_is_recognised_and_is_the_same_store(backend, request):
     assert_whole(at_place, rows_at_place, memories(5), text_of)
 
 
+@IN_SQLITE
 def test_a_file_is_left_byte_for_byte(tmp_path):
     with langgraph_store("sqlite", tmp_path / "store.db", memories(3)) as store:
         store.conn.execute("PRAGMA journal_mode = WAL")
@@ -152,8 +154,8 @@ def test_a_rewrite_during_the_read_is_reported(backend, request):
 @pytest.mark.parametrize(
     ("backend", "kind", "options"),
     [
-        ("sqlite", SqliteStore, {}),
-        ("sqlite", AsyncSqliteStore, {}),
+        pytest.param("sqlite", SqliteStore, {}, marks=IN_SQLITE),
+        pytest.param("sqlite", AsyncSqliteStore, {}, marks=IN_SQLITE),
         pytest.param("postgres", AsyncPostgresStore, {}, marks=IN_POSTGRES),
         pytest.param("postgres", AsyncPostgresStore, {"pool_config": {"max_size": 1}}, marks=IN_POSTGRES),
         pytest.param("postgres", PostgresStore, {"pool_config": {"max_size": 1}}, marks=IN_POSTGRES),
@@ -173,6 +175,7 @@ def test_what_from_conn_string_gives_is_opened_and_closed(backend, kind, options
         search(source, "note2")
 
 
+@IN_SQLITE
 def test_an_async_store_is_read_from_a_thread_beside_its_own_loop(tmp_path):
     async def application():
         async with AsyncSqliteStore.from_conn_string(str(tmp_path / "db"), index=langgraph_index()) as store:
@@ -184,6 +187,7 @@ def test_an_async_store_is_read_from_a_thread_beside_its_own_loop(tmp_path):
     assert asyncio.run(application())[0].counted == 1
 
 
+@IN_SQLITE
 def test_an_async_store_whose_loop_has_ended_says_what_to_do(tmp_path):
     async def application():
         store = AsyncSqliteStore(await aiosqlite.connect(tmp_path / "db"), index=langgraph_index())
@@ -224,6 +228,7 @@ def test_the_search_path_of_the_applications_connection_counts(postgres_url):
         read(postgres_url)
 
 
+@IN_SQLITE
 def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(tmp_path, monkeypatch):
     monkeypatch.setattr("memconform.stores.sql.sqlite._PAGE_ROWS", 3)
     with langgraph_store("sqlite", tmp_path / "db") as store:
@@ -241,3 +246,37 @@ def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(t
 @given(st.datetimes(timezones=st.none() | st.just(timezone(timedelta(hours=2)))))
 def test_a_time_of_sqlite_is_spelled_as_isoformat_does(time):
     assert langgraph_tables._time(str(time)) == time.replace(tzinfo=time.tzinfo or UTC).isoformat()
+
+
+@pytest.mark.parametrize("kind", [SqliteStore, AsyncSqliteStore])
+@IN_SQLITE
+def test_an_older_sqlite_store_is_searched_without_being_migrated(kind, tmp_path):
+    with langgraph_store("sqlite", tmp_path / "db", memories(4)) as store:
+        store.conn.executescript(
+            "DROP INDEX idx_store_expires_at; ALTER TABLE store DROP expires_at; "
+            "ALTER TABLE store DROP ttl_minutes; DELETE FROM store_migrations WHERE v > 1"
+        )
+    before = files_of(tmp_path)
+    with opened(kind.from_conn_string(str(tmp_path / "db"), index=langgraph_index())) as source:
+        assert text_of(search(source, "note2", namespace=("memories", "bob"))[0]) == memories(4)[2]["text"]
+    assert files_of(tmp_path) == before
+
+
+@IN_SQLITE
+def test_a_search_commits_no_open_transaction(tmp_path):
+    with langgraph_store("sqlite", tmp_path / "db", memories(4)):
+        pass
+    with SqliteStore.from_conn_string(str(tmp_path / "db"), index=langgraph_index()) as store:
+        store.conn.executescript("BEGIN; DELETE FROM store")
+        with opened(store) as source, pytest.raises(InputError, match="in a transaction"):
+            search(source, "note2")
+    assert read(str(tmp_path / "db"))[0].counted == 4
+
+
+@IN_POSTGRES
+def test_a_postgres_store_that_needs_a_migration_says_so(postgres_url):
+    with langgraph_store("postgres", postgres_url, memories(2), embedder=None):
+        pass
+    manager = PostgresStore.from_conn_string(postgres_url, index=langgraph_index())
+    with opened(manager) as source, pytest.raises(InputError, match=r"until `setup\(\)` migrates its tables"):
+        search(source, "note1")

@@ -33,9 +33,8 @@ def assert_follows(model, scopes, served):
 
 
 def backends(*names):
-    return [
-        pytest.param(name, marks=[pytest.mark.needs("postgres")] * name.startswith("p")) for name in names
-    ]
+    needs = {"postgres": ["postgres"], "pgvector": ["postgres"], "sqlite": ["sqlite-extensions"]}
+    return [pytest.param(name, marks=pytest.mark.needs(*needs.get(name, []))) for name in names]
 
 
 @pytest.mark.parametrize("backend", backends(*real_stores.MEM0_BACKENDS))

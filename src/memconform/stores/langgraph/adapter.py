@@ -1,11 +1,11 @@
 """A LangGraph store. The scope is the namespace, and the record's id is the key."""
 
-import sqlite3
 from pathlib import Path
 from typing import Any
 
 import psycopg
 
+from memconform.base.errors import InputError
 from memconform.stores.adapter import (
     FIELDS,
     PAGE,
@@ -16,6 +16,7 @@ from memconform.stores.adapter import (
     lies_in,
     refusing,
 )
+from memconform.stores.calls import NO_EXTENSIONS
 from memconform.stores.connector import is_a
 from memconform.stores.langgraph.connector import text_field
 
@@ -27,12 +28,14 @@ class LangGraphAdapter(LibraryAdapter):
         self._store, self._put = store, PutOp
         indexed = text_field(getattr(store, "index_config", None) or {})
         self._text = (indexed or "value.text").removeprefix("value.")
-        is_sqlite = isinstance(getattr(store, "conn", None), sqlite3.Connection)
+        is_sqlite = is_a(store, "langgraph", "SqliteStore")
         is_sql = is_sqlite or is_a(store, "langgraph", "PostgresStore")
         self.durable = not is_a(store, "langgraph", "InMemoryStore")
         if is_sqlite:
             file = store.conn.execute("PRAGMA database_list").fetchone()[2]
             self.durable, self.is_in_workdir = bool(file), bool(file) and lies_in(workdir, file)
+            if store.index_config and not hasattr(store.conn, "enable_load_extension"):
+                raise InputError(NO_EXTENSIONS)
         if is_sql:
             store.setup()
         self.traits = PLAIN_STORE | {

@@ -8,7 +8,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
-from memconform.stores.connector import Connector
+from memconform.stores.connector import Connector, is_a
 from memconform.stores.copies import is_sqlite, private_copy
 from memconform.stores.places import file_identity, object_identity
 from memconform.stores.source import Source
@@ -87,7 +87,7 @@ class SqliteDatabase:
             while page := self._wait(cursor.fetchmany(_PAGE_ROWS)):
                 yield dict(zip(names, zip(*page, strict=True), strict=True))
         finally:
-            with suppress(sqlite3.Error, ValueError):  # the connection may have been closed first
+            with suppress(Exception):  # the connection may have been closed first; each driver has its error
                 self._wait(cursor.close())
 
 
@@ -96,7 +96,7 @@ def _quoted(name: str) -> str:
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
-    if not isinstance(value, sqlite3.Connection):
+    if not any(is_a(value, driver, "Connection") for driver in ("sqlite3", "sqlean", "pysqlite3")):
         return None
     return table_source(SqliteDatabase(value), chosen, name, is_object=True)
 
