@@ -8,14 +8,20 @@ from pathlib import Path
 REPOSITORY = Path(__file__).resolve().parents[2]
 
 
+def child_environment():
+    """Outside GitHub's CI, and with the repository on the path."""
+    path = os.pathsep.join(filter(None, [str(REPOSITORY), os.environ.get("PYTHONPATH")]))
+    return {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
+        "PYTHONPATH": path
+    }
+
+
 def memconform(*arguments, cwd=None, env=None):
     """The finished process. The repository is importable, so `tests.broken...` names an adapter."""
-    path = [str(REPOSITORY), os.environ.get("PYTHONPATH")]
-    outside_ci = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")}
     return subprocess.run(
         [sys.executable, "-m", "memconform", *map(str, arguments)],
         cwd=cwd,
-        env=outside_ci | {"PYTHONPATH": os.pathsep.join(filter(None, path))} | (env or {}),
+        env=child_environment() | (env or {}),
         capture_output=True,
         text=True,
         timeout=600,

@@ -7,7 +7,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from tests.support.commands import REPOSITORY
+from tests.support.commands import REPOSITORY, child_environment
 
 
 def blocks(page, *languages):
@@ -36,9 +36,8 @@ def follow(page, folder, redirects=(), pythons=(), **variables):
             script += [f'PATH="{Path(pythons.pop(0)).parent}:$PATH"'] if pythons else []
         else:
             script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
+    environment = child_environment() | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(REPOSITORY),
         **variables,
     }
     shell = ["bash", "-c", "\n".join(script)]
