@@ -1,4 +1,7 @@
-"""An object that lists rows, as most exports do. No list of rows in it is ever skipped."""
+"""Telling an export, which is an object that lists rows, from a row. Neither may hide a row.
+
+An export has a list of objects under a usual name, and only members that exports have. A row may have any.
+"""
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from itertools import chain
@@ -9,7 +12,7 @@ from memconform.base.spool import Spool
 from memconform.base.text import counted
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import JsonCursor
-from memconform.rows.pages import Page
+from memconform.rows.pages import PAGING, Page
 from memconform.stores.chroma.format import CHROMA
 from memconform.stores.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
 from memconform.stores.mcp import format as mcp
@@ -39,7 +42,25 @@ _CHROMA_COLUMNS = {
 }
 _SIGNS = _LISTS | _MAYBE_LISTS | {"ids"}
 _BULKY = _LINKS | _OF_ADMISSION | _CHROMA_COLUMNS.keys()
+# What exports say of themselves, without case and underscores.
+_HEADERS = PAGING | {"page", "pagenumber", "pagesize", "perpage", "currentpage", "size", "limit", "offset"}
+_HEADERS |= {"cursor", "previous", "prev", "prevcursor", "hasprevious", "firstid", "lastid", "object"}
+_HEADERS |= {
+    "format",
+    "version",
+    "schemaversion",
+    "exportedat",
+    "generatedat",
+    "read",
+    "included",
+    "distances",
+}
+_HEADERS |= {"status", "ok", "success", "error", "errors", "warnings", "time", "took", "usage", "requestid"}
 _HELD_CHARS = 1_000_000  # of a list that must wait for the rest of its object; a longer one goes to disk
+
+EXPORT_OR_ROW = (
+    "If it is an export, save just its rows, as an array. If it is a row, name its first field id or text"
+)
 
 Item = TypeVar("Item")
 
@@ -54,12 +75,14 @@ class Envelope:
     def __init__(self, cursor: JsonCursor, findings: Findings) -> None:
         self._cursor, self._findings = cursor, findings
         self._page = Page(cursor.source, cursor.line)
-        self._is_listing = False
+        self._has_items = False
+        self._lists_memories = True  # each item has an id, a text or an owner
         self._exported: Sequence[Parsed] | None = None
         self._in_every_row: set[str] | None = None
         self._held = 0
 
-    def rows(self, *, is_first: bool) -> Iterator[Parsed]:
+    def rows(self, *, is_first: bool) -> Generator[Parsed, None, bool | None]:
+        """Returns whether it was an export; None for symfonic's, which may share a file with rows."""
         start = self._cursor.offset
         members = yield from self._walk(may_nest=True)
         if members.get("format") == ADMISSION_FORMAT:
@@ -68,43 +91,52 @@ class Envelope:
                     f"this release reads only version {ADMISSION_VERSION} of {ADMISSION_FORMAT}"
                 )
             members = {name: value for name, value in members.items() if name not in _OF_ADMISSION}
+        is_only = is_first and not self._cursor.peek()
+        is_empty_page = _has_empty_list(members) and (is_only or not _own_members(members))
         if self._exported is not None:
             yield from self._listed(self._export_rows(self._exported, members))
         elif _is_chroma(members):
             yield from self._listed(self._chroma_rows(members))
-        elif not self._is_listing:
-            if self._cursor.offset - start > MAX_ROW_CHARS:
-                raise too_long(self._page.source, self._page.line)
-            members = _in_memory(members)
-            if nests_too_deep(members):
-                raise too_deep(self._page.source, self._page.line)
-            if not (is_first and not self._cursor.peek() and self._is_empty_listing(members)):
-                yield Parsed(self._page.line, members)
-            return
-        elif not ROW_FIELDS.isdisjoint(members):
+        elif not self._has_items and not (is_empty_page and ROW_FIELDS.isdisjoint(members)):
+            yield self._as_row(members, self._cursor.offset - start, is_only)
+            return False
+        if not ROW_FIELDS.isdisjoint(members):
             raise self._error("this object has both an id and a list of rows; put a row's id first")
         self._account_for(members)
+        if own := ", ".join(_own_members(members)[:5]):
+            # A whole file that is one object with memories in it can only be their export.
+            if not (is_only and self._has_items and self._lists_memories):
+                raise self._error(
+                    f"this object has the list of an export, but also {own}, as a row would. {EXPORT_OR_ROW}"
+                )
+            self._findings.unread.append(f"{self._page.source}: the export's own {own}")
         self._page.note(members)
         self._findings.pages.append(self._page)
+        return None if self._exported and "tenant_id" in members else True
 
-    def _is_empty_listing(self, members: dict[str, Any]) -> bool:
-        """Of a file's only object, which has no list that we know. As one row, it would hide many."""
-        if not ROW_FIELDS.isdisjoint(members):
-            return False
-        for name, value in members.items():
-            if _holds_rows(value, _is_row):
+    def _as_row(self, members: dict[str, Any], chars: int, is_only: bool) -> Parsed:
+        if chars > MAX_ROW_CHARS:
+            raise too_long(self._page.source, self._page.line)
+        members = _in_memory(members)
+        if nests_too_deep(members):
+            raise too_deep(self._page.source, self._page.line)
+        if is_only and ROW_FIELDS.isdisjoint(members):  # as one row, it would hide many
+            for name in (name for name, value in members.items() if _holds_rows(value, _is_row)):
                 raise self._error(
                     f"this object seems to list rows under {name}, which may be their owner's name. "
                     "Save the rows as an array, each with its owner"
                 )
-        return any(members.get(name) == [] for name in _MAYBE_LISTS)
+        return Parsed(self._page.line, members)
 
     def _walk(self, *, may_nest: bool) -> Generator[Parsed, None, dict[str, Any]]:
         cursor, members = self._cursor, dict[str, Any]()
         for name in cursor.names():
             start = cursor.peek() if ROW_FIELDS.isdisjoint(members) else ""
             if start == "[" and self._lists_rows(name):
+                listed = len(self._page.keys)
                 yield from self._listed(cursor.elements())
+                if len(self._page.keys) == listed:
+                    members[name] = []
             elif start == "[" and name in _BULKY:
                 members[name] = self._waiting(element.value for element in cursor.elements())
             elif start == "{" and name == "memories":
@@ -128,20 +160,23 @@ class Envelope:
         return held
 
     def _lists_rows(self, name: str) -> bool:
-        if name not in _MAYBE_LISTS:
-            return name in _LISTS
+        if name not in _LISTS and name not in _MAYBE_LISTS:
+            return False
         first = self._cursor.first_element()
+        if name in _LISTS:
+            return first is None or isinstance(first, dict)  # None is an empty list, or a null for a row
         # The relations of the MCP server are rows. Those of other graphs only link rows.
         return _is_row(first) and (name not in _LINKS or mcp.FORMAT.marks(first.keys()))
 
     def _listed(self, rows: Iterator[Parsed]) -> Iterator[Parsed]:
-        self._is_listing = True
         for row in rows:
+            self._has_items = True
             self._page.add(row.value)
             if isinstance(row.value, dict):
                 if self._in_every_row is None:
                     self._in_every_row = set(row.value)
                 self._in_every_row.intersection_update(row.value)
+                self._lists_memories = self._lists_memories and _is_memory(row.value)
             yield row
 
     def _account_for(self, members: dict[str, Any]) -> None:
@@ -213,6 +248,31 @@ def _is_chroma(members: dict[str, Any]) -> bool:
         "documents" in members or "metadatas" in members
     )
     return has_columns and ROW_FIELDS.isdisjoint(members)
+
+
+def _has_empty_list(members: dict[str, Any]) -> bool:
+    return any(
+        _has_empty_list(value) if name in _NESTS and isinstance(value, dict) else value == []
+        for name, value in members.items()
+        if name in _LISTS or name in _MAYBE_LISTS
+    )
+
+
+def _own_members(members: dict[str, Any]) -> list[str]:
+    """Those that no export has."""
+    own = []
+    for name, value in members.items():
+        if name in _NESTS and isinstance(value, dict):
+            own += _own_members(value)
+        elif name in _SIGNS or name in _BULKY:
+            own += [name] if value and not (name in _LINKS and isinstance(value, list | Spool)) else []
+        elif name.lower().replace("_", "") not in _HEADERS and not names_an_owner(name):
+            own.append(name)
+    return own
+
+
+def _is_memory(value: dict[str, Any]) -> bool:
+    return not ROW_FIELDS.isdisjoint(value) or _is_row(value) or any(map(names_an_owner, value))
 
 
 def _is_row(value: Any) -> bool:

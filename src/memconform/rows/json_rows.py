@@ -1,10 +1,11 @@
 """Finding the rows in JSON: one after another, in an array, or inside an export's envelope."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
-from memconform.rows.envelopes import ROW_FIELDS, Envelope, may_be_envelope
+from memconform.rows.envelopes import EXPORT_OR_ROW, ROW_FIELDS, Envelope, may_be_envelope
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
+from memconform.stores.limits import bad_row
 from memconform.stores.row import Parsed
 
 DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
@@ -12,24 +13,39 @@ DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it
 
 def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[Parsed]:
     findings = findings or Findings()
+    first_lines: dict[bool, int] = {}  # of an export, and of a row outside one
+
+    def note(line: int, *, is_export: bool) -> None:
+        first_lines.setdefault(is_export, line)
+        if len(first_lines) > 1:
+            cause = f"this object looks like an export, but line {first_lines[False]} has a plain row"
+            raise bad_row(cursor.source, first_lines[True], f"{cause}. {EXPORT_OR_ROW}")
+
+    def next_value(*, is_first: bool = False) -> Iterator[Parsed]:
+        """One row, or those of an export."""
+        start, line = cursor.peek(), cursor.line
+        if start != "{":
+            yield Parsed(line, cursor.value())
+            return
+        value, end = cursor.look_ahead(DECODED_WHOLE)
+        if value is INCOMPLETE or may_be_envelope(value) or (is_first and ROW_FIELDS.isdisjoint(value)):
+            is_export = yield from Envelope(cursor, findings).rows(is_first=is_first)
+            if is_export is not None:
+                note(line, is_export=is_export)
+        else:
+            note(line, is_export=False)
+            cursor.move_to(end)
+            yield Parsed(line, value)
+
     holds_arrays = cursor.peek() == "["  # otherwise an array is one junk line among JSON lines
     if cursor.peek() == "{":
-        yield from _value(cursor, findings, is_first=True)
+        yield from next_value(is_first=True)
     while start := cursor.peek():
         if start == "[" and holds_arrays:
             for _ in cursor.items("[", "]"):
-                yield from _value(cursor, findings)
+                yield from next_value()
+        elif rows := cursor.whole_lines(until=may_be_envelope):
+            note(rows[0].line, is_export=False)
+            yield from rows
         else:
-            yield from cursor.whole_lines(until=may_be_envelope) or _value(cursor, findings)
-
-
-def _value(cursor: JsonCursor, findings: Findings, *, is_first: bool = False) -> Iterable[Parsed]:
-    """One row, or those of an envelope."""
-    if cursor.peek() != "{":
-        return [Parsed(cursor.line, cursor.value())]
-    line = cursor.line
-    value, end = cursor.look_ahead(DECODED_WHOLE)
-    if value is INCOMPLETE or may_be_envelope(value) or (is_first and ROW_FIELDS.isdisjoint(value)):
-        return Envelope(cursor, findings).rows(is_first=is_first)
-    cursor.move_to(end)
-    return [Parsed(line, value)]
+            yield from next_value()

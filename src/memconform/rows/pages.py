@@ -23,6 +23,7 @@ _MORE: tuple[str, ...] = (
 _MORE += ("hasmore", "hasnext", "hasnextpage", "truncated", "istruncated")
 _PAGE_COUNTS = ("totalpages", "pagecount", "numpages", "pages")
 _NESTS = ("result", "data", "meta", "pagination", "paging", "pageinfo", "links")
+PAGING = frozenset({*_TOTALS, *_MORE, *_PAGE_COUNTS, *_NESTS})
 _KEY_FIELDS = ("id", "key", "record_id", "namespace", "prefix", "tenant_id")
 _ADVICE = "export every page, and give them together"
 

@@ -45,7 +45,8 @@ def reads_or_refuses(path):
 
 @given(st.lists(values, max_size=4), st.integers(1, 40), st.sampled_from([None, 1]), st.booleans())
 def test_streaming_equals_json_loads(items, chunk, indent, in_envelope):
-    text = json.dumps({"n": 1.5e300, "results": items} if in_envelope else items, indent=indent)
+    items = [{"id": "a"}, *items] if in_envelope else items
+    text = json.dumps({"time": 1.5e300, "results": items} if in_envelope else items, indent=indent)
     with mock.patch.object(json_cursor, "CHUNK_CHARS", chunk):
         assert [found.value for found in json_rows(json_cursor.JsonCursor(io.StringIO(text), "f"))] == items
 

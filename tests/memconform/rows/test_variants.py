@@ -53,7 +53,10 @@ ORDINARY = {
 REFUSED = {
     "torn.jsonl": (LINES[:-30], "line 3: not JSON"),
     "torn-in-the-middle.jsonl": (LINES[:40] + "\n" + LINES, "line 1: not JSON"),
-    "row-or-envelope.json": (json.dumps({"items": ["x" * 200_000], "id": "a"}), "both an id and a list"),
+    "row-or-envelope.json": (
+        json.dumps({"items": [{"text": "x" * 200_000}], "id": "a"}),
+        "both an id and a list",
+    ),
     "unclosed.json": (ARRAY[:-1], "ends too early"),
     "comment.jsonl": (f"{LINES}// end\n", "line 4: not JSON: comments"),
     "fenced.json": (f"```json\n{ARRAY}\n```", "code fences"),
