@@ -112,7 +112,7 @@ class Envelope:
             self._findings.unread.append(f"{self._page.source}: the export's own {own}")
         self._page.note(members)
         self._findings.pages.append(self._page)
-        return None if self._exported and "tenant_id" in members else True
+        return None if self._exported and "schema_version" in members else True
 
     def _as_row(self, members: dict[str, Any], chars: int, is_only: bool) -> Parsed:
         if chars > MAX_ROW_CHARS:
