@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 from textwrap import dedent
 
-from tests.support.commands import REPOSITORY
+from tests.support.commands import REPOSITORY, child_environment
 
 DOCS = REPOSITORY / "docs"
 PAGES = [REPOSITORY / "README.md", *sorted(DOCS.rglob("*.md")), *REPOSITORY.glob("examples/*/README.md")]
@@ -51,9 +51,8 @@ def follow(page, folder, redirects=(), pythons=(), **variables):
             script += [f'PATH="{Path(pythons.pop(0)).parent}:$PATH"'] if pythons else []
         else:
             script += [f'{command}; echo "exit $?" >&2' for command in re.findall(r"^\$ (.*)", text, re.M)]
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("GITHUB_")} | {
+    environment = child_environment() | {
         "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}",
-        "PYTHONPATH": str(REPOSITORY),
         **variables,
     }
     shell = ["bash", "-c", "\n".join(script)]

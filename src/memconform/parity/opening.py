@@ -17,6 +17,7 @@ from memconform.connectors.registry import source_at
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
+from memconform.stores.calls import advice_on
 from memconform.stores.connector import switch_off_telemetry
 from memconform.stores.source import Source
 from memconform_suite.failures import Crashed, RuleFailure
@@ -58,7 +59,8 @@ def _store(name: str) -> Source | None:
         raise InputError(f"add the name of the function that returns the store, as in {name}:store")
     for place in filter(os.path.exists, (name, name.rpartition("#")[0])):
         declare_input(place)
-    return (StoreSnapshot.at(path) if os.path.isfile(name) else None) or source_at(name)
+    # Connectors come first, since this process must never open a SQLite file: see `stores.copies`.
+    return source_at(name) or (StoreSnapshot.at(path) if os.path.isfile(name) else None)
 
 
 def _returned_by(name: str) -> object:
@@ -76,7 +78,7 @@ def _returned_by(name: str) -> object:
         traceback = (
             f"\n{failure.traceback.rstrip()}" if isinstance(failure, Crashed) and failure.traceback else ""
         )
-        raise InputError(f"cannot load {name}: {failure}{traceback}") from None
+        raise InputError(f"cannot load {name}: {failure}{traceback}{advice_on(failure)}") from None
 
 
 def _called(function: Callable[[], object]) -> object:

@@ -6,14 +6,15 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
-from memconform.stores.connector import Connector
-from memconform.stores.places import file_identity, object_identity, private_copy
+from memconform.stores.connector import Connector, is_a
+from memconform.stores.copies import is_sqlite, private_copy
+from memconform.stores.places import file_identity, object_identity
 from memconform.stores.source import Source
 from memconform.stores.sql.columns import Page, records
 from memconform.stores.sql.tables import table_source
 
-_MAGIC = b"SQLite format 3\0"
 _PAGE_ROWS = 200  # more would be old enough to keep the garbage collector busy
 
 
@@ -86,7 +87,7 @@ class SqliteDatabase:
             while page := self._wait(cursor.fetchmany(_PAGE_ROWS)):
                 yield dict(zip(names, zip(*page, strict=True), strict=True))
         finally:
-            with suppress(sqlite3.Error, ValueError):  # the connection may have been closed first
+            with suppress(Exception):  # the connection may have been closed first; each driver has its error
                 self._wait(cursor.close())
 
 
@@ -95,18 +96,18 @@ def _quoted(name: str) -> str:
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
-    if not isinstance(value, sqlite3.Connection):
+    if not any(is_a(value, driver, "Connection") for driver in ("sqlite3", "sqlean", "pysqlite3")):
         return None
     return table_source(SqliteDatabase(value), chosen, name, is_object=True)
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
     file = Path(location.removeprefix("sqlite:///"))
-    if not file.is_file():
+    database, _, suffix = str(file).rpartition("-")
+    if suffix in ("wal", "shm", "journal") and is_sqlite(Path(database)):  # as a dump, it would be opened
+        raise InputError(f"{name} is only a part of a SQLite database; give {database}")
+    if not is_sqlite(file):
         return None
-    with file.open("rb") as content:
-        if content.read(len(_MAGIC)) != _MAGIC:
-            return None
     file = file.resolve()  # its log lies beside the file, and not beside a link to it
     files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
     with ExitStack() as opened:
