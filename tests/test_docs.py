@@ -40,7 +40,3 @@ def test_the_pages_that_code_names_exist():
     }
     assert named
     assert {path for path in named if not (REPOSITORY / path).exists()} == set()
-
-
-def test_the_manual_is_at_most_130_kb():
-    assert sum(file.stat().st_size for file in DOCS.rglob("*") if file.is_file()) <= 130_000

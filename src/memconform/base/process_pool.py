@@ -18,10 +18,8 @@ import signal
 import sys
 import threading
 import traceback
-from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from concurrent.futures import BrokenExecutor, Future, ThreadPoolExecutor
-from itertools import islice
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
 from queue import SimpleQueue
@@ -47,14 +45,6 @@ class ProcessPool(ThreadPoolExecutor):
             if not self._workers:
                 self._start_workers()
         return super().submit(self._call, (function, args, kwargs))
-
-    def in_order(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Any]:
-        """As `map`, but it works only a little ahead, so that results never pile up."""
-        futures = (self.submit(function, item) for item in items)
-        ahead = deque(islice(futures, 4 * self._jobs))
-        while ahead:
-            ahead.extend(islice(futures, 1))
-            yield ahead.popleft().result()
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:

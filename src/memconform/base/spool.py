@@ -7,7 +7,7 @@ import tempfile
 import weakref
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from itertools import accumulate, islice
+from itertools import islice
 from operator import eq
 from typing import Any, TypeVar
 
@@ -62,9 +62,6 @@ class Spool(Sequence[Item]):
         view = _View(self, range(first, len(self)))
         return list(view) if len(self) <= _HELD_ITEMS else view
 
-    def between(self, first: int, stop: int) -> list[Item]:
-        return list(self[first:stop])
-
     def __len__(self) -> int:
         return self._stored + len(self._tail)
 
@@ -114,20 +111,6 @@ def _temporary_database() -> sqlite3.Connection:
         database = sqlite3.connect(file.name, isolation_level=None, check_same_thread=False)
         database.executescript(_SETUP)
     return database
-
-
-class Ends:
-    """Where each of some items ends, if they lie one after another."""
-
-    def __init__(self) -> None:
-        self._ends, self.count, self.last = Spool([0]), 0, 0
-
-    def extend(self, lengths: Iterable[int]) -> None:
-        self._ends.extend(islice(accumulate(lengths, initial=self.last), 1, None))
-        self.count, self.last = len(self._ends) - 1, self._ends[-1]
-
-    def span(self, first: int, stop: int) -> tuple[int, int]:
-        return self._ends[first], self._ends[stop]
 
 
 class _View(Sequence[Item]):

@@ -40,7 +40,7 @@ from memconform.cli.source_options import (
 )
 
 if TYPE_CHECKING:
-    from memconform.parity import Parity
+    from memconform.parity.result import Parity
 
 
 def register(app: typer.Typer) -> None:
@@ -166,12 +166,13 @@ def parity(
 
 def _report(result: "Parity", reports: Reports) -> None:
     from memconform.parity.reports.ci import parity_annotations, parity_suites, parity_summary
+    from memconform.parity.reports.text import paragraphs
     from memconform_suite.reports.github import within_limit
     from memconform_suite.reports.junit import junit_xml
 
     sides = [f"Before: {result.coverage.before}"] * bool(result.coverage.before) + [f"After: {result.route}"]
     verdict = f"{'PASSED' if result.passed else 'FAILED'}: {result.summary}"
-    text = "\n\n".join("\n".join(map(printable, lines)) for lines in [*result.paragraphs(), sides, [verdict]])
+    text = "\n\n".join("\n".join(map(printable, lines)) for lines in [*paragraphs(result), sides, [verdict]])
     print(text, file=reports.people_stream, flush=True)
     for warning in result.warnings if result.allows_warnings else ():
         warn(warning)

@@ -13,7 +13,6 @@ from memconform.base.text import counted
 from memconform.parity.causes.summary import Summary
 from memconform.parity.differences import KINDS, Difference, Kind
 from memconform.parity.mapping import Pins
-from memconform.parity.reports.text import paragraphs
 from memconform.parity.waivers import Waiver
 from memconform.stores.source import Located, Scope
 
@@ -84,10 +83,6 @@ class Parity:
         notes += ["the rows may be only a part of the store"] if self.warnings else []
         notes += [objection.partition(";")[0].partition(":")[0] for objection in self.objections[:1]]
         return "; ".join([f"{counted(self.rows, 'row')}: {shown}", *notes])
-
-    def paragraphs(self, *, most: int = 10) -> list[list[str]]:
-        """The details, each under its heading; `most` is for each list. Not yet `printable`."""
-        return paragraphs(self, most)
 
     def to_json(self) -> dict[str, Any]:
         return {

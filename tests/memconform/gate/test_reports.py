@@ -13,7 +13,8 @@ from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summar
 from memconform.gate.reports.html import gate_page
 from memconform.gate.reports.strips import strip_of
 from memconform.gate.reports.terminal import print_verdict
-from memconform.parity import Waiver, parity_after
+from memconform.parity import parity_after
+from memconform.parity.waivers import Waiver
 from memconform.rows import RowReader
 from tests.memconform.gate.judging import verdict_of
 from tests.support.browser import opened_page

@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 from memconform.base.errors import InputError
 from memconform.parity import parity_between
 from memconform.parity.audience import Audience, Model
+from memconform.parity.reports.text import paragraphs
 from memconform_suite.store_model.visibility import VISIBILITIES, sees
 from tests.memconform.parity.stores import FAULTS, LAYOUTS, ONLY_AFTER, memories, memory, store
 
@@ -38,7 +39,7 @@ def parity(route, before, after):
 @given(stores, routes, st.randoms(use_true_random=True))
 def test_no_right_migration_fails(rows, route, random):
     result = parity(route, rows, random.sample(rows, len(rows)))
-    assert result.passed, result.paragraphs()
+    assert result.passed, paragraphs(result)
 
 
 def content(rows):
@@ -55,7 +56,7 @@ def test_no_fault_passes(rows, route, fault, data):
     except InputError as question:
         assert "cannot tell" in str(question)
     else:
-        assert not result.passed, result.paragraphs()
+        assert not result.passed, paragraphs(result)
 
 
 @pytest.mark.parametrize("fault", FAULTS)

@@ -152,9 +152,9 @@ def test_what_is_written_can_be_read_again(compared):
     assert compared(before, after, "--mapping", "map.toml").causes == ran.causes
 
 
-def test_a_released_waiver_counts_the_labels_of_a_namespace(compared, tmp_path):
+def test_a_waiver_names_an_owner_as_reports_do(compared, tmp_path):
     before = [item(row["id"], "memories", row["user_id"]) for row in BEFORE]
-    under = '[["tenant", "memories"], ["level2", "ann"]]'
+    under = '[["level2", "ann"]]'
     saved(tmp_path / "w.toml", f'[[waiver]]\nkind = "lost"\nunder = {under}\nreason = "She left."')
     assert compared(before, before[1:], "--waivers", "w.toml").code == 0
     assert compared(before, before[2:], "--waivers", "w.toml").code == 1

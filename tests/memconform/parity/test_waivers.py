@@ -109,7 +109,8 @@ COPIED = [*ROWS, mem0("x", "bob", "text of a")]
         (NO_TOPIC, {"cause": "dropped", "max_rows": 2}, 1),
         (NO_TOPIC, {"kind": "changed"}, 1),  # it would swallow every row
         (ROWS[:1], {"kind": "lost"}, 0),
-        (ROWS[:1], {"kind": "lost", "under": [["tenant", "bob"]]}, 0),  # as version 1 named mem0's user
+        (ROWS[:1], {"kind": "lost", "under": [["user", "bob"]]}, 0),
+        (ROWS[:1], {"kind": "lost", "under": [["tenant", "bob"]]}, 1),  # another owner than the user bob
         (ROWS[:1], {"kind": "lost", "layer": "working"}, 1),
         ([], {"kind": "lost"}, 1),
         ([], {"cause": "absent", "max_rows": 9}, 1),

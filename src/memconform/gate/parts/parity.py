@@ -15,12 +15,13 @@ from memconform.base.withholding import values_are_asked_for
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, at_most, none_of, not_completed
 from memconform.gate.reports.terminal import plain, print_paragraph
 from memconform.gate.values import Count, Name, Sources, expanded_path, expanded_sources
-from memconform.parity import Parity, read_waivers
+from memconform.parity import read_waivers
 from memconform.parity.differences import KINDS, MEANINGS
 from memconform.parity.job import Job
 from memconform.parity.mapping import Pins, SideSettings, read_pins
 from memconform.parity.reports.html import parity_section
-from memconform.parity.reports.text import cause_lines
+from memconform.parity.reports.text import cause_lines, paragraphs
+from memconform.parity.result import Parity
 from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
 from memconform.rows.reconcile import grouped_lines
 
@@ -129,7 +130,7 @@ class ParityPart(Part[Settings, Policy]):
 
     def print_detail(self, console: Console) -> None:
         if self.parity.failure is None:
-            for heading, *lines in self.parity.paragraphs(most=5):
+            for heading, *lines in paragraphs(self.parity, most=5):
                 print_paragraph(console, [plain(heading, "bold"), *map(plain, lines)])
 
     def html(self) -> str:

@@ -1,7 +1,7 @@
 """Parity for CI servers: a JUnit case and a GitHub annotation for each cause."""
 
 from memconform.parity.causes.summary import Group
-from memconform.parity.reports.text import cause_lines
+from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
 from memconform_suite.reports.github import annotation, markdown_block
 from memconform_suite.reports.junit import JunitCase
@@ -41,7 +41,7 @@ def parity_annotations(parity: Parity) -> list[str]:
 
 
 def parity_summary(parity: Parity) -> str:
-    text = "\n\n".join("\n".join(lines) for lines in [[parity.summary], *parity.paragraphs()])
+    text = "\n\n".join("\n".join(lines) for lines in [[parity.summary], *paragraphs(parity)])
     verdict = "PASSED" if parity.passed else "FAILED"
     return f"### memconform parity: {verdict}\n\n{markdown_block(text[:_LONGEST_SUMMARY])}\n"
 

@@ -3,22 +3,20 @@
 import json
 from collections.abc import Iterator
 from itertools import islice
-from typing import TYPE_CHECKING
 
 from memconform.parity.causes.summary import Group
 from memconform.parity.differences import Difference
+from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.parity.waivers import Waiver
 from memconform.rows.reconcile import grouped_lines
-
-if TYPE_CHECKING:
-    from memconform.parity.result import Parity
 
 _LONGEST_VALUE = 200
 _MOST_MAPPED = 30
 
 
-def paragraphs(parity: "Parity", most: int) -> list[list[str]]:
+def paragraphs(parity: Parity, most: int = 10) -> list[list[str]]:
+    """The details, each under its heading; `most` is for each list. Not yet `printable`."""
     if parity.failure is not None:
         return [parity.failure.split("\n")]
     coverage, groups = parity.coverage, parity.standing.groups
@@ -83,7 +81,7 @@ def values_of(difference: Difference) -> str:
     )
 
 
-def _waived(parity: "Parity", most: int) -> Iterator[str]:
+def _waived(parity: Parity, most: int) -> Iterator[str]:
     """One example of each waiver and cause."""
     examples: dict[tuple[Waiver, str, str, str | None], tuple[Difference, int]] = {}
     for difference, waiver in parity.waived:
@@ -96,13 +94,13 @@ def _waived(parity: "Parity", most: int) -> Iterator[str]:
     yield from _more(len(examples) - most)
 
 
-def _is_worth_listing(parity: "Parity") -> bool:
+def _is_worth_listing(parity: Parity) -> bool:
     """Not if the causes have said it all."""
     absent = sum(group.rows for group in parity.standing.groups if group.cause in ("absent", "page-cap"))
     return len(parity.left_behind) > absent
 
 
-def _mapping(parity: "Parity") -> list[str]:
+def _mapping(parity: Parity) -> list[str]:
     table = [row for row in parity.coverage.mapping if row[0] != "field" or row[1] != row[2]]
     lines = [
         f"  {what:<16}{old if old == new else f'{old} -> {new}'}" for what, old, new in table[:_MOST_MAPPED]

@@ -118,7 +118,7 @@ def _write(workspace: Workspace, file: Path, lines: str, longest: int, document:
     """)
     require_new(file)
     with made.open("rb") as content:
-        write_atomically(file, iter(lambda: content.read(MIB), b""))
+        write_atomically(file, iter(lambda: content.read(MIB), b""), private=True)
 
 
 def _searched(
