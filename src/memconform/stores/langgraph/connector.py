@@ -11,7 +11,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.sweeping import private_folder
-from memconform.stores.calls import awaited
+from memconform.stores.calls import NO_EXTENSIONS, awaited
 from memconform.stores.connector import Connector, clone, is_a, library, with_version
 from memconform.stores.langgraph.tables import LangGraphTables
 from memconform.stores.places import object_identity
@@ -100,6 +100,8 @@ class LangGraphSource(StoreSource):
         store = self._store
         if getattr(store, "is_setup", True):
             return store
+        if not hasattr(getattr(store.conn, "_conn", store.conn), "load_extension"):  # aiosqlite wraps one
+            raise InputError(f"cannot search {self.name}: {NO_EXTENSIONS}")
         if store.conn.in_transaction:  # a backup would wait for ever
             raise InputError(f"{self.name} cannot be searched while its connection is in a transaction")
         is_async = hasattr(store, "loop")
