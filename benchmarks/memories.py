@@ -11,6 +11,7 @@ USERS = 20_000
 
 _letters = random.Random(0)
 _WORDS = ["".join(_letters.choices("etaoinshrdlucmfw", k=_letters.randint(3, 9))) for _ in range(5000)]
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _START = datetime(2026, 1, 1, tzinfo=UTC)
 
 
@@ -44,11 +45,12 @@ def without_topic(row):
 
 
 def as_langgraph_item(row):
-    """Another layout, with a new id."""
+    """Another layout, with a new id, and the time in microseconds since 1970."""
+    made = (datetime.fromisoformat(row["created_at"]) - _EPOCH) // timedelta(microseconds=1)
     return {
         "namespace": ["memories", row["user_id"], *filter(None, [row.get("agent_id")])],
         "key": row["id"][::-1],
-        "value": {"text": row["memory"], "created_at": row["created_at"], **row["metadata"]},
+        "value": {"text": row["memory"], "created_at": made, **row["metadata"]},
     }
 
 

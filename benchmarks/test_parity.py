@@ -2,14 +2,17 @@
 
 import json
 import sys
+from functools import partial
+from pathlib import Path
 from time import perf_counter
 
 import numpy as np
 import pytest
 
-from benchmarks import rivals
+from benchmarks import conversions, rivals
 from benchmarks.memories import DIFFERENCES, as_langgraph_item, memory, tenfold, without_topic, write_dumps
 from benchmarks.timing import MEMCONFORM, best_times, run
+from tests.support.servers import postgres_server_url, postgres_url  # noqa: F401
 
 MILLION, MOST_MEGABYTES = 1_000_000, 1000
 MIGRATIONS = {"same": dict, "moved": as_langgraph_item, "all": without_topic}
@@ -26,31 +29,58 @@ def parity(dumps, migration, *options):
     return run(*MEMCONFORM, "parity", dumps["before"], "--after", dumps[migration], *options, exits=1)
 
 
-def test_a_million_rows(benchmark, dumps, figure):
-    peaks = {}
+def ours(before, after, peaks=None):
+    def job():
+        done = run(*MEMCONFORM, "parity", before, "--after", after, exits=1)
+        assert FOUND in done.output and done.megabytes < MOST_MEGABYTES
+        if peaks is not None:
+            peaks.append(done.megabytes)
 
-    def ours(migration):
-        def job():
-            done = parity(dumps, migration)
-            assert FOUND in done.output
-            peaks[migration] = done.megabytes
+    return job
 
-        return job
 
-    def rival(name):
-        def job():
-            done = run(sys.executable, rivals.__file__, name, dumps["before"], dumps["same"])
-            assert done.output.split()[-1] == str(DIFFERENCES)
+def rival(name, before, after, prints=DIFFERENCES):
+    def job():
+        assert run(sys.executable, rivals.__file__, name, before, after).output.split()[-1] == str(prints)
 
-        return job
+    return job
 
-    jobs = ours("same"), ours("moved"), rival("datacompy"), rival("duckdb")
-    same, moved, datacompy, join = best_times(benchmark, *jobs, clock=perf_counter)
-    figure("parity of 1 million rows", same, "seconds")
-    figure("the same", same / datacompy, "x datacompy", at_most=1)
-    figure("the same", same / join, "x a DuckDB join", at_most=1.5)
-    figure("across two layouts, with new ids", moved / same, "x one layout", at_most=2)
-    figure("memory, 1 million rows", max(peaks.values()), "MB", at_most=MOST_MEGABYTES)
+
+@pytest.mark.parametrize("form", ["JSON lines", "CSV", "Parquet"])
+def test_a_million_rows(benchmark, dumps, figure, form):
+    convert = {"JSON lines": Path, "CSV": conversions.as_csv, "Parquet": conversions.as_parquet}[form]
+    files, peaks = (convert(dumps["before"]), convert(dumps["same"])), []
+    jobs = ours(*files, peaks), rival("datacompy", *files), rival("duckdb", *files)
+    seconds, datacompy, join = best_times(benchmark, *jobs, clock=perf_counter)
+    figure(f"parity of 1 million rows as {form}", seconds, "seconds")
+    figure("the same", seconds / datacompy, "x datacompy", at_most=1)
+    figure("the same", seconds / join, "x a DuckDB join", at_most=1.5)
+    figure("the same", max(peaks), "MB", at_most=MOST_MEGABYTES)
+
+
+def test_other_files(benchmark, dumps, figure):
+    lines = dumps["before"], dumps["same"]
+    others = {
+        "as a JSON array": map(conversions.as_array, lines),
+        "through gzip": map(conversions.as_gzip, lines),
+        "across two layouts, with new ids and Unix times": (dumps["before"], dumps["moved"]),
+    }
+    jobs = (ours(*files) for files in (lines, *others.values()))
+    plain, *times = best_times(benchmark, *jobs, clock=perf_counter)
+    for what, seconds in zip(others, times, strict=True):
+        figure(f"parity {what}", seconds / plain, "x JSON lines", at_most=2)
+
+
+@pytest.mark.parametrize("database", ["SQLite", "Postgres"])
+def test_tables(benchmark, dumps, figure, request, database):
+    lines, convert = (dumps["before"], dumps["same"]), conversions.as_sqlite
+    if database == "Postgres":
+        convert = partial(conversions.as_postgres, url=request.getfixturevalue("postgres_url"))
+    tables = list(map(convert, lines))
+    jobs = ours(*tables), rival("scan", *tables, prints=2 * MILLION - DIFFERENCES // 4), ours(*lines)
+    seconds, scan, plain = best_times(benchmark, *jobs, clock=perf_counter)
+    figure(f"parity of two {database} tables", seconds, "seconds")
+    figure("the same", seconds / (scan + plain), "x their scan and JSON lines", at_most=1)
 
 
 def test_every_row_differs(benchmark, dumps, scratch, figure):

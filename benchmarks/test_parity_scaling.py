@@ -1,4 +1,4 @@
-"""Ten times the rows, owners, depth, differences or waivers take at most twelve times as long."""
+"""Ten times the rows, owners, keys, depth, differences or waivers take at most twelve times as long."""
 
 import json
 from functools import partial
@@ -36,6 +36,11 @@ def of_dumps(folder, rows=100_000, owners=2000, differences=100, waivers=0):
     return arguments, 1
 
 
+def with_own_keys(folder, keys):
+    rows = [memory(number) | {"metadata": {f"seen_{number}": number}} for number in range(keys)]
+    return [saved(folder, rows), "--after", saved(folder, reversed(rows))], 0
+
+
 def scoped(rows, depth):
     """Ten rows for each user, under 100 tenants."""
     for number in range(rows):
@@ -59,8 +64,9 @@ def through_a_store(folder, rows=2000, depth=2):
 
 
 CASES = {
-    "rows": (of_dumps, "rows", 50_000),
+    "rows": (of_dumps, "rows", 100_000),
     "owners": (of_dumps, "owners", 5000),
+    "keys": (with_own_keys, "keys", 10_000),
     "differences": (of_dumps, "differences", 5000),
     "waivers": (partial(of_dumps, differences=20_000), "waivers", 2000),
     "depth": (of_scoped_dumps, "depth", 2),

@@ -8,7 +8,7 @@ each of their agents.
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from itertools import chain
+from itertools import chain, islice
 
 from memconform.parity.scopes import kinds_of
 from memconform.stores.source import Scope
@@ -36,6 +36,16 @@ class Model:
         return sees(self.visibility, query, scope)
 
 
+def _shapes_of(scopes: Iterable[Scope]) -> set[frozenset[str]]:
+    return set(map(frozenset, set(map(kinds_of, scopes))))
+
+
+def _two_roots(scopes: Iterable[Scope]) -> list[Scope]:
+    roots = (scope[:1] for scope in scopes if scope)
+    first = list(islice(roots, 1))
+    return [*first, *islice((root for root in roots if root not in first), 1)]
+
+
 class Audience:
     def __init__(
         self,
@@ -44,9 +54,9 @@ class Audience:
         listed: Iterable[Iterable[str]] = (),
     ) -> None:
         self.before, self.after = models
-        self._two_roots = list(dict.fromkeys(scope[:1] for scope in scopes[0] if scope))[:2]
-        self._scopes = [*scopes[0], *scopes[1]]
-        old, new = (set(map(frozenset, set(map(kinds_of, side)))) for side in scopes)
+        self._two_roots = _two_roots(scopes[0])
+        self._scopes = scopes
+        old, new = map(_shapes_of, scopes)
         self._staying: dict[tuple[str, ...], bool] = {}
         self.old_kinds, self.new_kinds = frozenset[str]().union(*old), frozenset[str]().union(*new)
         if self.before.visibility != "ancestors":
@@ -122,7 +132,9 @@ class Audience:
     @cached_property
     def _below(self) -> dict[Scope, list[Scope]]:
         below: dict[Scope, list[Scope]] = {}
-        for query in dict.fromkeys(query for scope in self._scopes for query in self._queries_within(scope)):
+        for query in dict.fromkeys(
+            query for scope in chain(*self._scopes) for query in self._queries_within(scope)
+        ):
             for depth in range(1, len(query)):
                 below.setdefault(query[:depth], []).append(query)
         return below

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from msgspec.structs import replace
 
 from memconform.base.errors import InputError
-from memconform.base.machine import collecting_seldom
+from memconform.base.machine import collecting_seldom, in_background
 from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool
 from memconform.parity.checks.all import CHECKS
@@ -14,14 +14,15 @@ from memconform.parity.checks.presence import left_behind
 from memconform.parity.checks.search import SearchCheck
 from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
-from memconform.parity.keys import TABLES
+from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.sampling import Sampling
-from memconform.parity.side import read_side
+from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.tables.opening import dump_tables
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowReader
@@ -66,23 +67,35 @@ def compare(
     if isinstance(after, StoreSnapshot):
         raise InputError(f"{after.file} is a snapshot, which holds no text; it can only be the rows before")
     with open_workspace(jobs) as workspace:
-        old = read_side(workspace, before, "before", options.progress)
-        require_rows(before.name, len(old), options.expect_rows)
-        new = read_side(workspace, after, "after", options.progress)
+        old, new = (
+            Side(workspace, before, "before", options.progress),
+            Side(workspace, after, "after", options.progress),
+        )
+        dumps_after = in_background(dump_tables, workspace, after)
+        old.load(dump_tables(workspace, before))
+        require_rows(before.name, len(old), None)
+        new.load(dumps_after.result())
         _require_two(before, after)  # some stores tell who they are only once they are read
-        if isinstance(known, Mapping):
-            mapping = known
-        elif isinstance(before, StoreSnapshot):
-            if before.recognise_ids(new):
-                old = read_side(workspace, before, "before", options.progress)
-            pins = replace(known, before=known.before.over(before.settings))
-            mapping = learned_mapping(old, new, pins, before.seal)
-        else:
-            mapping = learned_mapping(old, new, known)
+        mapping = _mapping(old, new, known)
+        require_rows(before.name, len(old), options.expect_rows)
         parity = _judged(paired((before, after), (old, new), mapping, options), waivers)
         old.require_unchanged()
         new.require_unchanged()
         return parity
+
+
+def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
+    if isinstance(known, Mapping):
+        return surveyed_mapping((old, new), lambda: known)
+    if not isinstance(snapshot := old.source, StoreSnapshot):
+        return surveyed_mapping((old, new), lambda: learned_mapping(old, new, known))
+    new.survey()
+    if snapshot.recognise_ids(new):
+        old.load()
+    old.survey()
+    return learned_mapping(
+        old, new, replace(known, before=known.before.over(snapshot.settings)), snapshot.seal
+    )
 
 
 def _require_two(before: Source, after: Source) -> None:

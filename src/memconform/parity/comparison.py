@@ -100,7 +100,7 @@ def paired(
     workspace = sides[BEFORE].workspace
     scopes = key_rows(mapping, sides, options.progress)
     pair_rows(mapping, sides)
-    served = [rows_served(workspace, scopes, side) for side in (BEFORE, AFTER)]
+    served = [rows_served(workspace, scopes, table) for table in TABLES]
     shapes = [list(map(str.strip, shape.split("+"))) for shape in mapping.pins.queries]
     audience = Audience((mapping.before.model, mapping.after.model), (served[BEFORE], served[AFTER]), shapes)
     for pinned, kinds in ("queries", set().union(*shapes)), ("renamed owners", set(mapping.pins.owners)):
@@ -110,8 +110,8 @@ def paired(
     return Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options)
 
 
-def rows_served(workspace: Workspace, scopes: ScopeTable, side: int) -> Counter[Scope]:
-    counts = workspace.rows(
-        f"SELECT scope, count(*) FROM {TABLES[side]} WHERE NOT hidden GROUP BY ALL ORDER BY 1"
+def rows_served(workspace: Workspace, scopes: ScopeTable, table: str) -> Counter[Scope]:
+    numbers, counts = workspace.columns(
+        f"SELECT scope, count(*) FROM {table} WHERE NOT hidden GROUP BY ALL ORDER BY 1"
     )
-    return Counter({scopes[number]: rows for number, rows in counts})
+    return Counter(dict(zip(map(scopes.__getitem__, numbers), counts, strict=True)))

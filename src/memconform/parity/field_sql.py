@@ -2,6 +2,9 @@
 
 import json
 import re
+from itertools import zip_longest
+
+from xxhash import xxh32_intdigest
 
 from memconform.parity.mapping import FieldPair, Mapping
 from memconform.parity.side import Side
@@ -23,34 +26,31 @@ _UNIX_TIMES = {
 }
 
 
-def fields_sql(
-    mapping: Mapping, sides: tuple[Side, ...], at: int, schema: Schema
-) -> tuple[dict[str, str], str]:
-    """The cells to select, by name; and the hash, in terms of those names."""
-    cells, terms = {}, []
-    for name, places in mapping.pairs_by_name[at].items():
-        if not (column := schema.columns.get(name) or _part(name, sides[at], schema)):
-            continue
-        for place in places:
-            pair, cell = mapping.fields[place], f"field{place}"
-            cells[cell] = _without_blanks(column, pair, sides[at], name)
-            # The inner `hash` only xors its last argument in, so swapped fields would cancel out.
-            # Unless one side has only text, 7 is not "7".
-            kind = column.kind == "text" and not pair.spelling.is_untyped
-            term = f"if({cell} IS NULL, 0, hash(hash({place}, {kind}, digest({cell}))))"
-            if _is_converted(pair, sides) and column.microseconds:
-                cells[cell] = column.microseconds
-                term = f"if({cell} IS NULL, 0, hash(hash({place}, {cell})))"
-            elif _is_converted(pair, sides):
-                cells[f"time{place}"] = _microseconds(column, pair)
-                term = f"if(time{place} IS NULL, {term}, hash(hash({place}, time{place})))"
-            terms.append(term)
+def fields_sql(mapping: Mapping, sides: tuple[Side, ...], at: int, schema: Schema) -> str:
+    terms = sorted(
+        _term(mapping.fields[place], column, name, sides, at)
+        for name, places in mapping.pairs_by_name[at].items()
+        if (column := schema.columns.get(name) or _part(name, sides[at], schema))
+        for place in places
+    )
     while len(terms) > 1:  # in any order the same, and as a tree, since DuckDB limits the depth
-        terms = [
-            f"xor({', '.join(terms[n : n + 2])})" if terms[n + 1 : n + 2] else terms[n]
-            for n in range(0, len(terms), 2)
-        ]
-    return cells, f"{terms[0] if terms else 0}::UBIGINT"
+        terms = [f"xor({a}, {b})" if b else a for a, b in zip_longest(terms[::2], terms[1::2])]
+    return f"({terms[0] if terms else 0})::UBIGINT"
+
+
+def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], at: int) -> str:
+    """It is 0 for no value. `hash` only xors its last argument in, so swapped fields need the outer one."""
+    salt = xxh32_intdigest(ascii((pair.before, pair.after)).encode())
+    if _is_converted(pair, sides) and column.microseconds:
+        return f"if({column.microseconds} IS NULL, 0, hash(hash({salt}, {column.microseconds})))"
+    cell = _without_blanks(column, pair, sides[at], name)
+    is_text = (
+        column.kind == "text" and not pair.spelling.is_untyped
+    )  # unless a side has only text, 7 is not "7"
+    term = f"if({cell} IS NULL, 0, hash(hash({salt}, {is_text}, digest({cell}))))"
+    if _is_converted(pair, sides):
+        return f"coalesce({_of_time(column, pair, salt)}, {term})"
+    return term
 
 
 def _part(name: str, side: Side, schema: Schema) -> Column | None:
@@ -69,8 +69,8 @@ def _part(name: str, side: Side, schema: Schema) -> Column | None:
 
 def _without_blanks(column: Column, pair: FieldPair, side: Side, name: str) -> str:
     """NULL also for the values that the pair takes for none, as far as the sample shows them."""
-    if pair.default is None and not pair.hides and not pair.spelling.is_untyped:
-        return column.sql
+    if pair.default is None and not pair.hides:
+        return f"nullif({column.sql}, '')" if pair.spelling.is_untyped else column.sql
     values = (row[name] for row in side.sample if row.get(name) is not None)
     of_its_kind = (value for value in values if (type(value) is str) == (column.kind == "text"))
     spelled = {v if type(v) is str else json.dumps(v) for v in of_its_kind if pair.meaning(v) is None}
@@ -83,18 +83,18 @@ def _is_converted(pair: FieldPair, sides: tuple[Side, ...]) -> bool:
     columns = (
         table.schema.columns.get(name or "")
         for side, name in zip(sides, (pair.before, pair.after), strict=False)
-        for table in side.tables
+        for table in side.tables.values()
     )
     is_native = any(column and column.microseconds for column in columns)
     return pair.spelling.is_time and not pair.hides and (pair.is_respelled or is_native)
 
 
-def _microseconds(column: Column, pair: FieldPair) -> str:
+def _of_time(column: Column, pair: FieldPair, salt: int) -> str:
     """NULL for what is no time, or not surely one."""
     ways = {_TIME: "epoch_us(try_cast({} AS TIMESTAMPTZ))"} if column.kind == "text" else {}
     ways |= _UNIX_TIMES if column.kind != "text" or pair.spelling.is_untyped else {}
-    cases = (
+    cases = " ".join(
         f"WHEN regexp_full_match({column.sql}, '{form}') THEN {way.format(column.sql)}"
         for form, way in ways.items()
     )
-    return f"CASE {' '.join(cases)} END"
+    return f"nullif(hash(hash({salt}, CASE {cases} END)), hash(hash({salt}, NULL::BIGINT)))"

@@ -5,7 +5,9 @@ the id and the text, and a hash of what the other fields mean.
 """
 
 import json
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from operator import add
 from typing import Any, Final
 
 from xxhash import xxh3_64_intdigest
@@ -17,18 +19,32 @@ from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.scope_table import NOWHERE, ScopeTable
 from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
+from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.table import Table
 from memconform.parity.values import Fields, id_of, key_text, unsealed
+from memconform.stores.source import StoredRow
 
 TABLES: Final = ("olds", "news")
 
 _FROM_PYTHON = {"n": "INTEGER", "scope": "INTEGER", "owner": "INTEGER", "id": "VARCHAR", "text": "VARCHAR"}
 _FROM_PYTHON |= {"rest": "UBIGINT", "hidden": "BOOLEAN", "is_observed": "BOOLEAN", "sketch": "FLOAT[]"}
-_ID_AND_TEXT = "if(coalesce(id, '') = '', 0, digest(id)) AS id, digest(text) AS text"
 _SKETCH = ", ".join(
     ["coalesce(sketch[1], 0)::INTEGER AS dimensions"]
     + [f"coalesce(sketch[{at + 2}], 0)::FLOAT AS p{at}" for at in range(PROJECTIONS)]
+    + [f"round(p{at} * 100)::SMALLINT AS near{at}" for at in range(2)]
 )
+
+
+def surveyed_mapping(sides: tuple[Side, ...], learn: Callable[[], Mapping]) -> Mapping:
+    """The mapping that all rows show. Mostly the samples show it too, and one scan serves survey and keys."""
+    try:
+        likely = learn()
+    except UNSCANNABLE:  # the samples may lack a field that the user named
+        for side in sides:
+            side.survey()
+        return learn()
+    have_more = [side.survey(partial(_keys_sql, likely, sides, at)) for at, side in enumerate(sides)]
+    return learn() if any(have_more) else likely
 
 
 def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> ScopeTable:
@@ -39,22 +55,23 @@ def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> S
             scopes.turn_to_after()
         if at == BEFORE or mapping.pins.owners or not mapping.before.owners.reads_like(mapping.after.owners):
             workspace.run("CREATE OR REPLACE TABLE places (place UBIGINT, scope INTEGER, owner INTEGER)")
-        workspace.run(f"CREATE OR REPLACE TABLE unkeyed AS FROM {side.irregular}")
-        workspace.fill("keyed", _FROM_PYTHON, ())
-        workspace.run(
-            f"CREATE TABLE {TABLES[at]} AS {_finished(f'SELECT * REPLACE ({_ID_AND_TEXT}) FROM keyed')}"
-        )
-        for first, table in zip(side.firsts, side.tables, strict=False):
+        keyed, unkeyed, scans = [], [f"FROM {side.irregular}"], []
+        for first, table in side.tables.items():
             progress(f"Comparing the rows {side.word}", first, len(side))
-            if _has_plain_ids_and_texts(mapping, at, table):
-                _key_in_sql(mapping, sides, at, scopes, table, first)
+            if keys := _keys_sql(mapping, sides, at, table):
+                scans.append(side.scan(first, keys))
+                regular = (
+                    f"(SELECT rowid + {first} AS n, * FROM {scans[-1]}) ANTI JOIN {side.irregular} USING (n)"
+                )
+                _number_places(side, at, table, regular, mapping.sides[at].owners.names, scopes)
+                keyed.append(f"FROM {regular} JOIN places USING (place)")
             else:
-                workspace.run(f"INSERT INTO unkeyed FROM range({first}, {first + table.size})")
-        workspace.fill("keyed", _FROM_PYTHON, _keys_from_python(mapping, side, at, scopes, progress))
-        workspace.run(
-            f"INSERT INTO {TABLES[at]} {_finished(f'SELECT * REPLACE ({_ID_AND_TEXT}) FROM keyed')}"
-        )
-        workspace.run("DROP TABLE keyed")
+                unkeyed.append(f"FROM range({first}, {first + table.size})")
+        rows = side.rows(" UNION ALL ".join(unkeyed))
+        workspace.fill("keyed", _FROM_PYTHON, _keys_from_python(mapping, side, at, rows, scopes, progress))
+        keyed.append(f"SELECT * REPLACE ({_id('id')} AS id, digest(text) AS text) FROM keyed")
+        workspace.run(f"CREATE TABLE {TABLES[at]} AS {' UNION ALL '.join(map(_finished, keyed))}")
+        workspace.run("; ".join(f"DROP TABLE {table}" for table in ("keyed", *scans)))
     return scopes
 
 
@@ -75,62 +92,66 @@ def _finished(keys: str) -> str:
     return f"SELECT n::INTEGER AS n, scope, owner, id, text, rest, {flags}, {_SKETCH} FROM ({keys})"
 
 
-def _has_plain_ids_and_texts(mapping: Mapping, at: int, table: Table) -> bool:
-    """A snapshot's are salted hashes, which only Python can make."""
-    id, text = (
-        table.schema.columns.get(name or "") for name in (mapping.sides[at].shared_id, mapping.sides[at].text)
-    )
-    return mapping.seal is unsealed and (not id or id.kind != "json") and (not text or text.kind == "text")
+def _id(cell: str) -> str:
+    return f"if(coalesce({cell}, '') = '', 0, digest({cell}))"
 
 
-def _key_in_sql(
-    mapping: Mapping, sides: tuple[Side, ...], at: int, scopes: ScopeTable, table: Table, first: int
+def _keys_sql(mapping: Mapping, sides: tuple[Side, ...], at: int, table: Table) -> str:
+    """Empty if only Python can key this table: a snapshot holds salted hashes, and an id may be `7.0`."""
+    schema, named = table.schema, mapping.sides[at]
+    id, text = schema.columns.get(named.shared_id or ""), schema.columns.get(named.text)
+    if mapping.seal is not unsealed or (id and id.kind == "json") or (text and text.kind != "text"):
+        return ""
+    owners = [(schema.cell(name), _is_json(table, name)) for name in named.owners.names]
+    keys = {
+        "id": _id(schema.cell(named.shared_id)),
+        "text": f"digest({schema.cell(named.text)})",
+        "rest": fields_sql(mapping, sides, at, schema),
+        "hidden": table.is_hidden,
+        "is_observed": table.is_observed,
+        "sketch": table.sketch,
+        # A place is one spelling of an owner. Python reads each once, however many rows have it.
+        "place": f"hash(0{''.join(f', digest({cell}), {is_json}' for cell, is_json in owners)})",
+        **{f"owner{number}": cell for number, (cell, _) in enumerate(owners)},
+    }
+    return ", ".join(f"{sql} AS {name}" for name, sql in keys.items())
+
+
+def _is_json(table: Table, name: str) -> bool:
+    return name in table.schema.columns and table.schema.columns[name].kind == "json"
+
+
+def _number_places(
+    side: Side, at: int, table: Table, rows: str, names: Sequence[str], scopes: ScopeTable
 ) -> None:
-    workspace, schema, named = sides[at].workspace, table.schema, mapping.sides[at]
-    names = named.owners.names
-    is_json = [name in schema.columns and schema.columns[name].kind == "json" for name in names]
-    cells, rest = fields_sql(mapping, sides, at, schema)
-    cells |= {"id": schema.cell(named.shared_id), "text": schema.cell(named.text), "sketch": table.sketch}
-    cells |= {"hidden": table.is_hidden, "is_observed": table.is_observed}
-    cells |= {f"owner{number}": schema.cell(name) for number, name in enumerate(names)}
-    owners = "".join(f", owner{number}" for number in range(len(names)))
-    # A place is one spelling of an owner. Python reads each once, however many rows have it.
-    place = "".join(f", digest(owner{number}), {flag}" for number, flag in enumerate(is_json))
-    query = f"""
-        SELECT {_ID_AND_TEXT}, {rest} AS rest, hidden, is_observed, sketch, hash(0{place}) AS place {owners}
-        FROM (SELECT {", ".join(f"{sql} AS {name}" for name, sql in cells.items())} FROM {schema.relation})
-    """
-    with workspace.scanned(query) as scanned:
-        regular = f"(SELECT rowid + {first} AS n, * FROM {scanned}) ANTI JOIN unkeyed USING (n)"
-        new_places = workspace.rows(f"""
-            SELECT place {owners} FROM {scanned} JOIN (
-                SELECT min(n) AS first FROM {regular} ANTI JOIN places USING (place) GROUP BY place
-            ) ON rowid + {first} = first ORDER BY first
-        """)
-
-        def numbered() -> Iterator[tuple[int, ...]]:
-            for place, *values in new_places:
-                if any(is_json):
-                    values = [
-                        json.loads(v) if v and parse else v for v, parse in zip(values, is_json, strict=True)
-                    ]
-                yield place, *scopes.numbers(at, dict(zip(names, values, strict=True)))
-
-        workspace.fill("new_places", {"place": "UBIGINT", "scope": "INTEGER", "owner": "INTEGER"}, numbered())
-        workspace.run("INSERT INTO places FROM new_places")
-        workspace.run(f"INSERT INTO {TABLES[at]} {_finished(f'FROM {regular} JOIN places USING (place)')}")
+    cells = "".join(f", any_value(owner{number})" for number in range(len(names)))
+    places, *columns = side.workspace.columns(
+        f"SELECT place {cells} FROM {rows} ANTI JOIN places USING (place) GROUP BY place ORDER BY min(n)"
+    )
+    for number, name in enumerate(names):
+        if _is_json(table, name):
+            columns[number] = [cell and json.loads(cell) for cell in columns[number]]
+    numbers = scopes.numbers(at, dict(zip(names, columns, strict=True)), len(places))
+    numbered = map(add, zip(places), numbers)
+    side.workspace.fill("new_places", {"place": "UBIGINT", "scope": "INTEGER", "owner": "INTEGER"}, numbered)
+    side.workspace.run("INSERT INTO places FROM new_places")
 
 
 def _keys_from_python(
-    mapping: Mapping, side: Side, at: int, scopes: ScopeTable, progress: Progress
+    mapping: Mapping,
+    side: Side,
+    at: int,
+    rows: Iterable[tuple[int, StoredRow]],
+    scopes: ScopeTable,
+    progress: Progress,
 ) -> Iterator[tuple[Any, ...]]:
     named = mapping.sides[at]
-    for number, row in side.rows("FROM unkeyed"):
+    for number, row in rows:
         progress(f"Comparing the rows {side.word}", number, len(side))
         id, text = id_of(row.fields.get(named.shared_id or "")), mapping.text_of(row.fields.get(named.text))
         yield (
             number,
-            *scopes.numbers(at, row.fields),
+            *scopes.numbers(at, {name: [row.fields.get(name)] for name in named.owners.names}, 1)[0],
             id and key_text(id),
             text and key_text(text),
             meaning_hash(mapping, at, row.fields),

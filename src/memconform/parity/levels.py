@@ -9,12 +9,15 @@
 """
 
 import re
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain, repeat
 from typing import Any
 
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Layout, Level, Query, Scope
+
+Columns = Mapping[str, Sequence[Any]]  # the values of some rows, by field
 
 SINGLE_USER = "none"
 LEFT_OUT = "-"
@@ -87,12 +90,21 @@ class Owners:
         return frozenset(self.fields.values() if self.layout.namespace else ())
 
     def scope_of(self, fields: Fields) -> Scope | None:
-        """None if no query could name it."""
+        return self.scopes_of({name: [fields.get(name)] for name in self.names}, 1)[0]
+
+    def scopes_of(self, columns: Columns, rows: int) -> list[Scope | None]:
+        """`columns` has the values of each of its `names`. A scope is None if no query could name it."""
         if self.layout.scope:
-            scope = fields.get(self.layout.scope)
-            return None if scope is None else tuple(map(tuple, scope))
-        named = [(kind, id) for name, kind in self.fields.items() if (id := id_of(fields.get(name)))]
-        return (*self._levels_of(self._namespace(fields)), *named) if self.layout.namespace else tuple(named)
+            return [
+                None if scope is None else tuple(map(tuple, scope)) for scope in columns[self.layout.scope]
+            ]
+        levels = [
+            [id and (kind, id) for id in map(id_of, columns[name])] for name, kind in self.fields.items()
+        ]
+        named: Iterable[Any] = map(filter, repeat(None), zip(*levels, strict=True)) if levels else [()] * rows
+        if self.layout.namespace:
+            named = map(chain, map(self._levels_of, map(_ids_in, columns[self.layout.namespace])), named)
+        return list(map(tuple, named))
 
     def reads_like(self, other: "Owners") -> bool:
         """Whether equal fields are equal scopes. A part may be read by the other side's ids."""

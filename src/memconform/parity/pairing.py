@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from memconform.parity.keys import meaning_hash
+from memconform.parity.keys import TABLES, meaning_hash
 from memconform.parity.mapping import Mapping
 from memconform.parity.side import Side
 from memconform.parity.values import gist_of
@@ -37,7 +37,7 @@ _BY_ID = (
     _Stage("id", "id <> 0", "id"),
 )
 _BY_CONTENT = (
-    _Stage("owner, hidden, text, meaning, dimensions, round(p0, 2), round(p1, 2)"),
+    _Stage("owner, hidden, text, meaning, dimensions, near0, near1"),
     _Stage("owner, hidden, text, meaning"),
     # Two swapped owners may share a text, and then only the other fields tell whose row is whose.
     _Stage("text, meaning", "meaning <> 0", only_if_unique=True),
@@ -60,10 +60,20 @@ def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
     among = " AND id = 0" * mapping.keeps_ids
     by_content = [stage._replace(among=stage.among + among) for stage in _BY_CONTENT]
     strictest = (_BY_ID if by_id else by_content)[0]
-    as_spelled = strictest._replace(columns=strictest.columns.replace("meaning", "rest"))
-    scopes = ", hidden, max(if(m < 0, NULL, scope)) AS was, max(if(m < 0, scope, NULL)) AS now"
+    keys = strictest.columns.replace("meaning", "rest").split(", ")
+    key = f"hash({', '.join(keys)})"
+    twins = " UNION ALL ".join(
+        f"(SELECT {key} FROM {table} GROUP BY 1 HAVING count(*) > 1)" for table in TABLES
+    )
+    workspace.run(f"CREATE TABLE twins AS {twins}")
+    is_single = f" AND {key} NOT IN (FROM twins)" * workspace.one("SELECT count(*) > 0 FROM twins")
+    olds, news = (f"FROM {table} WHERE {strictest.among}{is_single}" for table in TABLES)
     workspace.run(f"""
-        CREATE TABLE equals AS {_unique_pairs(["FROM olds", "FROM news"], as_spelled, scopes)};
+        CREATE TABLE equals AS
+        SELECT a.n AS old, b.n AS new, false AS is_guess, a.hidden, a.scope AS was, b.scope AS now
+        FROM ({olds}) a JOIN ({news}) b USING ({", ".join(keys)})
+    """)
+    workspace.run("""
         CREATE TABLE left_olds AS FROM olds ANTI JOIN equals ON n = old;
         CREATE TABLE left_news AS FROM news ANTI JOIN equals ON n = new;
         CREATE TABLE loose_pairs (old INTEGER, new INTEGER, is_guess BOOLEAN);
@@ -110,11 +120,11 @@ def _meanings(mapping: Mapping, side: Side, at: int, rows: str) -> Iterator[tupl
         yield number, meaning_hash(mapping, at, row.fields), xxh3_64_intdigest(gist.encode()) if gist else at
 
 
-def _unique_pairs(sides: list[str], stage: _Stage, more: str = "") -> str:
+def _unique_pairs(sides: list[str], stage: _Stage) -> str:
     # A row before is its number, and a row after is below zero.
     both = f"SELECT n AS m, * FROM ({sides[0]}) UNION ALL SELECT -1 - n, * FROM ({sides[1]})"
     return f"""
-        SELECT max(m) AS old, -1 - min(m) AS new, false AS is_guess {more}
+        SELECT max(m) AS old, -1 - min(m) AS new, false AS is_guess
         FROM ({both}) WHERE {stage.among} GROUP BY {stage.columns}
         HAVING count(*) = 2 AND max(m) >= 0 AND min(m) < 0
     """

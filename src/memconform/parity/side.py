@@ -1,65 +1,58 @@
 """One side of a migration: its rows by number, a sample of them, and the names of all their fields."""
 
 import random
-import zlib
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field, replace
-from functools import cached_property
+from dataclasses import replace
 from itertools import accumulate
 
-import duckdb
-
-from memconform.base.errors import InputError
 from memconform.base.progress import Progress
 from memconform.base.spool import in_blocks
-from memconform.parity.tables.opening import dump_table
+from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
-from memconform.parity.tables.table import Table, Unscannable
+from memconform.parity.tables.table import DumpTable, Table, Unscannable
 from memconform.parity.values import Fields, id_of, key_text
 from memconform.parity.workspace import Workspace, listed_numbers
-from memconform.rows.dumps import DumpSource
-from memconform.rows.normalizer import RowNormalizer
 from memconform.stores.source import Layout, Source, StoredRow
 
 _SAMPLED_ROWS = 1000
 _ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000
-_MOST_FILES = 50  # all are held open
 
 
-@dataclass
 class Side:
-    workspace: Workspace
-    word: str  # "before" or "after"
-    tables: Sequence[Table]
-    layout: Layout = field(init=False)
-    names: Counter[str] = field(default_factory=Counter)  # each field, with the number of rows that have it
-    _examples: dict[str, list[int]] = field(default_factory=dict)  # the first rows with a value in each
+    """After `load`, it knows what a sample shows. After `survey`, it knows every field.
+
+    Where a method takes `numbers`, that is a query with the column `n`.
+    """
+
+    def __init__(self, workspace: Workspace, source: Source, word: str, progress: Progress) -> None:
+        self.workspace, self.source, self.word, self._progress = workspace, source, word, progress
+        self.irregular = f"irregular_{word}"  # the table of the rows that only Python can read
+        self.tables: dict[int, Table] = {}  # by the number of the first row
+        self.names = Counter[str]()  # each field, with the number of rows that have it
+        self.sample: list[Fields] = []
 
     @property
-    def irregular(self) -> str:
-        """The table of the numbers of the rows that only Python can read."""
-        return f"irregular_{self.word}"
-
-    @cached_property
-    def firsts(self) -> list[int]:
-        """The number of each table's first row, and then the number of all rows."""
-        return list(accumulate((table.size for table in self.tables), initial=0))
+    def layout(self) -> Layout:
+        return self.source.layout
 
     def __len__(self) -> int:
-        return self.firsts[-1]
+        return self._firsts[-1]
 
     def __getitem__(self, number: int) -> StoredRow:
-        at = bisect_right(self.firsts, number) - 1
-        return self.tables[at].row(number - self.firsts[at])
+        first = self._first_of(number)
+        return self.tables[first].row(number - first)
+
+    def __iter__(self) -> Iterator[StoredRow]:
+        self.prefetch(f"FROM range({len(self)}) t(n)")
+        yield from map(self.__getitem__, range(len(self)))
 
     def prefetch(self, numbers: str) -> None:
-        """`numbers` is a query with the column `n`, here and below."""
-        for first, table in zip(self.firsts, self.tables, strict=False):
+        for first, table in self.tables.items():
             table.prefetch(
-                f"SELECT n - {first} FROM ({numbers}) WHERE n - {first} BETWEEN 0 AND {table.size - 1}"
+                f"SELECT n - {first} FROM ({numbers}) WHERE n >= {first} AND n < {first + table.size}"
             )
 
     def rows(self, numbers: str) -> Iterator[tuple[int, StoredRow]]:
@@ -68,77 +61,128 @@ class Side:
             (n, self[n]) for (n,) in self.workspace.rows(f"SELECT DISTINCT n FROM ({numbers}) ORDER BY n")
         )
 
-    def __iter__(self) -> Iterator[StoredRow]:
-        self.prefetch(f"FROM range({len(self)}) t(n)")
-        yield from map(self.__getitem__, range(len(self)))
+    def load(self, dumps: Sequence[DumpTable] = ()) -> None:
+        """DuckDB scans dumps where they lie, if it can. Every other source is spooled to a file."""
+        with suppress(*UNSCANNABLE):
+            if dumps:
+                return self._draw_sample(dumps)
+        spool = SpooledTable(self.workspace, keeps_vectors=self.source.searches_by == "vector")
+        for rows in in_blocks(self.source.rows()):
+            spool.extend(rows)
+            self._progress(f"Reading the rows {self.word}", spool.size, None)
+        return self._draw_sample([spool])
 
-    @cached_property
-    def _drawn(self) -> list[int]:
-        return random.Random(0).sample(range(len(self)), min(len(self), _SAMPLED_ROWS))
+    def survey(self, keys: Callable[[Table], str] = lambda table: "") -> bool:
+        """Scans all rows, and says whether they show more than the sample did. `scan` explains `keys`."""
+        try:
+            return self._survey(keys)
+        except UNSCANNABLE:
+            if not isinstance(self.tables[0], DumpTable):
+                raise
+        self.load()
+        self._survey(lambda table: "")
+        return True
 
-    @cached_property
-    def sample(self) -> list[Fields]:
-        """Rows drawn evenly, and some more, so that a rare field is among them too."""
-        numbers = set(self._drawn).union(*self._examples.values())
-        return [row.fields for _, row in self.rows(listed_numbers(numbers))]
+    def scan(self, first: int, keys: str) -> str:
+        """A table with each row's `shape`, and the columns in `keys`. Only other keys make it again."""
+        name, schema = f"scan_{self.word}_{first}", self.tables[first].schema
+        if self._scanned.get(first) != keys:
+            shape = f"if({' AND '.join(['true', *schema.conditions])}, hash(1, {', '.join(schema.shape)}), 0)"
+            self.workspace.scan(name, f"SELECT {shape} AS shape, {keys} FROM {schema.relation}")
+            self._scanned[first] = keys
+        return name
 
     def rows_holding(self, texts: Collection[str], most: int, among: int) -> Iterator[tuple[int, StoredRow]]:
         """Of the first `among` rows, at least the first `most` that have each text in each field."""
         self.workspace.fill("wanted", {"text": "VARCHAR"}, zip(map(key_text, texts)))
-        self.workspace.run(f"CREATE OR REPLACE TABLE holding AS FROM {self.irregular} WHERE n < {among}")
-        for first, table in zip(self.firsts, self.tables, strict=False):
+        self.workspace.run(f"CREATE OR REPLACE TABLE found AS FROM {self.irregular} WHERE n < {among}")
+        for first, table in self.tables.items():
             hashes = ", ".join(f"hash({column.sql})" for column in table.schema.columns.values())
-            query = f"SELECT [{hashes}]::UBIGINT[] AS hashes FROM {table.schema.relation}"
-            with self.workspace.scanned(f"{query} LIMIT {max(among - first, 0)}") as scanned:
-                cells = (
-                    f"SELECT rowid, unnest(hashes) AS cell, unnest(range(len(hashes))) AS at FROM {scanned}"
-                )
-                self.workspace.run(f"""
-                    INSERT INTO holding SELECT {first} + unnest(min(rowid, {most})) FROM ({cells})
-                    WHERE cell IN (SELECT hash(text) FROM wanted) GROUP BY cell, "at"
-                """)
-        return self.rows("FROM holding")
+            limit = f"LIMIT {max(among - first, 0)}" * (among < first + table.size)
+            self.workspace.scan(
+                "hashed", f"SELECT [{hashes}]::UBIGINT[] AS h FROM {table.schema.relation} {limit}"
+            )
+            self.workspace.run(f"""
+                INSERT INTO found SELECT {first} + unnest(min(rowid, {most}))
+                FROM (SELECT rowid, unnest(h) AS cell, unnest(range(len(h))) AS place FROM hashed)
+                WHERE cell IN (SELECT hash(text) FROM wanted) GROUP BY cell, place;
+                DROP TABLE hashed
+            """)
+        return self.rows("FROM found")
 
     def ever_differ(self, name: str, *others: str) -> bool:
         """Whether these fields are not the same in some row, sampled or not."""
-        self.workspace.run(f"CREATE OR REPLACE TABLE differing AS FROM {self.irregular}")
-        for first, table in zip(self.firsts, self.tables, strict=False):
-            one, *cells = (table.schema.cell(each) for each in (name, *others))
+        self.workspace.run(f"CREATE OR REPLACE TABLE found AS FROM {self.irregular}")
+        for first, table in self.tables.items():
+            one, *cells = map(table.schema.cell, (name, *others))
             differs = " OR ".join(f"{one} IS DISTINCT FROM {cell}" for cell in cells)
-            with self.workspace.scanned(
-                f"SELECT {differs} AS differs FROM {table.schema.relation}"
-            ) as scanned:
-                self.workspace.run(
-                    f"INSERT INTO differing SELECT {first} + rowid FROM {scanned} WHERE differs"
-                )
-        rows = (row.fields for _, row in self.rows("FROM differing"))
+            self.workspace.scan("compared", f"SELECT {differs} AS differs FROM {table.schema.relation}")
+            self.workspace.run(f"INSERT INTO found SELECT {first} + rowid FROM compared WHERE differs")
+        rows = (row.fields for _, row in self.rows("FROM found"))
         return any(id_of(row.get(name)) != id_of(row.get(other)) for row in rows for other in others)
 
     def require_unchanged(self) -> None:
-        for table in self.tables:
+        for table in self.tables.values():
             table.require_unchanged()
 
-    def survey(self, progress: Progress) -> None:
-        """Finds every field, and the rows that SQL cannot read. Python reads those, and one of each shape."""
-        self.prefetch(listed_numbers(self._drawn))
-        places = ((bisect_right(self.firsts, number) - 1, number) for number in self._drawn)
-        values = [self.tables[at].scanned_value(number - self.firsts[at]) for at, number in places]
-        sample = [value for value in values if value is not None]
-        if 2 * len(sample) < len(values) and not isinstance(self.tables[0], SpooledTable):
-            raise Unscannable  # once Python has normalized them, SQL can read these rows
-        self.workspace.run(f"CREATE OR REPLACE TABLE {self.irregular} (n BIGINT)")
-        for first, table in zip(self.firsts, self.tables, strict=False):
-            progress(f"Reading the rows {self.word}", first, len(self))
-            table.schema = table.infer_schema(sample)
-            self._survey_table(table, first)
-        for number, row in self.rows(f"FROM {self.irregular}"):
-            progress(f"Reading the rows {self.word}", number, len(self))
-            self._note(row.fields, 1, [number])
+    def _first_of(self, number: int) -> int:
+        return self._firsts[bisect_right(self._firsts, number) - 1]
 
-    def _survey_table(self, table: Table, first: int) -> None:
-        workspace, schema, irregular = self.workspace, table.schema, list[tuple[int]]()
-        shape = f"if({' AND '.join(['true', *schema.conditions])}, hash({', '.join(schema.shape)}), 0)"
-        with workspace.scanned(f"SELECT {shape} AS shape FROM {schema.relation}") as scanned:
+    def _draw_sample(self, tables: Sequence[Table]) -> None:
+        self._firsts = list(accumulate((table.size for table in tables), initial=0))
+        self.tables, self._scanned = dict(zip(self._firsts, tables, strict=False)), dict[int, str]()
+        numbers = sorted(random.Random("sample").sample(range(len(self)), min(len(self), _SAMPLED_ROWS)))
+        self.prefetch(listed_numbers(numbers))
+        read = {n: self.tables[first].read(n - first) for n in numbers for first in [self._first_of(n)]}
+        values = [value for _, value in read.values() if value is not None]
+        if 2 * len(values) < len(read) and isinstance(tables[0], DumpTable):
+            raise Unscannable  # once Python has normalized them, SQL can read these rows
+        for table in tables:
+            table.schema = table.infer_schema(values)
+        self._drawn = {number: row.fields for number, (row, _) in read.items()}
+        self.sample = list(self._drawn.values())
+        self.names = Counter(name for fields in self.sample for name in fields)
+        irregular = [
+            number
+            for number, (row, value) in read.items()
+            if value is None or not self.tables[self._first_of(number)].schema.fits(row.fields)
+        ]
+        self.workspace.run(f"CREATE OR REPLACE TABLE {self.irregular} AS {listed_numbers(irregular)}")
+        self._note_layout()
+
+    def _note_layout(self) -> None:
+        if dumps := [table for table in self.tables.values() if isinstance(table, DumpTable)]:
+            is_untyped, has_vectors = any(dump.is_untyped for dump in dumps), dumps[0].normalizer.has_vectors
+            self.source.layout = replace(
+                dumps[0].format.layout, has_vectors=has_vectors, is_untyped=is_untyped
+            )
+
+    def _survey(self, keys: Callable[[Table], str]) -> bool:
+        known = set(self.names), self.layout, self.workspace.one(f"SELECT count(*) FROM {self.irregular}")
+        self.names, examples = Counter(), dict[str, list[int]]()
+        for fields, rows, numbers in self._kinds_of_rows(keys):
+            for name, value in fields.items():
+                self.names[name] += rows
+                if value is not None and (name in examples or len(examples) < _MOST_FIELDS_SAMPLED):
+                    examples.setdefault(name, []).extend(
+                        numbers[: _ROWS_FOR_EACH_FIELD - len(examples[name])]
+                    )
+        self._note_layout()
+        # The sample gets some more rows, so that a rare field is among them too.
+        shown = Counter(name for fields in self.sample for name in fields if fields[name] is not None)
+        more = {n for name, numbers in examples.items() if shown[name] < len(numbers) for n in numbers}
+        self._drawn |= {number: row.fields for number, row in self.rows(listed_numbers(more))}
+        self.sample = [self._drawn[number] for number in sorted(self._drawn)]
+        found = set(self.names), self.layout, self.workspace.one(f"SELECT count(*) FROM {self.irregular}")
+        return bool(more) or found != known
+
+    def _kinds_of_rows(self, keys: Callable[[Table], str]) -> Iterator[tuple[Fields, int, Sequence[int]]]:
+        """One row of each shape, with how many have it and the first of them; then each irregular row."""
+        workspace = self.workspace
+        workspace.run(f"DELETE FROM {self.irregular}")
+        for first, table in self.tables.items():
+            self._progress(f"Reading the rows {self.word}", first, len(self))
+            scanned, irregular = self.scan(first, keys(table)), [(0,)]
             if workspace.one(f"SELECT count(*) FROM {scanned}") != table.size:
                 raise Unscannable
             workspace.run(f"""
@@ -146,51 +190,16 @@ class Side:
                 SELECT shape, count(*) AS rows, min(rowid + {first}, {_ROWS_FOR_EACH_FIELD}) AS numbers
                 FROM {scanned} WHERE shape <> 0 GROUP BY shape
             """)
-            self.prefetch("SELECT unnest(numbers) AS n FROM shapes")
+            self.prefetch("SELECT numbers[1] AS n FROM shapes")
             for shape, rows, numbers in workspace.rows("FROM shapes ORDER BY numbers[1]"):
-                fields = self[numbers[0]].fields
-                if schema.fits(fields) and table.scanned_value(numbers[0] - first) is not None:
-                    self._note(fields, rows, numbers)
+                row, value = table.read(numbers[0] - first)
+                if value is not None and table.schema.fits(row.fields):
+                    yield row.fields, rows, numbers
                 else:
                     irregular.append((shape,))
-            workspace.fill("shapes", {"shape": "UBIGINT"}, [(0,), *irregular])
-            workspace.run(
-                f"INSERT INTO {self.irregular} SELECT rowid + {first} FROM {scanned} "
-                "WHERE shape IN (FROM shapes)"
-            )
-
-    def _note(self, fields: Fields, rows: int, numbers: Iterable[int]) -> None:
-        for name, value in fields.items():
-            self.names[name] += rows
-            if value is not None and (name in self._examples or len(self._examples) < _MOST_FIELDS_SAMPLED):
-                examples = self._examples.setdefault(name, [])
-                examples += list(numbers)[: _ROWS_FOR_EACH_FIELD - len(examples)]
-
-
-def read_side(workspace: Workspace, source: Source, word: str, progress: Progress) -> Side:
-    """DuckDB scans a dump where it lies, if it can. Every other source is first spooled to a file."""
-    if isinstance(source, DumpSource) and len(source.sources) <= _MOST_FILES:
-        # Whatever is wrong with a file, reading it from its start names the first error and its line.
-        with suppress(
-            Unscannable, InputError, OSError, EOFError, ValueError, zlib.error, duckdb.InvalidInputException
-        ):
-            return _scanned(workspace, source, word, progress)
-    table = SpooledTable(workspace, keeps_vectors=source.searches_by == "vector")
-    for rows in in_blocks(source.rows()):
-        table.extend(rows)
-        progress(f"Reading the rows {word}", table.size, None)
-    side = Side(workspace, word, [table])
-    side.layout = source.layout
-    side.survey(progress)
-    return side
-
-
-def _scanned(workspace: Workspace, source: DumpSource, word: str, progress: Progress) -> Side:
-    normalizer = RowNormalizer(source.mapping)
-    tables = [dump_table(workspace, name, source.mapping, normalizer) for name in source.sources]
-    side = Side(workspace, word, tables)
-    side.survey(progress)
-    is_untyped = any(table.is_untyped for table in tables)
-    side.layout = replace(tables[0].format.layout, has_vectors=normalizer.has_vectors, is_untyped=is_untyped)
-    source.layout = side.layout
-    return side
+            workspace.fill("shapes", {"shape": "UBIGINT"}, irregular)
+            rest = f"SELECT rowid + {first} FROM {scanned} WHERE shape IN (FROM shapes)"
+            workspace.run(f"INSERT INTO {self.irregular} {rest}")
+        for number, row in self.rows(f"FROM {self.irregular}"):
+            self._progress(f"Reading the rows {self.word}", number, len(self))
+            yield row.fields, 1, [number]

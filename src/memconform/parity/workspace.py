@@ -2,9 +2,8 @@
 
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import wait
 from contextlib import ExitStack, closing, contextmanager
-from itertools import count
 from pathlib import Path
 from typing import IO, Any
 
@@ -14,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memconform.base.errors import InputError
-from memconform.base.machine import usable_cores
+from memconform.base.machine import in_background, usable_cores
 from memconform.base.spool import in_blocks, needing_room, out_of_room
 from memconform.base.sweeping import private_folder
 from memconform.stores.limits import MAX_DEPTH
@@ -23,35 +22,29 @@ Numbers = NDArray[np.int64]  # of rows
 
 _MEMORY, _MOST_THREADS = "400MB", 4  # each thread needs buffers of its own
 # DuckDB's `hash` mixes a text in blocks of 8 bytes, and only upwards. Two texts that differ just in the last
-# bytes of some blocks collide once in 256 times. With three alignments, no byte is late in all of them. That
-# costs a fifth of what `md5` does.
-_DIGEST = "CREATE MACRO digest(s) AS hash(s, '...' || s, '.....' || s)"
+# bytes of some blocks collide once in 256 times. With a second alignment, no byte is late in both, and the
+# worst case is once in 2^48. That costs a tenth of what `md5` does.
+_DIGEST = "CREATE MACRO digest(s) AS hash(s, '....' || s)"
 
 
 class Workspace:
     def __init__(self, connection: duckdb.DuckDBPyConnection, folder: Path, files: ExitStack) -> None:
         self.connection, self.folder = connection, folder
         self.files = files  # closed with the workspace
-        self._names = count()
 
     def run(self, statement: str) -> None:
         """In a thread, since DuckDB may overlook Ctrl-C until a long statement has ended."""
-        with ThreadPoolExecutor(1) as thread:
-            running = thread.submit(self.connection.execute, statement)
-            try:
-                running.result()
-            finally:
-                while wait([running], timeout=0.01).not_done:
-                    self.connection.interrupt()
+        running = in_background(self.connection.execute, statement)
+        try:
+            running.result()
+        finally:
+            while wait([running], timeout=0.01).not_done:
+                self.connection.interrupt()
 
-    @contextmanager
-    def scanned(self, query: str) -> Iterator[str]:
-        """A table of the result, for the block. The `rowid` of a row is its position in its file."""
-        table = f"scanned{next(self._names)}"
-        self.run(f"SET preserve_insertion_order = true; CREATE TABLE {table} AS {query}")
-        self.run("SET preserve_insertion_order = false")
-        yield table
-        self.run(f"DROP TABLE {table}")
+    def scan(self, table: str, query: str) -> None:
+        """Makes or replaces a table, in which the `rowid` of a row is its position in its file."""
+        ordered = "SET preserve_insertion_order = {}".format
+        self.run(f"{ordered(True)}; CREATE OR REPLACE TABLE {table} AS {query}; {ordered(False)}")
 
     def one(self, query: str) -> Any:
         [(value,)] = self.connection.execute(query).fetchall()
@@ -62,6 +55,10 @@ class Workspace:
             cursor.execute(query)
             while page := cursor.fetchmany(2048):
                 yield from page
+
+    def columns(self, query: str) -> list[list[Any]]:
+        """Several times faster than `rows`, for a result that fits in memory."""
+        return [values.tolist() for values in self.connection.execute(query).fetchnumpy().values()]
 
     def numbers(self, query: str) -> Numbers:
         """The only column of the result, sorted."""

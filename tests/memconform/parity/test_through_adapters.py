@@ -6,6 +6,7 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.parity import parity_through
+from memconform.parity.probes import Probes
 from memconform.reference import ReferenceAdapter
 from memconform.rows import RowReader
 from memconform_suite.calling import Adapter
@@ -174,3 +175,14 @@ def test_exec_gets_rows_that_json_cannot_spell(tmp_path):
 def test_wrong_calls(tmp_path, options):
     ran = run("parity", saved(tmp_path / "rows.jsonl", ROWS), *options)
     assert ran.code == 2 and ran.err.startswith("error: ")
+
+
+def test_deep_scopes_take_turns_so_that_every_level_is_probed():
+    scopes = [(*((f"kind{depth}", "id") for depth in range(9)), ("user", f"u{n:02}")) for n in range(30)]
+    probes = Probes(scopes)
+
+    def starred(some):
+        return {kind for scope in some for query in probes.thorough(scope) for kind, id in query if id == "*"}
+
+    assert starred(scopes[:1]) == starred(scopes[20:]) == set(dict(scopes[0]))
+    assert len(starred(scopes[-1:])) == 4

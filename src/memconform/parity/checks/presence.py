@@ -7,7 +7,7 @@ from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import Absences
 from memconform.parity.checks.check import Check, Lines, Pair
-from memconform.parity.comparison import Comparison
+from memconform.parity.comparison import Comparison, rows_served
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED, UNPAIRED_OLDS
@@ -44,8 +44,8 @@ class PresenceCheck(Check):
     @cached_property
     def _absences(self) -> Absences:
         comparison = self.comparison
-        kept = comparison.workspace.rows("SELECT was, sum(rows)::BIGINT FROM moves GROUP BY was ORDER BY was")
-        return Absences(comparison.served[BEFORE], {comparison.scopes[was]: rows for was, rows in kept})
+        lost = rows_served(comparison.workspace, comparison.scopes, f"({UNPAIRED_OLDS})")
+        return Absences(comparison.served[BEFORE], lost)
 
 
 def left_behind(comparison: Comparison) -> Iterator[Located]:

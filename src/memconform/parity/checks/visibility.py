@@ -10,6 +10,7 @@ from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference, Kind
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
+from memconform.parity.scopes import kinds_of
 from memconform.stores.source import Served
 
 OWNER = "owner"  # as a difference's `field`
@@ -101,11 +102,16 @@ class VisibilityCheck(Check):
 
     @cached_property
     def _owner_changes(self) -> OwnerChanges:
-        scopes = self.comparison.scopes
-        moves = self.comparison.workspace.rows("SELECT was, now, rows FROM moves WHERE NOT hidden")
-        return OwnerChanges(
-            [(scopes[was], scopes[now], rows) for was, now, rows in moves], self.comparison.audience.new_kinds
-        )
+        comparison, scope = self.comparison, self.comparison.scopes.__getitem__
+        was, now = comparison.workspace.columns("SELECT was, now FROM moves WHERE NOT hidden AND was <> now")
+        [stayed] = comparison.workspace.columns("SELECT was FROM moves WHERE NOT hidden AND was = now")
+
+        def rows_with(kind: str) -> int:
+            moves = comparison.workspace.rows("SELECT was, rows FROM moves WHERE NOT hidden")
+            return sum(rows for number, rows in moves if kind in kinds_of(scope(number)))
+
+        moved = zip(map(scope, was), map(scope, now), strict=True)
+        return OwnerChanges(moved, map(scope, stayed), rows_with, comparison.audience.new_kinds)
 
     def _cause(self, pair: Pair) -> Cause:
         audience, was, now = self.comparison.audience, pair.was, pair.now

@@ -24,7 +24,7 @@ _TEXT_NAMES = {
 _ID_NAMES = ("id", "recordid", "memoryid", "uuid", "key", "docid")
 _MOST_MATCHES = 20  # a value that more rows have does not tell which row is which
 # The first part of the rows after is enough to learn from, if it shows what became of every field.
-_FIRST_SHARE, _FIRST_ROWS, _ENOUGH_PAIRS = 8, 50_000, 20
+_FIRST_SHARE, _FIRST_ROWS, _ENOUGH_PAIRS = 16, 50_000, 10
 
 
 class Anchors(NamedTuple):

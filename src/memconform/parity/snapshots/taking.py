@@ -17,10 +17,10 @@ from memconform.parity.finder import Finder, SearchRank
 from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.levels import SINGLE_USER
-from memconform.parity.mapping import BEFORE, Mapping, SideMapping, SideSettings
+from memconform.parity.mapping import Mapping, SideMapping, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, repeats_text
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
-from memconform.parity.side import Side, read_side
+from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import (
     COLUMNS,
     FORMAT,
@@ -32,6 +32,7 @@ from memconform.parity.snapshots.stored import (
     StoreSnapshot,
     readable_fields,
 )
+from memconform.parity.tables.opening import dump_tables
 from memconform.parity.values import Fields, SaltedHash, Spelling, instant_of, map_texts, typed_cell
 from memconform.parity.workspace import Workspace, listed_numbers, open_workspace, path_of
 from memconform.stores.source import Layout, Source
@@ -63,11 +64,13 @@ def take_store_snapshot(
     if isinstance(source, StoreSnapshot):
         raise InputError(f"{source.file} is a snapshot already; give the store itself")
     with open_workspace() as workspace:
-        side = read_side(workspace, source, "before", progress)
+        side = Side(workspace, source, "before", progress)
+        side.load(dump_tables(workspace, source))
+        side.survey()
         require_rows(source.name, len(side), expect_rows)
         mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
-        doubts = doubts_about(source, rows_served(workspace, scopes, BEFORE), expect_rows)
+        doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
         drawn = [number for (number,) in sampling.drawn(workspace, "n", "olds a WHERE NOT hidden")]
         ranks, cues = _searched(
             Finder(source, mapping), side, drawn if source.searches_by else [], sampling, seal, progress

@@ -1,7 +1,7 @@
 """A dump of CSV whose quotes are all where the standard has them, so that DuckDB reads what Python does."""
 
 import io
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import IO
 
 import numpy as np
@@ -16,28 +16,27 @@ from memconform.rows.csv_rows import CsvDialect, CsvLines
 from memconform.stores.row import Parsed
 from memconform.stores.sql.quoting import literal
 
-_QUOTE = ord('"')
+_QUOTE, _HEAD_BYTES = ord('"'), 1 << 16
 
 
 class CsvTable(DumpTable):
     is_untyped = True
 
     def index(self, workspace: Workspace, content: IO[bytes]) -> None:
-        head = b"".join(content.readlines(LONGEST_LINE))
+        head = b"".join([content.read(_HEAD_BYTES), content.readline(LONGEST_LINE)])
         lines = CsvLines(io.StringIO(head.decode("utf-8-sig"), newline=""), self.name)
         self._dialect = CsvDialect(lines, lines.first(), self.mapping, any_header=True)
         if self._dialect.is_spaced or len(self._dialect.names) < 2 or "" in self._dialect.names[1:]:
             raise Unscannable
         self._records = RecordIndex(content, workspace.scratch_file())
-        content.seek(sum(map(len, head.splitlines(keepends=True)[: self._dialect.header_line])))
-        self._index_records(content)
+        self._index_records(sum(map(len, head.splitlines(keepends=True)[: self._dialect.header_line])))
         self.size = self._records.size
 
-    def _index_records(self, content: IO[bytes]) -> None:
-        offset, line = content.tell(), self._dialect.header_line + 1
+    def _index_records(self, offset: int) -> None:
+        line = self._dialect.header_line + 1
         unfinished = np.zeros(0, np.uint8)  # a record that goes on in the next chunk
-        for more in chunks_of_lines(content):
-            chunk = np.concatenate((unfinished, more))
+        for more in chunks_of_lines(self._records.file, offset):
+            chunk = np.concatenate((unfinished, more)) if len(unfinished) else more
             quotes, line_feeds = np.flatnonzero(chunk == _QUOTE), np.flatnonzero(chunk == LF)
             _require_standard(chunk, quotes, ord(self._dialect.delimiter))
             last_lines = np.flatnonzero(quotes.searchsorted(line_feeds) % 2 == 0)
@@ -45,7 +44,7 @@ class CsvTable(DumpTable):
                 ends, first_lines = line_feeds[last_lines] + 1, np.concatenate(([0], last_lines[:-1] + 1))
                 self._records.extend_by_chunk(offset, chunk, ends, line + first_lines)
                 offset, line, chunk = offset + ends[-1], line + last_lines[-1] + 1, chunk[ends[-1] :]
-            if len(unfinished := chunk) > LONGEST_LINE:
+            if len(unfinished := chunk.copy()) > LONGEST_LINE:
                 raise Unscannable
         if len(unfinished):
             raise Unscannable
@@ -80,23 +79,23 @@ class CsvTable(DumpTable):
                 )
             else:
                 schema.add(name, Column(cell, "text"))
-                is_text = f"{cell} NOT IN ({_listed(cells.doubtful_words(name))})"
-                is_text += f" AND NOT starts_with({cell}, '{{')" * cells.may_hold_json(name)
-                schema.conditions.append(f"coalesce({is_text}, true)" if nulls else "true")
+                if words := sorted(cells.doubtful_words(name)):
+                    is_word = f"list_contains([{', '.join(map(literal, words))}], {cell})"
+                    schema.conditions.append(
+                        f"({cell} IS NULL OR strlen({cell}) > {max(map(len, words))} OR NOT {is_word})"
+                    )
+                if cells.may_hold_json(name):
+                    schema.conditions.append(f"({cell} IS NULL OR NOT starts_with({cell}, '{{'))")
         # These may be a blank row, or the header again.
         first = f"coalesce({', '.join(f'c{at}' for at in range(len(dialect.names)))})"
         named = (
             f"c{at} ILIKE {literal('%' + name + '%')}" for at, name in enumerate(dialect.names[:2]) if name
         )
-        schema.conditions.append(f"{first}[1] NOT IN (' ', '\t')")
+        schema.conditions.append(f"{first} >= '!' ")
         schema.conditions.append(
-            f"NOT coalesce(strlen(c1) < {len(dialect.names[1]) + 8} AND {' AND '.join(named)}, false)"
+            f"(strlen(c0) >= {len(dialect.names[0]) + 8} OR NOT coalesce({' AND '.join(named)}, false))"
         )
         return schema
-
-
-def _listed(words: Iterable[str]) -> str:
-    return ", ".join(map(literal, sorted({"", *words})))
 
 
 def _require_standard(chunk: NDArray[np.uint8], quotes: NDArray[np.intp], delimiter: int) -> None:

@@ -8,7 +8,7 @@ from typing import IO
 import msgspec
 import numpy as np
 
-from memconform.parity.tables.records import CHUNK_BYTES, LF, RecordIndex, chunks_of_lines
+from memconform.parity.tables.records import LF, RecordIndex, chunks_of_lines
 from memconform.parity.tables.schema import Schema
 from memconform.parity.tables.table import DumpTable, Unscannable
 from memconform.parity.values import LONGEST_LINE, Fields
@@ -17,6 +17,7 @@ from memconform.rows.envelopes import ROW_FIELDS, may_be_envelope
 from memconform.stores.limits import parse_json
 from memconform.stores.row import Parsed
 
+CHUNK_BYTES = 1 << 18
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*(,)\s*\{")
 _elements = msgspec.json.Decoder(list[msgspec.Raw]).decode
 
@@ -53,8 +54,8 @@ def json_lines(file: IO[bytes]) -> str:
 
 
 def _index_lines(records: RecordIndex) -> None:
-    offset, line = records.file.seek(0), 1
-    for chunk in chunks_of_lines(records.file):
+    offset, line = 0, 1
+    for chunk in chunks_of_lines(records.file, 0):
         ends = np.flatnonzero(chunk == LF) + 1
         records.extend_by_chunk(offset, chunk, ends, line + np.arange(len(ends)))
         offset, line = offset + len(chunk), line + len(ends)

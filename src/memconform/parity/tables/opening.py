@@ -2,9 +2,14 @@
 
 import gzip
 import shutil
+import zlib
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import duckdb
+
+from memconform.base.errors import InputError
 from memconform.base.files import MIB, encoding_of
 from memconform.base.overwriting import declare_input
 from memconform.parity.tables.csv_file import CsvTable
@@ -12,12 +17,36 @@ from memconform.parity.tables.json_file import JsonTable
 from memconform.parity.tables.parquet_file import ParquetTable
 from memconform.parity.tables.table import DumpTable, Unscannable
 from memconform.parity.workspace import Workspace
+from memconform.rows.dumps import DumpSource
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.text import GZIP, PARQUET, STDIN, starts_as_json
+from memconform.stores.source import Source
+
+# Whatever is wrong with a file, reading it from its start names the first error and its line.
+UNSCANNABLE = (
+    Unscannable,
+    InputError,
+    OSError,
+    EOFError,
+    ValueError,
+    zlib.error,
+    duckdb.InvalidInputException,
+)
+
+_MOST_FILES = 50  # all are held open
 
 
-def dump_table(workspace: Workspace, name: str, mapping: RowMapping, normalizer: RowNormalizer) -> DumpTable:
+def dump_tables(workspace: Workspace, source: Source) -> list[DumpTable]:
+    """None, unless the source is files that DuckDB may be able to scan."""
+    with suppress(*UNSCANNABLE):
+        if isinstance(source, DumpSource) and len(source.sources) <= _MOST_FILES:
+            normalizer = RowNormalizer(source.mapping)
+            return [_table(workspace, name, source.mapping, normalizer) for name in source.sources]
+    return []
+
+
+def _table(workspace: Workspace, name: str, mapping: RowMapping, normalizer: RowNormalizer) -> DumpTable:
     if name == STDIN or not Path(name).is_file():  # a pipe can be read only once
         raise Unscannable
     declare_input(name)

@@ -19,10 +19,10 @@ class ParquetTable(DumpTable):
     def index(self, workspace: Workspace, content: IO[bytes]) -> None:
         self._workspace = workspace
         self._file = f"read_parquet({path_of(content)}, hive_partitioning = false, file_row_number = true)"
-        relation = workspace.connection.sql(f"SELECT * EXCLUDE (file_row_number) FROM {self._file}")
+        relation = workspace.connection.cursor().sql(f"SELECT * EXCLUDE (file_row_number) FROM {self._file}")
         self._types = dict(zip(relation.columns, relation.types, strict=True))
         self._columns = ParquetColumns(self.name, {name: str(type) for name, type in self._types.items()})
-        self.size = workspace.one(f"SELECT count(*) FROM {self._file}")
+        [(self.size,)] = relation.count("*").fetchall()
         self._fetched = Spool[Sequence[Any]]([()])
         self._places = np.zeros(self.size, np.int32)  # of each row among those fetched, or 0
 
@@ -61,8 +61,10 @@ def _add(schema: Schema, sql: str, path: Path, type: Any, values: list[Any]) -> 
     schema.shape.append(f"{sql} IS NULL")
     if type.id == "struct":
         for name, inner in type.children:
-            members = [value.get(name) for value in values if type(value) is dict]
+            members = [value.get(name) for value in values if isinstance(value, dict)]
             _add(schema, f"struct_extract({sql}, {literal(name)})", (*path, name), inner, members)
+    elif str(type) == "UUID":
+        schema.add(".".join(path), Column(f"{sql}::VARCHAR", "text"))
     elif str(type) == "VARCHAR":
         schema.add(".".join(path), Column(sql, "text"))
         schema.conditions.append(f"coalesce(strlen({sql}), 0) <= {LONGEST_LINE}")

@@ -12,7 +12,6 @@ from memconform.parity.tables.table import Unscannable
 from memconform.parity.values import LONGEST_LINE
 from memconform.parity.workspace import Numbers
 
-CHUNK_BYTES = 1 << 18  # it stays in a core's cache
 LF, CR = b"\n\r"
 
 _ENTRY = struct.Struct("3q")
@@ -42,12 +41,13 @@ class RecordIndex:
         return os.pread(self.file.fileno(), end - start, start), line
 
 
-def chunks_of_lines(file: IO[bytes]) -> Iterator[NDArray[np.uint8]]:
-    """The rest of the file. Each chunk ends with a line feed."""
-    while chunk := file.read(CHUNK_BYTES):
-        chunk += file.readline(LONGEST_LINE)
-        if not chunk.endswith(b"\n"):
-            if file.read(1):
-                raise Unscannable
-            chunk += b"\n"
-        yield np.frombuffer(chunk, np.uint8)
+def chunks_of_lines(file: IO[bytes], offset: int) -> Iterator[NDArray[np.uint8]]:
+    """The file from this offset. Each chunk ends with a line feed, and is overwritten by the next."""
+    buffer = bytearray(LONGEST_LINE)
+    while read := os.preadv(file.fileno(), [buffer], offset):
+        if read < LONGEST_LINE and buffer[read - 1] != LF:
+            buffer[read], read = LF, read + 1
+        if not (size := buffer.rfind(LF, 0, read) + 1):
+            raise Unscannable
+        yield np.frombuffer(buffer, np.uint8, size)
+        offset += size

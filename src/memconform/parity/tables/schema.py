@@ -48,16 +48,17 @@ class Schema:
         objects, kinds = _members(sample)
         leaves = [path for path in kinds if path not in objects]
         cells = f"cells{len(self.shape)}"
-        self.relation = (
-            f"(SELECT *, try(json_extract_string({sql}, {_pointers(root, leaves or [()])})) AS {cells}, "
-            f"try(json_type({sql}, {_pointers(root, kinds)})) AS {cells}_types, "
-            f"try(json_keys({sql}, {_pointers(root, objects or [()])})) AS {cells}_keys FROM {self.relation})"
+        lists = {"extract_string": leaves or [()], "type": kinds, "keys": objects or [()]}
+        selected = (
+            f"{'try' * bool(name)}(json_{way}({sql}, {_pointers(root, paths)})) AS {cells}_{way}"
+            for way, paths in lists.items()
         )
+        self.relation = f"(SELECT *, {', '.join(selected)} FROM {self.relation})"
         for at, path in enumerate(leaves, 1):
-            self.add(".".join(name + path), Column(f"{cells}[{at}]", _usual(kinds[path])))
-        self.shape.append(f"{cells}_types")
+            self.add(".".join(name + path), Column(f"{cells}_extract_string[{at}]", _usual(kinds[path])))
+        self.shape.append(f"{cells}_type")
         # An unknown key, or one that comes twice, makes more keys than members that were found.
-        is_known = f"len(flatten({cells}_keys)) = list_count({cells}_types) - 1"
+        is_known = f"len(flatten({cells}_keys)) = list_count({cells}_type) - 1"
         self.conditions.append(f"({sql} IS NULL OR {is_known})" if name else is_known)
 
     def add_json_text(self, sql: str, name: str, sample: Iterable[Any]) -> None:

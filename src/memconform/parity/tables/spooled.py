@@ -54,17 +54,15 @@ class SpooledTable(Table):
         return b"%d\n" % (len(self._pickled) - 1)
 
     def row(self, number: int) -> StoredRow:
-        row: StoredRow | int = _decoder.decode(self._records[number][0])
-        if isinstance(row, int):
-            row = self._pickled[row]
+        return self.read(number)[0]
+
+    def read(self, number: int) -> tuple[StoredRow, Fields | None]:
+        found: StoredRow | int = _decoder.decode(self._records[number][0])
+        row, value = (self._pickled[found], None) if isinstance(found, int) else (found, found.fields)
         if row.vector is not None:
             row.vector = np.frombuffer(b64decode(row.vector) if type(row.vector) is str else row.vector, "f4")
         row.fields = flattened(row.fields)
-        return row
-
-    def scanned_value(self, number: int) -> Fields | None:
-        row = _decoder.decode(self._records[number][0])
-        return None if isinstance(row, int) else row.fields
+        return row, value
 
     def infer_schema(self, sample: Sequence[Fields]) -> Schema:
         schema = Schema(json_lines(self._records.file))

@@ -34,12 +34,12 @@ class Table(ABC):
         """With flat fields, and a sketch of its vector."""
 
     @abstractmethod
-    def scanned_value(self, number: int) -> Fields | None:
-        """The object that DuckDB finds. None if Python may make other fields of it, or of a row like it."""
+    def read(self, number: int) -> tuple[StoredRow, Fields | None]:
+        """The row, and the object that DuckDB finds; None if rows like it may have other fields than that."""
 
     @abstractmethod
     def infer_schema(self, sample: Sequence[Fields]) -> Schema:
-        """`sample` has some scanned values."""
+        """`sample` has some of the objects that `read` gives."""
 
     def prefetch(self, numbers: str) -> None:  # noqa: B027 - most can seek
         """The rows whose numbers this query gives will be asked for."""
@@ -55,7 +55,7 @@ class DumpTable(Table):
 
     def __init__(self, name: str, file: IO[bytes], mapping: RowMapping, normalizer: RowNormalizer) -> None:
         self.name, self.file, self.mapping = name, file, mapping
-        self._normalizer, self._state = normalizer, _state_of(file)
+        self.normalizer, self._state = normalizer, _state_of(file)
         self._format: Format | None = None
 
     @abstractmethod
@@ -79,11 +79,12 @@ class DumpTable(Table):
             self.require_unchanged()
             raise
 
-    def scanned_value(self, number: int) -> Fields | None:
+    def read(self, number: int) -> tuple[StoredRow, Fields | None]:
         parsed = self.parsed(number)
         value = dict(parsed.value)
-        is_unchanged = _filled(flattened(value)) == _filled(self._normalized(parsed).fields)
-        return value if is_unchanged and not depends_on_values(value, self.format) else None
+        row, flat = self._normalized(parsed), flattened(value)
+        is_unchanged = flat == row.fields or _filled(flat) == _filled(row.fields)
+        return row, value if is_unchanged and not depends_on_values(value, self.format) else None
 
     def require_unchanged(self) -> None:
         if _state_of(self.file) != self._state:
@@ -92,7 +93,7 @@ class DumpTable(Table):
     def _normalized(self, parsed: Parsed) -> StoredRow:
         if self.format is not self._recognised(parsed):
             raise Unscannable
-        row = self._normalizer.row(self.name, parsed, self.format)
+        row = self.normalizer.row(self.name, parsed, self.format)
         row.fields = flattened(row.fields)
         if row.vector is not None:
             row.sketch, row.vector = sketch_of(row.vector), None
