@@ -11,7 +11,9 @@ import psycopg
 
 _TEXTS = dict.fromkeys(("id", "memory", "user_id", "agent_id", "created_at"), "VARCHAR")
 _COLUMNS = _TEXTS | {"metadata": "STRUCT(topic VARCHAR, importance INTEGER)"}
-_TABLE = "(id text PRIMARY KEY, text text, user_id text, agent_id text, created_at text, topic text, importance int)"
+_TABLE = (
+    "(id text PRIMARY KEY, text text, user_id text, agent_id text, created_at text, topic text, rank int)"
+)
 
 
 def as_csv(lines):

@@ -99,6 +99,16 @@ def parity(
     after_text_field: Annotated[str | None, _of_after("FIELD", "text")] = None,
     after_null: Annotated[str | None, _of_after("WORD", "word for no value")] = None,
     after_visibility: Annotated[str | None, _of_after("MODEL", "visibility")] = None,
+    field: Annotated[
+        list[str] | None, typer.Option(metavar="OLD=NEW", help="This field became that one; repeatable.")
+    ] = None,
+    ignore: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME", help="Set aside this field, table or setting of BEFORE; repeatable."),
+    ] = None,
+    after_ignore: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="The same for AFTER; repeatable.")
+    ] = None,
     adapter: AdapterOption = None,
     command: ExecOption = None,
     family: Annotated[
@@ -116,7 +126,7 @@ def parity(
     Without --after, the rows are migrated here: by --adapter or --exec, or else by the reference.
     """
     from memconform.parity.job import Job
-    from memconform.parity.mapping import Pins, read_pins, write_pins
+    from memconform.parity.mapping import Pins, SideSettings, read_pins, write_pins
     from memconform.parity.waivers import read_waivers
     from memconform_suite.failures import RuleFailure
     from memconform_suite.transport.opening import open_adapter
@@ -140,6 +150,14 @@ def parity(
             after_visibility,
         ),
     )
+    if not all(old and new for old, _, new in (pair.partition("=") for pair in field or ())):
+        raise InputError("--field takes OLD=NEW, as in --field metadata.topic=value.about")
+    answers = Pins(
+        before=SideSettings(ignore=tuple(ignore or ())),
+        after=SideSettings(ignore=tuple(after_ignore or ())),
+        fields={old: new for old, _, new in (pair.partition("=") for pair in field or ())},
+    )
+    pins = answers.over(pins)
     job = Job(
         rows,
         after or (),

@@ -126,6 +126,7 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
         Spool(map(privacy.located, before.disagreements)).settled(),
         warnings=tuple(warning for check in checks for warning in check.warnings()),
         objections=(*found.objections, *(objection for check in checks for objection in check.objections())),
+        asked=(*mapping.questions, *(question for check in checks for question in check.questions())),
         coverage=Coverage(
             before.name,
             len(comparison.after),

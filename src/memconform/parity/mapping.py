@@ -14,6 +14,7 @@ from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import Owners
+from memconform.parity.questions import Question
 from memconform.parity.scopes import renamed_scope
 from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, unsealed
 from memconform.rows import RowMapping
@@ -38,6 +39,11 @@ class SideSettings(Section, frozen=True, omit_defaults=True):
     text_field: _Name | None = None
     null: str | None = None
     visibility: Visibility | None = None
+    ignore: tuple[_Name, ...] = ()  # fields, and whatever else a question names, that the user has set aside
+
+    def ignores(self, name: str) -> bool:
+        """A field includes those inside it."""
+        return any(name == each or name.startswith(f"{each}.") for each in self.ignore)
 
     @classmethod
     def of(cls, mapping: RowMapping) -> "SideSettings":
@@ -47,7 +53,8 @@ class SideSettings(Section, frozen=True, omit_defaults=True):
         return RowMapping(self.format, self.levels, self.id_field, self.text_field, self.null)
 
     def over(self, other: "SideSettings") -> "SideSettings":
-        return msgspec.convert(msgspec.to_builtins(other) | msgspec.to_builtins(self), SideSettings)
+        both = {"ignore": tuple(dict.fromkeys((*other.ignore, *self.ignore)))}
+        return msgspec.convert(msgspec.to_builtins(other) | msgspec.to_builtins(self) | both, SideSettings)
 
 
 class Pins(Section, frozen=True, omit_defaults=True):
@@ -149,6 +156,7 @@ class Mapping:
     seal: Callable[[str], str] = unsealed
     not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
     keeps_ids: bool = False  # so a row with another id is another row
+    questions: tuple[Question, ...] = ()
 
     @property
     def sides(self) -> tuple[SideMapping, SideMapping]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from functools import cached_property
 from importlib.metadata import version
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
@@ -13,6 +13,7 @@ from memconform.base.text import counted
 from memconform.parity.causes.summary import Summary
 from memconform.parity.differences import KINDS, Difference, Kind
 from memconform.parity.mapping import Pins
+from memconform.parity.questions import Question
 from memconform.parity.waivers import Waiver
 from memconform.stores.source import Located, Scope
 
@@ -34,6 +35,10 @@ class Coverage:
     version: str = field(default_factory=lambda: version("memconform"))
 
 
+def _answer_to(doubt: str, rows: int) -> tuple[str, ...]:
+    return ("--expect-rows", str(rows)) if doubt.endswith("--expect-rows.") else ("--allow-row-warnings",)
+
+
 @dataclass(frozen=True)
 class Parity:
     route: str  # how "after" was obtained
@@ -49,14 +54,27 @@ class Parity:
     objections: tuple[str, ...] = ()  # what fails the check without being one row's difference
     coverage: Coverage = field(default_factory=Coverage)
     allows_warnings: bool = False
+    asked: tuple[Question, ...] = ()  # by the mapping and the checks
+
+    @property
+    def verdict(self) -> Literal["passed", "failed", "undecided"]:
+        if self.differences or self.failure is not None or self.objections:
+            return "failed"
+        return "undecided" if self.questions else "passed"
 
     @property
     def passed(self) -> bool:
-        return not (self.differences or self.failure is not None or self.reasons_to_fail)
+        return self.verdict == "passed"
+
+    @property
+    def questions(self) -> tuple[Question, ...]:
+        """With one for each sign that the rows are not the whole store."""
+        doubts = () if self.allows_warnings else self.warnings
+        return (*self.asked, *(Question(doubt, _answer_to(doubt, self.rows)) for doubt in doubts))
 
     @property
     def reasons_to_fail(self) -> tuple[str, ...]:
-        return (*self.objections, *(() if self.allows_warnings else self.warnings))
+        return self.objections
 
     def of_kind(self, kind: Kind) -> list[Difference]:
         return list(self._of_kind(kind))
@@ -96,6 +114,8 @@ class Parity:
             "format": "memconform-parity",
             "version": 1,
             "passed": self.passed,
+            "verdict": self.verdict,
+            "questions": [{"question": text, "flags": list(flags)} for text, flags in self.questions],
             "causes": [group.to_json() for group in self.standing.groups],
             "objections": list(self.objections),
             "memconform": coverage.version,

@@ -64,6 +64,7 @@ class Layout:
     bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
     holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
     is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text
+    has_booleans: bool = True  # SQLite has 0 and 1 in their place
     page_size: int | None = None  # how many rows the store's usual listing gives by default
 
 

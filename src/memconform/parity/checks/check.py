@@ -1,10 +1,11 @@
-"""What a check says: which pairs it must see, which differences it finds, and what it compared."""
+"""What a check says: which pairs it must see, which differences it finds, what it asks and compared."""
 
 from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
+from memconform.parity.questions import Question
 from memconform.stores.source import Scope, StoredRow
 
 Lines = Iterable[str | tuple[str, str]]  # what was compared; or what was not, and why
@@ -47,6 +48,10 @@ class Check:
 
     def objections(self) -> Iterable[str]:
         """What fails parity without being one row's difference."""
+        return ()
+
+    def questions(self) -> Iterable[Question]:
+        """What it could not judge, and the user has not set aside."""
         return ()
 
     def warnings(self) -> Iterable[str]:
