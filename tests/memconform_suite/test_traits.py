@@ -106,7 +106,7 @@ def test_a_promise_that_is_not_made_is_no_skip_and_every_report_names_it(check):
     print_check(result, terminal)
     for text in (terminal.getvalue(), check_summary(result), check_page(result), junit):
         assert "not promised: threads" in text
-    assert [ElementTree.fromstring(junit).get(total) for total in ("tests", "skipped")] == ["1", "0"]
+    assert [ElementTree.fromstring(junit)[0].get(total) for total in ("tests", "skipped")] == ["1", "0"]
 
 
 def test_a_check_of_rules_that_do_not_apply_is_no_pass(check):

@@ -27,6 +27,7 @@ def junit_xml(suites: Mapping[str, Sequence[JunitCase]]) -> str:
     """One document from suites by name. Any text may be given: what XML forbids is spelled as an escape."""
     every_case = [case for cases in suites.values() for case in cases]
     root = ElementTree.Element("testsuites", _totals(every_case), name="memconform")
+    del root.attrib["skipped"]  # junit-10.xsd, which Jenkins enforces, allows it only on a suite
     for name, cases in suites.items():
         suite = ElementTree.SubElement(root, "testsuite", _totals(cases), name=printable(name))
         # JUnit has no such outcome, and these are neither passes nor skips.

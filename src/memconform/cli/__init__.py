@@ -44,7 +44,8 @@ def _root(
 ) -> None:
     """Find what a migration of agent memory would lose, leak, reorder or falsely certify.
 
-    Exit codes: 0 all held; 1 something failed or was refused; 2 a wrong call, bad input or nothing checked.
+    Exit codes: 0 all held; 1 something failed or was refused; 2 open questions, a wrong call, bad input or
+    nothing checked.
     """
 
 
@@ -66,4 +67,4 @@ def main(arguments: Sequence[str] | None = None) -> None:
         atexit.register(gc.freeze)  # or Python would walk every object several times before it ends
     arguments = list(arguments)
     with running(arguments):
-        build_app(arguments[0] if arguments else None)(arguments, prog_name="memconform")
+        build_app(arguments[0] if arguments else None)(arguments, prog_name="memconform", obj=arguments)

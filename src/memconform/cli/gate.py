@@ -50,6 +50,7 @@ def gate(
     print_verdict(verdict, reports.people_stream)
     reports.finish(
         passed=verdict.passed,
+        undecided=verdict.status == "undecided",
         json=verdict.to_json,
         junit=lambda: gate_junit(verdict),
         html=lambda: gate_page(verdict),

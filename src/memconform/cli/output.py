@@ -12,7 +12,7 @@ import typer
 from memconform.base.redaction import without_secrets
 from memconform.base.spool import Spool
 from memconform.base.text import printable
-from memconform.cli.report_files import is_stdout, write_report
+from memconform.cli.report_files import Undecided, is_stdout, write_report
 
 FAILED = 1
 CANNOT_RUN = 2
@@ -52,12 +52,13 @@ class Reports:
         self,
         *,
         passed: bool,
+        undecided: bool = False,
         json: Callable[[], object],
         junit: Callable[[], str] | None = None,
         html: Callable[[], str] | None = None,
         github: tuple[list[str], str] | None = None,
     ) -> None:
-        """Make and write the reports that are wanted, then exit 1 unless `passed`.
+        """Make and write the reports that are wanted, then exit 2 if `undecided`, or 1 unless `passed`.
 
         `github` is the annotations and the step summary.
         """
@@ -70,6 +71,8 @@ class Reports:
             from memconform_suite.reports.github import report_to_github
 
             report_to_github(*github, self.people_stream)
+        if undecided:
+            raise Undecided(CANNOT_RUN)
         if not passed:
             raise typer.Exit(FAILED)
 

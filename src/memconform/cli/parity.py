@@ -18,8 +18,9 @@ from memconform.cli.adapter_options import (
     TimeoutOption,
     adapter_spec,
 )
+from memconform.cli.help_groups import grouped_help
 from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, ShowValuesOption, warn
-from memconform.cli.report_files import require_unchanged
+from memconform.cli.report_files import Undecided
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
@@ -42,9 +43,23 @@ from memconform.cli.source_options import (
 if TYPE_CHECKING:
     from memconform.parity.result import Parity
 
+_HELP_GROUPS = {
+    "Name the migrated rows": "--after",
+    "Answer questions, and accept differences": "--field --ignore --after-ignore --expect-rows "
+    "--allow-row-warnings --waivers",
+    "Keep the answers in a file": "--mapping --write-mapping",
+    "Say how to read BEFORE, if parity cannot tell": "--format --levels --id-field --text-field --null "
+    "--visibility",
+    "Say how to read AFTER": "--after-format --after-levels --after-id-field --after-text-field --after-null "
+    "--after-visibility",
+    "Choose the queries and searches": "--queries --searches --seed --cues --min-overlap",
+    "Migrate the rows here, without --after": "--adapter --exec --family --option --timeout",
+    "Write reports": "--json --junit --html --show-values",
+}
+
 
 def register(app: typer.Typer) -> None:
-    app.command()(parity)
+    app.command(cls=grouped_help(_HELP_GROUPS))(parity)
 
 
 def _of_after(metavar: str, what: str) -> typer.models.OptionInfo:
@@ -53,6 +68,7 @@ def _of_after(metavar: str, what: str) -> typer.models.OptionInfo:
 
 
 def parity(
+    context: typer.Context,
     rows: Annotated[
         list[str], typer.Argument(metavar="BEFORE...", help=f"{SOURCE_HELP} Or a file from `snapshot take`.")
     ],
@@ -67,7 +83,8 @@ def parity(
         Path | None, typer.Option(metavar="FILE", help="Use this mapping, and learn only the rest.")
     ] = None,
     write_mapping: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Write the mapping, to edit and pin.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Save it with the answers: to a new file, or that of --mapping."),
     ] = None,
     queries: Annotated[
         str | None,
@@ -124,9 +141,12 @@ def parity(
     """Check that everybody finds the same memories after a migration, and nobody else's.
 
     Without --after, the rows are migrated here: by --adapter or --exec, or else by the reference.
+
+    Exit codes: 0 passed; 1 failed; 2 undecided, with questions to answer, or an error.
     """
+    from memconform.cli.answering import Invocation
     from memconform.parity.job import Job
-    from memconform.parity.mapping import Pins, SideSettings, read_pins, write_pins
+    from memconform.parity.mapping import Pins, SideSettings, read_pins
     from memconform.parity.waivers import read_waivers
     from memconform_suite.failures import RuleFailure
     from memconform_suite.transport.opening import open_adapter
@@ -175,35 +195,42 @@ def parity(
     except RuleFailure as failure:
         raise InputError(f"the adapter could not be closed: {failure}") from None
     if write_mapping:
-        require_unchanged(write_mapping)
-        write_pins(write_mapping, result.coverage.pins)
-    if len(rows) == 2 and not after and not has_adapter:
-        warn("both files were read as the rows before; to compare them, put --after between them")
-    _report(replace(result, allows_warnings=allow_row_warnings), Reports(json, junit, html))
+        from memconform.cli.mapping_file import save_mapping  # loads tomlkit
+
+        save_mapping(write_mapping, job.pins.over(result.coverage.pins))
+    result = replace(result, allows_warnings=allow_row_warnings)
+    invocation = Invocation(context.obj, job.before, job.after, mapping, write_mapping)
+    try:
+        _report(result, invocation.answering_command(result.questions), Reports(json, junit, html))
+    except Undecided:
+        invocation.offer_answers(result.questions)
+        raise
 
 
-def _report(result: "Parity", reports: Reports) -> None:
+def _report(result: "Parity", command: str, reports: Reports) -> None:
+    from memconform.parity.reports.answers import question_list
     from memconform.parity.reports.ci import parity_annotations, parity_suites, parity_summary
     from memconform.parity.reports.text import paragraphs
-    from memconform_suite.reports.github import within_limit
     from memconform_suite.reports.junit import junit_xml
 
     sides = [f"Before: {result.coverage.before}"] * bool(result.coverage.before) + [f"After: {result.route}"]
-    verdict = f"{'PASSED' if result.passed else 'FAILED'}: {result.summary}"
-    text = "\n\n".join("\n".join(map(printable, lines)) for lines in [*paragraphs(result), sides, [verdict]])
+    verdict = f"{result.verdict.upper()}: {result.summary}"
+    shown = [*paragraphs(result), sides, *question_list(result, command).paragraphs(), [verdict]]
+    text = "\n\n".join("\n".join(map(printable, lines)) for lines in shown)
     print(text, file=reports.people_stream, flush=True)
     for warning in result.warnings if result.allows_warnings else ():
         warn(warning)
     reports.finish(
         passed=result.passed,
+        undecided=result.verdict == "undecided",
         json=result.streamed,
-        junit=lambda: junit_xml(parity_suites(result)),
-        html=lambda: _page(result),
-        github=(within_limit(parity_annotations(result)), parity_summary(result)),
+        junit=lambda: junit_xml(parity_suites(result, command)),
+        html=lambda: _page(result, command),
+        github=(parity_annotations(result, command), parity_summary(result, command)),
     )
 
 
-def _page(result: "Parity") -> str:
+def _page(result: "Parity", command: str) -> str:
     from memconform.parity.reports.html import parity_page  # loads Jinja
 
-    return parity_page(result)
+    return parity_page(result, command)

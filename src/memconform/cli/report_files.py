@@ -1,7 +1,7 @@
 """The files that --json, --junit, --html and --write-mapping name.
 
-Each replaces only an empty file or an earlier one of its kind, and never an input. An old verdict is emptied
-before the work starts, so that not even `kill -9` leaves it.
+A report replaces only an empty file or an earlier one of its kind, and never an input. An old verdict is
+emptied before the work starts, so that not even `kill -9` leaves it. A mapping is only ever added to.
 """
 
 import os
@@ -32,7 +32,12 @@ STDOUT = "-"
 
 _REPORT_OPTIONS = ("--json", "--junit", "--html")
 _MAPPING_OPTION = "--write-mapping"
+_MAPPING = "memconform-mapping"
 _STEP_SUMMARY = "GITHUB_STEP_SUMMARY"
+
+
+class Undecided(SystemExit):
+    """It has the exit code of an error, but is a verdict, so its reports stay."""
 
 
 @dataclass
@@ -68,6 +73,8 @@ def guarding_reports(arguments: list[str], command: list[str]) -> Iterator[None]
     # Any file that the command line names is an input, whatever the command.
     named = {"/dev/stdin" if name == "-" else name for other in others for name in paths_named_in(other)}
     inputs = sorted(filter(os.path.exists, named))
+    pinned = _split(others, ("--mapping",))[0].values()
+    replaced = [file for file in files if not (file.kind == _MAPPING and any(map(file.is_at, pinned)))]
     has_verdict = False
     with ExitStack() as stack:
         try:
@@ -76,18 +83,18 @@ def guarding_reports(arguments: list[str], command: list[str]) -> Iterator[None]
                     _empty_old_verdict(file, stack)
                 file.checked = _version(file.path)
             _destinations.update({file.path: file for file in files})
-            with guarding([*files, *summaries]):
+            with guarding([*replaced, *summaries]):
                 _require_usable(asked, files)
                 for name in inputs:
                     declare_input(name)
-                for file in files:
-                    require_replaceable(file.path, file.label, file.kind)
+                for file in replaced:
+                    _require_replaceable(file)
                 for output in summaries:
                     require_no_stored_record(output.path, output.label)
                 yield
             has_verdict = True
         except SystemExit as end:
-            has_verdict = end.code in (None, 0, 1)
+            has_verdict = end.code in (None, 0, 1) or isinstance(end, Undecided)
             raise
         finally:
             _destinations.clear()
@@ -125,12 +132,14 @@ def refuse_url(path: str | Path, label: str) -> None:
         raise InputError(f"{label} must be a file, not a URL")
 
 
-def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
-    """Each option of this module with its value, and the other arguments."""
+def _split(
+    arguments: list[str], options: tuple[str, ...] = (*_REPORT_OPTIONS, _MAPPING_OPTION)
+) -> tuple[dict[str, str], list[str]]:
+    """Each of these options with its value, and the other arguments."""
     asked, others, remaining = {}, [], iter(arguments)
     for argument in remaining:
         option, equals, value = argument.partition("=")
-        if option in (*_REPORT_OPTIONS, _MAPPING_OPTION):
+        if option in options:
             asked[option] = value if equals else next(remaining, os.devnull)
         else:
             others.append(argument)
@@ -138,9 +147,9 @@ def _split(arguments: list[str]) -> tuple[dict[str, str], list[str]]:
 
 
 def _kind(option: str, command: list[str]) -> str:
-    """A mapping and the records of `admit` are no verdicts, so they stay until new ones replace them."""
+    """A mapping and the records of `admit` are no verdicts, so they are not emptied."""
     if option == _MAPPING_OPTION:
-        return "memconform-mapping"
+        return _MAPPING
     return "memconform-admission" if command == ["admit"] else REPORT
 
 
@@ -171,6 +180,15 @@ def _require_usable(asked: dict[str, str], files: list[_Destination]) -> None:
         refuse_url(name, option)
         if name != STDOUT and Path(name).is_dir():
             raise InputError(f"cannot write {Path(name)}: it is a folder")
+
+
+def _require_replaceable(file: _Destination) -> None:
+    if file.kind == _MAPPING and has_content(file.path):  # people edit a mapping by hand
+        raise InputError(
+            f"{file.label} would overwrite a file; choose another name, "
+            "or to add to a mapping, also give it as --mapping"
+        )
+    require_replaceable(file.path, file.label, file.kind)
 
 
 def _empty_old_verdict(file: _Destination, stack: ExitStack) -> None:

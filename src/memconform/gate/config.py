@@ -102,16 +102,19 @@ def find_config(given: Path | None) -> Path:
     )
 
 
+def has_tool_table(content: dict[str, Any]) -> bool:
+    return isinstance(content.get("tool"), dict) and "memconform" in content["tool"]
+
+
 def read_config(path: Path) -> Config:
     content: Any = read_toml(path, LARGEST_FILE)
-    tool = content.get("tool")
-    if isinstance(tool, dict) and "memconform" in tool:
+    if has_tool_table(content):
         outside = [part for part in all_parts() if part.name in content]
         if outside and path.name != PROJECT_NAME:
             raise InputError(
                 f"{path}: {_table(outside[0])} is outside [tool.memconform], and would be ignored"
             )
-        content = tool["memconform"]
+        content = content["tool"]["memconform"]
     elif path.name == PROJECT_NAME:
         raise InputError(
             f"{path} has no [tool.memconform], and there is no {CONFIG_NAME}; nothing was checked"

@@ -14,6 +14,7 @@ from memconform.base.handwritten import Section
 from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.gate import parts
+from memconform.gate.questions import ConfigQuestion
 from memconform_suite.calling import Adapter
 from memconform_suite.reports.junit import JunitCase
 from memconform_suite.transport.opening import open_adapter
@@ -64,6 +65,7 @@ class Context:
     adapter: AdapterSpec | None  # None if the config has no [adapter]
     progress: Progress
     needed: Mapping[str, Any]  # the result of each part that this one `needs`
+    policy: Any  # its own keys, for those that the run itself must know
 
     def open_adapter(self) -> AbstractContextManager[Adapter | None]:
         return open_adapter(self.adapter) if self.adapter else nullcontext()
@@ -104,6 +106,10 @@ class Part(ABC, Generic[SettingsT, PolicyT]):
         """The result as this policy reads it, where its own reports depend on that."""
         return self
 
+    def questions(self, settings: SettingsT) -> Iterable[ConfigQuestion]:
+        """What it could not judge. With any, the gate is at best undecided."""
+        return ()
+
     def is_partial(self) -> bool:
         """Whether something was skipped."""
         return False
@@ -136,6 +142,7 @@ class Outcome:
     demands: tuple[Demand, ...]
     result: AnyPart | None  # None if it stopped
     checked_reference: bool = False
+    questions: tuple[ConfigQuestion, ...] = ()
 
     @property
     def broken(self) -> list[Demand]:
@@ -145,6 +152,8 @@ class Outcome:
     def status(self) -> str:
         if self.broken:
             return "failed"
+        if self.questions:
+            return "undecided"
         return "partial" if self.result and self.result.is_partial() else "passed"
 
 

@@ -5,8 +5,9 @@ from contextlib import AbstractContextManager, chdir, nullcontext
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.base.files import read_toml
 from memconform.base.progress import Progress, no_progress
-from memconform.gate.config import read_config, require_variables
+from memconform.gate.config import LARGEST_FILE, has_tool_table, read_config, require_variables
 from memconform.gate.part import AnyPart, Context, Stopped
 from memconform.gate.verdict import Verdict, judge
 from memconform_suite.failures import RuleFailure
@@ -21,6 +22,7 @@ def run_gate(
     Each part runs inside `watching(name)`, and reports its progress there.
     """
     config = read_config(path)
+    is_in_tool_table = has_tool_table(read_toml(path, LARGEST_FILE))
     require_variables(config)
     results: dict[str, AnyPart | Stopped] = {}
     with chdir(path.absolute().parent):
@@ -32,9 +34,10 @@ def run_gate(
                 continue
             try:
                 with watching(part.name) as progress:
-                    results[part.name] = part.run(settings, Context(adapter, progress, needed))
+                    context = Context(adapter, progress, needed, config.policy.of(part))
+                    results[part.name] = part.run(settings, context)
             except Stopped as stop:
                 results[part.name] = stop
             except (InputError, RuleFailure) as error:
                 raise InputError(f"{path}, [{part.name}]: {error}") from None
-    return judge(config, results)
+    return judge(config, results, is_in_tool_table=is_in_tool_table)

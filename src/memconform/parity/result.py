@@ -72,10 +72,6 @@ class Parity:
         doubts = () if self.allows_warnings else self.warnings
         return (*self.asked, *(Question(doubt, _answer_to(doubt, self.rows)) for doubt in doubts))
 
-    @property
-    def reasons_to_fail(self) -> tuple[str, ...]:
-        return self.objections
-
     def of_kind(self, kind: Kind) -> list[Difference]:
         return list(self._of_kind(kind))
 
@@ -100,6 +96,7 @@ class Parity:
         notes = [f"{len(self.waived):,} waived"] if self.waived else []
         notes += ["the rows may be only a part of the store"] if self.warnings else []
         notes += [objection.partition(";")[0].partition(":")[0] for objection in self.objections[:1]]
+        notes += [counted(len(self.questions), "open question")] if self.questions else []
         return "; ".join([f"{counted(self.rows, 'row')}: {shown}", *notes])
 
     def to_json(self) -> dict[str, Any]:

@@ -100,7 +100,8 @@ def test_a_file_that_is_not_ours_is_spared_whatever_it_holds(option, project, ru
 )
 def test_an_output_replaces_an_empty_file_or_its_own_kind_whatever_the_name(command, project, run):
     (project / "out.csv").touch()
-    assert run(command, "out.csv")[0] == run(command, "out.csv")[0] == 0
+    assert run(command, "out.csv")[0] == 0
+    assert run(command, "out.csv")[0] == (2 if "mapping" in command else 0)  # people edit a mapping
     written = (project / "out.csv").read_text()
     assert "memconform-" in written
     other_kind = "admit rows.json --json" if command.startswith("gate") else "gate --json"

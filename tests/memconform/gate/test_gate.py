@@ -115,7 +115,7 @@ def test_retrieval_output_proves_nothing_unless_allowed(corpus):
     saved(corpus / "recalled.jsonl", [entry("a", metadata={}, node_id="n")])
     config = '[parity]\nrows = "recalled.jsonl"\n'
     ran, broken = gate(corpus, config)
-    assert broken == ["parity.allow_row_warnings"] and "retrieval output" in ran.err
+    assert (ran.code, broken) == (2, []) and "retrieval output" in ran.err
     assert gate(corpus, config + "[policy]\nallow_row_warnings = true")[1] == []
 
 

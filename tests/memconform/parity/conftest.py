@@ -14,7 +14,7 @@ def compared(tmp_path, monkeypatch):
             for n, s, rows in zip("ab", suffixes, (before, after), strict=True)
         )
         ran = run("parity", old, "--after", new, "--json", "-", *options)
-        ran.causes = {cause["cause"] for cause in ran.json["causes"]} if ran.code != 2 else None
+        ran.causes = {cause["cause"] for cause in ran.json["causes"]} if ran.out else None
         return ran
 
     return compared

@@ -172,5 +172,4 @@ def test_a_written_mapping_pins_the_verdict_and_is_never_replaced(compared, tmp_
     assert compared(before, after, "--mapping", "map.toml").json == learned.json
     moved = [row | {"namespace": ["new", *row["namespace"][1:]]} for row in after]
     assert (compared(before, moved).code, compared(before, moved, "--mapping", "map.toml").code) == (0, 1)
-    pinned_and_written = ("--mapping", "map.toml", "--write-mapping", "map.toml")
-    assert "would overwrite the input" in compared(before, after, *pinned_and_written).err
+    assert "would overwrite" in compared(before, after, "--write-mapping", "map.toml").err

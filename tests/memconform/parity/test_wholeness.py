@@ -14,7 +14,7 @@ def users(*counts):
 def test_a_default_page_for_each_owner_is_doubted_until_the_count_is_stated(compared, counts):
     rows = users(*counts)
     ran = compared(rows, rows)
-    assert ran.code == 1 and "exactly 20 rows, mem0's default page" in ran.err
+    assert ran.code == 2 and "exactly 20 rows, mem0's default page" in ran.err
     assert compared(rows, rows, "--expect-rows", sum(counts)).code == 0
     assert compared(rows, rows, "--allow-row-warnings").code == 0
 

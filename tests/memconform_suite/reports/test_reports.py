@@ -59,7 +59,9 @@ def test_json(result):
 
 def test_junit(result):
     root = ElementTree.fromstring(junit_xml(check_suites(result)).encode())
-    assert [root.get(total) for total in ("tests", "failures", "errors", "skipped")] == ["8", "2", "3", "2"]
+    assert [root.get(total) for total in ("tests", "failures", "errors")] == ["8", "2", "3"]
+    assert set(root.attrib) == {"name", "time", "tests", "failures", "errors"}  # all that junit-10.xsd allows
+    assert sum(int(suite.get("skipped")) for suite in root) == 2
     outcomes = [(outcome.tag, outcome.get("type")) for case in root.iter("testcase") for outcome in case]
     assert outcomes[:5] == list(zip(["failure", "error", "error", "error", "failure"], KINDS, strict=True))
     assert "<script>alert(1)</script>" in root.find(".//error").text

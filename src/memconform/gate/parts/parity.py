@@ -13,16 +13,19 @@ from memconform.base.handwritten import Section
 from memconform.base.text import counted
 from memconform.base.withholding import values_are_asked_for
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, at_most, none_of, not_completed
+from memconform.gate.questions import Answer, ConfigQuestion, merged
 from memconform.gate.reports.terminal import plain, print_paragraph
 from memconform.gate.values import Count, Name, Sources, expanded_path, expanded_sources
 from memconform.parity import read_waivers
 from memconform.parity.differences import KINDS, MEANINGS
 from memconform.parity.job import Job
 from memconform.parity.mapping import Pins, SideSettings, read_pins
+from memconform.parity.reports.answers import options_in
 from memconform.parity.reports.html import parity_section
 from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
 from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
+from memconform.parity.values import flattened
 from memconform.rows.reconcile import grouped_lines
 
 
@@ -33,6 +36,7 @@ class Settings(Section, frozen=True):
     family: Literal["admission", "store"] | None = None
     mapping: SideSettings = SideSettings()
     after_mapping: SideSettings = SideSettings()
+    fields: dict[str, Any] = {}  # noqa: RUF012 - msgspec copies it
     mapping_file: Name | None = None
     queries: tuple[Name, ...] = ()
     expect_rows: Count | None = None
@@ -40,7 +44,15 @@ class Settings(Section, frozen=True):
     seed: int = 0
     cues: Name | None = None
 
+    @property
+    def renames(self) -> dict[str, str]:
+        return flattened(self.fields)  # to TOML, a dotted name without quotes is a table
+
     def __post_init__(self) -> None:
+        if not all(new and isinstance(new, str) for new in self.renames.values()):
+            raise ValueError('fields takes new names, as in "metadata.topic" = "value.about"')
+        if self.after is None and self.fields:
+            raise ValueError("fields needs after")
         if self.after is None and self.after_mapping != SideSettings():
             raise ValueError("after_mapping needs after")
         if self.after is not None and self.family:
@@ -71,14 +83,15 @@ class ParityPart(Part[Settings, Policy]):
     def run(cls, settings: Settings, context: Context) -> Self:
         if settings.family and context.adapter is None:
             raise InputError("family needs an [adapter]")
-        pins = Pins(settings.queries, settings.mapping, settings.after_mapping)
+        pins = Pins(settings.queries, settings.mapping, settings.after_mapping, settings.renames)
         cues = read_cues(expanded_path(settings.cues)) if settings.cues else ()
+        searches = None if settings.searches == "all" else settings.searches
         job = Job(
             expanded_sources(settings.rows),
             expanded_sources(settings.after or ()),
             read_waivers(expanded_path(settings.waivers)) if settings.waivers else (),
             pins.over(read_pins(expanded_path(settings.mapping_file))) if settings.mapping_file else pins,
-            Sampling(None if settings.searches == "all" else settings.searches, settings.seed, cues),
+            Sampling(searches, settings.seed, cues, context.policy.min_overlap if cues else None),
             settings.expect_rows,
             values_are_asked_for(),
             settings.family,
@@ -118,9 +131,11 @@ class ParityPart(Part[Settings, Policy]):
         if policy.forbid_unused_waivers:
             unused = [str(waiver) for waiver in parity.unused_waivers]
             yield none_of("forbid_unused_waivers", "waiver", "unused", unused, is_drawn=True)
-        if parity.warnings and not policy.allow_row_warnings:
-            message = "the rows may not show the whole store, so parity on them proves little"
-            yield Demand("allow_row_warnings", False, message, parity.warnings)
+
+    def questions(self, settings: Settings) -> Iterator[ConfigQuestion]:
+        for question, flags in self.parity.questions:
+            answer = merged(_keys(settings, *option) for option in options_in(flags))
+            yield ConfigQuestion(question.replace("--expect-rows", "expect_rows"), answer)
 
     def summary(self) -> str:
         return self.parity.summary
@@ -135,6 +150,22 @@ class ParityPart(Part[Settings, Policy]):
 
     def html(self) -> str:
         return parity_section(self.parity) if self.parity.failure is None else ""
+
+
+def _keys(settings: Settings, option: str, value: str = "") -> Answer:
+    """What the config says for an option of `parity`."""
+    key = option.removeprefix("--").replace("-", "_")
+    if key in Policy.__struct_fields__:
+        return {"policy": {key: True}}
+    if key == "field":
+        old, _, new = value.partition("=")
+        return {"parity": {"fields": {old: new}}}
+    items = tuple(map(str.strip, value.split(",")))
+    if key in ("expect_rows", "queries"):
+        return {"parity": {key: items if key == "queries" else int(value)}}
+    table, key = ("after_mapping" if key.startswith("after_") else "mapping"), key.removeprefix("after_")
+    lists = {"ignore": [*getattr(settings, table).ignore, value], "levels": items}
+    return {"parity": {table: {key: lists.get(key, value)}}}
 
 
 PART = ParityPart

@@ -9,7 +9,7 @@ _MOST_LINES, _LONGEST_LINE = 30, 300  # GitHub drops a summary of more than 1 Mi
 
 
 def gate_junit(verdict: Verdict) -> str:
-    """For each part: its own suites, and one suite with a case for each demand."""
+    """For each part: its own suites, and one suite with a case for each demand. Then the questions."""
     suites: dict[str, list[JunitCase]] = {}
     for outcome in verdict.outcomes:
         if outcome.result:
@@ -19,12 +19,16 @@ def gate_junit(verdict: Verdict) -> str:
             cases.append(JunitCase("your adapter", "skipped", f"{outcome.name} {REFERENCE_NOTE}"))
         if cases:
             suites[f"memconform.gate.{outcome.name}"] = cases
+    if questions := verdict.questions.junit_cases():
+        suites["memconform.gate.questions"] = questions
     return junit_xml(suites)
 
 
 def gate_annotations(verdict: Verdict) -> list[str]:
     """The parts take turns, so that one with many failures cannot hide the others."""
-    lines = within_limit(in_turns(map(_errors, verdict.outcomes)))
+    questions = verdict.questions
+    lines = within_limit(in_turns([*map(_errors, verdict.outcomes), questions.errors("gate")]))
+    lines += questions.notices("gate")
     if verdict.reference_note:
         lines.append(annotation("warning", "No adapter was checked", verdict.reference_note))
     return lines
@@ -40,7 +44,7 @@ def gate_summary(verdict: Verdict) -> str:
     for outcome in verdict.outcomes:
         for demand in outcome.broken:
             lines += ["", f"**{outcome.name}: {demand.name}**", "", markdown_block(_excerpt(demand))]
-    return "\n".join(lines) + "\n"
+    return "\n".join([*lines, "", verdict.questions.markdown()]).rstrip() + "\n"
 
 
 def _errors(outcome: Outcome) -> list[str]:

@@ -16,7 +16,13 @@ _MOST_ROWS = 200
 def gate_page(verdict: Verdict) -> str:
     order = [part.name for part in running_order()]  # the team's own data comes before the long list of rules
     sections = sorted(verdict.outcomes, key=lambda outcome: order.index(outcome.name))
-    return rendered("gate.html", verdict=verdict, sections=sections, reference_note=REFERENCE_NOTE)
+    return rendered(
+        "gate.html",
+        verdict=verdict,
+        questions=verdict.questions,
+        sections=sections,
+        reference_note=REFERENCE_NOTE,
+    )
 
 
 def rendered(template: str, filters: Mapping[str, Any] | None = None, **values: Any) -> str:

@@ -10,7 +10,7 @@ from memconform.base.text import printable
 from memconform.gate.part import Outcome
 from memconform.gate.verdict import Verdict
 
-_STATUS_STYLES = {"passed": "green", "partial": "yellow", "failed": "red"}
+_STATUS_STYLES = {"passed": "green", "partial": "yellow", "undecided": "cyan", "failed": "red"}
 _MOST_LINES = 20
 
 
@@ -19,6 +19,8 @@ def print_verdict(verdict: Verdict, stream: TextIO) -> None:
     for outcome in verdict.outcomes:
         if outcome.result:
             outcome.result.print_detail(console)
+    for heading, *lines in verdict.questions.paragraphs():
+        print_paragraph(console, [plain(heading, "bold"), *map(plain, lines)])
     print_paragraph(console, (line for outcome in verdict.outcomes for line in _lines(outcome)))
     if verdict.reference_note:
         console.print(plain(verdict.reference_note, "bold yellow"))
@@ -34,7 +36,7 @@ def plain(line: str, style: str = "") -> Text:
 
 
 def _lines(outcome: Outcome) -> Iterator[Text]:
-    status = (f"{outcome.status:<9}", _STATUS_STYLES[outcome.status])
+    status = (f"{outcome.status:<8} ", _STATUS_STYLES[outcome.status])
     yield Text.assemble((f"{outcome.name:<12} ", "bold"), status, printable(outcome.summary))
     for demand in outcome.demands:
         if demand.is_limit or not demand.held:

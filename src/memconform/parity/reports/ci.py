@@ -1,9 +1,10 @@
-"""Parity for CI servers: a JUnit case and a GitHub annotation for each cause."""
+"""Parity for CI servers: a JUnit case and a GitHub annotation for each cause and question."""
 
 from memconform.parity.causes.summary import Group
+from memconform.parity.reports.answers import question_list
 from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
-from memconform_suite.reports.github import annotation, markdown_block
+from memconform_suite.reports.github import annotation, in_turns, markdown_block, within_limit
 from memconform_suite.reports.junit import JunitCase
 
 _MOST_CAUSES = 200
@@ -17,12 +18,15 @@ def cause_cases(parity: Parity) -> list[JunitCase]:
     ]
 
 
-def parity_suites(parity: Parity) -> dict[str, list[JunitCase]]:
-    """The causes fail. What was compared passes only if nothing failed, and what was not is skipped."""
-    reasons = (*parity.reasons_to_fail, *filter(None, [parity.failure]))
+def parity_suites(parity: Parity, command: str = "") -> dict[str, list[JunitCase]]:
+    """Causes fail, and questions are errors. What was not compared is skipped."""
     cases = [
         *cause_cases(parity),
-        *(JunitCase(f"verdict {number}", "failure", reason) for number, reason in enumerate(reasons, 1)),
+        *(
+            JunitCase(f"verdict {number}", "failure", reason)
+            for number, reason in enumerate(_reasons(parity), 1)
+        ),
+        *question_list(parity, command).junit_cases(),
         *([JunitCase("parity", details="\n".join(parity.coverage.compared))] if parity.passed else []),
         *(JunitCase(what, "skipped", f"not compared: {why}") for what, why in parity.coverage.not_compared),
     ]
@@ -35,15 +39,24 @@ def cause_annotations(parity: Parity) -> list[str]:
     ]
 
 
-def parity_annotations(parity: Parity) -> list[str]:
-    reasons = (*parity.reasons_to_fail, *filter(None, [parity.failure]))
-    return [*cause_annotations(parity), *(annotation("error", "parity", reason) for reason in reasons)]
+def parity_annotations(parity: Parity, command: str = "") -> list[str]:
+    failures = [*cause_annotations(parity), *(annotation("error", "parity", why) for why in _reasons(parity))]
+    questions = question_list(parity, command)
+    return [*within_limit(in_turns([failures, questions.errors("parity")])), *questions.notices("parity")]
 
 
-def parity_summary(parity: Parity) -> str:
+def parity_summary(parity: Parity, command: str = "") -> str:
     text = "\n\n".join("\n".join(lines) for lines in [[parity.summary], *paragraphs(parity)])
-    verdict = "PASSED" if parity.passed else "FAILED"
-    return f"### memconform parity: {verdict}\n\n{markdown_block(text[:_LONGEST_SUMMARY])}\n"
+    details, questions = (
+        f"{markdown_block(text[:_LONGEST_SUMMARY])}\n",
+        question_list(parity, command).markdown(),
+    )
+    body = questions + details if parity.verdict == "undecided" else details + questions
+    return f"### memconform parity: {parity.verdict.upper()}\n\n{body}"
+
+
+def _reasons(parity: Parity) -> list[str]:
+    return [*parity.objections, *filter(None, [parity.failure])]
 
 
 def _name(group: Group) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind
+from memconform.parity.reports.answers import question_list
 from memconform.parity.reports.text import place_of, query_of, values_of
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
@@ -23,16 +24,16 @@ class Owner(NamedTuple):
     kinds: str
 
 
-def parity_page(parity: Parity) -> str:
-    return _rendered("parity_page.html", parity)
+def parity_page(parity: Parity, command: str = "") -> str:
+    return _rendered("parity_page.html", parity, questions=question_list(parity, command))
 
 
 def parity_section(parity: Parity) -> str:
-    """For the gate's page."""
+    """For the gate's page, which shows the questions in its own way."""
     return _rendered("parity_section.html", parity)
 
 
-def _rendered(template: str, parity: Parity) -> str:
+def _rendered(template: str, parity: Parity, **values: Any) -> str:
     environment = templates(__package__)
     filters: dict[str, Any] = {
         "spelled": spelled,
@@ -56,6 +57,7 @@ def _rendered(template: str, parity: Parity) -> str:
         meanings=MEANINGS,
         most_rows=_MOST_ROWS,
         most_cells=_MOST_CELLS,
+        **values,
     )
 
 

@@ -23,7 +23,7 @@ def paragraphs(parity: Parity, most: int = 10) -> list[list[str]]:
     causes = [line for group in groups[:most] for line in cause_lines(group)]
     lists = {
         "Causes:": causes + _more(len(groups) - most),
-        "This fails too:" if groups else "This fails:": [f"  {reason}" for reason in parity.reasons_to_fail],
+        "This fails too:" if groups else "This fails:": [f"  {reason}" for reason in parity.objections],
         "Waived:": list(_waived(parity, most)),
         "Waivers that match nothing:": [f"  {waiver}" for waiver in parity.unused_waivers[:most]]
         + _more(len(parity.unused_waivers) - most),
