@@ -114,8 +114,8 @@ def test_a_state_remembers_a_raw_that_was_cleaned_up(corpus, monkeypatch):
 def test_retrieval_output_proves_nothing_unless_allowed(corpus):
     saved(corpus / "recalled.jsonl", [entry("a", metadata={}, node_id="n")])
     config = '[parity]\nrows = "recalled.jsonl"\n'
-    ran, broken = gate(corpus, config)
-    assert (ran.code, broken) == (2, []) and "retrieval output" in ran.err
+    ran = run("gate", saved(corpus / "gate.toml", config), "--json", "-")
+    assert (ran.code, ran.json["verdict"]) == (2, "undecided") and "retrieval output" in ran.err
     assert gate(corpus, config + "[policy]\nallow_row_warnings = true")[1] == []
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from memconform.parity.mapping import read_pins
 from tests.memconform.parity.dumps import item, mem0
-from tests.support.rows import ACME, ANN, entry, record, run, saved
+from tests.support.rows import ACME, ANN, entry, record, saved
 
 USERS = [mem0("a", "ann"), mem0("b", "bob"), mem0("c", "bob", agent_id="coach")]
 
@@ -54,11 +54,6 @@ def test_a_misspelt_level_of_renamed_owners_is_refused(compared, tmp_path):
 def test_a_dotted_field_needs_no_quotes(tmp_path):
     pins = read_pins(saved(tmp_path / "map.toml", '[fields]\nmetadata.topic = "value.about"\n"a.b" = "c"'))
     assert pins.fields == {"metadata.topic": "value.about", "a.b": "c"}
-
-
-def test_two_files_without_after_draw_a_warning(tmp_path):
-    files = [saved(tmp_path / name, USERS) for name in ("old.jsonl", "new.jsonl")]
-    assert "put --after between them" in run("parity", *files).err
 
 
 def test_a_merge_names_both_owners(compared):

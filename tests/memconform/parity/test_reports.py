@@ -25,11 +25,11 @@ def test_the_terminal_json_and_junit_lead_with_the_leak(compared, tmp_path):
     assert ("search", "skipped") in cases
 
 
-def test_a_pass_is_a_junit_case_and_a_doubt_a_failure(compared, tmp_path):
-    for rows, failures in ((BEFORE, "0"), ([mem0(str(number)) for number in range(20)], "1")):
+def test_a_pass_is_a_junit_case_and_a_doubt_an_error(compared, tmp_path):
+    for rows, errors in ((BEFORE, "0"), ([mem0(str(number)) for number in range(20)], "1")):
         compared(rows, rows, "--junit", "p.xml")
         totals = ElementTree.parse(tmp_path / "p.xml").getroot()
-        assert totals.get("failures") == failures and int(totals.get("tests")) > int(totals[0].get("skipped"))
+        assert totals.get("errors") == errors and int(totals.get("tests")) > int(totals[0].get("skipped"))
 
 
 @pytest.mark.needs("chromium")
