@@ -5,7 +5,7 @@ data's ids. If some rows have a user, and others a user and an agent, then each 
 each of their agents.
 """
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import chain, islice
@@ -52,10 +52,11 @@ class Audience:
         models: tuple[Model, Model],
         scopes: tuple[Collection[Scope], Collection[Scope]],
         listed: Iterable[Iterable[str]] = (),
+        may_be_new: Callable[[str], bool] = lambda kind: True,
     ) -> None:
         self.before, self.after = models
         self._two_roots = _two_roots(scopes[0])
-        self._scopes = scopes
+        self._scopes, self.may_be_new = scopes, may_be_new
         old, new = map(_shapes_of, scopes)
         self._staying: dict[tuple[str, ...], bool] = {}
         self.old_kinds, self.new_kinds = frozenset[str]().union(*old), frozenset[str]().union(*new)
@@ -80,10 +81,12 @@ class Audience:
         return self.keeps_owner(old, new) and next(changes, None) is None
 
     def keeps_owner(self, old: Scope | None, new: Scope | None) -> bool:
-        """Levels of a kind that no row had before take nothing from it."""
+        """Levels of a kind that no row had before take nothing from it, if that kind may be new."""
         if old is None or new is None:
             return old is new
-        return set(old) == {level for level in new if level[0] in self.old_kinds}
+        return set(old) == {
+            level for level in new if level[0] in self.old_kinds or not self.may_be_new(level[0])
+        }
 
     def gaining(self, old: Scope | None, new: Scope | None) -> Iterator[Scope]:
         if old == new and self.models_agree:

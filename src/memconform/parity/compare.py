@@ -12,6 +12,7 @@ from memconform.parity.checks.all import CHECKS
 from memconform.parity.checks.listing import require_rows
 from memconform.parity.checks.presence import left_behind
 from memconform.parity.checks.search import SearchCheck
+from memconform.parity.checks.visibility import unexplained_levels
 from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
@@ -131,7 +132,9 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             before.name,
             len(comparison.after),
             tuple(mapping.table()) if has_rows else (),
-            mapping.pinned() if has_rows else mapping.pins,
+            mapping.pinned(has_open_levels=bool(unexplained_levels(comparison)))
+            if has_rows
+            else mapping.pins,
             tuple(line for line in lines if isinstance(line, str)),
             tuple(line for line in lines if isinstance(line, tuple)),
             {name: rows for check in checks for name, rows in check.field_rows().items()},

@@ -102,7 +102,8 @@ def paired(
     pair_rows(mapping, sides)
     served = [rows_served(workspace, scopes, table) for table in TABLES]
     shapes = [list(map(str.strip, shape.split("+"))) for shape in mapping.pins.queries]
-    audience = Audience((mapping.before.model, mapping.after.model), (served[BEFORE], served[AFTER]), shapes)
+    models = mapping.before.model, mapping.after.model
+    audience = Audience(models, (served[BEFORE], served[AFTER]), shapes, mapping.may_be_new)
     for pinned, kinds in ("queries", set().union(*shapes)), ("renamed owners", set(mapping.pins.owners)):
         if unknown := kinds - audience.old_kinds:
             known = ", ".join(sorted(audience.old_kinds))

@@ -17,12 +17,11 @@ _HOUR, _SIXTY = r"([01]\d|2[0-3])", r"[0-5]\d"
 _TIME = (
     rf"[12]\d{{3}}-\d\d-\d\d([T ]{_HOUR}:{_SIXTY}(:{_SIXTY}(\.\d{{1,9}})?(Z|[+-]{_HOUR}(:?{_SIXTY})?)?)?)?"
 )
-_UNIX_TIMES = {
-    r"[1-9]\d{9}": "{}::BIGINT * 1000000",
-    r"[1-9]\d{12}": "{}::BIGINT * 1000",
-    r"[1-9]\d{15}": "{}::BIGINT",
-    r"[1-8]\d{18}": "{}::BIGINT // 1000",
-    r"[1-9]\d{9}\.\d+": "({}::DOUBLE * 1000000)::BIGINT",
+_UNIX_TIMES = {  # by the unit
+    10**9: {r"[1-9]\d{9}": "{}::BIGINT * 1000000", r"[1-9]\d{9}\.\d+": "({}::DOUBLE * 1000000)::BIGINT"},
+    10**6: {r"[1-9]\d{12}": "{}::BIGINT * 1000"},
+    1000: {r"[1-9]\d{15}": "{}::BIGINT"},
+    1: {r"[1-8]\d{18}": "{}::BIGINT // 1000"},
 }
 
 
@@ -43,14 +42,18 @@ def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], a
     salt = xxh32_intdigest(ascii((pair.before, pair.after)).encode())
     if _is_converted(pair, sides) and column.microseconds:
         return f"if({column.microseconds} IS NULL, 0, hash(hash({salt}, {column.microseconds})))"
-    cell = _without_blanks(column, pair, sides[at], name)
-    is_text = (
-        column.kind == "text" and not pair.spelling.is_untyped
-    )  # unless a side has only text, 7 is not "7"
+    cell, is_text = _without_blanks(column, pair, sides[at], name), column.kind == "text"
+    if is_text and pair.spelling.untyped[at]:  # a cell of CSV may stand for a value of any type
+        is_text = all(other.kind == "text" for other in _columns(pair, sides, 1 - at))
+    elif not is_text and not pair.spelling.has_booleans:
+        cell = f"CASE {cell} WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {cell} END"
     term = f"if({cell} IS NULL, 0, hash(hash({salt}, {is_text}, digest({cell}))))"
-    if _is_converted(pair, sides):
-        return f"coalesce({_of_time(column, pair, salt)}, {term})"
-    return term
+    return f"coalesce({_of_time(column, pair, at, salt)}, {term})" if _is_converted(pair, sides) else term
+
+
+def _columns(pair: FieldPair, sides: tuple[Side, ...], at: int) -> list[Column]:
+    name = (pair.before, pair.after)[at]
+    return [table.schema.columns[name] for table in sides[at].tables.values() if name in table.schema.columns]
 
 
 def _part(name: str, side: Side, schema: Schema) -> Column | None:
@@ -70,31 +73,28 @@ def _part(name: str, side: Side, schema: Schema) -> Column | None:
 def _without_blanks(column: Column, pair: FieldPair, side: Side, name: str) -> str:
     """NULL also for the values that the pair takes for none, as far as the sample shows them."""
     if pair.default is None and not pair.hides:
-        return f"nullif({column.sql}, '')" if pair.spelling.is_untyped else column.sql
+        return f"nullif({column.sql}, '')" if any(pair.spelling.untyped) else column.sql
     values = (row[name] for row in side.sample if row.get(name) is not None)
     of_its_kind = (value for value in values if (type(value) is str) == (column.kind == "text"))
-    spelled = {v if type(v) is str else json.dumps(v) for v in of_its_kind if pair.meaning(v) is None}
+    spelled = {v if type(v) is str else json.dumps(v) for v in of_its_kind if pair.value(v) is None}
     blanks = ", ".join(map(literal, sorted(filter(str.isprintable, spelled))))
     return f"if({column.sql} IN ({blanks}), NULL, {column.sql})" if blanks else column.sql
 
 
 def _is_converted(pair: FieldPair, sides: tuple[Side, ...]) -> bool:
     """To microseconds: if the sides spell their times in two ways, or if a file holds them so."""
-    columns = (
-        table.schema.columns.get(name or "")
-        for side, name in zip(sides, (pair.before, pair.after), strict=False)
-        for table in side.tables.values()
-    )
-    is_native = any(column and column.microseconds for column in columns)
+    is_native = any(column.microseconds for at in (0, 1) for column in _columns(pair, sides, at))
     return pair.spelling.is_time and not pair.hides and (pair.is_respelled or is_native)
 
 
-def _of_time(column: Column, pair: FieldPair, salt: int) -> str:
+def _of_time(column: Column, pair: FieldPair, at: int, salt: int) -> str:
     """NULL for what is no time, or not surely one."""
     ways = {_TIME: "epoch_us(try_cast({} AS TIMESTAMPTZ))"} if column.kind == "text" else {}
-    ways |= _UNIX_TIMES if column.kind != "text" or pair.spelling.is_untyped else {}
+    if column.kind != "text" or pair.spelling.untyped[at]:
+        ways |= _UNIX_TIMES.get(pair.spelling.units[at], {})
     cases = " ".join(
         f"WHEN regexp_full_match({column.sql}, '{form}') THEN {way.format(column.sql)}"
         for form, way in ways.items()
     )
-    return f"nullif(hash(hash({salt}, CASE {cases} END)), hash(hash({salt}, NULL::BIGINT)))"
+    time = f"CASE {cases} END" if cases else "NULL::BIGINT"
+    return f"nullif(hash(hash({salt}, {time})), hash(hash({salt}, NULL::BIGINT)))"

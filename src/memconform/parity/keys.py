@@ -1,7 +1,7 @@
 """Each row as a few numbers. Where two rows have the same, they agree; other rows may agree too.
 
 DuckDB makes them from the mapped fields as they are spelled. For a row that it cannot read, Python gives it
-the id and the text, and a hash of what the other fields mean.
+the id and the text, and a hash of the other fields.
 """
 
 import json
@@ -21,13 +21,19 @@ from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.table import Table
-from memconform.parity.values import Fields, id_of, key_text, unsealed
+from memconform.parity.values import Fields, Spelling, id_of, key_text, unsealed
 from memconform.stores.source import StoredRow
 
 TABLES: Final = ("olds", "news")
 
 _FROM_PYTHON = {"n": "INTEGER", "scope": "INTEGER", "owner": "INTEGER", "id": "VARCHAR", "text": "VARCHAR"}
-_FROM_PYTHON |= {"rest": "UBIGINT", "hidden": "BOOLEAN", "is_observed": "BOOLEAN", "sketch": "FLOAT[]"}
+_FROM_PYTHON |= {
+    "rest": "UBIGINT",
+    "own": "VARCHAR",
+    "hidden": "BOOLEAN",
+    "is_observed": "BOOLEAN",
+    "sketch": "FLOAT[]",
+}
 _SKETCH = ", ".join(
     ["coalesce(sketch[1], 0)::INTEGER AS dimensions"]
     + [f"coalesce(sketch[{at + 2}], 0)::FLOAT AS p{at}" for at in range(PROJECTIONS)]
@@ -48,7 +54,7 @@ def surveyed_mapping(sides: tuple[Side, ...], learn: Callable[[], Mapping]) -> M
 
 
 def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> ScopeTable:
-    """Makes a table for each side. `id` is 0 for a row without one."""
+    """Makes a table for each side. `id` is one that both sides have, and `own` a new one; 0 is none."""
     scopes, workspace = ScopeTable(mapping), sides[0].workspace
     for at, side in enumerate(sides):
         if at == AFTER:
@@ -69,27 +75,30 @@ def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> S
                 unkeyed.append(f"FROM range({first}, {first + table.size})")
         rows = side.rows(" UNION ALL ".join(unkeyed))
         workspace.fill("keyed", _FROM_PYTHON, _keys_from_python(mapping, side, at, rows, scopes, progress))
-        keyed.append(f"SELECT * REPLACE ({_id('id')} AS id, digest(text) AS text) FROM keyed")
+        keyed.append(
+            f"SELECT * REPLACE ({_id('id')} AS id, {_id('own')} AS own, digest(text) AS text) FROM keyed"
+        )
         workspace.run(f"CREATE TABLE {TABLES[at]} AS {' UNION ALL '.join(map(_finished, keyed))}")
         workspace.run("; ".join(f"DROP TABLE {table}" for table in ("keyed", *scans)))
     return scopes
 
 
-def meaning_hash(mapping: Mapping, side: int, fields: Fields) -> int:
-    """Of all mapped fields, however they are spelled. It is 0 if none has a value."""
+def fields_hash(mapping: Mapping, side: int, fields: Fields, form: Callable[[Spelling, Any], object]) -> int:
+    """Of all mapped fields, each in this form. It is 0 if none has a value."""
     pairs = mapping.pairs_by_name[side]
-    meanings = [
-        (place, meaning)
+    forms = [
+        (place, found)
         for name, value in with_parts(fields, mapping.sides[side].owners.layout).items()
         for place in pairs.get(name, ())
-        if (meaning := mapping.fields[place].meaning(value)) is not None
+        for pair in [mapping.fields[place]]
+        if (found := form(pair.spelling, pair.value(value))) is not None
     ]
-    return xxh3_64_intdigest(ascii(sorted(meanings)).encode()) if meanings else 0
+    return xxh3_64_intdigest(ascii(sorted(forms)).encode()) if forms else 0
 
 
 def _finished(keys: str) -> str:
     flags = f"hidden OR scope = {NOWHERE} AS hidden, is_observed"
-    return f"SELECT n::INTEGER AS n, scope, owner, id, text, rest, {flags}, {_SKETCH} FROM ({keys})"
+    return f"SELECT n::INTEGER AS n, scope, owner, id, own, text, rest, {flags}, {_SKETCH} FROM ({keys})"
 
 
 def _id(cell: str) -> str:
@@ -105,6 +114,9 @@ def _keys_sql(mapping: Mapping, sides: tuple[Side, ...], at: int, table: Table) 
     owners = [(schema.cell(name), _is_json(table, name)) for name in named.owners.names]
     keys = {
         "id": _id(schema.cell(named.shared_id)),
+        "own": _id(schema.cell(named.own_id))
+        if at == AFTER and named.own_id != named.shared_id
+        else "0::UBIGINT",
         "text": f"digest({schema.cell(named.text)})",
         "rest": fields_sql(mapping, sides, at, schema),
         "hidden": table.is_hidden,
@@ -149,12 +161,14 @@ def _keys_from_python(
     for number, row in rows:
         progress(f"Comparing the rows {side.word}", number, len(side))
         id, text = id_of(row.fields.get(named.shared_id or "")), mapping.text_of(row.fields.get(named.text))
+        own = id_of(row.fields.get(named.own_id or "")) if named.own_id != named.shared_id else None
         yield (
             number,
             *scopes.numbers(at, {name: [row.fields.get(name)] for name in named.owners.names}, 1)[0],
             id and key_text(id),
             text and key_text(text),
-            meaning_hash(mapping, at, row.fields),
+            fields_hash(mapping, at, row.fields, Spelling.as_spelled),
+            own and key_text(own),
             bool(row.hidden),
             bool(row.served),
             row.sketch,

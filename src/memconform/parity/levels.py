@@ -21,7 +21,9 @@ Columns = Mapping[str, Sequence[Any]]  # the values of some rows, by field
 
 SINGLE_USER = "none"
 LEFT_OUT = "-"
+STRAY = "part"  # with its position, the kind of a part that is not the word which the levels have there
 
+_DEEPEST = 100
 _ALTERNATIVE = re.compile(r"'((?:[^']|'')*)'|([^|]+)")
 
 
@@ -70,6 +72,7 @@ class Owners:
         self.parts = [Part.parsed(level) for level in listed if level not in named]
         # For a part that may be of several kinds: the ids that the other side has of each.
         self.known_ids: Mapping[str, Collection[str]] = {}
+        self._has_fixed_places = all(len(part.kinds) + len(part.words) <= 1 for part in self.parts)
 
     @property
     def kinds(self) -> tuple[str, ...]:
@@ -106,6 +109,17 @@ class Owners:
             named = map(chain, map(self._levels_of, map(_ids_in, columns[self.layout.namespace])), named)
         return list(map(tuple, named))
 
+    def place_of(self, kind: str) -> str:
+        """The field or the part of the namespace that holds this kind."""
+        fields = (name for name, its_kind in self.fields.items() if its_kind == kind)
+        parts = [*self.parts, *(Part((default_kind(at),)) for at in range(len(self.parts), _DEEPEST))]
+        named = (
+            part_name(self.layout.namespace, at)
+            for at, part in enumerate(parts)
+            if kind in part.kinds and self.layout.namespace
+        )
+        return next(chain(fields, named), kind)
+
     def reads_like(self, other: "Owners") -> bool:
         """Whether equal fields are equal scopes. A part may be read by the other side's ids."""
         places = [(side.levels, side.layout.scope, side.layout.namespace) for side in (self, other)]
@@ -128,11 +142,14 @@ class Owners:
             if id in part.words or not (part.kinds or part.words):
                 continue
             # Another word than the usual one is a place where the application does not look.
-            kind, *others = [kind for kind in part.kinds if kind not in taken] or [f"part{position + 1}"]
+            kind, *others = [kind for kind in part.kinds if kind not in taken] or [f"{STRAY}{position + 1}"]
             if others:
                 kind = next((kind for kind in (kind, *others) if id in self.known_ids.get(kind, ())), kind)
             taken.append(kind)
             yield kind, id
+        rest = self.parts[len(namespace) :]
+        if rest and not any(part.kinds or not part.words for part in rest) and self._has_fixed_places:
+            yield f"{STRAY}{len(namespace) + 1}", ""  # the application looks under words that the row lacks
 
 
 def _ids_in(namespace: Any) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Which field became which: what the user says of it, and what parity works with."""
 
 import json
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,10 +14,10 @@ import tomli_w
 from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
-from memconform.parity.levels import Owners
+from memconform.parity.levels import STRAY, Owners
 from memconform.parity.questions import Question
 from memconform.parity.scopes import renamed_scope
-from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, unsealed
+from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, is_same_expiry, unsealed
 from memconform.rows import RowMapping
 from memconform.stores.source import Scope
 from memconform_suite.store_model.visibility import Visibility
@@ -133,18 +134,21 @@ class FieldPair:
     default: Any = None  # a value that is the same as none
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
     is_respelled: bool = False  # the sides spell one time in two ways, so SQL converts both
+    has_slack: bool = False  # the store after cannot hold an expiry to the microsecond
+    is_doubtful: bool = False  # a question is about it
 
     @property
     def name(self) -> str:
         return self.before or self.after or ""
 
-    def meaning(self, value: Any) -> object:
-        if value is None or (self.hides and not self.hides(value)):
-            return None
-        meaning = self.spelling.meaning(value)
-        return (
-            None if self.default is not None and meaning == self.spelling.meaning(self.default) else meaning
-        )
+    def value(self, value: Any) -> Any:
+        """None also for what counts as none."""
+        is_default = self.default is not None and self.spelling.same(self.default, value)
+        return None if value is None or is_default or (self.hides and not self.hides(value)) else value
+
+    def agrees(self, old: Any, new: Any) -> bool:
+        old, new = self.value(old), self.value(new)
+        return self.spelling.same(old, new) or (self.has_slack and is_same_expiry(old, new, self.spelling))
 
 
 @dataclass(frozen=True)
@@ -157,6 +161,8 @@ class Mapping:
     not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
     keeps_ids: bool = False  # so a row with another id is another row
     questions: tuple[Question, ...] = ()
+    unsettled: frozenset[str] = frozenset()  # the keys of a side's settings that those are about
+    is_one_library: bool = False
 
     @property
     def sides(self) -> tuple[SideMapping, SideMapping]:
@@ -176,6 +182,13 @@ class Mapping:
     def text_of(self) -> Callable[[Any], str | None]:
         return Spelling(self.seal).of_text
 
+    def may_be_new(self, kind: str) -> bool:
+        """Within one library, a new level is a difference until the user declares it."""
+        is_declared = bool(self.pins.after.levels) or self.pins.after.ignores(
+            self.after.owners.place_of(kind)
+        )
+        return not re.fullmatch(rf"{STRAY}\d+", kind) and (is_declared or not self.is_one_library)
+
     def scope_of(self, side: int, fields: Fields) -> Scope | None:
         """The row's owner, also if it is hidden."""
         if side == AFTER:
@@ -183,15 +196,22 @@ class Mapping:
         scope = self.before.owners.scope_of(fields)
         return scope and renamed_scope(scope, self.pins.owners)
 
-    def pinned(self) -> Pins:
-        """Settings that give this mapping again, with nothing left to learn."""
-        before, after = (
-            msgspec.structs.replace(
-                settings, levels=side.owners.levels, id_field=side.shared_id, text_field=side.text
+    def pinned(self, *, has_open_levels: bool = False) -> Pins:
+        """Settings that give this mapping again. What is in question is left out, so it is asked again."""
+
+        def of_side(settings: SideSettings, side: SideMapping) -> SideSettings:
+            learned = {
+                "levels": side.owners.levels,
+                "id_field": side.shared_id,
+                "text_field": side.text or None,
+            }
+            return msgspec.structs.replace(
+                settings, **{k: v for k, v in learned.items() if v and k not in unsettled}
             )
-            for settings, side in ((self.pins.before, self.before), (self.pins.after, self.after))
-        )
-        fields = {pair.before: pair.after for pair in self.fields if pair.before and pair.after}
+
+        unsettled = self.unsettled | {"levels"} if has_open_levels else self.unsettled
+        before, after = of_side(self.pins.before, self.before), of_side(self.pins.after, self.after)
+        fields = {p.before: p.after for p in self.fields if p.before and p.after and not p.is_doubtful}
         return msgspec.structs.replace(self.pins, before=before, after=after, fields=fields)
 
     def table(self) -> Iterator[tuple[str, str, str]]:

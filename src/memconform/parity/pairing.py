@@ -16,10 +16,10 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
-from memconform.parity.keys import TABLES, meaning_hash
+from memconform.parity.keys import TABLES, fields_hash
 from memconform.parity.mapping import Mapping
 from memconform.parity.side import Side
-from memconform.parity.values import gist_of
+from memconform.parity.values import Spelling, gist_of
 
 
 class _Stage(NamedTuple):
@@ -117,7 +117,11 @@ def _meanings(mapping: Mapping, side: Side, at: int, rows: str) -> Iterator[tupl
     for number, row in side.rows(rows):
         text = row.fields.get(mapping.sides[at].text)
         gist = type(text) is str and gist_of(text)
-        yield number, meaning_hash(mapping, at, row.fields), xxh3_64_intdigest(gist.encode()) if gist else at
+        yield (
+            number,
+            fields_hash(mapping, at, row.fields, Spelling.meaning),
+            xxh3_64_intdigest(gist.encode()) if gist else at,
+        )
 
 
 def _unique_pairs(sides: list[str], stage: _Stage) -> str:

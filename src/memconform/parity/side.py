@@ -10,6 +10,7 @@ from itertools import accumulate
 
 from memconform.base.progress import Progress
 from memconform.base.spool import in_blocks
+from memconform.parity.levels import with_parts
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
@@ -32,6 +33,8 @@ class Side:
         self.irregular = f"irregular_{word}"  # the table of the rows that only Python can read
         self.tables: dict[int, Table] = {}  # by the number of the first row
         self.names = Counter[str]()  # each field, with the number of rows that have it
+        self.filled: set[str] = set()  # those that have a value in some row
+        self.files: dict[str, int] = {}  # or tables of a database, each with the number of its first row
         self.sample: list[Fields] = []
 
     @property
@@ -65,12 +68,18 @@ class Side:
         """DuckDB scans dumps where they lie, if it can. Every other source is spooled to a file."""
         with suppress(*UNSCANNABLE):
             if dumps:
-                return self._draw_sample(dumps)
+                self._draw_sample(dumps)
+                self.files = {dump.name: first for dump, first in zip(dumps, self._firsts, strict=False)}
+                return
+        self.files = {}
         spool = SpooledTable(self.workspace, keeps_vectors=self.source.searches_by == "vector")
         for rows in in_blocks(self.source.rows()):
+            if rows[-1].source not in self.files:
+                for number, row in enumerate(rows, spool.size):
+                    self.files.setdefault(row.source or "", number)
             spool.extend(rows)
             self._progress(f"Reading the rows {self.word}", spool.size, None)
-        return self._draw_sample([spool])
+        self._draw_sample([spool])
 
     def survey(self, keys: Callable[[Table], str] = lambda table: "") -> bool:
         """Scans all rows, and says whether they show more than the sample did. `scan` explains `keys`."""
@@ -121,6 +130,10 @@ class Side:
         rows = (row.fields for _, row in self.rows("FROM found"))
         return any(id_of(row.get(name)) != id_of(row.get(other)) for row in rows for other in others)
 
+    def is_untyped(self, name: str) -> bool:
+        """Whether the field is a cell of CSV. Inside a cell of JSON, values have their types."""
+        return self.layout.is_untyped and name in self._outermost
+
     def require_unchanged(self) -> None:
         for table in self.tables.values():
             table.require_unchanged()
@@ -137,18 +150,25 @@ class Side:
         values = [value for _, value in read.values() if value is not None]
         if 2 * len(values) < len(read) and isinstance(tables[0], DumpTable):
             raise Unscannable  # once Python has normalized them, SQL can read these rows
+        self._note_layout()
         for table in tables:
             table.schema = table.infer_schema(values)
+            table.schema.tell_lengths(self.layout.namespace)
+        self._outermost = {name for value in values for name in value}
         self._drawn = {number: row.fields for number, (row, _) in read.items()}
         self.sample = list(self._drawn.values())
         self.names = Counter(name for fields in self.sample for name in fields)
+        self.filled = set(self._filled_in_sample())
         irregular = [
             number
             for number, (row, value) in read.items()
             if value is None or not self.tables[self._first_of(number)].schema.fits(row.fields)
         ]
         self.workspace.run(f"CREATE OR REPLACE TABLE {self.irregular} AS {listed_numbers(irregular)}")
-        self._note_layout()
+
+    def _filled_in_sample(self) -> Iterator[str]:
+        rows = (with_parts(fields, self.layout) for fields in self.sample)
+        return (name for fields in rows for name in fields if fields[name] is not None)
 
     def _note_layout(self) -> None:
         if dumps := [table for table in self.tables.values() if isinstance(table, DumpTable)]:
@@ -158,22 +178,35 @@ class Side:
             )
 
     def _survey(self, keys: Callable[[Table], str]) -> bool:
-        known = set(self.names), self.layout, self.workspace.one(f"SELECT count(*) FROM {self.irregular}")
-        self.names, examples = Counter(), dict[str, list[int]]()
+        known = (
+            set(self.names),
+            self.filled,
+            self.layout,
+            self.workspace.one(f"SELECT count(*) FROM {self.irregular}"),
+        )
+        self.names, self.filled, examples = Counter(), set(), dict[str, list[int]]()
         for fields, rows, numbers in self._kinds_of_rows(keys):
-            for name, value in fields.items():
-                self.names[name] += rows
-                if value is not None and (name in examples or len(examples) < _MOST_FIELDS_SAMPLED):
+            self.names.update(dict.fromkeys(fields, rows))
+            for name in (
+                name for name, value in with_parts(fields, self.layout).items() if value is not None
+            ):
+                self.filled.add(name)
+                if name in examples or len(examples) < _MOST_FIELDS_SAMPLED:
                     examples.setdefault(name, []).extend(
                         numbers[: _ROWS_FOR_EACH_FIELD - len(examples[name])]
                     )
         self._note_layout()
         # The sample gets some more rows, so that a rare field is among them too.
-        shown = Counter(name for fields in self.sample for name in fields if fields[name] is not None)
+        shown = Counter(self._filled_in_sample())
         more = {n for name, numbers in examples.items() if shown[name] < len(numbers) for n in numbers}
         self._drawn |= {number: row.fields for number, row in self.rows(listed_numbers(more))}
         self.sample = [self._drawn[number] for number in sorted(self._drawn)]
-        found = set(self.names), self.layout, self.workspace.one(f"SELECT count(*) FROM {self.irregular}")
+        found = (
+            set(self.names),
+            self.filled,
+            self.layout,
+            self.workspace.one(f"SELECT count(*) FROM {self.irregular}"),
+        )
         return bool(more) or found != known
 
     def _kinds_of_rows(self, keys: Callable[[Table], str]) -> Iterator[tuple[Fields, int, Sequence[int]]]:

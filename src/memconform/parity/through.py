@@ -20,6 +20,7 @@ from memconform.parity.values import Spelling
 from memconform.parity.waivers import Waiver
 from memconform.rows import RowReader
 from memconform.rows.dumps import name_of_dumps, stored_row
+from memconform.rows.findings import are_two_tables
 from memconform.rows.reconcile import admit_row, located, row_id
 from memconform.stores.records.format import LAYOUT
 from memconform.stores.row import Row
@@ -56,6 +57,9 @@ class _LegacyRows(Source):
         self.disagreements: Spool[Located] = Spool()
         self.records: Spool[Record] = Spool()
         self.read, self.doing = 0, ""  # for the message, should the adapter fail
+
+    def are_two_tables(self, one: str, other: str) -> bool:
+        return are_two_tables(self._reader.counts, one, other)
 
     def rows(self) -> Iterator[StoredRow]:
         for batch in in_blocks(self._reader, ADMIT_BATCH):

@@ -8,6 +8,7 @@ from collections.abc import Callable, Hashable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from hashlib import blake2b, sha256
 from typing import Any, NamedTuple
 
@@ -20,13 +21,15 @@ LONGEST_LINE = (
 )  # bytes that DuckDB is given as one row; it needs several times as much for each thread
 SURROGATE = re.compile("[\ud800-\udfff]")
 MICROSECONDS = 1_000_000
+MINUTE, DAY = 60 * MICROSECONDS, 86_400 * MICROSECONDS
 EPOCH, MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
 TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d(:\d\d(\.\d{1,9})?)?(Z|[+-]\d\d(:?\d\d)?)?)?", re.ASCII)
 _FLOAT32 = struct.Struct("f")
 _LARGEST_ROUNDED = 1 << 24  # beyond this, float32 would change whole numbers and the seconds of a time
 _GIST_CHARS = 24
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-_SEALED = re.compile(r"\0(\d+):[0-9a-f]{32}")
+_SEALED = re.compile(r"\0(\d+):(?:[0-9a-f]{32}){1,2}")
+_SEALED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})([0-9a-f]{32})")
 
 
 class Instant(NamedTuple):
@@ -115,52 +118,141 @@ def sealed_length(text: str) -> int | None:
 
 @dataclass(frozen=True)
 class Spelling:
-    """What may differ in how the two sides spell one field."""
+    """How the two sides spell one field. Two spellings are one value only where a side has no other."""
 
     seal: Callable[[str], str] = unsealed
-    is_untyped: bool = False  # one side has only text
-    is_time: bool = False  # one side spells times, so a number on the other counts from 1970
+    untyped: tuple[bool, ...] = (False, False)  # on which side it is a cell of CSV, and so always text
+    is_time: bool = False  # some of its values spell times
+    units: tuple[int, ...] = (0, 0)  # on a side that has those as numbers, the nanoseconds in one
+    has_booleans: bool = True  # on both sides
+
+    def same(self, old: Any, new: Any, *, is_cell: bool = True) -> bool:
+        untyped = self.untyped if is_cell else (False, False)
+        if any(untyped):
+            old, new = (None if value == "" else value for value in (old, new))
+        if old is None or new is None:
+            return old is new
+        if type(old) is str and (sealed := _SEALED_NUMBER.fullmatch(old)):
+            return self._is_sealed_number(sealed[1], sealed[2], new)
+        times = [
+            self._instant(value, side) if is_cell else instant_of(value)
+            for side, value in enumerate((old, new))
+        ]
+        if all(times):
+            return times[0] == times[1]
+        if type(old) is str and type(new) is str:
+            return self.seal(old) == self.seal(new)
+        old, new = (
+            typed_cell(v) if typed and type(v) is str else v
+            for v, typed in zip((old, new), untyped, strict=True)
+        )
+        if isinstance(old, dict) and isinstance(new, dict):
+            return all(
+                self.same(old.get(key), new.get(key), is_cell=False) for key in old.keys() | new.keys()
+            )
+        if isinstance(old, list) and isinstance(new, list):
+            return len(old) == len(new) and all(map(partial(self.same, is_cell=False), old, new))
+        if not (isinstance(old, int | float) and isinstance(new, int | float)):
+            return False
+        if (type(old) is bool) != (type(new) is bool) and not (
+            is_cell and (any(untyped) or not self.has_booleans)
+        ):
+            return False
+        return old == new or _float32(old) == new or _float32(new) == old or (old != old and new != new)
 
     def meaning(self, value: Any) -> Hashable:
-        """Equal for equal values, however they are spelled."""
+        """Equal for values that may be the same. It helps to pair rows and fields, and judges nothing."""
         if type(value) is str:
-            if self.is_untyped and (typed := typed_cell(value)) is not value:
+            if sealed := _SEALED_NUMBER.fullmatch(value):
+                return sealed[2]
+            if any(self.untyped) and (typed := typed_cell(value)) is not value:
                 return self.meaning(typed)
             return instant_of(value) or self.seal(value)
-        if value is None:
-            return None
-        if type(value) is bool:
-            return self.meaning(int(value)) if self.is_untyped else (str(value),)  # to Python, True == 1
         if isinstance(value, int | float):
-            if self.is_time and 1e8 < value < 1e20:
-                return _epoch(value)
-            return _number(value) if self.seal is unsealed else self.seal(f"\0number {_number(value)}")
+            if self.is_time and (unit := unit_of(value)):
+                return _unix_time(value, unit)
+            return _whole(_float32(value)) if self.seal is unsealed else _number_digest(value, self.seal)
         if isinstance(value, dict):
             members = ((key, self.meaning(value[key])) for key in sorted(value))
             return ("object", tuple(member for member in members if member[1] is not None))
-        return ("list", tuple(map(self.meaning, value)))
+        return None if value is None else ("list", tuple(map(self.meaning, value)))
 
     def of_text(self, text: Any) -> str | None:
         """A memory's text has one spelling, also where it looks like a number or a time."""
-        if text is None:
-            return None
-        return self.seal(text if type(text) is str else f"\0no text {self.meaning(text)!a}")
+        if text is None or type(text) is str:
+            return text and self.seal(text)
+        return self.seal(f"\0no text {json.dumps(_without_nulls(self.as_spelled(text)), sort_keys=True)}")
+
+    def as_spelled(self, value: Any) -> Any:
+        """As a snapshot would hold it, if there is one."""
+        return value if self.seal is unsealed else map_texts(value, self._unless_time)
+
+    def _unless_time(self, text: str) -> str:
+        return text if instant_of(text) else self.seal(text)
+
+    def _instant(self, value: Any, side: int) -> Instant | None:
+        if (found := instant_of(value)) or not self.units[side]:
+            return found
+        number = typed_cell(value) if self.untyped[side] and type(value) is str else value
+        return _unix_time(number, self.units[side]) if unit_of(number) else None
+
+    def _is_sealed_number(self, as_text: str, as_number: str, new: Any) -> bool:
+        if time := instant_of(new):
+            numbers = [
+                time.microseconds / 1e6,
+                time.microseconds / 1000,
+                time.microseconds,
+                time.microseconds * 1000,
+            ]
+            return any(_number_digest(number, self.seal) == as_number for number in numbers)
+        if type(new) is str:
+            return self.seal(new) == as_text
+        return isinstance(new, int | float) and _number_digest(new, self.seal) == as_number
 
 
-def _number(value: float) -> Hashable:
-    if isinstance(value, int):
-        return value
-    if math.isnan(value):
-        return ("NaN",)
-    rounded: float = _FLOAT32.unpack(_FLOAT32.pack(value))[0] if abs(value) < _LARGEST_ROUNDED else value
-    return int(rounded) if rounded.is_integer() else rounded
+def is_same_expiry(old: Any, new: Any, spelling: Spelling) -> bool:
+    """A store that takes minutes to live cannot hit an instant, and a date may mean its start or its end."""
+    was, now = spelling.meaning(old), spelling.meaning(new)
+    if not (isinstance(was, Instant) and isinstance(now, Instant)):
+        return False
+    earliest = -DAY if is_date(new) and not is_date(old) else 0
+    latest = DAY if is_date(old) and not is_date(new) else 0
+    return earliest - MINUTE <= now.microseconds - was.microseconds <= latest + MINUTE
 
 
-def _epoch(number: float) -> Instant:
-    """Its size tells seconds, milliseconds, microseconds and nanoseconds apart, from 1973 to 5138."""
-    if number >= 1e17:
-        return Instant(int(number) // 1000)
-    return Instant(round(number * (MICROSECONDS if number < 1e11 else 1000 if number < 1e14 else 1)))
+def sealed_number(cell: str, number: float, seal: Callable[[str], str]) -> str:
+    """Digits in CSV may be a number, or a text such as that of a card. A snapshot holds a digest of each."""
+    return seal(cell) + _number_digest(number, seal)
+
+
+def _number_digest(number: float, seal: Callable[[str], str]) -> str:
+    return seal(f"\0number {_whole(number)}").partition(":")[2]
+
+
+def _whole(number: float) -> Hashable:
+    return int(number) if isinstance(number, int) or number.is_integer() else repr(number)
+
+
+def _float32(number: float) -> float:
+    is_small = isinstance(number, float) and abs(number) < _LARGEST_ROUNDED
+    return float(_FLOAT32.unpack(_FLOAT32.pack(number))[0]) if is_small else number
+
+
+def _without_nulls(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if isinstance(value, list) else value
+
+
+def unit_of(value: object) -> int:
+    """In nanoseconds, or 0 for what is no Unix time. Its size tells the unit, from 1973 to 5138."""
+    if not (isinstance(value, int | float) and 1e8 < value < 1e20):
+        return 0
+    return 10**9 if value < 1e11 else 10**6 if value < 1e14 else 1000 if value < 1e17 else 1
+
+
+def _unix_time(number: float, unit: int) -> Instant:
+    return Instant(int(number) // 1000 if unit == 1 else round(number * (unit // 1000)))
 
 
 def typed_cell(cell: str) -> Any:

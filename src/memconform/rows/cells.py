@@ -24,12 +24,15 @@ class Cells:
 
     def __init__(self, source: str, null: str | None, owners: Collection[str], *, is_table: bool) -> None:
         self._source, self._null, self._owners, self._is_table = source, null, owners, is_table
+        self.plain: set[str] = set()  # a table's columns that begin with text, so that `{` starts a text too
 
     def typed(self, cells: dict[str, str], line: int) -> dict[str, Any]:
         return {name: self._typed(name, cell, line) for name, cell in cells.items()}
 
     def may_hold_json(self, name: str) -> bool:
-        return name not in _TEXT_COLUMNS and (self._is_table or name in _JSON_COLUMNS)
+        return name not in _TEXT_COLUMNS and (
+            name not in self.plain if self._is_table else name in _JSON_COLUMNS
+        )
 
     def holds_numbers(self, name: str) -> bool:
         return name in _NUMBER_COLUMNS and not self._is_table
@@ -61,7 +64,7 @@ class Cells:
                 )
         if name in _JSON_COLUMNS or self._is_table:
             try:
-                is_text = self._is_table and not cell.startswith("{")
+                is_text = self._is_table and (name in self.plain or not cell.startswith("{"))
                 return cell if is_text else parse_json(f"the column {name}", cell, self._source, line)
             except InputError:
                 if self._is_table:

@@ -69,6 +69,16 @@ class CsvDialect:
         self.header_line, self.names, self.delimiter, is_table = header
         deque(islice(lines, self.header_line), maxlen=0)
         self.cells = Cells(lines.source, mapping.null, mapping.level_fields, is_table=is_table)
+        below = csv.reader(
+            (line for number, line in first.items() if number > self.header_line), delimiter=self.delimiter
+        )
+        for cells in [cells for cells in below if len(cells) == len(self.names)]:
+            nulls = {"", mapping.null}
+            self.cells.plain.update(
+                name
+                for name, cell in zip(self.names, cells, strict=True)
+                if cell not in nulls and not cell.lstrip(' "').startswith("{")
+            )
         self._plain_names = column_names(self.names)
         # Postgres quotes only what it must, so there `""` is an empty string and a bare gap is NULL.
         self._quotes_mean_text = '"' not in lines.of_row[-1]

@@ -2,13 +2,14 @@
 
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
 from memconform.compat import entry_field
-from memconform.rows.findings import Findings
+from memconform.rows.findings import Findings, are_two_tables
 from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import is_database, read_inputs
 from memconform.rows.normalizer import RowNormalizer
@@ -31,9 +32,14 @@ class DumpSource(Source):
             *(_identities(name, self.mapping.format) for name in self.sources)
         )
         self.layout = DECLARED[self.mapping.format or TABLE.name].layout
+        self._counts = Counter[tuple[str, str]]()
+
+    def are_two_tables(self, one: str, other: str) -> bool:
+        return are_two_tables(self._counts, one, other)
 
     def rows(self) -> Iterator[StoredRow]:
-        findings, normalizer = Findings(), RowNormalizer(self.mapping)
+        self._counts.clear()
+        findings, normalizer = Findings(self._counts), RowNormalizer(self.mapping)
         for source, rows in read_inputs(self.sources, self.mapping, findings, for_admission=False):
             for parsed, format in rows:
                 row = normalizer.row(source, parsed, format)

@@ -4,6 +4,7 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from memconform.rows.pages import Page
+from memconform.stores.row import ENTRIES, EXPORT, NODES, VECTORS
 
 
 @dataclass
@@ -14,3 +15,9 @@ class Findings:
     pages: list[Page] = field(default_factory=list)
     counted: int = 0  # rows that were held to their store's own count
     has_csv: bool = False
+
+
+def are_two_tables(counts: Counter[tuple[str, str]], *sources: str) -> bool:
+    """symfonic keeps a memory in both of its tables, and each may be dumped in any of its formats."""
+    one, other = ({format for name, format in counts if name == source} for source in sources)
+    return VECTORS in one ^ other and one | other <= {ENTRIES, NODES, VECTORS, EXPORT}

@@ -60,12 +60,19 @@ class Layout:
     can_filter: bool = False  # a query may also ask for the value of any other field
     has_vectors: bool = False  # the listing shows them, so that a row without one has none
     expiry: str | None = None  # the time at which the store stops serving a row
-    stamps: tuple[str, ...] = ()  # times that the store sets when it writes, whatever the caller gives
+    stamps: tuple[str, ...] = ()  # what the store sets when it writes; the time of creation comes first
     bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
     holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
     is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text
     has_booleans: bool = True  # SQLite has 0 and 1 in their place
     page_size: int | None = None  # how many rows the store's usual listing gives by default
+    older_page_size: int | None = None  # and how many it gave in earlier versions
+    places: tuple[str, ...] = ()  # all fields at the top of a row, where other rows may look like the store's
+    labels: tuple[str, ...] = ()  # words that the store's own manual puts in a namespace beside the ids
+    has_typed_filters: bool = False  # a filter for 7 does not match "7"
+
+    def keeps_books_in(self, name: str) -> bool:
+        return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)
 
 
 @dataclass(frozen=True)
@@ -111,6 +118,10 @@ class Source(ABC):
     def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
         """What the application would be served, best first. The cue is as `searches_by` says."""
         raise NotImplementedError
+
+    def are_two_tables(self, one: str, other: str) -> bool:
+        """Whether these files may hold the same ids, as symfonic's nodes and their vectors do."""
+        return False
 
     def close(self) -> None:  # noqa: B027 - most have nothing to release
         """Release what was opened or copied here, and nothing of the application's."""

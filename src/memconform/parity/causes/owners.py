@@ -6,6 +6,7 @@ from functools import cache
 
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
+from memconform.parity.guesses import is_round
 from memconform.parity.scopes import kinds_of, quoted
 from memconform.stores.source import Level, Scope
 
@@ -70,8 +71,12 @@ class OwnerChanges:
 class Absences:
     """`had` counts each scope's rows before, and `lost` those of them that have no partner."""
 
-    def __init__(self, had: Mapping[Scope, int], lost: Mapping[Scope, int]) -> None:
+    def __init__(
+        self, had: Mapping[Scope, int], lost: Mapping[Scope, int], end_scopes: bool, end_store: bool
+    ) -> None:
+        """The flags say whether the lost rows came last in their scopes, and in the whole store."""
         self._had, self._lost = by_root(had), by_root(lost)
+        self._end_scopes, self._end_store = end_scopes, end_store
         self._common = self._common_cause(had, lost)
 
     def cause(self, scope: Scope) -> Cause:
@@ -86,12 +91,14 @@ class Absences:
             return Cause("absent", "no row arrived") if self._had.total() > 1 else None
         for each, (all_rows, short) in enumerate(((self._had, self._lost), (had, lost))):
             cap, *others = {all_rows[scope] - rows for scope, rows in short.items()}
-            is_cap = not others and (len(short) > 2 or _is_round(cap))
+            is_cap = not others and (
+                (len(short) > 2 and cap > 1) or (self._end_scopes and (len(short) > 2 or is_round(cap)))
+            )
             if is_cap and all(rows <= cap or scope in short for scope, rows in all_rows.items()):
                 first = next(iter(short))
                 kind = first[0][0] if first and not each else "owner"
                 return Cause("page-cap", f"only the first {cap:,} of each {kind} arrived")
-        if _is_round(arrived) and self._lost.total() > 1:
+        if is_round(arrived) and self._end_store and self._lost.total() > 1:
             return Cause("page-cap", f"only the first {counted(arrived, 'row')} arrived")
         return None
 
@@ -106,8 +113,3 @@ def by_root(rows: Mapping[Scope, int]) -> Counter[Scope]:
     for scope, count in rows.items():
         counts[scope[:1]] += count
     return Counter(counts)
-
-
-def _is_round(count: int) -> bool:
-    """A size that a page might have."""
-    return (str(count).rstrip("0") in ("1", "2", "25", "5") and count >= 10) or count in (256, 512, 1024)

@@ -10,47 +10,48 @@ from typing import Any
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.mapping import FieldPair
-from memconform.parity.values import MICROSECONDS, Instant, Spelling, is_date, sealed_length
+from memconform.parity.values import DAY, MICROSECONDS, MINUTE, Instant, sealed_length
 
-_MINUTE = 60 * MICROSECONDS
-_DAY = 24 * 60 * _MINUTE
-_WIDEST_ZONE_GAP = 26 * 60 * _MINUTE
+_WIDEST_ZONE_GAP = 26 * 60 * MINUTE
 
 
-def text_cause(old: Any, new: Any, seal: Callable[[str], str], what: str = "the text") -> Cause:
+def text_cause(
+    old: Any, new: Any, seal: Callable[[str], str], what: str = "the text", longest: int = 0
+) -> Cause:
+    """`longest` is the length of the longest text after, if that is known."""
     if new in (None, ""):
         return Cause("dropped", f"{what} is {'gone' if new is None else 'empty'}")
-    if isinstance(old, str) and isinstance(new, str) and (found := _damage(old, new, seal)):
+    if isinstance(old, str) and isinstance(new, str) and (found := _damage(old, new, seal, longest)):
         return Cause(found[0], f"{what} is {found[1]}")
     return Cause("changed", f"{what} differs")
 
 
-def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
-    """None if the value is the same."""
-    was, now, what = pair.meaning(old), pair.meaning(new), f"`{pair.name}`"
-    if was == now:
-        return None
-    plain = Spelling(pair.spelling.seal)
-    if now is None:
-        is_lost = pair.is_expiry
+def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
+    """Of two values that do not agree."""
+    meaning, what = pair.spelling.meaning, f"`{pair.name}`"
+    was, now = meaning(pair.value(old)), meaning(pair.value(new))
+    if now is None and was is not None:
+        is_expiry = pair.is_expiry
         return (
             Cause("expiry-lost", f"the expiry {what} is lost")
-            if is_lost
+            if is_expiry
             else Cause("dropped", f"{what} is dropped")
         )
-    if isinstance(now, Instant) and any(was == plain.meaning(number) for number in _unix_times(now)):
-        return None  # a snapshot of CSV holds only the digest of a number
     if pair.hides:
         return Cause("marked", f"{what} is new, and marks the row as deleted, inactive or expiring")
     if was is None:
         return Cause("added", f"{what} had no value, and now has one")
     if isinstance(was, Instant) and isinstance(now, Instant):
         gap = now.microseconds - was.microseconds
-        if pair.is_expiry and _is_same_expiry(gap, old, new):
-            return None
-        return _time_cause(gap, now, what)
+        return (
+            _time_cause(gap, now, what)
+            if gap
+            else Cause("retyped", f"{what} has another unit than in other rows")
+        )
     if _is_number(old) and _is_number(new):
-        is_rounded = new == old // 1 or any(pair.meaning(round(old, digits)) == now for digits in range(8))
+        is_rounded = new == old // 1 or any(
+            pair.spelling.same(round(old, digits), new) for digits in range(8)
+        )
         return Cause("rounded", f"{what} is rounded") if is_rounded else Cause("changed", f"{what} differs")
     if isinstance(new, str) != isinstance(old, str) and _is_retyped(old, new, pair):
         return Cause(
@@ -59,7 +60,7 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause | None:
     return text_cause(old, new, pair.spelling.seal, what)
 
 
-def _damage(old: str, new: str, seal: Callable[[str], str]) -> tuple[str, str] | None:
+def _damage(old: str, new: str, seal: Callable[[str], str], longest: int) -> tuple[str, str] | None:
     for encoding, name in (("latin-1", "Latin-1"), ("cp1252", "Windows-1252")):
         with suppress(UnicodeError):
             if seal(new.encode(encoding).decode()) == seal(old):
@@ -68,14 +69,18 @@ def _damage(old: str, new: str, seal: Callable[[str], str]) -> tuple[str, str] |
         return "re-encoded", "escaped for HTML"
     if any(seal(unicodedata.normalize(form, new)) == seal(old) for form in ("NFC", "NFD")):
         return "respelled", "in another Unicode normal form"
-    if (length := sealed_length(old)) is not None:  # a snapshot tells no more than this
-        return ("cut", f"cut at {counted(len(new), 'character')}") if len(new) < length else None
-    if old.strip() != new and old.startswith(
-        new.removesuffix("...").removesuffix("…").rstrip("\ufffd") or new
-    ):
-        return "cut", f"cut at {counted(len(new), 'character')}"
-    if not old.isascii() and _ascii_of(old) == _ascii_of(new):
+    if (length := sealed_length(old)) is not None:  # of a snapshot's text, only a common limit shows a cut
+        return ("cut", f"cut at {counted(len(new), 'character')}") if length > len(new) == longest else None
+    kept = new.removesuffix("...").removesuffix("…").rstrip("\ufffd") or new
+    if not old.isascii() and _ascii_of(old) == _ascii_of(new) != b"":
         return "re-encoded", "damaged where it is not ASCII"
+    if old.strip() != new and old.startswith(kept):
+        is_whole_lines = old[len(kept) :].startswith("\n")
+        return (
+            ("changed", "without its last lines")
+            if is_whole_lines
+            else ("cut", f"cut at {counted(len(new), 'character')}")
+        )
     if new == json.dumps(old)[1:-1]:
         return "re-encoded", "escaped twice for JSON"
     if old.split() == new.split():
@@ -87,33 +92,17 @@ def _ascii_of(text: str) -> bytes:
     return text.encode("ascii", "ignore").replace(b"?", b"")
 
 
-def _is_same_expiry(gap: int, old: Any, new: Any) -> bool:
-    """A store that takes minutes to live cannot hit an instant, and a date may mean its start or its end."""
-    earliest = -_DAY if is_date(new) and not is_date(old) else 0
-    latest = _DAY if is_date(old) and not is_date(new) else 0
-    return earliest - _MINUTE <= gap <= latest + _MINUTE
-
-
 def _time_cause(gap: int, now: Instant, what: str) -> Cause:
-    if gap % (15 * _MINUTE) == 0 and abs(gap) <= _WIDEST_ZONE_GAP and now.microseconds % _DAY:
-        hours, minutes = divmod(abs(gap) // _MINUTE, 60)
+    if gap % (15 * MINUTE) == 0 and abs(gap) <= _WIDEST_ZONE_GAP and now.microseconds % DAY:
+        hours, minutes = divmod(abs(gap) // MINUTE, 60)
         return Cause("time-shifted", f"{what} is shifted by {'-' * (gap < 0)}{hours}:{minutes:02}")
-    for unit, name in ((1000, "millisecond"), (MICROSECONDS, "second"), (_DAY, "day")):
+    for unit, name in ((1000, "millisecond"), (MICROSECONDS, "second"), (DAY, "day")):
         if abs(gap) < unit and now.microseconds % unit == 0:
             return Cause("rounded", f"{what} is rounded to the {name}")
     return (
         Cause("time-reset", f"{what} is reset to a later time")
         if gap > 0
         else Cause("changed", f"{what} differs")
-    )
-
-
-def _unix_times(time: Instant) -> tuple[float, ...]:
-    return (
-        time.microseconds / MICROSECONDS,
-        time.microseconds / 1000,
-        time.microseconds,
-        time.microseconds * 1000,
     )
 
 
@@ -124,5 +113,5 @@ def _is_number(value: Any) -> bool:
 def _is_retyped(old: Any, new: Any, pair: FieldPair) -> bool:
     text, other = (new, old) if isinstance(new, str) else (old, new)
     with suppress(ValueError, RecursionError):
-        return text == str(other) or pair.meaning(json.loads(text)) == pair.meaning(other)
+        return text == str(other) or pair.spelling.same(json.loads(text), other)
     return False

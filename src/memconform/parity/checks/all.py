@@ -4,6 +4,8 @@ from memconform.parity.checks.check import Check
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.listing import ListingCheck
+from memconform.parity.checks.one_side import OneSideCheck
+from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search import SearchCheck
 from memconform.parity.checks.text import TextCheck
@@ -12,7 +14,9 @@ from memconform.parity.checks.visibility import VisibilityCheck
 
 CHECKS: tuple[type[Check], ...] = (
     ListingCheck,
+    OneSideCheck,
     VisibilityCheck,
+    OwnerTypesCheck,
     TextCheck,
     FieldsCheck,
     VectorsCheck,

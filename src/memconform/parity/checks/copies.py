@@ -7,8 +7,10 @@ from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import revived
 from memconform.parity.checks.check import Check
 from memconform.parity.differences import Difference
-from memconform.parity.mapping import AFTER
+from memconform.parity.keys import fields_hash
+from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import UNPAIRED_OLDS
+from memconform.parity.values import Spelling
 from memconform.stores.source import Scope, Served, StoredRow
 
 
@@ -39,26 +41,36 @@ class CopiesCheck(Check):
             "FROM copied ORDER BY first, new"
         ):
             new, leak = comparison.after[number], None
-            if original is None:
-                by_id = comparison.mapping.after.shared_id is not None
-                cause = Cause("new-row", "no legacy row has this id" if by_id else "it was not there before")
-            else:
+            by_id = comparison.mapping.after.shared_id is not None
+            cause = Cause("new-row", "no legacy row has this id" if by_id else "it was not there before")
+            if original is not None:
                 if text != last_text:
                     last_text, earlier = (
                         text,
                         {comparison.scopes[scope] for scope in next(originals)[0] or ()},
                     )
-                if leak := self._leak(comparison.before[original], new, earlier):
+                old = comparison.before[original]
+                if leak := self._leak(old, new, earlier, is_copy=not is_extra or self._is_copy(old, new)):
                     yield leak
                     cause = Cause(leak.cause, leak.detail)
-                elif has_partner:
-                    cause = Cause("second-copy", "it is copied twice")
-                else:
+                elif not has_partner:
                     cause = Cause("new-id", "it has another id, while other rows kept theirs")
+                elif comparison.served_at(AFTER, new) in earlier:
+                    cause = Cause("second-copy", "it is copied twice")
             if is_extra:
                 yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
 
-    def _leak(self, old: StoredRow, new: StoredRow, earlier: Collection[Scope]) -> Difference | None:
+    def _is_copy(self, old: StoredRow, new: StoredRow) -> bool:
+        """Two people may well have one text. Their other fields then differ."""
+        mapping = self.comparison.mapping
+        one, other = (
+            fields_hash(mapping, at, row.fields, Spelling.meaning) for at, row in enumerate((old, new))
+        )
+        return one == other or self.comparison.id_of(BEFORE, old) == self.comparison.id_of(AFTER, new)
+
+    def _leak(
+        self, old: StoredRow, new: StoredRow, earlier: Collection[Scope], *, is_copy: bool
+    ) -> Difference | None:
         """`new` has the text of `old`, and is not its partner. That text was served at `earlier`."""
         now, audience = self.comparison.served_at(AFTER, new), self.comparison.audience
         if now in earlier and not new.served:
@@ -67,6 +79,7 @@ class CopiesCheck(Check):
         for query in chain(audience.gaining(None, now), served.leaks_to):
             if query not in served.hidden_from and not any(audience.before.sees(query, at) for at in earlier):
                 cause = Cause("copied-to-owner", "its text is also served to another owner")
+                cause = cause if is_copy else Cause("new-row", "a new row of another owner has its text")
                 return self.comparison.difference(
                     "widened", old, now, query, cause if earlier else revived(old.hidden)
                 )

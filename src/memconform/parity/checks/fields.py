@@ -1,14 +1,19 @@
 """Whether each other field has the value that it had."""
 
+import json
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 from memconform.base.text import counted
+from memconform.parity.causes import Cause
 from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
+from memconform.parity.values import Fields, flattened
 
 
 class FieldsCheck(Check):
@@ -28,7 +33,10 @@ class FieldsCheck(Check):
         }
         for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
             old, new = olds.get(field.before or ""), news.get(field.after or "")
-            if not (field.hides and pair.was is None) and (cause := field_cause(field, old, new)):
+            if not (field.agrees(old, new) or (field.hides and pair.was is None)):
+                cause = field_cause(field, old, new)
+                if cause.code == "dropped" and (text := _json_text_with(field.name, old, news)):
+                    cause = Cause("retyped", f"`{field.name}` is now inside the JSON text of `{text}`")
                 yield comparison.difference(
                     "changed", pair.old, pair.now, None, cause, field.name, (old, new)
                 )
@@ -40,3 +48,13 @@ class FieldsCheck(Check):
     def field_rows(self) -> dict[str, int]:
         names = self.comparison.before.names
         return {field.before: names[field.before] for field in self.comparison.mapping.fields if field.before}
+
+
+def _json_text_with(name: str, value: Any, fields: Fields) -> str | None:
+    """The field that holds this one's object as text."""
+    for other, text in fields.items():
+        with suppress(ValueError, RecursionError):
+            members = flattened(json.loads(text)) if isinstance(text, str) and text.startswith("{") else {}
+            if any(f".{name}".endswith(f".{key}") and member == value for key, member in members.items()):
+                return other
+    return None

@@ -29,17 +29,24 @@ class ListingCheck(Check):
 
 
 def doubts_about(source: Source, by_scope: Mapping[Scope, int], expected: int | None) -> list[str]:
-    doubts, page = list(source.doubts), source.layout.page_size
-    if page and source.counted is None and expected is None and max(by_scope.values(), default=0) <= page:
-        for counts in (by_root(by_scope), by_scope):
-            full = sum(count == page for count in counts.values())
-            if full and 2 * full >= len(counts) and max(counts.values()) == page:
-                who = "every owner has" if full == len(counts) else f"{full:,} of {len(counts):,} owners have"
-                doubts.append(
-                    f"{source.name}: {who} exactly {page} rows, {source.layout.name}'s default page. "
-                    "Export all pages, or read the store itself. If these are all, say so with --expect-rows."
-                )
-                break
+    doubts, layout = list(source.doubts), source.layout
+    pages = [page for page in (layout.page_size, layout.older_page_size) if page]
+    if (
+        source.counted is not None
+        or expected is not None
+        or max(by_scope.values(), default=0) > max([0, *pages])
+    ):
+        return doubts
+    for counts in (by_root(by_scope), by_scope, {(): sum(by_scope.values())}):
+        page = max(counts.values(), default=0)
+        if page in pages and 2 * (full := sum(count == page for count in counts.values())) >= len(counts):
+            who = "every owner has" if full == len(counts) else f"{full:,} of {len(counts):,} owners have"
+            doubts.append(
+                f"{source.name}: {'it has' if () in counts else who} exactly {page} rows, "
+                f"{layout.name}'s default page. "
+                "Export all pages, or read the store itself. If these are all, say so with --expect-rows."
+            )
+            break
     return doubts
 
 

@@ -9,8 +9,9 @@ from memconform.parity.causes.owners import Absences
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.comparison import Comparison, rows_served
 from memconform.parity.differences import Difference
-from memconform.parity.mapping import BEFORE
+from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED, UNPAIRED_OLDS
+from memconform.parity.questions import Question, to_ignore
 from memconform.stores.source import Located, Scope, StoredRow
 
 
@@ -30,22 +31,68 @@ class PresenceCheck(Check):
             cause = Cause("excluded", old.note) if old.note else self._absences.cause(was)
             yield self.comparison.difference("lost", old, None, was, cause)
 
+    def of_store(self) -> Iterator[Difference]:
+        comparison, mapping = self.comparison, self.comparison.mapping
+        if mapping.after.own_id == mapping.after.shared_id or mapping.pins.after.ignores(
+            mapping.after.own_id or ""
+        ):
+            return
+        comparison.before.prefetch(f"SELECT old AS n FROM pairs WHERE new IN ({self._colliding()})")
+        for old, new in comparison.workspace.rows(
+            f"SELECT old, new FROM pairs WHERE new IN ({self._colliding()}) ORDER BY 1"
+        ):
+            now = comparison.served_at(AFTER, comparison.after[new])
+            yield comparison.difference(
+                "ambiguous",
+                comparison.before[old],
+                now,
+                None,
+                Cause("same-id", "another row has its new id too"),
+            )
+
+    def questions(self) -> Iterator[Question]:
+        mapping = self.comparison.mapping
+        if self._minted and not mapping.pins.before.ignores(name := mapping.before.own_id or ""):
+            yield Question(
+                f"{counted(self._minted, 'row')} got a new `{name}`, while the others kept theirs. "
+                "Is that meant? "
+                "Whatever refers to them by the old one no longer finds them.",
+                to_ignore("before", name),
+            )
+
     def coverage(self) -> Lines:
         mapping = self.comparison.mapping
-        query = f"SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.id NOT IN (0, b.id)"
         if mapping.before.own_id and not mapping.after.shared_id:
             yield "ids", "they were minted again, so rows were paired by owner and content"
-        elif minted := self.comparison.workspace.one(query):
+        elif self._minted:
             yield (
-                f"the ids of {counted(minted, 'row')}",
+                f"the ids of {counted(self._minted, 'row')}",
                 "they were minted again, while other rows kept theirs",
             )
 
     @cached_property
+    def _minted(self) -> int:
+        return int(
+            self.comparison.workspace.one(
+                f"SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.id NOT IN (0, b.id)"
+            )
+        )
+
+    def _colliding(self) -> str:
+        """The rows after whose new id another row has too. Some stores have ids for each owner."""
+        layout = self.comparison.after.layout
+        key = "own, scope" if layout.namespace or layout.scope else "own"
+        return f"SELECT n FROM news WHERE own <> 0 QUALIFY count(*) OVER (PARTITION BY {key}) > 1"
+
+    @cached_property
     def _absences(self) -> Absences:
-        comparison = self.comparison
-        lost = rows_served(comparison.workspace, comparison.scopes, f"({UNPAIRED_OLDS})")
-        return Absences(comparison.served[BEFORE], lost)
+        workspace, lost = self.comparison.workspace, f"({UNPAIRED_OLDS})"
+        firsts = f"SELECT {{0}} AS key, min(n) AS first FROM {lost} WHERE NOT hidden GROUP BY 1"
+        kept = "SELECT {0} AS key, n FROM olds SEMI JOIN pairs ON n = old"
+        query = f"SELECT NOT EXISTS (FROM ({firsts}) JOIN ({kept}) USING (key) WHERE n > first)"
+        are_last = {key: workspace.one(query.format(key)) for key in ("scope", "true")}
+        rows = rows_served(workspace, self.comparison.scopes, lost)
+        return Absences(self.comparison.served[BEFORE], rows, are_last["scope"], are_last["true"])
 
 
 def left_behind(comparison: Comparison) -> Iterator[Located]:

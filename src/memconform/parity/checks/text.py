@@ -1,6 +1,7 @@
 """Whether each row has the text that it had."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
 from memconform.parity.causes.values import text_cause
 from memconform.parity.checks.check import Check, Pair
@@ -18,8 +19,13 @@ class TextCheck(Check):
         mapping = self.comparison.mapping
         old, new = pair.old.fields.get(mapping.before.text), pair.new.fields.get(mapping.after.text)
         if pair.is_served and mapping.text_of(old) != mapping.text_of(new):
-            cause = text_cause(old, new, mapping.seal)
+            cause = text_cause(old, new, mapping.seal, longest=self._longest)
             yield self.comparison.difference("changed", pair.old, pair.now, None, cause, TEXT, (old, new))
+
+    @cached_property
+    def _longest(self) -> int:
+        texts = (row.get(self.comparison.mapping.after.text) for row in self.comparison.after.sample)
+        return max((len(text) for text in texts if isinstance(text, str)), default=0)
 
     def field_rows(self) -> dict[str, int]:
         return {TEXT: len(self.comparison.before)}

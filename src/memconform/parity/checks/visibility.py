@@ -7,9 +7,11 @@ from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import OwnerChanges, revived
 from memconform.parity.checks.check import Check, Lines, Pair
+from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference, Kind
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.scopes import kinds_of
 from memconform.stores.source import Served
 
@@ -67,15 +69,13 @@ class VisibilityCheck(Check):
             kind: Kind = "lost" if now is None else "widened" if was is None else "changed"
             yield difference(kind, old, now, None, self._cause(pair), OWNER)
 
-    def objections(self) -> Iterator[str]:
-        mapping = self.comparison.mapping
-        if not self.comparison.audience.old_kinds and mapping.before.owners.layout.levels == ():
-            users = {dict(scope).get("user") for scope in self.comparison.served[AFTER]}
-            if len(users) > 1 and not mapping.pins.after.levels:
-                yield (
-                    f"the rows of a single user now belong to {len(users):,} users; "
-                    "if that is meant, name their field with --after-levels"
-                )
+    def questions(self) -> Iterator[Question]:
+        for name in unexplained_levels(self.comparison):
+            yield Question(
+                f"Only the rows after have the level `{name}`. Is it harmless? "
+                "If the application asks by it, rows may have gone to the wrong owner.",
+                to_ignore("after", name),
+            )
 
     def coverage(self) -> Lines:
         audience, served = self.comparison.audience, self.comparison.served[BEFORE]
@@ -126,3 +126,19 @@ class VisibilityCheck(Check):
             models = f"was `{audience.before.visibility}` and is `{audience.after.visibility}`"
             return Cause("other-model", f"its owner is the same, but the store's model {models}")
         return self._owner_changes.cause(was, now)
+
+
+def unexplained_levels(comparison: Comparison) -> list[str]:
+    """Those that only the rows after have. The user may declare one that is the same in all rows."""
+    audience, mapping, found = comparison.audience, comparison.mapping, []
+    for kind in filter(mapping.may_be_new, sorted(audience.new_kinds - audience.old_kinds)):
+        name, ids = (
+            mapping.after.owners.place_of(kind),
+            {dict(scope).get(kind) for scope in comparison.served[AFTER]},
+        )
+        is_declared = kind in mapping.after.owners.kinds and mapping.pins.after.levels and len(ids) == 1
+        if audience.before.visibility != "ancestors" and not (
+            is_declared or mapping.pins.after.ignores(name)
+        ):
+            found.append(name)
+    return found

@@ -1,16 +1,18 @@
 """Working out from the data which field became which.
 
-A learned mapping explains a change of layout, never a change of value. Where the data allows two readings
-with different verdicts, it raises an `InputError` that asks.
+A learned mapping explains a change of layout, never a change of value. These come first, in order: what the
+user says; that nothing is renamed within one library; the places that a store declares; and names that both
+sides have. Only then do values decide. Where they leave a doubt that could hide a fault, the mapping asks.
 """
 
 from collections.abc import Callable
 
+from memconform.base.errors import InputError
 from memconform.parity.learning.fields import learned_fields
 from memconform.parity.learning.identity import Anchors, learned_anchors, only_anchors
+from memconform.parity.learning.owner_doubts import ask_about_owners
 from memconform.parity.learning.owners import learned_owners, only_owners
-from memconform.parity.learning.rivals import require_one_reading
-from memconform.parity.learning.sampled import SampledSide
+from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
 from memconform.parity.side import Side
@@ -18,30 +20,42 @@ from memconform.parity.values import unsealed
 
 
 def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str], str] = unsealed) -> Mapping:
-    old = SampledSide.checked(before, pins.before, "before")
+    old = SampledSide.checked(before, pins.before)
     if not len(after):
-        only = _only(old)
+        only = _side(old, only_anchors(old), only_owners(old))
         return Mapping(only, only, (), pins, seal)
-    new = SampledSide.checked(after, pins.after, "after")
+    new = SampledSide.checked(after, pins.after)
     anchors, pairs = learned_anchors(old, new, seal)
+    # The sample after may lack a rare level that one of these has.
+    new = SampledSide(
+        after, new.settings, new.sample + [row for _, row in pairs], new.questions, new.unsettled
+    )
     owners = learned_owners(old, new, pairs, pins.owners)
+    ask_about_owners(old, new, owners)
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
-    fields, not_compared = learned_fields((before, after), sides, pairs, pins.fields, seal)
-    old_kinds = {level[0] for row in old.sample for level in owners[0].scope_of(row) or ()}
-    require_one_reading(new, sides[1], old_kinds, {pair.after for pair in fields if pair.before})
+    fields, not_compared = learned_fields((old, new), sides, pairs, pins.fields, seal)
     # Another kind of store may refuse some ids, as Qdrant does. By the contract, a record keeps its own.
     is_same_kind = before.layout.name == after.layout.name or bool(before.layout.scope and after.layout.scope)
-    keeps_ids = is_same_kind and sides[1].shared_id is not None and sides[1].shared_id == sides[1].own_id
-    return Mapping(*sides, fields, pins, seal, not_compared, keeps_ids)
+    return Mapping(
+        *sides,
+        fields,
+        pins,
+        seal,
+        not_compared,
+        keeps_ids=is_same_kind and sides[1].shared_id is not None and sides[1].shared_id == sides[1].own_id,
+        questions=tuple(dict.fromkeys((*old.questions, *new.questions))),
+        unsettled=frozenset(old.unsettled | new.unsettled),
+        is_one_library=is_one_library(old, new),
+    )
 
 
-def mapping_of_one(side: Side, settings: SideSettings) -> SideMapping:
-    """With no other side to learn from, as for a snapshot."""
-    return _only(SampledSide.checked(side, settings, "before"))
-
-
-def _only(side: SampledSide) -> SideMapping:
-    return _side(side, only_anchors(side), only_owners(side))
+def mapping_of_one(rows: Side, settings: SideSettings) -> SideMapping:
+    """With no other side to learn from, as for a snapshot. It takes no questions, so they are errors."""
+    side = SampledSide.checked(rows, settings)
+    mapping = _side(side, only_anchors(side), only_owners(side))
+    for question, _ in side.questions:
+        raise InputError(question)
+    return mapping
 
 
 def _side(side: SampledSide, anchors: Anchors, owners: Owners) -> SideMapping:

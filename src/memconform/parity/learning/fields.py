@@ -1,50 +1,52 @@
 """Learning what became of each field that is no id, text or owner."""
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
-from memconform.parity.learning.marks import mark_named
-from memconform.parity.learning.sampled import Pairs, leaf, listed, require_field
+from memconform.parity.guesses import RENAMED_SHARE, leaf, squashed
+from memconform.parity.learning.accounting import FieldAccount
+from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping
-from memconform.parity.side import Side
-from memconform.parity.values import Instant, Spelling, instant_of
+from memconform.parity.values import Instant, Spelling, instant_of, typed_cell, unit_of
 
 # What the contract takes where a row says nothing.
 _DEFAULTS: dict[str, Any] = {"layer": "semantic", "origin": "", "importance": 5}
-_MOST_MATCHED_BY_VALUE = 200  # fields on a side; the work is their square
+_MOST_NAMESAKES = 200  # the work is their square
 
 
 def learned_fields(
-    sides: tuple[Side, Side],
+    sides: tuple[SampledSide, SampledSide],
     mappings: tuple[SideMapping, SideMapping],
     pairs: Pairs,
     pinned: Mapping[str, str],
     seal: Callable[[str], str],
 ) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
-    """The fields to compare; and what is not compared, with the reason."""
-    learning = _Learning(sides, mappings, pairs, seal)
+    """The fields to compare; and what is not compared, with the reason. Questions go to the sides."""
+    matching = _Matching(sides, mappings, pairs, seal)
     for old, new in pinned.items():
-        require_field(old, learning.old_names, "before")
-        if "[" not in new:
-            require_field(new, sides[1].names, "after")
-        learning.pair(old, new)
-    learning.match()
-    return learning.outcome()
+        if not (sides[0].settings.ignores(old) or sides[1].settings.ignores(new)):
+            require_field(old, matching.olds, "before")
+            require_field(new, {*sides[1].rows.names, *sides[1].values}, "after")
+            matching.pair(old, new)
+    matching.match()
+    account = FieldAccount(sides, mappings, matching.became, pinned, matching.field_pair, matching.agreement)
+    return account.settle(matching.olds, matching.free_news(), matching.by_values)
 
 
-class _Learning:
+class _Matching:
     def __init__(
         self,
-        sides: tuple[Side, Side],
+        sides: tuple[SampledSide, SampledSide],
         mappings: tuple[SideMapping, SideMapping],
         pairs: Pairs,
         seal: Callable[[str], str],
     ) -> None:
+        self._sides, self._pairs, self._seal = sides, pairs, seal
         self._before, self._after = sides[0].layout, sides[1].layout
-        self._pairs = pairs
         # A store may have thousands of fields, each in a few rows.
         self._having: tuple[defaultdict[str | None, Pairs], ...] = defaultdict(list), defaultdict(list)
         for pair in pairs:
@@ -52,91 +54,99 @@ class _Learning:
                 for name in fields:
                     if fields[name] is not None:
                         having[name].append(pair)
-        self._spelling = Spelling(seal, self._before.is_untyped or self._after.is_untyped)
-        self.old_names, self._new_names = map(_free_names, sides, mappings)
+        self.olds, self._news = map(_free_names, sides, mappings)
         # A field that only repeated the id, the text or the owner may now be there just once, as that.
-        new = mappings[1]
-        parts = (
-            part_name(self._after.namespace or "", at)
-            for at, part in enumerate(new.owners.parts)
-            if part.kinds
-        )
-        self._roles = [
-            name
-            for name in dict.fromkeys((new.own_id, new.shared_id, new.text, *new.owners.fields, *parts))
-            if name
-        ]
-        self._new_names += self._roles
-        self._became: dict[str, str] = {}
+        new, namespace = mappings[1], self._after.namespace or ""
+        parts = [part_name(namespace, at) for at, part in enumerate(new.owners.parts) if part.kinds]
+        self._roles = [*filter(None, (new.own_id, new.shared_id, new.text)), *new.owners.fields, *parts]
+        self._learned_roles = {new.text, *new.owners.fields} - {self._after.text}
+        self.became: dict[str, str] = {}
+        self.by_values: set[str] = set()  # of those, the fields that only their values show to be renamed
         self._taken: set[str] = set()
+        self.field_pair, self.agreement = cache(self._field_pair), cache(self._agreement)
 
     def pair(self, old: str, new: str) -> None:
-        self._became[old] = new
+        self.became[old] = new
         self._taken.add(new)
+
+    def free_news(self) -> list[str]:
+        return [name for name in self._news if name not in self._taken]
 
     def match(self) -> None:
         before, after = self._before, self._after
-        is_enforced = any(fields.get(after.expiry or "") is not None for _, fields in self._pairs)
-        if before.expiry in self._waiting() and after.expiry in self._new_names and is_enforced:
+        if is_one_library(*self._sides):
+            self._take_best((0, old, old) for old in self._waiting() if old in self._sides[1].names)
+            return
+        if before.expiry in self._waiting() and after.expiry in self._news:
             self.pair(before.expiry or "", after.expiry or "")
-        # A field of the same name is the same field, whatever it holds now. But a time that the store set
-        # itself is the last resort, since the old time may have been carried in another field.
-        own = {*after.stamps, *after.bookkeeping, *self._roles}
-        self._match_names(lambda old, new: new not in own or self._agreement(old, new) > 0.5)
+        # A field of the same name is the same field, whatever it holds now. But the user cannot write a time
+        # that the store sets itself, so there the old time may be in another field.
+        own = {*after.stamps, *self._roles}
+        self._match_names(lambda old, new: new not in own or self.agreement(old, new) > 0.5)
+        self._match_names(lambda old, new: new in self._learned_roles)
+        by_names = set(self.became)
         self._match_values()
+        self.by_values = self.became.keys() - by_names
         self._match_leftovers()
         self._match_names(lambda old, new: new in after.stamps)
 
     def _waiting(self) -> list[str]:
         return [
-            name for name in self.old_names if name not in self._became and not self._is_bookkeeping(name)
+            name for name in self.olds if name not in self.became and not self._before.keeps_books_in(name)
         ]
 
-    def _is_bookkeeping(self, name: str) -> bool:
-        return any(name == own or name.startswith(f"{own}.") for own in self._before.bookkeeping)
-
     def _match_names(self, is_allowed: Callable[[str, str], bool]) -> None:
-        by_leaf: dict[str, list[str]] = {}
-        for new in self._new_names:
-            by_leaf.setdefault(leaf(new), []).append(new)
-        is_same_kind = self._before.name == self._after.name
-        scored = []
-        for old in self._waiting():
-            namesakes = by_leaf.get(leaf(old), [])
-            if len(namesakes) > _MOST_MATCHED_BY_VALUE:
-                namesakes = [new for new in namesakes if _common_tail(old, new) > 1]
-            for new in namesakes:
-                if is_allowed(old, new):
-                    is_unmoved = is_same_kind and old == new and new not in self._after.stamps
-                    scored.append(((is_unmoved, self._agreement(old, new), _common_tail(old, new)), old, new))
-        self._take_best(scored)
+        by_name: defaultdict[str, list[str]] = defaultdict(list)
+        for new in (*self._news, *self._roles):
+            for name in _short_names(new):
+                by_name[name].append(new)
+        self._take_best(
+            ((_common_tail(old, new), -new.count("."), self.agreement(old, new), -old.count(".")), old, new)
+            for old in self._waiting()
+            for name in _short_names(old)
+            if len(by_name[name]) <= _MOST_NAMESAKES or name != leaf(old)
+            for new in by_name[name]
+            if is_allowed(old, new) and not self._after.keeps_books_in(new)
+        )
 
     def _match_values(self) -> None:
-        free = [name for name in self._new_names if name not in self._taken][:_MOST_MATCHED_BY_VALUE]
-        scored = []
-        for old in self._waiting()[:_MOST_MATCHED_BY_VALUE]:
-            for new in free:
-                is_flattened = _ends_with_word(new, old)
-                if (is_flattened or self._is_telling(old)) and (
-                    agreement := self._agreement(old, new)
-                ) > 0.75:
-                    scored.append(((agreement, is_flattened, new not in self._after.stamps), old, new))
-        self._take_best(scored)
+        """Also where only some values arrived: paired, the cause of the others can be named."""
+        waiting, free, shared = (
+            set(self._waiting()),
+            {*self.free_news(), *self._roles},
+            set[tuple[str, str]](),
+        )
+        meaning = Spelling(
+            self._seal, (self._before.is_untyped, self._after.is_untyped), is_time=True
+        ).meaning
+        for one, other in self._pairs if waiting else ():
+            holding = defaultdict(list)
+            for new in free.intersection(other):
+                holding[meaning(other[new])].append(new)
+            filled = (old for old in waiting.intersection(one) if one[old] is not None)
+            shared.update((old, new) for old in filled for new in holding[meaning(one[old])])
+        stamps = self._before.stamps, self._after.stamps
+        self._take_best(
+            ((share, _ends_with_word(new, old), old not in stamps[0], new not in stamps[1]), old, new)
+            for old, new in sorted(shared)
+            if (share := self.agreement(old, new))
+            > (RENAMED_SHARE if new in (*self._roles, *stamps[1]) else 0.3)
+        )
 
-    def _take_best(self, scored: list[tuple[Any, str, str]]) -> None:
+    def _take_best(self, scored: Iterable[tuple[Any, str, str]]) -> None:
         for _, old, new in sorted(scored, key=lambda item: item[0], reverse=True):
-            if old not in self._became and new not in self._taken:
+            if old not in self.became and (new not in self._taken or new in self._roles):
                 self.pair(old, new)
 
     def _match_leftovers(self) -> None:
         """Fields that were renamed and damaged too. Either way they fail; paired, the cause can be named."""
-        own = {*self._after.stamps, *self._after.bookkeeping, *self._roles, self._after.expiry}
-        free = [name for name in self._new_names if name not in self._taken and name not in own]
-        for old in self._waiting()[:_MOST_MATCHED_BY_VALUE]:
+        free = [name for name in self.free_news() if name not in (*self._after.stamps, self._after.expiry)]
+        waiting = [old for old in self._waiting() if self._having[0][old] and old not in self._before.stamps]
+        for old in waiting[:_MOST_NAMESAKES]:
             alike = [new for new in free if new not in self._taken and _ends_with_word(new, old)]
             if len(alike) == 1:
                 self.pair(old, alike[0])
-        olds = [old for old in self._waiting() if old not in self._before.stamps and self._is_time(0, old)]
+        olds = [old for old in waiting if old not in self.became and self._is_time(0, old)]
         news = [new for new in free if new not in self._taken and self._is_time(1, new)]
         if len(olds) == len(news) == 1 and leaf(olds[0]) not in map(leaf, self._after.stamps):
             self.pair(olds[0], news[0])
@@ -145,114 +155,66 @@ class _Learning:
         value = next((pair[side][name] for pair in self._having[side][name]), None)
         return isinstance(Spelling(is_time=True).meaning(value), Instant)
 
-    def _is_telling(self, old: str) -> bool:
-        """A field that is always `true` or `1` would agree by chance with a new one, such as `migrated`."""
-        values = [fields[old] for fields, _ in self._having[0][old]]
-        return any(
-            value != values[0] or (type(value) is not bool and len(str(value)) > 3) for value in values
-        )
-
     def _agreement(self, old: str, new: str) -> float:
         """Each value counts once, so that a field that is nearly always `false` agrees with no other."""
-        meaning = self._field_pair(old, new).meaning
-        both = [(meaning(one[old]), meaning(other.get(new))) for one, other in self._having[0][old]]
-        by_value: dict[object, list[bool]] = {}
-        for one, other in both:
-            if one is not None:
-                by_value.setdefault(one, []).append(one == other)
+        pair, by_value = self.field_pair(old, new), defaultdict[str, list[bool]](list)
+        for one, other in self._having[0][old]:
+            by_value[repr(one[old])].append(pair.agrees(one[old], other.get(new)))
         return sum(sum(hits) / len(hits) for hits in by_value.values()) / len(by_value) if by_value else 0
 
     def _field_pair(self, old: str | None, new: str | None) -> FieldPair:
-        values = [
-            pair[side][name or ""]
-            for side, name in enumerate((old, new))
-            for pair in self._having[side][name]
-        ]
-        spelling = replace(self._spelling, is_time=any(map(instant_of, values)))
-        is_expiry = bool((old and old == self._before.expiry) or (new and new == self._after.expiry))
+        names = list(zip(self._sides, (old or "", new or ""), strict=True))
+        untyped = tuple(side.rows.is_untyped(name) for side, name in names)
+        values = [side.values.get(name, []) for side, name in names]
+        is_time = any(instant_of(value) for its in values for value in its)
+        units = (_unit(its, typed) if is_time else 0 for its, typed in zip(values, untyped, strict=True))
+        has_booleans = self._before.has_booleans and self._after.has_booleans
+        spelling = Spelling(self._seal, untyped, is_time, tuple(units), has_booleans)
+        expiries = bool(old and old == self._before.expiry), bool(new and new == self._after.expiry)
         default = _DEFAULTS.get(old or "") if self._before.scope else None
-        has_one_typed_side = self._before.is_untyped != self._after.is_untyped
-        if has_one_typed_side and old and not spelling.is_time and set(map(type, values)) == {str}:
-            # That side shows that the field is text, so "1.10" is not 1.1.
-            spelling, default = replace(spelling, is_untyped=False), default or ""
+        pair = FieldPair(old, new, spelling, any(expiries), default)
         both = ((one[old or ""], other.get(new or "")) for one, other in self._having[0][old])
-        is_respelled = spelling.is_time and any(
-            a != b and spelling.meaning(a) == spelling.meaning(b) for a, b in both
-        )
-        return FieldPair(old, new, spelling, is_expiry, default, is_respelled=is_respelled)
+        is_respelled = is_time and any(a != b and spelling.same(a, b) for a, b in both)
+        return replace(pair, is_respelled=is_respelled, has_slack=self._has_slack(*expiries))
 
-    def outcome(self) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
-        fields, left_out = [], dict[str, list[str]]()
-        for old in self.old_names:
-            if reason := self._reason_to_leave_out(old):
-                left_out.setdefault(reason, []).append(old)
-            else:
-                fields.append(self._field_pair(old, self._became.get(old)))
-        own = {*self._after.stamps, *self._after.bookkeeping, *self._roles}
-        for new in self._new_names:
-            if new == self._after.expiry and new not in self._taken:
-                fields.append(self._field_pair(None, new))  # a row that now expires will be lost
-            elif new not in self._taken and new not in own and "[" not in new:
-                if hides := mark_named(new, self.old_names):
-                    fields.append(replace(self._field_pair(None, new), hides=hides))
-                left_out.setdefault("only the rows after have it", []).append(new)
-        return tuple(fields), (
-            *((listed(names), why) for why, names in left_out.items()),
-            *self._unenforced(),
+    def _has_slack(self, was_expiry: bool, is_expiry: bool) -> bool:
+        """mem0 takes a date, and LangGraph takes minutes to live. Only mem0 to mem0 can be exact."""
+        return is_expiry and not (
+            was_expiry and self._before.name == self._after.name and not self._after.namespace
         )
 
-    def _reason_to_leave_out(self, old: str) -> str | None:
-        before, after, new = self._before, self._after, self._became.get(old)
-        if new is None and self._is_bookkeeping(old):
-            return "the store's own bookkeeping"
-        if (
-            new is None
-            and after.holds_only is not None
-            and old != before.expiry
-            and not self._holds_its_like(old)
-        ):
-            return "the contract's record cannot hold it"
-        if new is None and old not in before.stamps:
-            return None
-        if new is not None and (new not in after.stamps or self._agreement(old, new) > 0):
-            return None
-        if leaf(old) == "updatedat" and before.name != after.name:
-            return "each store sets it when it writes"
-        has_twin = old in before.stamps and any(
-            name != old and leaf(name) == leaf(old) for name in self._became
-        )
-        return "the store sets it, and the rows carry such a time of their own" if has_twin else None
 
-    def _holds_its_like(self, old: str) -> bool:
-        """A record that has metadata can hold any."""
-        return old.startswith("metadata.") and any(new.startswith("metadata.") for new in self._new_names)
-
-    def _unenforced(self) -> Iterator[tuple[str, str]]:
-        new = self._became.get(self._before.expiry or "")
-        if new and new != self._after.expiry:
-            yield (
-                "whether rows will expire",
-                f"to the store after, {new} is plain data; the application must act on it",
-            )
+def _unit(values: list[Any], is_untyped: bool) -> int:
+    """A column has one unit of time, or is not of numbers at all."""
+    units = Counter(unit_of(typed_cell(v) if is_untyped and type(v) is str else v) for v in values)
+    return units.most_common(1)[0][0] if units else 0
 
 
-def _free_names(side: Side, mapping: SideMapping) -> list[str]:
+def _free_names(side: SampledSide, mapping: SideMapping) -> dict[str, None]:
     layout, owners = side.layout, mapping.owners
     taken = {mapping.text, mapping.shared_id, mapping.own_id, layout.namespace, layout.scope, *owners.fields}
     names = [name for name in side.names if name not in taken]
-    if layout.namespace and Part() in owners.parts:
-        namespaces = [fields.get(layout.namespace) or [] for fields in side.sample]
-        for at, part in enumerate(owners.parts):
-            if part == Part() and len({str(parts[at : at + 1]) for parts in namespaces}) > 1:
-                names.append(part_name(layout.namespace, at))
-    return names
+    for at, part in enumerate(owners.parts):
+        name = part_name(layout.namespace or "", at)
+        if part == Part() and len({fields.get(name) for fields in side.sample}) > 1:
+            names += [name] * (not side.settings.ignores(name))
+    return dict.fromkeys(names)
+
+
+def _short_names(name: str) -> set[str]:
+    """`metadata.topic` has the name of `value.topic`, and that of `metadata_topic`."""
+    return {leaf(name), squashed("".join(name.split(".")[-2:]))}
 
 
 def _ends_with_word(new: str, old: str) -> bool:
-    """As `meta_topic` does for `meta.topic`."""
+    """As `meta_topic` does for `metadata.topic`."""
     return new.casefold().endswith(f"_{old.rpartition('.')[2].casefold()}")
 
 
 def _common_tail(old: str, new: str) -> int:
+    if leaf(old) != leaf(new):
+        return 2  # one has two parts in one word
     pairs = zip(reversed(old.split(".")), reversed(new.split(".")), strict=False)
-    return next((at for at, (one, other) in enumerate([*pairs, (0, 1)]) if one != other), 0)
+    return next(
+        at for at, (one, other) in enumerate([*pairs, ("a", "b")]) if squashed(one) != squashed(other)
+    )

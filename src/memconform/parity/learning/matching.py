@@ -1,35 +1,12 @@
 """Matching the fields and namespace parts of one side to the kinds of owner that the other side names."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.levels import Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
-
-# Words that namespaces hold as labels. Any other word that never varies might be the only owner's id.
-LABELS = frozenset(
-    {"memories", "memory", "facts", "notes", "users", "user", "profile", "preferences", "mem0"}
-)
-# Any other word in the place of a missing user might be somebody's id.
-_NOBODY = frozenset(
-    {
-        "",
-        "none",
-        "null",
-        "default",
-        "shared",
-        "global",
-        "all",
-        "any",
-        "public",
-        "system",
-        "unknown",
-        "anonymous",
-    }
-    | {"nouser", "common"}
-)
 
 
 class Matching:
@@ -39,9 +16,13 @@ class Matching:
         own: Mapping[str, str],
         named: Sequence[Scope],
         pairs: Sequence[tuple[Scope, Fields]],
+        namesakes: Mapping[str, str],
     ) -> None:
-        """`own` is this side's own idea of its levels; `named` and `pairs` hold the other side's scopes."""
-        self._side, self._own = side, own
+        """`own` is this side's own idea of its levels; `named` and `pairs` hold the other side's scopes.
+
+        `namesakes` are its fields that have the name of a level's field there, each with that kind.
+        """
+        self._side, self._own, self._namesakes = side, own, namesakes
         self._pairs = [(dict(scope), fields) for scope, fields in pairs]
         depths: dict[str, int] = {}
         self._ids: dict[str, set[str]] = {}
@@ -56,16 +37,21 @@ class Matching:
         namespace = side.layout.namespace
         while namespace and any(part_name(namespace, len(self._parts)) in row for row in side.sample):
             self._parts.append(part_name(namespace, len(self._parts)))
+        self._places = [level.partition("=")[2] for level in side.layout.levels or ()]
         self._of_field: dict[str, str] = {}
         self._of_part: dict[str, list[str]] = {part: [] for part in self._parts}
 
     def levels(self) -> list[str]:
         self._of_field = {name: kind for name, kind in self._own.items() if kind in self._kinds}
+        if not self._side.layout.namespace and not self._places:
+            self._of_field |= {
+                n: kind for n, kind in self._namesakes.items() if kind not in self._of_field.values()
+            }
         self._match_parts()
-        self._match_fields(list(self._own))
+        self._match_fields(self._own)
         self._align()
         if self._side.layout.can_filter and self._has_its_owner():
-            self._match_fields(list(self._side.rows.names))
+            self._match_fields(self._side.names)
         taken = set(self._of_field.values())
         fields = {name: kind for name, kind in self._own.items() if kind not in taken} | self._of_field
         ordered = sorted(fields, key=lambda name: (*self._kinds, fields[name]).index(fields[name]))
@@ -81,9 +67,6 @@ class Matching:
     def _unmatched(self) -> list[str]:
         taken = {*self._of_field.values(), *(kind for kinds in self._of_part.values() for kind in kinds)}
         return [kind for kind in self._kinds if kind not in taken]
-
-    def _agreeing(self, kind: str, name: str) -> int:
-        return sum(kind in ids and ids[kind] == id_of(fields.get(name)) for ids, fields in self._pairs)
 
     def _match_parts(self) -> None:
         """Row by row, since a level that is absent moves the later ones up."""
@@ -102,24 +85,31 @@ class Matching:
             if any(agrees and count > shapes[shape, False] for (shape, agrees), count in shapes.items()):
                 self._of_part[part].append(kind)
 
-    def _match_fields(self, names: list[str]) -> None:
+    def _match_fields(self, names: Collection[str]) -> None:
         for kind in self._unmatched():
             having = sum(kind in ids for ids, _ in self._pairs)
-            scores = {name: self._agreeing(kind, name) for name in names if name not in self._of_field}
+            if kind in self._places:  # a copy elsewhere does not stand in for a store's own place
+                continue
+            scores = Counter(
+                name
+                for ids, fields in self._pairs
+                for name in (fields if kind in ids else ())
+                if name in names and name not in self._of_field and id_of(fields[name]) == ids[kind]
+            )
             best = max(scores, key=lambda name: (scores[name], kind in name.casefold()), default=None)
             if best and 2 * scores[best] > having:
                 self._of_field[best] = kind
 
     def _align(self) -> None:
         """Kinds whose ids all changed go to the levels that are left, so that the change can be named."""
-        for kind in self._unmatched():
+        for kind in [kind for kind in self._unmatched() if kind not in self._places]:
             free = [name for name in self._own if name not in self._of_field]
             free += [part for part in self._parts if not self._of_part[part] and not self._is_a_field(part)]
             may_be_constant = kind == self._kinds[0] or len(self._ids[kind]) == 1
             fitting = [
                 name
                 for name in sorted(free, key=lambda name: len(self._values(name)) == 1)
-                if not self._values(name).keys() <= LABELS
+                if not self._values(name).keys() <= set(self._side.layout.labels)
                 and (may_be_constant or len(self._values(name)) > 1)
                 and self._is_there_with(kind, name)
             ]
@@ -153,12 +143,10 @@ class Matching:
         # Rows under another word than the usual one are reported. Those after the last level are still found.
         is_leading = any(self._of_part[later] for later in self._parts[position + 1 :])
         for word, count in values.most_common(1):
-            # After the last level, a word of the store before might be an id that the copy has dropped.
-            may_trail = count == values.total() and (self._side.word == "after" or word in LABELS)
-            if 2 * count > values.total() if is_leading else may_trail:
+            if 2 * count > values.total() if is_leading else count == values.total():
                 return Part(words=(word,))
         is_new_kind = default_kind(position) not in self._kinds
-        return Part((default_kind(position) if is_new_kind else f"part{position + 1}",))
+        return Part((default_kind(position) if is_new_kind else f"level{position + 1}b",))
 
     def _placeholder(self, name: str, kinds: list[str]) -> tuple[str, ...]:
         """The word that all rows without this level have in its place."""
@@ -166,11 +154,7 @@ class Matching:
             fields[name] for ids, fields in self._pairs if name in fields and ids.keys().isdisjoint(kinds)
         }
         is_an_id = any(not words.isdisjoint(ids) for ids in self._ids.values())
-        if len(words) != 1 or is_an_id:
-            return ()
-        word = words.pop() or ""
-        is_plain = "".join(filter(str.isalnum, word)).casefold() in _NOBODY
-        return (word,) if is_plain or self._main_kind not in kinds else ()
+        return () if len(words) != 1 or is_an_id else (words.pop() or "",)
 
     def _labels_of_next(self, position: int) -> tuple[str, ...]:
         """As in ("agents", "coach") and ("runs", "r1"): one word for each kind that may follow."""

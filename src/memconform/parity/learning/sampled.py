@@ -1,28 +1,21 @@
-"""A side while its mapping is learned, and what the names of its fields suggest."""
+"""A side while its mapping is learned."""
 
-import re
 from collections.abc import Collection, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from difflib import get_close_matches
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.parity.levels import Owners, with_parts
 from memconform.parity.mapping import SideSettings
+from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
 from memconform.parity.values import Fields
 from memconform.stores.source import Layout
 
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
 
-# What applications call an owner, root first. Each may be followed by "id".
-KINDS = (
-    *("tenant", "org", "organization", "organisation", "workspace", "account", "customer", "project", "app"),
-    *("user", "username", "owner", "agent", "assistant", "run", "session", "thread", "conversation"),
-)
-_ONLY_WITH_ID = {"project", "app", "assistant", "run", "conversation"}  # alone, these are often plain labels
-_KIND_BY_NAME = {f"{kind}id": kind for kind in KINDS} | {k: k for k in KINDS if k not in _ONLY_WITH_ID}
 _FIELDS_LISTED = 12
 
 
@@ -30,13 +23,14 @@ _FIELDS_LISTED = 12
 class SampledSide:
     rows: Side
     settings: SideSettings
-    word: str  # "before" or "after"
     sample: list[Fields]
+    questions: list[Question] = field(default_factory=list)
+    unsettled: set[str] = field(default_factory=set)  # the keys of its settings that those are about
 
     @classmethod
-    def checked(cls, rows: Side, settings: SideSettings, word: str) -> "SampledSide":
-        side = cls(rows, settings, word, [with_parts(fields, rows.layout) for fields in rows.sample])
-        owners = Owners(rows.layout, settings.levels)
+    def checked(cls, rows: Side, settings: SideSettings) -> "SampledSide":
+        side = cls(rows, settings, [with_parts(fields, rows.layout) for fields in rows.sample])
+        owners, word = Owners(rows.layout, settings.levels), rows.word
         if rows.layout.scope and settings.levels:
             raise InputError(f"the rows {word} name their own scope, so {side.flag('levels')} does not apply")
         if owners.parts and not rows.layout.namespace:
@@ -52,6 +46,15 @@ class SampledSide:
     def layout(self) -> Layout:
         return self.rows.layout
 
+    @property
+    def word(self) -> str:
+        return self.rows.word
+
+    @cached_property
+    def names(self) -> dict[str, None]:
+        """Of the fields that the user has not set aside, in order."""
+        return dict.fromkeys(name for name in self.rows.names if not self.settings.ignores(name))
+
     @cached_property
     def values(self) -> dict[str, list[Any]]:
         """Of each field that has any in the sample."""
@@ -63,7 +66,22 @@ class SampledSide:
         return values
 
     def flag(self, name: str) -> str:
-        return f"--after-{name}" if self.word == "after" else f"--{name}"
+        return flag(self.word, name)
+
+    def ask(self, question: str, *flags: str, about: str = "") -> None:
+        self.questions.append(Question(question, flags))
+        self.unsettled.add(about)
+
+
+def is_one_library(old: SampledSide, new: SampledSide) -> bool:
+    """A table with a column called `memory` is read as mem0's, but its other columns show that it is not."""
+    foreign = [
+        {name for name in side.names if name.partition(".")[0] not in side.layout.places}
+        for side in (old, new)
+        if side.layout.places
+    ]
+    is_library = old.layout.name == new.layout.name and old.layout.name not in ("table", "custom")
+    return is_library and (len(foreign) < 2 or foreign[0] == foreign[1])
 
 
 def require_field(name: str, names: Collection[str], word: str) -> None:
@@ -76,19 +94,3 @@ def require_field(name: str, names: Collection[str], word: str) -> None:
 def listed(names: Iterable[str]) -> str:
     ordered = list(names)
     return ", ".join(ordered[:_FIELDS_LISTED]) + ", ..." * (len(ordered) > _FIELDS_LISTED)
-
-
-def kind_named(name: str) -> str | None:
-    """`userId`, `metadata.user_id` and `user.id` all name a user."""
-    parent = name.rpartition(".")[0]
-    return _KIND_BY_NAME.get(f"{leaf(parent)}id" if leaf(name) == "id" else leaf(name))
-
-
-@lru_cache(maxsize=1 << 16)
-def leaf(name: str) -> str:
-    """`metadata.created_at` and `createdAt` have one leaf."""
-    return squashed(name.rpartition(".")[2])
-
-
-def squashed(name: str) -> str:
-    return re.sub(r"[\W_]", "", name).casefold() or name

@@ -33,7 +33,15 @@ from memconform.parity.snapshots.stored import (
     readable_fields,
 )
 from memconform.parity.tables.opening import dump_tables
-from memconform.parity.values import Fields, SaltedHash, Spelling, instant_of, map_texts, typed_cell
+from memconform.parity.values import (
+    Fields,
+    SaltedHash,
+    Spelling,
+    instant_of,
+    map_texts,
+    sealed_number,
+    typed_cell,
+)
 from memconform.parity.workspace import Workspace, listed_numbers, open_workspace, path_of
 from memconform.stores.source import Layout, Source
 from memconform.stores.sql.quoting import literal
@@ -184,8 +192,8 @@ class _Sealer:
             return list(map(self._value, value))
         if isinstance(value, str):
             if self._is_untyped and is_cell and (typed := typed_cell(value)) is not value:
-                return self._value(typed)
+                is_number = type(typed) in (int, float)
+                return sealed_number(value, typed, self._seal) if is_number else self._value(typed)
             return value if instant_of(value) else self._seal(value)
-        # In CSV, digits may be a text, such as the number of a card.
         is_number = self._is_untyped and type(value) in (int, float)
-        return Spelling(self._seal).meaning(value) if is_number else value
+        return sealed_number(str(value), value, self._seal) if is_number else value

@@ -68,6 +68,11 @@ class Schema:
             f"({sql} IS NULL OR {sql}[1] IN ('{{', '[') AND NOT regexp_matches({sql}, '{_LENIENT_JSON}'))"
         )
 
+    def tell_lengths(self, name: str | None) -> None:
+        """Lists of another length make another shape, so that the survey finds a namespace's rare level."""
+        if name in self.columns and self.columns[name].kind == "json":
+            self.shape.append(f"try(json_array_length({self.cell(name)}))")
+
     def fits(self, fields: Fields) -> bool:
         return all(
             value is None or (name in self.columns and self.columns[name].kind in _kinds_of(value))

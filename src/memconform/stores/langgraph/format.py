@@ -17,8 +17,9 @@ LAYOUT = Layout(
     namespace="namespace",
     can_filter=True,
     expiry="expires_at",
-    stamps=("created_at", "updated_at"),
-    bookkeeping=("score",),
+    stamps=("created_at", "updated_at", "ttl_minutes"),
+    labels=("memories", "memory", "users", "user", "facts", "notes", "profile", "preferences"),
+    has_typed_filters=True,
     page_size=10,
 )
 

@@ -16,6 +16,10 @@ def _is_marked(names: Set[str]) -> bool:
     return names >= _ENTITY or all(name in names for name in _RELATION)
 
 
+def _as_text(observation: object) -> str:
+    return observation if isinstance(observation, str) else json.dumps(observation, sort_keys=True)
+
+
 def _spell(value: Fields) -> Spelled:
     """Its file says of which `type` a row is, and the answer of `read_graph` does not."""
     if "relationType" in value:
@@ -24,7 +28,11 @@ def _spell(value: Fields) -> Spelled:
     else:
         observations = value.get("observations")
         lines = observations if isinstance(observations, list) else [observations]
-        id, text, type = value.get("name", ""), "\n".join(map(str, lines or [value.get("name")])), "entity"
+        id, text, type = (
+            value.get("name", ""),
+            "\n".join(map(_as_text, lines or [value.get("name")])),
+            "entity",
+        )
     return {"id": id, "text": text, "type": type} | value, None, None
 
 

@@ -10,6 +10,12 @@ from memconform.stores.entries import EntryOptions, as_id, entry_row, field_at
 from memconform.stores.row import MEM0, Row
 from memconform.stores.source import Layout
 
+_OWNERS = frozenset({"user_id", "agent_id", "run_id"})
+# What the library lifts out of a payload. The rest is the user's metadata.
+_LIFTED = _OWNERS | {"hash", "text_lemmatized", "created_at", "updated_at", "expiration_date"}
+_LIFTED |= {"actor_id", "role", "attributed_to"}
+_OWN = _LIFTED | {"id", "memory", "metadata", "score", "app_id", "session_id"}
+
 _LEVELS = ("user_id=user", "agent_id=agent", "run_id=run", "app_id=app")
 LAYOUT = Layout(
     MEM0,
@@ -20,15 +26,12 @@ LAYOUT = Layout(
     can_filter=True,
     expiry="expiration_date",
     stamps=("updated_at",),  # it keeps the `created_at` that a caller gives
-    bookkeeping=("hash", "text_lemmatized", "score", "sparse_vectors"),
+    bookkeeping=("hash", "text_lemmatized", "sparse_vectors"),
     page_size=20,
+    older_page_size=100,
+    places=(*sorted(_OWN), "sparse_vectors"),
+    has_typed_filters=True,
 )
-
-_OWNERS = frozenset({"user_id", "agent_id", "run_id"})
-# What the library lifts out of a payload. The rest is the user's metadata.
-_LIFTED = _OWNERS | {"hash", "text_lemmatized", "created_at", "updated_at", "expiration_date"}
-_LIFTED |= {"actor_id", "role", "attributed_to"}
-_OWN = _LIFTED | {"id", "memory", "metadata", "score", "app_id", "session_id"}
 
 
 def _camel_case(names: Set[str]) -> dict[str, str]:

@@ -1,0 +1,80 @@
+"""What names suggest, and the thresholds of learning.
+
+A guess may ask, word a cause, or choose what to compare. It never turns a difference into agreement:
+whatever a guess leaves over is compared, or is a question.
+"""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+TEXT_NAMES = frozenset(
+    {"text", "content", "memory", "document", "data", "pagecontent", "body", "note", "fact", "message"}
+)
+ID_NAMES = ("id", "recordid", "memoryid", "uuid", "key", "docid")
+# What applications call an owner, root first. Those in one group may well be one level by two names.
+KIND_GROUPS = (
+    ("tenant", "org", "organization", "organisation", "workspace", "project", "app", "account", "customer"),
+    ("account", "customer", "user", "username", "owner", "tenant"),
+    ("agent", "assistant"),
+    ("run", "session", "thread", "conversation"),
+)
+KINDS = tuple(dict.fromkeys(kind for group in KIND_GROUPS for kind in group))
+_ONLY_WITH_ID = {"project", "app", "assistant", "run", "conversation"}  # alone, these are often plain labels
+_KIND_BY_NAME = {f"{kind}id": kind for kind in KINDS} | {k: k for k in KINDS if k not in _ONLY_WITH_ID}
+# By such fields and values, applications mark a row as not to be served.
+_GONE = frozenset(
+    {"deleted", "removed", "archived", "retracted", "expired", "hidden", "inactive", "disabled", "draft"}
+    | {"invalid", "invalidated", "superseded", "forgotten", "tombstone", "softdeleted", "trashed", "paused"}
+)
+_ENDS = frozenset({"expires", "expiry", "expiration", "expirationdate", "validuntil", "validto"})
+_THERE = frozenset({"active", "enabled", "visible", "valid"})
+_STATES = frozenset({"state", "status"})
+_NO = frozenset({"false", "f", "no", "n", "0", "0.0"})
+
+MOST_MATCHES = 20  # a value that more rows have does not tell which row is which
+RENAMED_SHARE = 0.75  # of a field's values that another field must have, to be compared with it
+# The first part of the rows after is enough to learn from, if it shows what became of every field.
+FIRST_SHARE, FIRST_ROWS, ENOUGH_PAIRS = 16, 50_000, 10
+
+
+def squashed(name: str) -> str:
+    return re.sub(r"[\W_]", "", name).casefold() or name
+
+
+@lru_cache(maxsize=1 << 16)
+def leaf(name: str) -> str:
+    """`metadata.created_at` and `createdAt` have one leaf."""
+    return squashed(name.rpartition(".")[2])
+
+
+def kind_named(name: str) -> str | None:
+    """`userId`, `metadata.user_id` and `user.id` all name a user."""
+    parent = name.rpartition(".")[0]
+    return _KIND_BY_NAME.get(f"{leaf(parent)}id" if leaf(name) == "id" else leaf(name))
+
+
+def are_other_kinds(one: str | None, other: str | None) -> bool:
+    """Whether both are usual kinds of owner, and nobody would give one the name of the other."""
+    return (
+        one in KINDS and other in KINDS and not any(one in group and other in group for group in KIND_GROUPS)
+    )
+
+
+def mark_named(name: str) -> str | None:
+    """What a field such as `is_deleted`, `valid_until`, `active` or `state` may say of its row."""
+    word = leaf(name).removeprefix("is")
+    marks = {"gone": _GONE, "ends": _ENDS, "there": _THERE, "state": _STATES}
+    return next((mark for mark, words in marks.items() if {word, word.removesuffix("at")} & words), None)
+
+
+def hiding_values(mark: str) -> Callable[[Any], bool]:
+    if mark in ("state", "there"):
+        return lambda value: squashed(str(value)) in (_GONE if mark == "state" else _NO)
+    return lambda value: value != "" and str(value).casefold() not in _NO
+
+
+def is_round(count: int) -> bool:
+    """A size that a page might have."""
+    return (str(count).rstrip("0") in ("1", "2", "25", "5") and count >= 10) or count in (256, 512, 1024)

@@ -1,0 +1,219 @@
+"""Accounting for every field: it is compared, is its store's own, is set aside, or is a question."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, field, replace
+
+from memconform.parity.guesses import hiding_values, leaf, mark_named
+from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
+from memconform.parity.mapping import FieldPair, SideMapping
+from memconform.parity.questions import to_ignore
+from memconform.parity.values import Spelling, id_of, instant_of
+
+_MOST_QUESTIONS = 10  # about new fields, one by one
+
+
+@dataclass
+class FieldAccount:
+    sides: tuple[SampledSide, SampledSide]
+    mappings: tuple[SideMapping, SideMapping]
+    became: dict[str, str]
+    pinned: Collection[str]
+    field_pair: Callable[[str | None, str | None], FieldPair]
+    agreement: Callable[[str, str], float]
+    _left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the reason
+
+    def settle(
+        self, olds: Iterable[str], news: Collection[str], by_values: Collection[str]
+    ) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
+        """`news` are the fields after that no field before became."""
+        fields = []
+        for old in olds:
+            if reason := self._reason_to_leave_out(old):
+                self._left_out[reason].append(old)
+            elif not self._is_in_question(old):
+                pair = self.field_pair(old, self.became.get(old))
+                fields.append(replace(pair, is_doubtful=self._asks_about(pair, old in by_values)))
+        fields += self._of_new_fields(news)
+        self._ask_about_ids()
+        for side in self.sides:
+            if aside := [name for name in side.rows.names if name not in side.names]:
+                self._left_out[f"you set it aside in the rows {side.word}"] = aside
+        return tuple(fields), tuple((listed(names), why) for why, names in self._left_out.items())
+
+    def _reason_to_leave_out(self, old: str) -> str | None:
+        before, after, new = self.sides[0].layout, self.sides[1].layout, self.became.get(old)
+        if new is None and before.keeps_books_in(old):
+            return "the store's own bookkeeping"
+        if new is None and before.scope and self._has_no_place(old):
+            return "the contract's record cannot hold it"
+        is_stamp = (
+            old in before.stamps if new is None else new in after.stamps and not self.agreement(old, new)
+        )
+        if not is_stamp or is_one_library(*self.sides):
+            return None
+        if old in before.stamps[1:] or new in after.stamps[1:] or before.stamps == (old,):
+            return "each store sets it when it writes"
+        has_twin = old in before.stamps and any(
+            name != old and leaf(name) == leaf(old) for name in self.became
+        )
+        return "the store sets it, and the rows carry such a time of their own" if has_twin else None
+
+    def _has_no_place(self, old: str) -> bool:
+        """A record that has metadata can hold any."""
+        before, after = self.sides
+        has_metadata = old.startswith("metadata.") and any(new.startswith("metadata.") for new in after.names)
+        return after.layout.holds_only is not None and old != before.layout.expiry and not has_metadata
+
+    def _is_in_question(self, old: str) -> bool:
+        """Whether it is gone, and yet may rightly be."""
+        (before, after), new = self.sides, self.became.get(old)
+        if new is None and self._has_no_place(old):
+            if old in before.rows.filled:
+                before.ask(f"A record has no place for `{old}`. May it be lost?", *to_ignore("before", old))
+            return True
+        is_minted = new is None or (
+            old not in self.pinned and _is_like_ids(after, new) and not self.agreement(old, new)
+        )
+        if is_minted and not self.mappings[0].own_id and _is_like_ids(before, old) and self._is_first_id(old):
+            self._ask_if_minted(old, new)
+            return True
+        return False
+
+    def _is_first_id(self, old: str) -> bool:
+        """A row has one id. So one such field may be lost, and not two."""
+        return "id_field" not in self.sides[0].unsettled
+
+    def _ask_if_minted(self, old: str, new: str | None) -> None:
+        self.sides[0].ask(
+            f"Is `{old}` only the id of a row? Its values are in no row after, so nothing can refer to them.",
+            *to_ignore("before", old),
+            *to_ignore("after", *filter(None, [new])),
+            about="id_field",
+        )
+
+    def _ask_about_ids(self) -> None:
+        """A declared id may be minted again. One that is known only by its name may be data."""
+        olds, news = (
+            name
+            if name not in (None, "id", side.layout.id, side.settings.id_field, mapping.shared_id)
+            else None
+            for side, mapping in zip(self.sides, self.mappings, strict=True)
+            for name in [mapping.own_id]
+        )
+        news = None if news in self.became.values() else news
+        if olds:
+            self._ask_if_minted(olds, news)
+        elif news:
+            self._ask_about_new([news])
+
+    def _asks_about(self, pair: FieldPair, is_by_values: bool) -> bool:
+        (before, after), old, new = self.sides, pair.before or "", pair.after
+        if new is None or old in self.pinned or old not in before.rows.filled:
+            return False
+        answer: tuple[str, ...] = ("--field", f"{old}={new}")
+        if old == before.layout.expiry and new != after.layout.expiry:
+            doubt = (
+                f"To the store after, `{new}` is plain data. Does the application act on it? If not, "
+                "rows never expire."
+            )
+        elif new == after.layout.expiry and old != before.layout.expiry and mark_named(old) != "ends":
+            doubt, answer = f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", ()
+        elif not is_by_values or self.agreement(old, new) < 1 or new in _roles(self.mappings[1]):
+            return False  # if they differ, the rows say so
+        elif mark_named(new) not in (None, "state", mark_named(old)):
+            doubt = (
+                f"Did `{old}` become `{new}`? It has those values, but an application may hide a row by it."
+            )
+            doubt, answer = f"{doubt} If that is meant, give {' '.join(answer)}.", ()
+        elif not _are_telling(before.values[old]):
+            doubt = (
+                f"Did `{old}` become `{new}`? Its few values would agree with another field too, "
+                "and then it is lost."
+            )
+        else:
+            return False
+        before.ask(doubt, *answer)
+        return True
+
+    def _of_new_fields(self, news: Collection[str]) -> list[FieldPair]:
+        (before, after), fields, unknown = self.sides, [], []
+        own = {*after.layout.stamps, *(after.layout.holds_only or ())}
+        has_an_end = any(mark_named(name) == "ends" for name in before.names)
+        for new in news:
+            if new == after.layout.expiry:
+                fields.append(self.field_pair(None, new))  # a row that now expires will be lost
+            elif new in own or after.layout.keeps_books_in(new) or "[" in new:
+                self._left_out["only the store after has it"] += [new] * (new in after.rows.filled)
+            elif new in after.rows.filled:
+                unknown.append(new)
+                # Beside an old expiry, which is compared, it may be a second spelling of that.
+                if (mark := mark_named(new)) and not (mark == "ends" and has_an_end):
+                    fields.append(replace(self.field_pair(None, new), hides=hiding_values(mark)))
+        self._ask_about_new(unknown)
+        self._left_out = defaultdict(list, {why: names for why, names in self._left_out.items() if names})
+        return fields
+
+    def _ask_about_new(self, names: list[str]) -> None:
+        after, risk = self.sides[1], "If the application hides, shares or ranks rows by it, they changed."
+        if len(names) > _MOST_QUESTIONS:
+            parents = {name.rpartition(".")[0] for name in self.became.values()}
+            whole = (
+                name if name.rpartition(".")[0] in {"", *parents} else name.rpartition(".")[0]
+                for name in names
+            )
+            question = f"Only the rows after have {listed(names)}. Is each harmless? {risk}"
+            after.ask(question, *to_ignore("after", *dict.fromkeys(whole)))
+            return
+        for name in names:
+            if kind := self._kind_in(name):
+                levels = [
+                    f"{name}={kind}" if level.endswith(f"={kind}") else level
+                    for level in self.mappings[1].owners.levels
+                ]
+                question = (
+                    f"Does the application find the {kind} in `{name}`? It has their ids, "
+                    "but not in the same rows."
+                )
+                after.ask(question, "--after-levels", ",".join(levels), about="levels")
+            else:
+                after.ask(
+                    f"Only the rows after have `{name}`. Is it harmless? {risk}", *to_ignore("after", name)
+                )
+
+    def _kind_in(self, rival: str) -> str | None:
+        """The level of which this field seems a damaged copy, beside the intact one that was matched."""
+        after = self.sides[1]
+        for name, kind in (
+            () if after.settings.levels or after.layout.levels else self.mappings[1].owners.fields.items()
+        ):
+            ids, others = (
+                {str(id_of(value)).casefold() for value in after.values.get(each, ())}
+                for each in (name, rival)
+            )
+            if (
+                2 * len(others & ids) > len(others)
+                and not any(map(str.isdigit, others))
+                and after.rows.ever_differ(name, rival)
+            ):
+                return kind
+        return None
+
+
+def _roles(mapping: SideMapping) -> tuple[str | None, ...]:
+    return mapping.own_id, mapping.shared_id, mapping.text, *mapping.owners.fields
+
+
+def _is_like_ids(side: SampledSide, name: str) -> bool:
+    values = side.values.get(name, ())
+    are_tokens = all(
+        type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
+    )
+    is_in_all = side.rows.names[name] == len(side.rows) and len(values) == len(side.sample)
+    return are_tokens and is_in_all and len(set(values)) >= len(side.rows.sample)
+
+
+def _are_telling(values: Iterable[object]) -> bool:
+    """A flag or a constant would agree by chance with a new field, such as `migrated`."""
+    meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None}
+    return len(meanings - {0, 1}) > 1 or any(map(instant_of, values))

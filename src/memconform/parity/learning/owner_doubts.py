@@ -1,0 +1,75 @@
+"""Asking where learned levels could hide a fault."""
+
+from collections.abc import Iterator
+
+from memconform.parity.guesses import KINDS, are_other_kinds, kind_named, squashed
+from memconform.parity.learning.sampled import SampledSide, is_one_library
+from memconform.parity.levels import Owners, Part, part_name
+from memconform.parity.values import id_of
+
+
+def ask_about_owners(old: SampledSide, new: SampledSide, owners: tuple[Owners, Owners]) -> None:
+    if is_one_library(old, new):
+        return
+    for side, its_owners, other in (old, owners[0], new), (new, owners[1], old):
+        if side.settings.levels or side.layout.scope:
+            continue
+        doubts = [*_of_names(side, its_owners), *_of_words(side, its_owners)]
+        if side is old and not other.settings.levels:
+            doubts += _of_unnamed_levels(side, its_owners, owners[1])
+        for doubt in doubts:
+            side.ask(doubt, side.flag("levels"), ",".join(its_owners.levels), about="levels")
+
+
+def _of_names(side: SampledSide, owners: Owners) -> Iterator[str]:
+    """By its values a field or a part holds one kind of owner, and by its name or label another."""
+    for name, kind in owners.fields.items():
+        if are_other_kinds(kind, kind_named(name)):
+            yield f"Does `{name}` {side.word} hold the {kind}? If not, a search by {kind} finds nothing."
+        elif (
+            side.word == "after"
+            and not kind_named(name)
+            and len(set(map(id_of, side.values.get(name, ())))) == 1
+        ):
+            yield f"Does the application find the {kind} in `{name}`? One {kind} is too few to tell."
+    for label, part in zip(owners.parts, owners.parts[1:], strict=False):
+        said = [squashed(word).removesuffix("s").removesuffix("id") for word in label.words]
+        if len(said) == len(part.kinds) == 1 and are_other_kinds(said[0], part.kinds[0]):
+            yield (
+                f"Is the part after {label} in the namespace {side.word} the {part.kinds[0]}? "
+                "If not, two levels were swapped."
+            )
+
+
+def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
+    """A word that never varies is taken for a label, but it might be somebody's id."""
+    last_level = max((at for at, part in enumerate(owners.parts) if part.kinds), default=-1)
+    has_ownerless = not all(owners.scope_of(fields) for fields in side.sample)
+    for at, part in enumerate(owners.parts):
+        word, name = Part(words=part.words), part_name(side.layout.namespace or "", at)
+        if part.words and part.kinds and at == min(n for n, each in enumerate(owners.parts) if each.kinds):
+            yield (
+                f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? "
+                f"If a {part.kinds[0]} has that id, they get the rows of nobody."
+            )
+        elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
+            if not (at > last_level or has_ownerless):
+                continue
+            yield f"Is {word} in `{name}` before only a label? If it is an owner's id, the copy dropped it."
+
+
+def _of_unnamed_levels(side: SampledSide, owners: Owners, after: Owners) -> Iterator[str]:
+    """Where the store after has a place for each kind, the levels before should fill them from the first."""
+    places = [level.partition("=")[2] for level in after.layout.levels or ()]
+    unnamed = [kind for part in owners.parts for kind in part.kinds]
+    unnamed += [kind for name, kind in owners.fields.items() if kind_named(name) not in KINDS]
+    in_parts = [kind for kind in owners.kinds if kind in places and kind not in owners.fields.values()]
+    if (
+        places
+        and set(unnamed) & set(places)
+        and (places[0] not in owners.kinds or in_parts != sorted(in_parts, key=places.index))
+    ):
+        yield (
+            f"Are the levels before {', '.join(owners.kinds)}? Their ids went to those places of "
+            f"{after.layout.name}. If not, a search by {places[0]} finds nothing."
+        )
