@@ -135,7 +135,7 @@ class FieldPair:
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
     is_respelled: bool = False  # the sides spell one time in two ways, so SQL converts both
     has_slack: bool = False  # the store after cannot hold an expiry to the microsecond
-    is_doubtful: bool = False  # a question is about it
+    is_pinnable: bool = True  # unless a question is about it, or the field after is only a second copy
 
     @property
     def name(self) -> str:
@@ -211,7 +211,7 @@ class Mapping:
 
         unsettled = self.unsettled | {"levels"} if has_open_levels else self.unsettled
         before, after = of_side(self.pins.before, self.before), of_side(self.pins.after, self.after)
-        fields = {p.before: p.after for p in self.fields if p.before and p.after and not p.is_doubtful}
+        fields = {p.before: p.after for p in self.fields if p.before and p.after and p.is_pinnable}
         return msgspec.structs.replace(self.pins, before=before, after=after, fields=fields)
 
     def table(self) -> Iterator[tuple[str, str, str]]:

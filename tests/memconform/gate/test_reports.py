@@ -21,7 +21,7 @@ from tests.support.browser import opened_page
 from tests.support.rows import ACME, entry, record, saved
 
 HEAD, GAP, TAIL = "trimmed_head", "incremental_offset_gap", "uncollected_tail"
-HOSTILE = '<img src=x onerror=alert(1)>[red]"\x1b[2J\n::error::\u202e\ud800{{7*7}}'
+HOSTILE = '<img/src=x/onerror=alert(1)>[red]"\x1b[2J\n::error::\u202e\ud800{{7*7}}'
 
 
 def session(name, entries=100, ranges=(), capped=0, **fields):

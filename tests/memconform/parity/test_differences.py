@@ -97,7 +97,9 @@ scopes = st.none() | st.lists(st.sampled_from(LEVELS), min_size=1, max_size=2).m
 
 def viewers(sides, text):
     stored = [row.fields["scope"] for row in sides if row.fields["text"] == text and row.fields["scope"]]
-    return {query for query in QUERIES if any(list(query)[: len(scope)] == list(scope) for scope in stored)}
+    return {
+        query for query in QUERIES if any(list(map(list, query))[: len(scope)] == scope for scope in stored)
+    }
 
 
 @given(
@@ -173,7 +175,7 @@ def test_a_mapping_is_declared(tmp_path):
     after = saved(tmp_path / "after.jsonl", [{"namespace": ["acme"], "key": "m", "value": {"body": "tea"}}])
     ran = run("parity", rows, "--after", after, "--after-text-field", "value.body")
     assert ran.code == 0 and "memory -> value.body" in ran.out
-    assert "user_id=tenant" in run("parity", rows).out
+    assert "user_id=user" in run("parity", rows).out
 
 
 def test_the_record_id_in_the_metadata_is_the_one_that_pairs(tmp_path):

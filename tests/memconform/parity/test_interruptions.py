@@ -25,11 +25,13 @@ def scratch(tmp_path, monkeypatch):
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")  # noqa: PTH110
-def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch):
-    rows, real = saved(tmp_path / "a.jsonl", [mem0("a")]), tempfile.TemporaryFile
+@pytest.mark.parametrize("room", range(8))
+def test_a_full_disk_is_named(tmp_path, scratch, monkeypatch, room):
+    rows, real = saved(tmp_path / "a.json", {"results": [mem0("a")]}), tempfile.TemporaryFile
+    files = iter(range(room))
 
     def temporary_file(mode="w+b", **options):
-        return open("/dev/full", mode) if mode == "w+" else real(mode, **options)  # noqa: PTH123
+        return open("/dev/full", mode) if next(files, None) is None else real(mode, **options)  # noqa: PTH123
 
     monkeypatch.setattr(tempfile, "TemporaryFile", temporary_file)
     ran = run("snapshot", "take", rows, tmp_path / "s.parquet")

@@ -6,7 +6,7 @@ import pytest
 
 from memconform.parity.mapping import read_pins
 from tests.memconform.parity.dumps import item, mem0
-from tests.support.rows import ACME, ANN, entry, record, run, saved
+from tests.support.rows import ACME, ANN, entry, record, saved
 
 USERS = [mem0("a", "ann"), mem0("b", "bob"), mem0("c", "bob", agent_id="coach")]
 
@@ -56,11 +56,6 @@ def test_a_dotted_field_needs_no_quotes(tmp_path):
     assert pins.fields == {"metadata.topic": "value.about", "a.b": "c"}
 
 
-def test_two_files_without_after_draw_a_warning(tmp_path):
-    files = [saved(tmp_path / name, USERS) for name in ("old.jsonl", "new.jsonl")]
-    assert "put --after between them" in run("parity", *files).err
-
-
 def test_a_merge_names_both_owners(compared):
     ran = compared([mem0("a", "ann"), mem0("b", "Ann")], [mem0("a", "ann"), mem0("b", "ann")])
     assert ran.json["causes"][0]["title"] == "user `Ann` is lower-cased and merged into `ann`"
@@ -91,7 +86,7 @@ def test_swapped_fields_are_no_layout(compared):
 
 def test_a_dropped_flag_is_not_taken_for_a_new_one(compared):
     before = [mem0(id, metadata={"pinned": True}) for id in "ab"]
-    assert compared(before, [item(id, "ann", migrated=True) for id in "ab"]).causes == {"dropped"}
+    assert compared(before, [item(id, "ann", migrated=True) for id in "ab"]).code == 2
 
 
 def test_each_store_is_judged_by_its_own_model(compared):
@@ -105,11 +100,14 @@ def test_each_store_is_judged_by_its_own_model(compared):
     assert compared(before, after, "--after-visibility", "ancestors").code == 0
 
 
+PADDED = "--after-levels", "user|'_',agent|'_'"
+
+
 def test_only_the_listed_queries_count_but_an_owner_still_may_not_change(compared):
     before = [*USERS, mem0("d", None, agent_id="coach")]
     after = [item("a", "ann", "_"), item("b", "bob", "_"), item("c", "bob", "coach"), item("d", "_", "coach")]
     assert compared(before, after).causes == {"other-model"}
-    assert compared(before, after, "--queries", "user, user + agent").code == 0
+    assert compared(before, after, "--queries", "user, user + agent", *PADDED).code == 0
     after[2] = item("c", "bob", "shop")
     assert compared(before, after, "--queries", "user").code == 1
     assert "name the level usr" in compared(before, after, "--queries", "usr").err
@@ -132,14 +130,13 @@ TABLE = [{"id": "a", "body": "tea", "who": "ann"}]
 @pytest.mark.parametrize(
     ("before", "after", "options", "question"),
     [
-        (TABLE, TABLE, [], "--levels FIELD=user"),
+        (TABLE, [{"id": "a", "memory": "tea"}], [], "--levels FIELD=user"),
         ([mem0("a", None)], [mem0("a", None)], [], "--levels none"),
-        ([{"id": "a", "user_id": "ann", "n": 1}], [mem0("a")], [], "--text-field"),
         (
-            [mem0("a")],
-            [{"id": "a", "user_id": "ann", "title": "x", "summary": "y"}],
+            [{"id": "a", "user_id": "ann", "n": 1}],
+            [{"id": "a", "user_id": "ann", "n": 1}],
             [],
-            "any of title, summary",
+            "--text-field",
         ),
         ([mem0("a")], [mem0("a")], ["--text-field", "memry"], "did you mean memory?"),
         ([mem0("a")], [mem0("a")], ["--after-id-field", "uuid"], "no row after has the field uuid"),

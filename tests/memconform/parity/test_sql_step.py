@@ -98,7 +98,7 @@ def by_name(pair):
     """Each field is held to its namesake, with the spelling and the default of this pair."""
 
     def mapping_of(old, new):
-        spelling = replace(pair.spelling, is_untyped=old.layout.is_untyped or new.layout.is_untyped)
+        spelling = replace(pair.spelling, untyped=(old.layout.is_untyped, new.layout.is_untyped))
         names = sorted({*old.names, *new.names} - {"id", "text", "user"})
         fields = tuple(replace(pair, before=name, after=name, spelling=spelling) for name in names)
         sides = (
@@ -112,11 +112,12 @@ def by_name(pair):
 pools = st.tuples(st.sampled_from(POOLS), st.lists(st.sampled_from(ALL), max_size=3)).map(
     lambda drawn: [None, *drawn[0], *drawn[1]]
 )
+units = st.sampled_from([0, 1, 1000, 10**6, 10**9])
 pairs = st.builds(
     FieldPair,
     st.none(),
     st.none(),
-    st.builds(Spelling, is_time=st.booleans()),
+    st.builds(Spelling, is_time=st.booleans(), units=st.tuples(units, units), has_booleans=st.booleans()),
     default=st.sampled_from([None, None, "", 7, "semantic"]),
     is_respelled=st.booleans(),
 )

@@ -25,7 +25,8 @@ NAN = float("nan")
 )
 def test_a_new_field_may_not_hide_a_row(compared, field, harmless, hiding):
     after = [row | {field: harmless} for row in TABLE]
-    assert compared(BEFORE, after).code == 0
+    assert compared(BEFORE, after).code == (0 if harmless is None else 2)
+    assert compared(BEFORE, after, "--after-ignore", field).code == 0
     after[4][field] = hiding
     ran = compared(BEFORE, after)
     assert ran.causes == {"marked"} and [row["record_id"] for row in ran.json["changed"]] == ["m4"]
@@ -43,19 +44,19 @@ def test_a_kept_copy_of_the_owner_does_not_hide_a_wrong_one(compared, column, wr
             for user in [row["user_id"]]
         ]
 
-    assert compared(BEFORE, after({})).code == 0
+    assert compared(BEFORE, after({}), "--after-ignore", column).code == 0
     asked = compared(BEFORE, after(wrong))
-    assert asked.code == 2 and f"--after-levels {column}=user" in asked.err
+    assert asked.code == 2 and f"`{column}`" in asked.err
     assert compared(BEFORE, after(wrong), "--after-levels", f"{column}=user").code == 1
 
 
 def test_a_kept_copy_of_the_text_does_not_hide_a_damaged_one(compared):
     after = [row | {"old": {"data": row["text"]}} for row in TABLE]
-    assert compared(BEFORE, after).code == 0
+    assert compared(BEFORE, after, "--after-ignore", "old").code == 0
     cut = [row | {"text": row["text"][:9]} for row in after]
-    assert "--after-text-field" in compared(BEFORE, cut).err
+    assert "--after-text-field text" in compared(BEFORE, cut).err
     after[0]["text"] = ["a", "list"]
-    assert "--after-text-field" in compared(BEFORE, after).err
+    assert compared(BEFORE, after).causes == {"changed"}
 
 
 @pytest.mark.parametrize(
@@ -83,8 +84,10 @@ def test_a_store_that_keeps_ids_keeps_all(compared):
     assert compared([entry("a", ANN), entry("b", ANN)], records).causes == {"absent", "new-id"}
 
 
-def test_another_kind_of_store_may_mint_some_ids_and_that_is_said(compared):
-    ran = compared(BEFORE, [*TABLE[1:], TABLE[0] | {"id": "new"}])
+def test_another_kind_of_store_may_mint_some_ids_and_that_is_asked(compared):
+    after = [*TABLE[1:], TABLE[0] | {"id": "new"}]
+    assert compared(BEFORE, after).code == 2
+    ran = compared(BEFORE, after, "--ignore", "id")
     assert ran.code == 0 and "the ids of 1 row" in [line["what"] for line in ran.json["not_compared"]]
 
 
@@ -96,14 +99,16 @@ def test_counted_ids_that_shift_after_a_gap_pair_nothing(compared):
 def test_a_new_level_does_not_mix_up_owners_of_one_text(compared):
     before = [mem0(user, user, "likes tea") for user in USERS] + BEFORE
     after = [{"text": row["memory"], "user_id": row["user_id"], "tenant_id": "acme"} for row in before]
-    assert compared(before, after[::-1]).code == 0
+    assert compared(before, after[::-1], "--after-levels", "tenant_id=tenant,user_id=user").code == 0
 
 
 def test_a_row_without_a_user_is_not_given_to_a_new_one(compared):
     before = [*BEFORE, mem0("x", None)]
-    for word, code in (("_shared", 0), ("carol", 1)):
+    for word in ("_shared", "carol"):
         after = [item(row["id"], "memories", row["user_id"] or word, text=row["memory"]) for row in before]
-        assert compared(before, after).code == code
+        [question] = compared(before, after).json["questions"]
+        assert question["flags"] == ["--after-levels", f"'memories',user|'{word}'"]
+        assert compared(before, after, *question["flags"]).code == 0
 
 
 def test_a_single_user_is_not_split(compared):
@@ -111,9 +116,10 @@ def test_a_single_user_is_not_split(compared):
     rows = [
         mem0(row["name"], "me", row["observations"][0], metadata=row | {"type": "entity"}) for row in graph
     ]
-    assert compared(graph, rows).code == 0
-    ran = compared(graph, [rows[0], rows[1] | {"user_id": "you"}])
-    assert ran.code == 1 and "now belong to 2 users" in ran.json["objections"][0]
+    declared = "--after-levels", "user_id=user"
+    assert compared(graph, rows, *declared).code == 0
+    ran = compared(graph, [rows[0], rows[1] | {"user_id": "you"}], *declared)
+    assert ran.code == 2 and "have the level `user_id`" in ran.err
 
 
 def test_a_column_that_is_nearly_always_null_is_learned(compared):

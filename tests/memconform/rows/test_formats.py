@@ -95,8 +95,8 @@ def test_a_json_column_may_be_dumped_as_a_string(admit):
 def test_mem0_levels_are_the_ids_that_are_present(admit):
     ran = admit(MEM0)
     assert fields(ran, "record_id", "text", "scope") == [
-        ("m1", "tea", [["tenant", "u"], ["agent", "a"], ["run", "r"]]),
-        ("m2", "milk", [["tenant", "7"]]),
+        ("m1", "tea", [["user", "u"], ["agent", "a"], ["run", "r"]]),
+        ("m2", "milk", [["user", "7"]]),
         ("m3", "rum", [["agent", "a"]]),
     ]
     assert "warning" not in ran.out + ran.err

@@ -144,6 +144,6 @@ def test_admission_keeps_the_levels_of_mem0s_platform_and_leaves_expired_rows(tm
     rows = [live | {"session_id": "s", "app_id": "shop"}, old | {"expiration_date": "2001-01-01"}]
     answer = run("admit", saved(tmp_path / "rows", rows), "--json", "-").json
     assert [record["scope"] for record in answer["admitted"]] == [
-        [["tenant", "ann"], ["run", "s"], ["app", "shop"]]
+        [["user", "ann"], ["run", "s"], ["app", "shop"]]
     ]
     assert "it is expired" in answer["excluded"][0]["reason"]

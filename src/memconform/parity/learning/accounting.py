@@ -33,7 +33,7 @@ class FieldAccount:
                 self._left_out[reason].append(old)
             elif not self._is_in_question(old):
                 pair = self.field_pair(old, self.became.get(old))
-                fields.append(replace(pair, is_doubtful=self._asks_about(pair, old in by_values)))
+                fields.append(replace(pair, is_pinnable=not self._asks_about(pair, old in by_values)))
         fields += self._of_new_fields(news)
         self._ask_about_ids()
         for side in self.sides:
@@ -126,7 +126,7 @@ class FieldAccount:
                 f"Did `{old}` become `{new}`? It has those values, but an application may hide a row by it."
             )
             doubt, answer = f"{doubt} If that is meant, give {' '.join(answer)}.", ()
-        elif not _are_telling(before.values[old]):
+        elif not _are_telling(before, old):
             doubt = (
                 f"Did `{old}` become `{new}`? Its few values would agree with another field too, "
                 "and then it is lost."
@@ -139,12 +139,17 @@ class FieldAccount:
     def _of_new_fields(self, news: Collection[str]) -> list[FieldPair]:
         (before, after), fields, unknown = self.sides, [], []
         own = {*after.layout.stamps, *(after.layout.holds_only or ())}
+        namesakes = defaultdict(list)
+        for old in before.names:
+            namesakes[leaf(old)].append(old)
         has_an_end = any(mark_named(name) == "ends" for name in before.names)
         for new in news:
             if new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
             elif new in own or after.layout.keeps_books_in(new) or "[" in new:
                 self._left_out["only the store after has it"] += [new] * (new in after.rows.filled)
+            elif copied := next((old for old in namesakes[leaf(new)] if self.agreement(old, new) == 1), None):
+                fields.append(replace(self.field_pair(copied, new), is_pinnable=False))  # it is kept twice
             elif new in after.rows.filled:
                 unknown.append(new)
                 # Beside an old expiry, which is compared, it may be a second spelling of that.
@@ -213,7 +218,8 @@ def _is_like_ids(side: SampledSide, name: str) -> bool:
     return are_tokens and is_in_all and len(set(values)) >= len(side.rows.sample)
 
 
-def _are_telling(values: Iterable[object]) -> bool:
+def _are_telling(side: SampledSide, name: str) -> bool:
     """A flag or a constant would agree by chance with a new field, such as `migrated`."""
-    meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None}
-    return len(meanings - {0, 1}) > 1 or any(map(instant_of, values))
+    values = side.values.get(name, [])
+    meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None, 0, 1}
+    return len(meanings) + (len(values) < len(side.sample)) > 1 or any(map(instant_of, values))

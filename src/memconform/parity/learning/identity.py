@@ -9,6 +9,8 @@ from memconform.parity.learning.partners import ValueMatch, likeliest_pairs, val
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.values import gist_of, id_of, instant_of, sealed_length, unsealed
 
+_MOST_TEXTS = 3  # that are sought in the rows after
+
 
 class Anchors(NamedTuple):
     text: str
@@ -48,9 +50,6 @@ def learned_anchors(
     return anchors, likeliest_pairs(old, new, by_id | by_text)
 
 
-_MOST_TEXTS = 3  # that are sought in the rows after
-
-
 def _own_id(side: SampledSide) -> str | None:
     if declared := side.settings.id_field or side.layout.id:
         return declared
@@ -59,9 +58,23 @@ def _own_id(side: SampledSide) -> str | None:
 
 
 def _declared_text(side: SampledSide) -> str | None:
-    """LangGraph has no place for a text: its index may be of any field. Before, an empty place is unused."""
-    is_used = side.word == "after" or side.layout.text in side.rows.filled or not _possible_texts(side)
-    return side.settings.text_field or (side.layout.text if is_used and not side.layout.namespace else None)
+    """LangGraph has no place for a text, as its index may be of any field. Chroma's may be left unused."""
+    layout = side.layout
+    is_used = (
+        side.word == "after" or layout.places or layout.text in side.rows.filled or not _possible_texts(side)
+    )
+    name = side.settings.text_field or (layout.text if is_used and not layout.namespace else None)
+    if name and side.word == "before" and not any(side.values.get(name, ())):
+        _ask_for_text(side)
+    return name
+
+
+def _ask_for_text(side: SampledSide) -> None:
+    side.ask(
+        f"No field of the rows {side.word} looks like a memory's text, so the dump may lack it. "
+        f"They have {listed(side.rows.names)}. Name the field with {side.flag('text-field')}.",
+        about="text_field",
+    )
 
 
 def _possible_texts(side: SampledSide) -> list[str]:
@@ -95,17 +108,13 @@ def _likeliest_text(side: SampledSide) -> str:
     """Rows without their text still have labels, such as a role or a status."""
     best = next(iter(_possible_texts(side)), side.layout.text or "")
     if not (leaf(best) in TEXT_NAMES or _has_prose(side, best)) or best not in side.rows.filled:
-        side.ask(
-            f"No field of the rows {side.word} looks like a memory's text, so the dump may lack it. "
-            f"They have {listed(side.rows.names)}. Name the field with {side.flag('text-field')}.",
-            about="text_field",
-        )
+        _ask_for_text(side)
     return best
 
 
 def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: list[ValueMatch]) -> str:
     """Where the store after has a place for the text, it is the field that went there."""
-    likeliest, place = _likeliest_text(old), _declared_text(new)
+    likeliest, place = _likeliest_text(old), None if is_one_library(old, new) else _declared_text(new)
     went = Counter(
         match.old_field for match in matches if match.new_field == place and match.old_field in olds
     )
@@ -122,10 +131,10 @@ def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: l
 
 def _text_after(old: SampledSide, new: SampledSide, old_text: str, holding: Counter[str]) -> str:
     """`holding` counts in which fields the old texts were found."""
+    if is_one_library(old, new):
+        return new.settings.text_field or old_text
     if declared := _declared_text(new):
         return declared
-    if is_one_library(old, new):
-        return old_text
     namesakes = [name for name in new.names if leaf(name) == leaf(old_text)]
     copies = [name for name in holding if name in new.names and 2 * holding[name] > max(holding.values())]
     found = min(

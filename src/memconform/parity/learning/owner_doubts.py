@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memconform.parity.guesses import KINDS, are_other_kinds, kind_named, squashed
+from memconform.parity.guesses import KINDS, are_other_kinds, kind_named, leaf, squashed
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners, Part, part_name
 from memconform.parity.values import id_of
@@ -14,21 +14,21 @@ def ask_about_owners(old: SampledSide, new: SampledSide, owners: tuple[Owners, O
     for side, its_owners, other in (old, owners[0], new), (new, owners[1], old):
         if side.settings.levels or side.layout.scope:
             continue
-        doubts = [*_of_names(side, its_owners), *_of_words(side, its_owners)]
+        doubts = [*_of_names(side, its_owners, other), *_of_words(side, its_owners)]
         if side is old and not other.settings.levels:
             doubts += _of_unnamed_levels(side, its_owners, owners[1])
         for doubt in doubts:
             side.ask(doubt, side.flag("levels"), ",".join(its_owners.levels), about="levels")
 
 
-def _of_names(side: SampledSide, owners: Owners) -> Iterator[str]:
+def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator[str]:
     """By its values a field or a part holds one kind of owner, and by its name or label another."""
     for name, kind in owners.fields.items():
         if are_other_kinds(kind, kind_named(name)):
             yield f"Does `{name}` {side.word} hold the {kind}? If not, a search by {kind} finds nothing."
         elif (
             side.word == "after"
-            and not kind_named(name)
+            and not (kind_named(name) or leaf(name) in map(leaf, other.names))
             and len(set(map(id_of, side.values.get(name, ())))) == 1
         ):
             yield f"Does the application find the {kind} in `{name}`? One {kind} is too few to tell."
