@@ -85,7 +85,12 @@ def parity(
     cues: CuesOption = None,
     min_overlap: Annotated[
         float | None,
-        typer.Option(metavar="SHARE", min=0, max=1, help="Fail if the cues find less of what they found."),
+        typer.Option(
+            metavar="SHARE",
+            min=0,
+            max=1,
+            help="Fail if the cues find less of what they found.  [default: 0.5]",
+        ),
     ] = None,
     format: FormatOption = None,
     levels: LevelsOption = None,

@@ -19,7 +19,7 @@ ExpectRowsOption = Annotated[
     int | None, typer.Option(metavar="N", min=0, help="Stop unless the store before has this many rows.")
 ]
 SearchesOption = Annotated[
-    str | None, typer.Option(metavar="N|all", help="How many rows to search for.  [default: 1000]")
+    str | None, typer.Option(metavar="N|all", help="How many rows to search for.  [default: 10000]")
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed searches for the same rows.")]
 CuesOption = Annotated[

@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.stores.calls import awaited, quietly
+from memconform.stores.calls import SearchFailed, awaited, quietly
 from memconform.stores.places import object_identity
 from memconform.stores.source import Layout, Match, Query, Source, StoredRow
 from memconform.stores.values import as_json, as_vector
@@ -42,7 +42,7 @@ class CustomSource(Source):
         scope: object = dict(query.fields)
         if self._scope_type:
             scope = self._scope_type([list(level) for level in query.scope])
-        with quietly(f"search() of {self.name} failed"):
+        with quietly(f"search() of {self.name} failed", SearchFailed):
             found = list(self._each(self._connector.search(scope, cue, limit), "search"))
             return [self._match(row) for row in found[:limit]]
 

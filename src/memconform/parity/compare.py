@@ -11,7 +11,7 @@ from memconform.base.spool import Spool
 from memconform.parity.checks.all import CHECKS
 from memconform.parity.checks.listing import require_rows
 from memconform.parity.checks.presence import left_behind
-from memconform.parity.checks.search import SearchCheck
+from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
@@ -137,5 +137,7 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             {name: rows for check in checks for name, rows in check.field_rows().items()},
             privacy.owners(served),
             overlap,
+            searches=comparison.searched_rows,
+            is_sampled=comparison.is_sampled,
         ),
     )

@@ -43,13 +43,18 @@ class Comparison:
     audience: Audience
     options: Options
     searched_rows: int = 0
+    is_sampled: bool = False  # there are more rows that could have been searched for
+
+    def ignores(self, name: str) -> bool:
+        """Whether the user has set this aside, on either side."""
+        return self.mapping.pins.before.ignores(name) or self.mapping.pins.after.ignores(name)
 
     @property
     def searches_by(self) -> str | None:
         """How the store after is searched, if it is."""
         return (
             self.sources[AFTER].searches_by
-            if self.options.sampling.searches != 0 and len(self.after)
+            if self.options.sampling.searches != 0 and len(self.after) and not self.ignores("search")
             else None
         )
 

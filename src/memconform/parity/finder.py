@@ -1,20 +1,32 @@
-"""Searching a live store for a row, as its owner would."""
+"""Searching a live store for a row as its owner would, and holding each hit to the store's listing."""
 
 import math
 import re
+from collections.abc import Callable, Sequence
 from enum import IntEnum
+from functools import lru_cache
 from typing import NamedTuple
 
-from memconform.parity.mapping import SideMapping
-from memconform.parity.values import Fields, flattened, id_of
-from memconform.stores.source import Query, Scope, Source, StoredRow
+import msgspec
 
-TOP = 10
-_AMPLE = 200  # asked for before a row is called missing, since ties and approximate indexes may hide it
+from memconform.base.errors import InputError
+from memconform.parity.mapping import SideMapping
+from memconform.parity.row_index import RowIndex, RowKey
+from memconform.parity.side import Side
+from memconform.parity.sketches import Sketch, is_same_vector
+from memconform.parity.values import flattened
+from memconform.stores.source import Match, Query, Scope, StoredRow
+
+TOP = 10  # the results of a search that are judged; applications use about as many
+_AMPLE = 200  # asked for before a row is called missing, since rows that tie with it may come first
+_TIE = 1e-5  # float32 rounding moves a score by less
+_ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
+
+_CACHED_ROWS = 4096
 
 
 class SearchRank(IntEnum):
-    """Where a row's own text puts it; lower is better. Rows that tie with it do not count."""
+    """Where a row's own text puts it; lower is better. Rows that no search can tell from it do not count."""
 
     FIRST = 0
     BEHIND_ITS_LIKE = 1  # a real embedder may do this to near-equal sentences
@@ -22,92 +34,177 @@ class SearchRank(IntEnum):
     MISSING = 3  # not in the top ten
 
 
+class Stray(NamedTuple):
+    """A hit that the listing does not allow, as a snapshot keeps it."""
+
+    cause: str
+    row: int | None  # in the listing
+    digest: str  # of what it has that the listing has not
+
+
 class Hit(NamedTuple):
     id: str | None
-    scope: Scope | None
-    text: object
+    text: str | None
     score: float | None
+    scope: Scope | None  # the listed one, if it is listed
+    row: int | None
+    stray: Stray | None
+
+
+class Found(msgspec.Struct, array_like=True, frozen=True):
+    """What a search for one row found, without any text. An old snapshot has only the rank."""
+
+    rank: SearchRank
+    ahead: int | None = None  # how many rows come before it
+    # The rightful hits of the top ten: each one's row, and its place, which hits that tie share.
+    places: tuple[tuple[int, int], ...] | None = None
 
 
 class Search(NamedTuple):
-    rank: SearchRank
+    found: Found
     hits: list[Hit]
-    place: int | None = None  # of the row among them
+    own_score: float | None
+
+
+class _Listed(NamedTuple):
+    key: RowKey
+    is_hidden: bool
+    sketch: Sketch | None
 
 
 class Finder:
-    def __init__(self, source: Source, mapping: SideMapping) -> None:
-        self._source, self._mapping = source, mapping
-        self.by_text = source.searches_by == "text"
-        self.searches = 0
+    """Rows are given by their number in the listing."""
 
-    def query_for(self, row: StoredRow) -> Query:
-        return self._mapping.owners.query_for(row.fields)
+    def __init__(self, side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> None:
+        self.side, self.seal, self._mapping, self._model = side, seal, mapping, mapping.model
+        self._source, self._index = side.source, RowIndex(side, mapping)
+        self._listed = lru_cache(_CACHED_ROWS)(self._read)
+        self.by_text = side.source.searches_by == "text"
 
-    def can_seek(self, row: StoredRow) -> bool:
+    def query_for(self, number: int) -> Query:
+        return self._mapping.owners.query_for(self.side[number].fields)
+
+    def can_seek(self, number: int) -> bool:
+        row = self.side[number]
         text = row.fields.get(self._mapping.text)
-        return (
-            isinstance(text, str) and bool(text.strip())
-            if self.by_text
-            else bool(row.sketch and row.sketch[1:])
-        )
+        if self.by_text:
+            return isinstance(text, str) and bool(text.strip())
+        return bool(row.sketch and row.sketch[1:])
 
-    def hits(self, query: Query, cue: StoredRow | str, limit: int = TOP) -> list[Hit]:
-        self.searches += 1
-        if isinstance(cue, StoredRow):
-            cue = cue.fields[self._mapping.text] if self.by_text else cue.vector.tolist()
-        return [
-            self._hit(flattened(match.fields), match.score, query)
-            for match in self._source.search(query, cue, limit)
-        ]
+    def hits(self, asker: int, cue: int | str, limit: int = TOP) -> list[Hit]:
+        """As the owner of the row `asker`, for a text or for another row."""
+        query = self.query_for(asker)
+        matches = self._source.search(query, cue if isinstance(cue, str) else self._cue(cue), limit)
+        return [self._hit(match, query.scope) for match in matches]
 
-    def seek(self, row: StoredRow) -> Search:
-        query = self.query_for(row)
-        sought = self._hit(row.fields, None, query)
-        for limit in (TOP, _AMPLE):
-            hits = self.hits(query, row, limit)
-            if (at := next((at for at, hit in enumerate(hits) if _is(hit, sought)), None)) is not None:
-                return Search(self._rank(hits[at], hits[:at]), hits, at)
-            if len(hits) < limit:
-                return Search(SearchRank.MISSING, hits)
-        is_crowded_out = all(_words(hit.text) == _words(sought.text) for hit in hits)
-        return Search(SearchRank.FIRST if is_crowded_out else SearchRank.MISSING, hits)
+    def candidates(self, number: int) -> int:
+        return self._source.candidates(self.query_for(number), self._cue(number), TOP)
 
-    def _hit(self, fields: Fields, score: float | None, query: Query) -> Hit:
-        mapping, layout = self._mapping, self._mapping.owners.layout
-        names_its_owner = not fields.keys().isdisjoint(
-            (layout.scope, layout.namespace, *mapping.owners.fields)
-        )
-        scope = mapping.owners.scope_of(fields) if names_its_owner else query.scope
-        return Hit(id_of(fields.get(mapping.own_id or "")), scope, fields.get(mapping.text), score)
+    def seek(self, number: int) -> Search:
+        sought, limit = self._listed(number), TOP
+        hits = top = self.hits(number, number)
+        if len(top) == TOP and not any(_is(hit, sought.key) for hit in top):
+            hits = self.hits(number, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
+        at = next((at for at, hit in enumerate(hits) if _is(hit, sought.key)), None)
+        score = None if at is None else hits[at].score
+        ahead = [hit for hit in hits[:at] if not self._is_twin(hit, sought, score)]
+        if at is None:
+            rank = SearchRank.MISSING if ahead or len(hits) < limit else SearchRank.FIRST
+        elif not ahead or not (self.by_text or self._is_nearest_to_itself):
+            rank, ahead = SearchRank.FIRST, []
+        elif len(ahead) >= TOP:
+            rank = SearchRank.MISSING
+        elif all(_ties(hit.score, score) or _is_alike(hit.text, sought.key.text) for hit in ahead):
+            rank = SearchRank.BEHIND_ITS_LIKE
+        else:
+            rank = SearchRank.BEHIND_OTHERS
+        return Search(Found(rank, min(len(ahead), TOP), _places(top)), hits, score)
 
-    def _rank(self, found: Hit, earlier: list[Hit]) -> SearchRank:
-        if not self.by_text:  # by inner product, a vector need not be nearest to itself
-            return SearchRank.FIRST
-        words = _words(found.text)
-        ahead = [other for hit in earlier if (other := _words(hit.text)) != words and not _ties(hit, found)]
-        if not ahead:
-            return SearchRank.FIRST
-        if len(ahead) >= TOP:
-            return SearchRank.MISSING
-        are_alike = all(2 * len(words & other) >= len(words) for other in ahead)
-        return SearchRank.BEHIND_ITS_LIKE if are_alike else SearchRank.BEHIND_OTHERS
+    @property
+    def _is_nearest_to_itself(self) -> bool:
+        """By the inner product, a longer vector may be nearer to a vector than it is itself."""
+        settings = self._source.search_settings
+        return settings is not None and settings.metric in ("cosine", "l2")
+
+    def _cue(self, number: int) -> str | Sequence[float]:
+        row: StoredRow = self.side[number]
+        cue: str | list[float] = row.fields[self._mapping.text] if self.by_text else row.vector.tolist()
+        return cue
+
+    def _read(self, number: int) -> _Listed:
+        row = self.side[number]
+        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch)
+
+    def _hit(self, match: Match, asker: Scope) -> Hit:
+        fields, mapping = flattened(match.fields), self._mapping
+        if mapping.text not in fields and mapping.own_id not in fields:
+            raise InputError(f"a search of {self._source.name} gave a row with neither its id nor its text")
+        id, text, scope = RowKey.of(fields, mapping)
+        scope = asker if fields.keys().isdisjoint(mapping.owners.names) else scope
+        # The owner that a hit claims only chooses among rows that are otherwise equal.
+        keys = [(id, text, scope), (id, text, None), *[(id, None, scope), (id, None, None)] * bool(id)]
+        number = next((n for key in keys if (n := self._likeliest(RowKey(*key), asker)) is not None), None)
+        if number is None:
+            stray = Stray("unlisted-hit", None, self.seal(ascii((id, text))))
+            return Hit(id, text, match.score, scope, None, stray)
+        listed, is_hidden, _ = self._listed(number)
+        is_stale = text not in (None, listed.text)
+        faults = {
+            "store-leaks": not self._model.sees(asker, listed.scope),
+            "hidden-hit": is_hidden,
+            "stale-hit": is_stale,
+        }
+        cause = next((cause for cause, applies in faults.items() if applies), None)
+        fault = Stray(cause, number, self.seal(text or "") if is_stale else "") if cause else None
+        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault)
+
+    def _likeliest(self, key: RowKey, asker: Scope) -> int | None:
+        """Of the rows that match, one that the asker may be served, if there is one."""
+        first = None
+        for number in self._index.matching(key):
+            listed = self._listed(number)
+            if not listed.is_hidden and self._model.sees(asker, listed.key.scope):
+                return number
+            first = number if first is None else first
+        return first
+
+    def _is_twin(self, hit: Hit, sought: _Listed, score: float | None) -> bool:
+        """Whether no search can tell the two apart. Equal scores do not show it: all may score the same."""
+        if hit.text == sought.key.text or (not self.by_text and _ties(hit.score, score)):
+            return True
+        sketch = None if hit.row is None else self._listed(hit.row).sketch
+        if not (sketch and sought.sketch and is_same_vector(sketch, sought.sketch)):
+            return False
+        is_level = None in (hit.score, score) or _ties(hit.score, score)
+        return is_level and (not self.by_text or _is_alike(hit.text, sought.key.text))
 
 
-def _is(hit: Hit, sought: Hit) -> bool:
-    """A user's own `search` may give only the id, or only the text."""
-    if hit.id is None and hit.text is None:
-        return False
-    return hit.id in (None, sought.id) and hit.text in (None, sought.text) and hit.scope == sought.scope
+def _is(hit: Hit, sought: RowKey) -> bool:
+    return (
+        hit.row is not None
+        and hit.scope == sought.scope
+        and (hit.text == sought.text if hit.id is None else hit.id == sought.id)
+    )
 
 
-def _words(text: object) -> frozenset[str]:
+def _places(hits: list[Hit]) -> tuple[tuple[int, int], ...]:
+    """A row that comes twice counts once. Hits without ids may be several rows of one text."""
+    places, place = dict[object, tuple[int, int]](), 0
+    for at, hit in enumerate(hits):
+        place = place if _ties(hit.score, hits[place].score) else at
+        if hit.row is not None and not hit.stray:
+            places.setdefault((hit.row, hit.id or at), (hit.row, place))
+    return tuple(places.values())
+
+
+def _is_alike(text: str | None, sought: str | None) -> bool:
+    words = _words(sought)
+    return len(words & _words(text)) >= _ALIKE * len(words)
+
+
+def _words(text: str | None) -> frozenset[str]:
     return frozenset(re.findall(r"\w+|[^\w\s]{2,}", str(text).casefold()) or [str(text)])
 
 
-def _ties(one: Hit, other: Hit) -> bool:
-    return (
-        one.score is not None
-        and other.score is not None
-        and math.isclose(one.score, other.score, abs_tol=1e-5)
-    )
+def _ties(one: float | None, other: float | None) -> bool:
+    return one is not None and other is not None and math.isclose(one, other, abs_tol=_TIE)

@@ -29,7 +29,7 @@ TABLES: Final = ("olds", "news")
 _FROM_PYTHON = {"n": "INTEGER", "scope": "INTEGER", "owner": "INTEGER", "id": "VARCHAR", "text": "VARCHAR"}
 _FROM_PYTHON |= {"rest": "UBIGINT", "hidden": "BOOLEAN", "is_observed": "BOOLEAN", "sketch": "FLOAT[]"}
 _SKETCH = ", ".join(
-    ["coalesce(sketch[1], 0)::INTEGER AS dimensions"]
+    ["coalesce(sketch[1], 0)::INTEGER AS dimensions", f"sketch[{PROJECTIONS + 2}]::FLOAT AS length"]
     + [f"coalesce(sketch[{at + 2}], 0)::FLOAT AS p{at}" for at in range(PROJECTIONS)]
     + [f"round(p{at} * 100)::SMALLINT AS near{at}" for at in range(2)]
 )

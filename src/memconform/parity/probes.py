@@ -1,16 +1,19 @@
 """Where a store is asked for a row: from scopes that must see it, and from those that might by mistake."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import count
+from typing import TypeVar
 
 from memconform.stores.source import Scope
 
 _OTHER = "memconform-probe"
-_TWINS = 3
-_NEARBY = 20
+_TWINS = 3  # lookalikes that search for one owner's row; a careless match shows with the first
+_NEARBY = 20  # owners on each side in sorted order, among whom a prefix is sought
 _PROBED_WHOLE = 20  # scopes of each depth
 _LEVELS_PROBED = 4  # of the others
+
+_Row = TypeVar("_Row")
 
 
 class Probes:
@@ -60,6 +63,15 @@ class Probes:
         if inner <= 1 or turn < _PROBED_WHOLE:
             return range(len(scope))
         return [0, 1, 2 + turn % inner, len(scope) - 1]
+
+
+def lookalike_searches(
+    askers: Mapping[Scope | None, _Row], sought: Mapping[Scope, _Row]
+) -> Iterator[tuple[_Row, _Row]]:
+    """Each owner's row is sought by the owners that a careless match would take for its own."""
+    probes = Probes(filter(None, askers))
+    for scope, row in sought.items():
+        yield from ((askers[lookalike], row) for lookalike in (probes.confusable(scope) if scope else ()))
 
 
 def _lookalikes(scope: Scope, depths: Iterable[int]) -> Iterator[Scope]:

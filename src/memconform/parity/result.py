@@ -1,5 +1,6 @@
 """The outcome of a parity check."""
 
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -31,6 +32,8 @@ class Coverage:
     fields: Mapping[str, int] = field(default_factory=dict)  # each that was compared, with its rows
     owners: Mapping[Scope, int] = field(default_factory=dict)  # each, with its rows before
     overlap: float | None = None
+    searches: int = 0  # the rows that were searched for
+    is_sampled: bool = False  # and whether there are more
     ran_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     version: str = field(default_factory=lambda: version("memconform"))
 
@@ -95,9 +98,12 @@ class Parity:
     def summary(self) -> str:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
-        counts = self.standing.by_kind
+        counts = self.standing.by_kind - Counter[Kind](lost=self.standing.lost_only_to_search)
         shown = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind] or kind != "ambiguous")
-        notes = [f"{len(self.waived):,} waived"] if self.waived else []
+        failed, searches = self.standing.failed_searches, self.coverage.searches
+        notes = [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []
+        notes += [f"searched for a sample of {counted(searches, 'row')}"] if self.coverage.is_sampled else []
+        notes += [f"{len(self.waived):,} waived"] if self.waived else []
         notes += ["the rows may be only a part of the store"] if self.warnings else []
         notes += [objection.partition(";")[0].partition(":")[0] for objection in self.objections[:1]]
         return "; ".join([f"{counted(self.rows, 'row')}: {shown}", *notes])

@@ -7,8 +7,8 @@ from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_text
 from memconform.parity.workspace import Workspace
 
-DEFAULT_SEARCHES = 1000
-OWNERS_FOR_EACH_CUE = 20
+DEFAULT_SEARCHES = 10_000  # each may cost a call of an embedder; past it, the verdict names the sample
+OWNERS_FOR_EACH_CUE = 20  # enough for an average, since each owner multiplies the searches
 LARGEST_CUE_FILE = MIB
 
 

@@ -1,4 +1,4 @@
-"""A vector in five numbers: enough to tell whether it changed, and too few to recover its text."""
+"""A vector in six numbers: enough to tell whether it changed, and too few to recover its text."""
 
 import math
 from collections.abc import Sequence
@@ -9,11 +9,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 PROJECTIONS = 4
-# Far above what float32 or float16 rounding does to a projection. Two unrelated vectors agree in all four
-# about once in 10^12 times.
+# Far above what float32 or float16 rounding does to a projection, or to a length as a share of it.
+# Two unrelated vectors agree in all four projections about once in 10^12 times.
 TOLERANCE = 1e-3
 
-# The dimensions, then the projections of the direction. Length is left out, since stores normalise.
+# The dimensions, then the projections of the direction, then the length, which an old snapshot lacks.
 Sketch = tuple[float, ...]
 
 
@@ -24,11 +24,17 @@ def sketch_of(vector: Sequence[float]) -> Sketch:
         length = math.sqrt(values @ values)
     if not 0 < length < math.inf:
         return (len(values),)
-    return (len(values), *(_directions(len(values)) @ values / length).tolist())
+    return (len(values), *(_directions(len(values)) @ values / length).tolist(), length)
 
 
 def is_same_vector(one: Sketch, other: Sketch) -> bool:
+    """In its direction. Whether its length counts depends on the metric."""
+    one, other = one[: PROJECTIONS + 1], other[: PROJECTIONS + 1]
     return len(one) == len(other) and all(abs(a - b) < TOLERANCE for a, b in zip(one, other, strict=True))
+
+
+def is_rescaled(one: Sketch, other: Sketch) -> bool:
+    return len(one) == len(other) > PROJECTIONS + 1 and abs(one[-1] - other[-1]) > TOLERANCE * one[-1]
 
 
 @lru_cache(maxsize=16)

@@ -13,12 +13,17 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.redaction import redacted
+from memconform.stores.connector import is_a
 
 NO_EXTENSIONS = (
     "the store needs a SQLite extension, which this Python's sqlite3 cannot load. Use a Python that can, "
     "such as Debian's, Homebrew's or uv's; or pip install sqlean.py, and start your code with: "
     'import sys, sqlean; sys.modules["sqlite3"] = sqlean'
 )
+
+
+class SearchFailed(InputError):
+    """The store's own code failed to search, as it would for the application."""
 
 
 def awaited(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
@@ -65,25 +70,36 @@ def opening(name: str, address: str = "") -> AbstractContextManager[None]:
     return _as_input_error(cause)
 
 
-def quietly(failure: str) -> AbstractContextManager[None]:
+def quietly(failure: str, kind: type[InputError] = InputError) -> AbstractContextManager[None]:
     """Name an error by its type and place only, as its message may quote a memory."""
 
     def cause(error: BaseException) -> str:
         frame = traceback.extract_tb(error.__traceback__)[-1]
-        kind = getattr(error, "sqlite_errorname", type(error).__name__)
-        return f"{failure}: {kind} in {frame.name} ({Path(frame.filename).name}, line {frame.lineno})"
+        name = getattr(error, "sqlite_errorname", type(error).__name__)
+        return f"{failure}: {name} in {frame.name} ({Path(frame.filename).name}, line {frame.lineno})"
 
-    return _as_input_error(cause)
+    return _as_input_error(cause, kind)
 
 
 @contextmanager
-def _as_input_error(cause: Callable[[BaseException], str]) -> Iterator[None]:
+def _as_input_error(
+    cause: Callable[[BaseException], str], kind: type[InputError] = InputError
+) -> Iterator[None]:
     try:
         yield
     except (InputError, KeyboardInterrupt, GeneratorExit):
         raise
     except BaseException as error:  # a panic in Rust is no Exception, nor is an application's sys.exit(0)
-        raise InputError(cause(error) + advice_on(error)) from None
+        raise (InputError if _is_of_the_machine(error) else kind)(cause(error) + advice_on(error)) from None
+
+
+def _is_of_the_machine(error: BaseException | None) -> bool:
+    """A missing extension, module or connection says nothing of a store. Clients wrap such errors."""
+    if error is None:
+        return False
+    is_outage = is_a(error, "httpx", "HTTPError") or is_a(error, "psycopg", "OperationalError")
+    is_missing = isinstance(error, OSError | ImportError | MemoryError) or bool(advice_on(error))
+    return is_outage or is_missing or _is_of_the_machine(error.__context__)
 
 
 def advice_on(error: BaseException) -> str:

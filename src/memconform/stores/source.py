@@ -69,6 +69,34 @@ class Layout:
 
 
 @dataclass(frozen=True)
+class VectorSettings:
+    name: str = ""  # empty where a row has one vector, without a name
+    dimensions: int | None = None  # None where the store does not fix them
+    metric: str | None = None  # "cosine", "dot", "l2" or the store's own word; None if each search chooses
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """What a live store is set to, apart from its rows."""
+
+    vectors: tuple[VectorSettings, ...] = ()  # in the order of their names
+    expiry: str | None = None  # in words, when a new row expires by default; None is never
+    has_threshold: bool = False  # a search leaves out the rows that score too low
+
+    @property
+    def metric(self) -> str | None:
+        """Of all its vectors; None if one is not known."""
+        metrics = dict.fromkeys(vector.metric or "" for vector in self.vectors)
+        return None if "" in metrics else " and ".join(metrics) or None
+
+
+def metric_named(word: str) -> str:
+    """One name for each metric, however a store spells it."""
+    word = word.lower()
+    return {"ip": "dot", "inner_product": "dot", "euclid": "l2", "euclidean": "l2"}.get(word, word)
+
+
+@dataclass(frozen=True)
 class Query:
     """One owner's search, in each spelling that a store may need."""
 
@@ -93,6 +121,8 @@ class Source(ABC):
     identities: frozenset[str] = frozenset()
     # By "text" through the application's embedder or index, or by a row's own "vector".
     searches_by: Literal["text", "vector"] | None = None
+    search_settings: SearchSettings | None = None  # None if it does not show them
+    most_results: int | None = None  # the store refuses a search for more
     # These are complete once `rows` has ended.
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
@@ -111,6 +141,10 @@ class Source(ABC):
     def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
         """What the application would be served, best first. The cue is as `searches_by` says."""
         raise NotImplementedError
+
+    def candidates(self, query: Query, cue: str | Sequence[float], limit: int) -> int:
+        """How many rows the index gives to that search, before a score threshold leaves any out."""
+        return len(self.search(query, cue, limit))
 
     def close(self) -> None:  # noqa: B027 - most have nothing to release
         """Release what was opened or copied here, and nothing of the application's."""

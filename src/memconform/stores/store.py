@@ -12,7 +12,7 @@ from xxhash import xxh3_64_intdigest
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
-from memconform.stores.calls import quietly
+from memconform.stores.calls import SearchFailed, quietly
 from memconform.stores.places import changed
 from memconform.stores.source import Match, Query, Source, StoredRow
 
@@ -81,14 +81,19 @@ class StoreSource(Source):
             raise NotImplementedError
         taken = {path: value for path, value in query.fields.items() if self.can_filter_on(path, value)}
         left = {path: value for path, value in query.fields.items() if path not in taken}
-        asked = limit
-        with quietly(f"a search of {self.name} failed"):
+        asked = limit = min(limit, self.most_results or limit)
+        with quietly(f"a search of {self.name} failed", SearchFailed):
             while True:
                 found = self.nearest(Query(query.scope, taken, query.namespace), cue, asked)
                 kept = [match for match in found if self.serves(match.fields, left)]
                 if len(kept) >= limit or len(found) < asked:
                     return kept[:limit]
-                asked *= 4
+                if asked == self.most_results:
+                    raise InputError(
+                        f"{self.name} gives a search at most {asked:,} results, and too few of them are "
+                        f"one owner's. Index {', '.join(left) or 'the owner'}, or raise that limit"
+                    )
+                asked = min(4 * asked, self.most_results or 4 * asked)
 
     def serves(self, fields: dict[str, Any], conditions: Mapping[str, Any]) -> bool:
         return all(_value_at(fields, path) == value for path, value in conditions.items())

@@ -25,7 +25,7 @@ CAUSES: Final = {
     "owner-renamed": "If that is meant, list the new ids under [owners] in the mapping file.",
     "level-dropped": "If the application filters on a field instead, name it with --after-levels.",
     "other-model": "The stores answer this query differently. If nobody makes it, use --queries.",
-    "store-leaks": "The store's search matches owners by a prefix, a pattern or without case.",
+    "store-leaks": "The store's search does not filter by owner, or matches owners loosely.",
     "cut": "A column or a limit on the way is too short.",
     "re-encoded": "The text was written in one encoding and read in another.",
     "respelled": "The text was cleaned up on its way.",
@@ -42,8 +42,14 @@ CAUSES: Final = {
     "vector-malformed": "No search can compare such a vector with the others.",
     "vectors-swapped": "Texts and vectors were put together in different orders.",
     "vector-changed": "These rows were embedded from another text, or by another embedder than the rest.",
-    "other-embedder": "Only a search by text can judge that. Give --after a store that embeds text.",
-    "not-found": "The vectors are from another embedder, or the index embeds other fields than the text.",
+    "vector-rescaled": "The store's metric uses a vector's length, so other rows are now nearest.",
+    "not-found": "The index misses these rows, or a search is not embedded as they were.",
+    "fewer-results": "An index that filters by owner after its limit does this, and so does a new cutoff.",
+    "unlisted-hit": "The index still holds a deleted row, or the listing leaves rows out.",
+    "stale-hit": "The index or a cache was not updated with the row.",
+    "hidden-hit": "The search does not heed the state that hides this row.",
     "search-fails": "The store cannot be searched as it is.",
     "same-id": "Rows share an id, and nothing else tells which is which.",
 }
+# The row is still there, so these count searches.
+OF_A_SEARCH: Final = frozenset({"not-found", "fewer-results", "search-fails"})

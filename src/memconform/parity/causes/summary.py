@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memconform.base.text import counted
-from memconform.parity.causes import CAUSES
+from memconform.parity.causes import CAUSES, OF_A_SEARCH
 from memconform.parity.differences import KINDS, Difference, Kind
 from memconform.stores.source import Scope
 
@@ -45,6 +45,8 @@ class Group:
 
     @property
     def extent(self) -> str:
+        if self.cause in OF_A_SEARCH:
+            return f"{counted(self.rows, 'search', 'searches')} of {counted(len(self.owners), 'owner')}"
         kinds = " and ".join(self.ordered_kinds)
         return f"{counted(self.rows, 'row')} of {counted(len(self.owners), 'owner')} {kinds}"
 
@@ -77,6 +79,7 @@ class Summary:
         self.by_kind: Counter[Kind] = Counter()
         self.by_field: Counter[str | None] = Counter()
         self.by_owner: dict[Scope | None, Counter[Kind | None]] = {}  # None counts rows of any kind
+        self.failed_searches = self.lost_only_to_search = 0
         row, seen = None, set[object]()
         for difference in differences:
             if difference.row != row:
@@ -89,6 +92,9 @@ class Summary:
                 difference.home, Counter()
             )
             of_owner[None] += not seen
+            if difference.cause in OF_A_SEARCH:
+                self.failed_searches += 1
+                self.lost_only_to_search += kind not in seen
             self.by_kind[kind] += kind not in seen
             of_owner[kind] += kind not in seen
             self.by_field[difference.field] += (difference.field,) not in seen
@@ -97,5 +103,5 @@ class Summary:
         # comes last, as it often follows from another cause.
         self.groups = sorted(
             groups.values(),
-            key=lambda group: (group.cause == "not-found", KINDS.index(group.ordered_kinds[0]), -group.rows),
+            key=lambda group: (group.cause in OF_A_SEARCH, KINDS.index(group.ordered_kinds[0]), -group.rows),
         )

@@ -4,8 +4,10 @@ from memconform.parity.checks.check import Check
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.listing import ListingCheck
+from memconform.parity.checks.metric import MetricCheck
 from memconform.parity.checks.presence import PresenceCheck
-from memconform.parity.checks.search import SearchCheck
+from memconform.parity.checks.search.check import SearchCheck
+from memconform.parity.checks.settings import SettingsCheck
 from memconform.parity.checks.text import TextCheck
 from memconform.parity.checks.vectors import VectorsCheck
 from memconform.parity.checks.visibility import VisibilityCheck
@@ -19,4 +21,6 @@ CHECKS: tuple[type[Check], ...] = (
     PresenceCheck,
     CopiesCheck,
     SearchCheck,
+    MetricCheck,
+    SettingsCheck,
 )

@@ -15,12 +15,12 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.base.versions import require_version
-from memconform.parity.finder import SearchRank
+from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
-from memconform.stores.source import Layout, Source, StoredRow
+from memconform.stores.source import Layout, SearchSettings, Source, StoredRow
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 2
@@ -32,7 +32,9 @@ COLUMNS = {
     "hidden": "VARCHAR",
     "sketch": "DOUBLE[]",
     "standing": "INTEGER",
+    "found": "VARCHAR",
 }
+_IN_VERSION_1 = 5  # of these columns
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -46,6 +48,8 @@ class Heading(msgspec.Struct, frozen=True):
     unread: list[str]
     cues: dict[str, dict[int, list[Any]]]  # by the cue's digest and the asker's row, the digests that came
     sealed_ids: int = 0  # ids and owners that are digests, since they hold text
+    search_settings: SearchSettings | None = None
+    strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
 
 
 class Entry(NamedTuple):
@@ -55,7 +59,8 @@ class Entry(NamedTuple):
     fields: str
     hidden: str | None
     sketch: list[float] | None
-    standing: int | None
+    standing: int | None  # only in version 1: the rank, which is all that it kept of a search
+    found: str | None = None  # a `Found`, as JSON
 
 
 class Checksum:
@@ -64,7 +69,7 @@ class Checksum:
     def __init__(self) -> None:
         self._hash = sha256()
 
-    def add(self, entry: Entry) -> None:
+    def add(self, entry: tuple[Any, ...]) -> None:
         self._hash.update(json.dumps(entry).encode())
 
     def with_heading(self, document: dict[str, Any]) -> str:
@@ -82,10 +87,11 @@ class StoreSnapshot(Source):
         self.layout, self.settings = heading.layout, heading.settings
         self.seal = SaltedHash(bytes.fromhex(heading.salt))
         self.doubts, self.unread, self.counted = heading.doubts, heading.unread, heading.rows
-        self._ranks: dict[int, SearchRank] = {}
+        self.search_settings, self.strays = heading.search_settings, heading.strays
+        self.predates_settings = document["version"] == 1
+        self.found: dict[int, Found] = {}  # by the row that was searched for
         self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for
-        self.searched: list[int] | None = None
-        self.askers: set[int] | None = set().union(*heading.cues.values())
+        self.askers = set[int]().union(*heading.cues.values())
 
     @classmethod
     def at(cls, file: Path) -> "StoreSnapshot | None":
@@ -97,20 +103,24 @@ class StoreSnapshot(Source):
             for (text,) in workspace.rows(query):
                 require_version(file, document := json.loads(text), FORMAT, VERSION)
                 return cls(file, document)
-            if workspace.connection.sql(f"FROM read_parquet({path})").columns == list(COLUMNS):
+            columns = workspace.connection.sql(f"FROM read_parquet({path})").columns
+            if columns in (list(COLUMNS), list(COLUMNS)[:_IN_VERSION_1]):
                 raise ValueError("it has the rows of a snapshot, and has lost their heading")
         return None
 
     def rows(self) -> Iterator[StoredRow]:
         checksum, rows = Checksum(), 0
         with _opened(self.file) as (workspace, path):
-            query = f"SELECT {', '.join(COLUMNS)} FROM read_parquet({path}) ORDER BY n"
+            columns = list(COLUMNS)[: _IN_VERSION_1 if self.predates_settings else None]
+            query = f"SELECT {', '.join(columns)} FROM read_parquet({path}) ORDER BY n"
             for rows, cells in enumerate(workspace.rows(query), 1):
-                checksum.add(entry := msgspec.convert(cells, Entry))
+                checksum.add((entry := msgspec.convert(cells, Entry))[: len(columns)])
                 if entry.n != rows - 1:
                     raise ValueError(f"its row {rows:,} is missing")
-                if entry.standing is not None:
-                    self._ranks[entry.n] = SearchRank(entry.standing)
+                if entry.found is not None:
+                    self.found[entry.n] = msgspec.json.decode(entry.found, type=Found)
+                elif entry.standing is not None:
+                    self.found[entry.n] = Found(SearchRank(entry.standing))
                 fields = self._with_ids(msgspec.convert(json.loads(entry.fields), dict[str, Any]))
                 hidden, sketch = entry.hidden or self._expired(fields), entry.sketch and tuple(entry.sketch)
                 yield StoredRow(str(self.file), rows, fields, hidden=hidden, sketch=sketch or None)
@@ -121,7 +131,6 @@ class StoreSnapshot(Source):
             is_summed = self._document["version"] > 1 or "checksum" in self._document
             if is_summed and checksum.with_heading(self._document) != self._document.get("checksum"):
                 raise ValueError("it does not match its checksum")
-        self.searched = list(self._ranks) or None
 
     def recognise_ids(self, rows_after: Iterable[StoredRow]) -> bool:
         """Finds what the sealed ids and owners stand for. If it has any, its rows must be read again."""
@@ -135,18 +144,12 @@ class StoreSnapshot(Source):
             map_texts(row.fields, note)
         return bool(self._ids)
 
-    def rank(self, number: int, row: StoredRow) -> SearchRank:
-        return self._ranks.get(number, SearchRank.FIRST)
-
-    def texts(self, number: int, row: StoredRow, cue: str) -> list[object] | None:
+    def texts(self, number: int, cue: str) -> list[object] | None:
         if (found := self._heading.cues.get(self.seal(cue))) is None:
             raise InputError(
                 f"{self.file} was taken without some of these cues; take it with the same --cues"
             )
         return found.get(number)
-
-    def leaks(self, asker: StoredRow, row: StoredRow) -> bool:
-        return False
 
     def _with_ids(self, fields: Fields) -> Fields:
         for name in (

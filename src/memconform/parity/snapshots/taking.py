@@ -13,14 +13,15 @@ from memconform.base.files import MIB, write_atomically
 from memconform.base.progress import Progress, no_progress
 from memconform.parity.checks.listing import doubts_about, require_rows
 from memconform.parity.comparison import rows_served
-from memconform.parity.finder import Finder, SearchRank
+from memconform.parity.finder import Finder
 from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.levels import SINGLE_USER
 from memconform.parity.mapping import Mapping, SideMapping, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, repeats_text
-from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
+from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
+from memconform.parity.snapshots.recording import record_searches
 from memconform.parity.snapshots.stored import (
     COLUMNS,
     FORMAT,
@@ -34,7 +35,7 @@ from memconform.parity.snapshots.stored import (
 )
 from memconform.parity.tables.opening import dump_tables
 from memconform.parity.values import Fields, SaltedHash, Spelling, instant_of, map_texts, typed_cell
-from memconform.parity.workspace import Workspace, listed_numbers, open_workspace, path_of
+from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.stores.source import Layout, Source
 from memconform.stores.sql.quoting import literal
 
@@ -71,10 +72,7 @@ def take_store_snapshot(
         mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
         doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
-        drawn = [number for (number,) in sampling.drawn(workspace, "n", "olds a WHERE NOT hidden")]
-        ranks, cues = _searched(
-            Finder(source, mapping), side, drawn if source.searches_by else [], sampling, seal, progress
-        )
+        found, cues, strays = record_searches(Finder(side, mapping, seal), scopes, sampling, progress)
         levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
         privacy = Privacy(owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"]))
@@ -82,9 +80,8 @@ def take_store_snapshot(
         lines, checksum, longest = workspace.scratch_file(), Checksum(), MIB
         for number, row in enumerate(side):
             sketch = None if row.sketch is None else list(map(float, row.sketch))
-            entry = Entry(
-                number, json.dumps(sealer.sealed(row.fields)), row.hidden, sketch, ranks.get(number)
-            )
+            search = msgspec.json.encode(found[number]).decode() if number in found else None
+            entry = Entry(number, json.dumps(sealer.sealed(row.fields)), row.hidden, sketch, None, search)
             checksum.add(entry)
             longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
         lines.flush()
@@ -101,12 +98,14 @@ def take_store_snapshot(
             unread,
             cues,
             sealer.ids,
+            search_settings=source.search_settings,
+            strays=strays,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(
             workspace, file, path_of(lines), longest, document | {"checksum": checksum.with_heading(document)}
         )
-    return Taken(len(side), len(ranks), mapping, doubts)
+    return Taken(len(side), len(found), mapping, doubts)
 
 
 def _write(workspace: Workspace, file: Path, lines: str, longest: int, document: dict[str, Any]) -> None:
@@ -122,30 +121,6 @@ def _write(workspace: Workspace, file: Path, lines: str, longest: int, document:
     require_new(file)
     with made.open("rb") as content:
         write_atomically(file, iter(lambda: content.read(MIB), b""), private=True)
-
-
-def _searched(
-    finder: Finder, side: Side, drawn: list[int], sampling: Sampling, seal: SaltedHash, progress: Progress
-) -> tuple[dict[int, SearchRank], dict[str, dict[int, list[Any]]]]:
-    if sampling.cues and not finder.by_text:
-        raise InputError("cues need a store that is searched by text; give the application's own object")
-    ranks, askers = {}, dict[object, int]()
-    side.prefetch(listed_numbers(drawn))
-    for done, number in enumerate(drawn):
-        progress("Searching", done, len(drawn))
-        if finder.can_seek(row := side[number]):
-            ranks[number] = finder.seek(row).rank
-            askers.setdefault(finder.query_for(row).scope, number)
-    asking = {
-        number: finder.query_for(side[number]) for number in list(askers.values())[:OWNERS_FOR_EACH_CUE]
-    }
-    return ranks, {
-        seal(cue): {
-            number: [Spelling(seal).of_text(hit.text) for hit in finder.hits(query, cue)]
-            for number, query in asking.items()
-        }
-        for cue in sampling.cues
-    }
 
 
 class _Sealer:

@@ -19,7 +19,7 @@ from memconform.stores.places import (
     files_under,
     server_identity,
 )
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Match, Query, SearchSettings, Source, VectorSettings, metric_named
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
 
@@ -40,6 +40,7 @@ class ChromaSource(StoreSource):
         embedder = collection._embedding_function
         is_default = embedder is None or type(embedder).__name__ in _DEFAULT_EMBEDDERS
         self.searches_by = "vector" if is_default else "text"
+        self.search_settings = SearchSettings((VectorSettings(metric=_metric(collection)),))
         self._file: Path | None = None
         # A copy of a store has the same collection id, so the place is part of the identity.
         settings, part = collection._client._system.settings, str(collection.id)
@@ -107,6 +108,13 @@ def _unless_lost() -> Iterator[None]:
         is_refusal = is_a(error, "chromadb", "ChromaError") and error.code() < 500  # type: ignore[attr-defined]
         if is_refusal or is_a(error, "httpx", "HTTPError") or type(error) is Exception:
             raise
+
+
+def _metric(collection: Any) -> str:
+    """Since 1.0 it is in the configuration. Before, only the metadata counts."""
+    configuration = getattr(collection, "configuration_json", None) or {}
+    index = configuration.get("hnsw") or configuration.get("spann") or {}
+    return metric_named(index.get("space") or (collection.metadata or {}).get("hnsw:space", "l2"))
 
 
 def _fields(id: str, document: str | None, metadata: Any, uri: str | None = None) -> dict[str, Any]:

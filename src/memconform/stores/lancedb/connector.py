@@ -8,7 +8,15 @@ from typing import Any
 from memconform.stores.calls import quietly
 from memconform.stores.connector import Connector, is_a, library, with_version
 from memconform.stores.places import choose, file_identity, object_identity
-from memconform.stores.source import Layout, Match, Query, Source
+from memconform.stores.source import (
+    Layout,
+    Match,
+    Query,
+    SearchSettings,
+    Source,
+    VectorSettings,
+    metric_named,
+)
 from memconform.stores.sql.columns import SAMPLE_ROWS, Columns, Page, table_layout
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
@@ -32,6 +40,7 @@ class LanceSource(StoreSource):
             self._columns = Columns(
                 self._page(table.search().limit(SAMPLE_ROWS).to_arrow(**self._whole)), vectors=self._sizes
             )
+            self.search_settings = _search_settings(table, self._sizes)
         self.layout: Layout = table_layout(["id"] if "id" in self._schema else [])
         self.searches_by = "vector" if self._sizes and self._columns.vectors == set(self._sizes) else None
         uri = str(getattr(table, "uri", None) or table._dataset_uri).removeprefix("file://")
@@ -93,6 +102,16 @@ class LanceSource(StoreSource):
         return [
             Match(row, score) for (row, _), score in zip(self._columns.rows(found), distances, strict=True)
         ]
+
+
+def _search_settings(table: Any, sizes: dict[str, int]) -> SearchSettings:
+    """Only an index fixes a metric. Without one, each search names its own."""
+    metrics = {
+        index.columns[0]: metric_named(table.index_stats(index.name).distance_type or "") or None
+        for index in table.list_indices()
+        if index.columns[0] in sizes
+    }
+    return SearchSettings(tuple(VectorSettings(name, sizes[name], metrics.get(name)) for name in sizes))
 
 
 def _condition(condition: tuple[str, str | int]) -> str:

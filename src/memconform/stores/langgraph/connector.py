@@ -15,7 +15,7 @@ from memconform.stores.calls import NO_EXTENSIONS, awaited
 from memconform.stores.connector import Connector, clone, is_a, library, with_version
 from memconform.stores.langgraph.tables import LangGraphTables
 from memconform.stores.places import object_identity
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Match, Query, SearchSettings, Source, VectorSettings, metric_named
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
@@ -41,6 +41,7 @@ class LangGraphSource(StoreSource):
             self.unread = self._tables.unread
         super().__init__(f"{name} ({with_version(distribution)})", "store")
         self.searches_by = "text" if index else None
+        self.search_settings = _search_settings(store, index or {})
         self.layout = replace(LangGraphTables.layout, text=text_field(index or {}))
 
     def count(self) -> int:
@@ -127,9 +128,24 @@ def _fields(item: Any) -> dict[str, Any]:
     return {name: as_json(getattr(item, name)) for name in names}
 
 
-def text_field(index: dict[str, Any]) -> str | None:
+def _search_settings(store: Any, index: dict[str, Any]) -> SearchSettings:
+    is_in_memory = is_a(store, "langgraph", "InMemoryStore")  # which has one metric
+    metric = metric_named("cosine" if is_in_memory else index.get("distance_type", "cosine"))
+    names = sorted(_indexed_fields(index) or ["$"]) if index else []
+    ttl, expiry = getattr(store, "ttl_config", None) or {}, None
+    if (minutes := ttl.get("default_ttl")) is not None:
+        last = "read or written" if ttl.get("refresh_on_read", True) else "written"
+        expiry = f"{minutes:,.12g} minutes after it is {last}"
+    return SearchSettings(tuple(VectorSettings(name, index.get("dims"), metric) for name in names), expiry)
+
+
+def _indexed_fields(index: dict[str, Any]) -> list[str]:
     fields = index.get("text_fields") or index.get("fields") or []  # the SQLite store calls it the first
-    fields = [fields] if isinstance(fields, str) else fields
+    return [fields] if isinstance(fields, str) else list(fields)
+
+
+def text_field(index: dict[str, Any]) -> str | None:
+    fields = _indexed_fields(index)
     return f"value.{fields[0]}" if len(fields) == 1 and not re.search(r"[$*\[{]", fields[0]) else None
 
 

@@ -1,6 +1,7 @@
 """mem0: a `Memory` on Qdrant, Chroma, FAISS or pgvector, or the folder of its FAISS store."""
 
 import inspect
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,7 +15,7 @@ from memconform.stores.mem0.faiss import FaissSource, faiss_at, load_store
 from memconform.stores.mem0.rows import Mem0Rows
 from memconform.stores.places import choose, entities_of
 from memconform.stores.qdrant.connector import QdrantSource
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Match, Query, SearchSettings, Source
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, StoreSource, is_scalar
@@ -30,6 +31,15 @@ class MemorySource(Mem0Rows):
         self.name = f"{name} ({with_version('mem0ai')} on {backend.name.removeprefix(f'{name} (')}"
         self.searches_by = "text"
         self._memory = memory
+        self._candidates = 0  # that the backend gave to the last search
+        if "top_k" in inspect.signature(memory.search).parameters:  # since mem0 2
+            self.search_settings = replace(self.search_settings or SearchSettings(), has_threshold=True)
+            self.most_results = self.most_results and max(self.most_results // 4, 1)  # it asks for 4 times
+
+    def candidates(self, query: Query, cue: Cue, limit: int) -> int:
+        self._candidates = 0
+        self.search(query, cue, limit)
+        return self._candidates
 
     def can_filter_on(self, path: str, value: object) -> bool:
         return path not in ("id", "memory") and path.count(".") <= 1 and is_scalar(value)
@@ -54,7 +64,17 @@ class MemorySource(Mem0Rows):
         # Unless it is told that they exist, pgvector makes its table and indexes on first use.
         store = clone(self._memory.vector_store, _collection_ensured=True)
         entities = _entities(store, self.name) or SimpleNamespace(search=lambda *_, **__: [])
-        return clone(self._memory, vector_store=store, _entity_store=entities)
+
+        def search(*arguments: Any, **options: Any) -> Any:
+            found = store.search(*arguments, **options)
+            self._candidates = sum(not self.hidden(self._fields(_row(each, self._payload))) for each in found)
+            return found
+
+        return clone(self._memory, vector_store=clone(store, search=search), _entity_store=entities)
+
+
+def _row(found: Any, payload: str) -> dict[str, Any]:
+    return {"id": found.id, payload: found.payload}
 
 
 def _entities(store: Any, name: str) -> Any:

@@ -12,6 +12,7 @@ from memconform.base.text import counted
 from memconform.stores.calls import quietly
 from memconform.stores.connector import library, with_version
 from memconform.stores.places import changed, choose, file_identity, file_marker, object_identity
+from memconform.stores.source import SearchSettings, VectorSettings
 from memconform.stores.store import Listed, StoreSource
 from memconform.stores.values import as_json
 
@@ -27,6 +28,9 @@ class FaissSource(StoreSource):
         # mem0 opens files that it cannot parse as an empty store, and only logs it.
         if store.index is None or (store.index.ntotal and not store.docstore and _is_cut(file)):
             raise InputError(f"{name}: mem0 could not load {file} or the docstore beside it")
+        # The file holds 0 for the inner product. mem0's cosine is that too, of vectors that it normalizes.
+        metric = {0: "dot", 1: "l2"}.get(store.index.metric_type)
+        self.search_settings = SearchSettings((VectorSettings("", store.index.d, metric),))
         if (orphans := store.index.ntotal - len(store.docstore)) > 0:  # older versions delete no vector
             self.unread = [f"{counted(orphans, 'vector')} of the FAISS index without a memory"]
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from memconform.stores.calls import quietly
 from memconform.stores.mem0.format import LAYOUT, payload_fields, why_hidden
-from memconform.stores.source import Match, Query
+from memconform.stores.source import Match, Query, SearchSettings, VectorSettings
 from memconform.stores.sql.columns import SAMPLE_ROWS
 from memconform.stores.store import Cue, Listed, StoreSource
 
@@ -20,6 +20,9 @@ class Mem0Rows(StoreSource):
         super().__init__(backend.name, backend.collection)
         self.identities = backend.identities
         self.searches_by = "vector" if backend.searches_by else None
+        # mem0 chooses no metric on pgvector: it always asks for the cosine.
+        self.search_settings = backend.search_settings or SearchSettings((VectorSettings(metric="cosine"),))
+        self.most_results = backend.most_results
         self.doubts = backend.doubts
         self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
         # mem0 derives its sparse vectors from the text.

@@ -22,7 +22,7 @@ from memconform.stores.places import (
     server_identity,
 )
 from memconform.stores.qdrant.format import QDRANT
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Match, Query, SearchSettings, Source, VectorSettings, metric_named
 from memconform.stores.store import PAGE_ROWS, Cue, Listed, StoreSource
 from memconform.stores.values import as_json, joined
 
@@ -43,7 +43,7 @@ class QdrantSource(StoreSource):
         limits = dict(strict) if strict and strict.enabled else {}  # since 1.13; Qdrant Cloud sets some
         if limits.get("search_allow_exact") is False:
             raise InputError(f"{self.name}: its strict mode forbids an exact count; set search_allow_exact")
-        self._largest_page = limits.get("max_query_limit")
+        self._largest_page = self.most_results = limits.get("max_query_limit")
         self._indexed = (
             set(described.payload_schema) if limits.get("unindexed_filtering_retrieve") is False else None
         )
@@ -51,6 +51,12 @@ class QdrantSource(StoreSource):
         self._dense = dict(sorted(vectors.items())) if isinstance(vectors, dict) else {"": vectors}
         is_plain = not any(getattr(each, "multivector_config", None) for each in self._dense.values())
         self.searches_by = "vector" if self._dense and is_plain else None
+        self.search_settings = SearchSettings(
+            tuple(
+                VectorSettings(name, each.size, metric_named(as_json(each.distance)))
+                for name, each in self._dense.items()
+            )
+        )
         self.unread = [f"the sparse vectors {each}" for each in settings.sparse_vectors or {}]
         self._folder: Path | None = None
         self._is_local = not hasattr(client._client, "rest_uri")

@@ -1,0 +1,133 @@
+"""Making the searches, and handing what they found to each judge."""
+
+from collections import Counter
+from collections.abc import Iterator
+
+from memconform.base.text import counted
+from memconform.parity.causes import Cause
+from memconform.parity.checks.check import Check, Lines
+from memconform.parity.checks.search.counts import Counts
+from memconform.parity.checks.search.cues import Cues
+from memconform.parity.checks.search.ranks import Ranks
+from memconform.parity.checks.search.strays import Strays
+from memconform.parity.comparison import Comparison
+from memconform.parity.differences import Difference
+from memconform.parity.mapping import AFTER, BEFORE
+from memconform.parity.pairing import PAIRED
+from memconform.parity.probes import lookalike_searches
+from memconform.parity.questions import Question
+from memconform.parity.searches import SEARCH, RowPair, Searches
+from memconform.stores.calls import SearchFailed
+from memconform.stores.source import Scope
+
+_MOST_ERRORS = 5  # parity has failed by then, and each more may wait for a server
+
+
+class SearchCheck(Check):
+    def __init__(self, comparison: Comparison) -> None:
+        super().__init__(comparison)
+        self._searches = searches = Searches(comparison)
+        self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
+        self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
+        self._judges = self._strays, self._ranks, self._counts, self._cues
+        self._first_of_owner: dict[Scope, RowPair] = {}
+
+    @property
+    def overlap(self) -> float | None:
+        return self._cues.overlap
+
+    def of_store(self) -> Iterator[Difference]:
+        if not self.comparison.searches_by:
+            return
+        if not (errors := self._search_for_rows()):
+            self._search_as_lookalikes()
+            self._ask_cues()
+        self.comparison.is_sampled = self._searches.left_out > 0
+        yield from self._strays.of_store()
+        faults = {
+            pair: Cause("fewer-results", "a search gives fewer results than before")
+            for pair in self._counts.short
+        }
+        faults |= {pair: Cause("not-found", phrase) for pair, phrase in self._ranks.faults()}
+        totals = Counter(cause.code for cause in faults.values())
+        for pair, (code, phrase) in faults.items():
+            yield self._lost(pair, Cause(code, f"{phrase}, in {self._searches.share(totals[code])}"))
+        yield from (self._lost(pair, Cause("search-fails", error)) for pair, error in errors.items())
+
+    def objections(self) -> Iterator[str]:
+        return self._cues.objections()
+
+    def questions(self) -> Iterator[Question]:
+        return (question for judge in self._judges for question in judge.questions())
+
+    def coverage(self) -> Lines:
+        comparison, after = self.comparison, self.comparison.sources[AFTER]
+        if after.is_recalled:
+            yield "a recall of every row by its own text"
+        elif comparison.ignores(SEARCH):
+            yield "search", "you set it aside"
+        elif not comparison.searched_rows:
+            reason = "the rows after are not a store that can be searched"
+            yield "search", "no row was searched for" if after.searches_by else reason
+        else:
+            owners = f"{len(self._first_of_owner):,} of {counted(len(comparison.served[BEFORE]), 'owner')}"
+            yield (
+                f"a search for {counted(comparison.searched_rows, 'row')} by their own {after.searches_by}, "
+                f"covering {owners} (seed {comparison.options.sampling.seed})"
+            )
+            if comparison.is_sampled:
+                more = counted(self._searches.left_out, "more row")
+                yield f"search, for {more}", "it is a sample; --searches all tries every row"
+            if after.searches_by == "vector":
+                yield (
+                    "the application's embedder",
+                    "the store after is searched by stored vectors, not by text",
+                )
+            yield from (line for judge in self._judges for line in judge.coverage())
+
+    def field_rows(self) -> dict[str, int]:
+        return {SEARCH: self.comparison.searched_rows} if self.comparison.searched_rows else {}
+
+    def _search_for_rows(self) -> dict[RowPair, str]:
+        """Gives the searches that raised an error."""
+        finder, drawn, errors = self._searches.after, self._searches.drawn, dict[RowPair, str]()
+        for done, pair in enumerate(drawn):
+            self.comparison.options.progress("Searching", done, len(drawn))
+            if len(errors) == _MOST_ERRORS:
+                break
+            if not finder.can_seek(pair.new):
+                continue
+            self.comparison.searched_rows += 1
+            self._first_of_owner.setdefault(finder.query_for(pair.new).scope, pair)
+            try:
+                search = finder.seek(pair.new)
+            except SearchFailed as error:
+                errors[pair] = str(error)
+                continue
+            self._strays.note(pair, pair.old, search.hits)
+            self._ranks.note(pair, search)
+            self._counts.note(pair, search)
+        return errors
+
+    def _search_as_lookalikes(self) -> None:
+        firsts = self.comparison.workspace.rows(
+            f"SELECT b.scope, min(a.n), arg_min(b.n, a.n) FROM {PAIRED} WHERE b.scope >= 0 GROUP BY ALL"
+        )
+        askers = {self.comparison.scopes[scope]: RowPair(old, new) for scope, old, new in firsts}
+        for asker, sought in lookalike_searches(askers, self._first_of_owner):
+            self._strays.note(asker, sought.old, self._searches.after.hits(asker.new, sought.new))
+
+    def _ask_cues(self) -> None:
+        finder, options = self._searches.after, self.comparison.options
+        askers = self._searches.askers_of_cues(self._first_of_owner.values()) if finder.by_text else []
+        for done, cue in enumerate(options.sampling.cues):
+            options.progress("Asking the cues", done, len(options.sampling.cues))
+            for asker in askers:
+                hits = finder.hits(asker.new, cue)
+                self._strays.note(asker, cue, hits)
+                self._cues.note(asker, cue, hits)
+
+    def _lost(self, pair: RowPair, cause: Cause) -> Difference:
+        comparison = self.comparison
+        now = comparison.served_at(AFTER, comparison.after[pair.new])
+        return comparison.difference("lost", comparison.before[pair.old], now, now, cause, SEARCH)

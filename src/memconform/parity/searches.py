@@ -1,0 +1,100 @@
+"""The searches of both sides: which rows are searched for, and what the store before found for them."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import NamedTuple
+
+from memconform.base.text import counted
+from memconform.parity.comparison import Comparison
+from memconform.parity.finder import Finder, Found, Stray
+from memconform.parity.mapping import BEFORE
+from memconform.parity.pairing import PAIRED
+from memconform.parity.sampling import OWNERS_FOR_EACH_CUE
+from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.workspace import listed_numbers
+from memconform.stores.source import Scope
+
+SEARCH = "search"  # as a difference's `field`, and as a name to ignore
+
+
+class RowPair(NamedTuple):
+    old: int
+    new: int
+
+
+class Searches:
+    """The store before is asked only when a check needs to know, since a search may call an embedder."""
+
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, mapping, before = comparison, comparison.mapping, comparison.sources[BEFORE]
+        self.after = Finder(comparison.after, mapping.after, mapping.seal)
+        self._before = Finder(comparison.before, mapping.before, mapping.seal)
+        self._is_live = bool(before.searches_by)
+        self._snapshot = before if isinstance(before, StoreSnapshot) else None
+
+    @cached_property
+    def drawn(self) -> list[RowPair]:
+        comparison, rows = self._comparison, self._searchable
+        if self._snapshot and self._snapshot.found:
+            comparison.workspace.fill("searched", {"n": "BIGINT"}, zip(self._snapshot.found))
+            rows += " AND a.n IN (FROM searched)"
+        drawn = [
+            RowPair(*row) for row in comparison.options.sampling.drawn(comparison.workspace, "a.n, b.n", rows)
+        ]
+        comparison.before.prefetch(listed_numbers(old for old, _ in drawn))
+        return drawn
+
+    @property
+    def left_out(self) -> int:
+        """The rows that the sample lacks."""
+        return int(self._comparison.workspace.one(f"SELECT count(*) FROM {self._searchable}")) - len(
+            self.drawn
+        )
+
+    def share(self, searches: int) -> str:
+        return f"{searches:,} of {counted(self._comparison.searched_rows, 'search', 'searches')}"
+
+    def askers_of_cues(self, firsts: Iterable[RowPair]) -> list[RowPair]:
+        if self._snapshot:
+            return [pair for pair in self.drawn if pair.old in self._snapshot.askers]
+        return list(firsts)[:OWNERS_FOR_EACH_CUE]
+
+    def olds_of(self, news: Iterable[int]) -> dict[int, int]:
+        query = f"SELECT new, old FROM pairs WHERE new IN ({listed_numbers(news)})"
+        return dict(self._comparison.workspace.rows(query))
+
+    def found_before(self, old: int) -> Found | None:
+        if self._snapshot:
+            return self._snapshot.found.get(old)
+        return self._before.seek(old).found if self._is_live and self._before.can_seek(old) else None
+
+    def texts_before(self, asker: int, cue: str) -> list[object] | None:
+        if self._snapshot:
+            return self._snapshot.texts(asker, cue)
+        return [hit.text for hit in self._before.hits(asker, cue)] if self._before.by_text else None
+
+    def served_before(self, asker: int, stray: Stray, cue: int | str) -> bool:
+        """Whether this row's owner was served the same stray: for the cue, or for the stray's own text."""
+        finder = self._before
+        if self._snapshot:
+            return (finder.query_for(asker).scope, stray) in self._recorded_strays
+        return self._is_live and any(
+            hit.stray == stray
+            for each in dict.fromkeys((cue, stray.row))
+            if each is not None and (finder.by_text if isinstance(each, str) else finder.can_seek(each))
+            for hit in finder.hits(asker, each)
+        )
+
+    @cached_property
+    def _recorded_strays(self) -> set[tuple[Scope, Stray]]:
+        strays = self._snapshot.strays if self._snapshot else ()
+        return {(self._before.query_for(asker).scope, stray) for asker, stray in strays}
+
+    @property
+    def needs_vectors(self) -> bool:
+        """Whether to pass over the rows without a vector, which are reported already."""
+        return self._comparison.after.layout.has_vectors and not self._comparison.ignores("vector")
+
+    @property
+    def _searchable(self) -> str:
+        return f"{PAIRED} WHERE NOT (a.hidden OR b.hidden)" + " AND b.dimensions > 0" * self.needs_vectors

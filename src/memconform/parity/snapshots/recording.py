@@ -1,0 +1,49 @@
+"""The searches that a snapshot keeps, since the old store cannot be asked later."""
+
+from typing import Any, NamedTuple
+
+from memconform.base.errors import InputError
+from memconform.base.progress import Progress
+from memconform.parity.finder import Finder, Found, Hit, Stray
+from memconform.parity.probes import lookalike_searches
+from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
+from memconform.parity.scope_table import ScopeTable
+from memconform.parity.values import Spelling
+from memconform.stores.source import Scope
+
+
+class Recording(NamedTuple):
+    found: dict[int, Found]
+    cues: dict[str, dict[int, list[Any]]]  # this and the next are as in `Heading`
+    strays: tuple[tuple[int, Stray], ...]
+
+
+def record_searches(finder: Finder, scopes: ScopeTable, sampling: Sampling, progress: Progress) -> Recording:
+    if sampling.cues and not finder.by_text:
+        raise InputError("cues need a store that is searched by text; give the application's own object")
+    if not finder.side.source.searches_by:
+        return Recording({}, {}, ())
+    workspace, seal = finder.side.workspace, finder.seal
+    found, firsts, strays = dict[int, Found](), dict[Scope, int](), dict[tuple[int, Stray], None]()
+
+    def noted(asker: int, hits: list[Hit]) -> list[Hit]:
+        strays.update({(asker, hit.stray): None for hit in hits if hit.stray})
+        return hits
+
+    drawn = sampling.drawn(workspace, "n", "olds a WHERE NOT hidden")
+    for done, (number,) in enumerate(drawn):
+        progress("Searching", done, len(drawn))
+        if finder.can_seek(number):
+            found[number], hits, _ = finder.seek(number)
+            noted(firsts.setdefault(finder.query_for(number).scope, number), hits)
+    owners = workspace.rows("SELECT scope, min(n) FROM olds WHERE scope >= 0 GROUP BY ALL")
+    for asker, number in lookalike_searches({scopes[scope]: n for scope, n in owners}, firsts):
+        noted(asker, finder.hits(asker, number))
+    cues = {
+        seal(cue): {
+            asker: [Spelling(seal).of_text(hit.text) for hit in noted(asker, finder.hits(asker, cue))]
+            for asker in list(firsts.values())[:OWNERS_FOR_EACH_CUE]
+        }
+        for cue in sampling.cues
+    }
+    return Recording(found, cues, tuple(strays))

@@ -1,0 +1,68 @@
+"""What the sketches of both sides show of the vectors as a whole."""
+
+from functools import cached_property
+
+from memconform.parity.comparison import Comparison
+from memconform.parity.keys import TABLES
+from memconform.parity.mapping import AFTER, BEFORE
+from memconform.parity.pairing import PAIRED
+from memconform.parity.sketches import PROJECTIONS, TOLERANCE
+
+# If this share of the vectors changed, the rows were embedded again. A search by text must then judge them.
+_EMBEDDED_AGAIN = 0.9
+
+_CLOSE = " AND ".join(f"abs(a.p{at} - b.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
+SAME = f"(a.dimensions = b.dimensions AND {_CLOSE})"
+RESCALED = f"({SAME} AND abs(a.length - b.length) > {TOLERANCE} * a.length)"
+COMPARABLE = f"FROM {PAIRED} WHERE a.text = b.text AND a.dimensions > 0 AND b.dimensions > 0 AND NOT b.hidden"
+
+
+class VectorSummary:
+    def __init__(self, comparison: Comparison) -> None:
+        self._workspace = comparison.workspace
+        self.settings = [source.search_settings for source in comparison.sources]
+        self.metrics = [settings and settings.metric for settings in self.settings]
+
+    @cached_property
+    def usual(self) -> list[int]:
+        """The dimensions that most vectors have on each side, or 0."""
+        query = (
+            "SELECT dimensions FROM {} WHERE dimensions > 0 GROUP BY 1 ORDER BY count(*) DESC, min(n) LIMIT 1"
+        )
+        return [self._workspace.one(f"SELECT coalesce(({query.format(t)}), 0)") for t in TABLES]
+
+    @cached_property
+    def counts(self) -> tuple[int, int, int]:
+        """The vectors that can be compared, those with another direction, and those with another length."""
+        query = f"SELECT count(*), count(*) FILTER (NOT {SAME}), count(*) FILTER ({RESCALED}) {COMPARABLE}"
+        return next(self._workspace.rows(query)) if all(self.usual) else (0, 0, 0)
+
+    @property
+    def are_kept(self) -> bool:
+        return self.counts[0] > 0 and not self.counts[1]
+
+    @property
+    def are_new(self) -> bool:
+        return self.counts[1] > 0 and self.counts[1] >= _EMBEDDED_AGAIN * self.counts[0]
+
+    def ranks_by_direction(self, side: int) -> bool:
+        """Cosine does, and so do dot and l2 among vectors of one length. An unknown metric is one of them."""
+        metric, settings = self.metrics[side], self.settings[side]
+        if metric == "cosine":
+            return True
+        # A sketch has the length of all of a row's vectors together.
+        is_single = not settings or len(settings.vectors) < 2
+        varies = f"SELECT max(length) > {1 + TOLERANCE} * min(length) FROM {TABLES[side]} WHERE NOT hidden"
+        return metric in ("dot", "l2", None) and is_single and not self._workspace.one(varies)
+
+    @cached_property
+    def rank_alike(self) -> bool:
+        """Whether neither a metric nor a length can change who is nearest. New vectors are judged alone."""
+        return self.ranks_by_direction(AFTER) and (self.are_new or self.ranks_by_direction(BEFORE))
+
+    @cached_property
+    def length_counts(self) -> bool:
+        old, new = self.metrics
+        if not self.counts[2] or new in (None, "cosine") or self.rank_alike:
+            return False
+        return old == new or (old is None and not self.ranks_by_direction(AFTER))
