@@ -1,4 +1,4 @@
-"""Version 1 of a store's snapshot and of a mapping file opens whole, and the report keeps its keys."""
+"""Each version of a store's snapshot and of a mapping file opens whole, and the report keeps its keys."""
 
 import json
 import tomllib
@@ -15,7 +15,8 @@ from tests.support.commands import memconform
 from tests.support.rows import saved
 
 V1 = Path(__file__).parent / "parity-v1"
-FOR_PEOPLE = ("title", "advice", "detail", "compared", "route", "memconform")
+V2 = V1.with_name("parity-v2")
+FOR_PEOPLE = ("title", "advice", "detail", "compared", "not_compared", "route", "memconform")
 
 
 @pytest.mark.parametrize(("store", "causes"), [("Store", 0), ("changed", 1)])
@@ -24,11 +25,41 @@ def test_a_snapshot_still_judges_texts_fields_vectors_and_cues(store, causes):
     ran = memconform("parity", "store.parquet", "--after", f"store.py:{store}", *options, cwd=V1)
     assert (ran.returncode, ran.stderr.count("[changed]")) == (causes, causes)
     assert "the direction of 3 vectors" in ran.stderr and "overlap by 100%" in ran.stderr
+    assert {"what": "the search settings", "why": "the snapshot is of version 1, which lacks them"} in (
+        json.loads(ran.stdout)["not_compared"]
+    )
     report = json.loads(
         (V1 / "report.json").read_text(),
         object_hook=lambda fields: {key: value for key, value in fields.items() if key not in FOR_PEOPLE},
     )
     assert holds(json.loads(ran.stdout), report) == bool(causes)
+
+
+@pytest.mark.parametrize(
+    ("store", "verdict", "says"),
+    [
+        ("Store", "passed", "the store before served the same rows"),
+        ("starved", "failed", "fewer-results"),
+        ("leaking", "failed", "store-leaks"),
+    ],
+)
+def test_version_2_keeps_what_searches_found(store, verdict, says):
+    options = ("--cues", "cues.txt", "--json", "-")
+    ran = memconform("parity", "searches.parquet", "--after", f"store.py:{store}", *options, cwd=V2)
+    assert json.loads(ran.stdout)["verdict"] == verdict and says in ran.stdout
+
+
+@pytest.mark.parametrize(
+    ("store", "verdict", "says"),
+    [
+        ("dot", "passed", "the metric, dot"),
+        ("cosine", "failed", "the metric dot became cosine"),
+        ("rescaled", "failed", "vector-rescaled"),
+    ],
+)
+def test_version_2_keeps_the_settings_and_the_lengths(store, verdict, says):
+    ran = memconform("parity", "settings.parquet", "--after", f"store.py:{store}", "--json", "-", cwd=V2)
+    assert json.loads(ran.stdout)["verdict"] == verdict and says in ran.stdout
 
 
 def test_a_cut_snapshot_is_named_as_damaged(tmp_path):

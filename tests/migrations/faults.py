@@ -91,5 +91,5 @@ FAULTS = {
     "expiry lost": Fault(_without("expiration_date"), "expiry-lost", "expiration_date` is lost"),
     "vectors absent": Fault(_vectors(lambda _: None), "vector-absent", "has no vector"),
     "vectors swapped": Fault(_vectors_off_by_one, "vectors-swapped", "another row's vector"),
-    "vectors from another embedder": Fault(_vectors(other_embed), "other-embedder", "another embedder"),
+    "vectors from another embedder": Fault(_vectors(other_embed), "not-found", "a search by its own text"),
 }

@@ -31,16 +31,13 @@ RIGHT = {
     ChromaUpgrade: {"plain": PLAIN, "new ids": NEW_IDS, "embedded again": Style(embedder=other_embed)},
 }
 
-# To Chroma, an expiry is a field like any other. And where the new store embeds text, another embedder
-# is no fault in itself: the fault is that searches miss.
+# To Chroma, an expiry is a field like any other.
 _PLAIN_FIELD = ("dropped", "`metadata.expiration_date` is dropped")
-_MISSED = ("not-found", "a search by its own text")
 NAMED_OTHERWISE = {
     (ChromaToQdrant, "expiry lost"): _PLAIN_FIELD,
     (ChromaUpgrade, "expiry lost"): _PLAIN_FIELD,
-    (Mem0ToLangGraph, "vectors from another embedder"): _MISSED,
-    (ChromaUpgrade, "vectors from another embedder"): _MISSED,
 }
+UNDECIDED = (ChromaToQdrant, "vectors from another embedder")  # Qdrant embeds no text
 # With new ids, rows are paired by owner and content, which these faults change.
 HARDER_WITH_NEW_IDS = ("owners merged", "owners swapped", "a level dropped", "text cut", "text re-encoded")
 
@@ -67,7 +64,7 @@ def test_a_right_migration_passes(kind, style, route_of, tmp_path):
 @pytest.mark.parametrize(
     ("kind", "name", "style"),
     [
-        *(case(kind, name, name, PLAIN) for kind in RIGHT for name in FAULTS),
+        *(case(kind, name, name, PLAIN) for kind in RIGHT for name in FAULTS if (kind, name) != UNDECIDED),
         *(case(Mem0ToLangGraph, f"{name}, with new ids", name, NEW_IDS) for name in HARDER_WITH_NEW_IDS),
     ],
 )
@@ -84,9 +81,9 @@ def test_a_fault_is_named_first_and_nothing_else_is_blamed(kind, name, style, ro
 def test_another_embedder_does_not_pass_where_no_search_by_text_can_judge_it(route_of, tmp_path):
     route = route_of(ChromaToQdrant)
     ran = parity(route, tmp_path, route.memories, Style(embedder=other_embed))
-    [cause] = ran.json["causes"]
-    assert (ran.code, cause["cause"]) == (1, "other-embedder")
-    assert "a store that embeds text" in cause["advice"]
+    [question] = ran.json["questions"]
+    assert (ran.json["verdict"], ran.json["changed"]) == ("undecided", [])
+    assert "a store that embeds text" in question["question"]
 
 
 @pytest.mark.needs("chromadb-0.5")

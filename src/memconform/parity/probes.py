@@ -66,7 +66,7 @@ class Probes:
 
 
 def lookalike_searches(
-    askers: Mapping[Scope | None, _Row], sought: Mapping[Scope, _Row]
+    askers: Mapping[Scope, _Row], sought: Mapping[Scope, _Row]
 ) -> Iterator[tuple[_Row, _Row]]:
     """Each owner's row is sought by the owners that a careless match would take for its own."""
     probes = Probes(filter(None, askers))

@@ -98,7 +98,7 @@ class Parity:
     def summary(self) -> str:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
-        counts = self.standing.by_kind - Counter[Kind](lost=self.standing.lost_only_to_search)
+        counts = self.standing.by_kind - Counter[Kind]({"lost": self.standing.lost_only_to_search})
         shown = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind] or kind != "ambiguous")
         failed, searches = self.standing.failed_searches, self.coverage.searches
         notes = [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []

@@ -86,8 +86,10 @@ class SearchSettings:
     @property
     def metric(self) -> str | None:
         """Of all its vectors; None if one is not known."""
-        metrics = dict.fromkeys(vector.metric or "" for vector in self.vectors)
-        return None if "" in metrics else " and ".join(metrics) or None
+        metrics = [vector.metric or "" for vector in self.vectors]
+        if not metrics or "" in metrics:
+            return None
+        return " and ".join(metrics) if len(set(metrics)) > 1 else metrics[0]
 
 
 def metric_named(word: str) -> str:

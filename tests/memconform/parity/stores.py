@@ -180,5 +180,4 @@ FAULTS = {
     "one stale vector": ("vector-changed", _one(lambda row: replace(row, vector=tuple(embed("old", 16))))),
     "one short vector": ("vector-malformed", _one(lambda row: replace(row, vector=row.vector[:8]))),
     "one zero vector": ("vector-malformed", _one(lambda row: replace(row, vector=(0.0,) * 16))),
-    "other embedder": ("other-embedder", _all(lambda row: replace(row, vector=tuple(embed(row.id, 16))))),
 }

@@ -2,13 +2,14 @@
 
 import json
 import sys
-import types
-import uuid
+from pathlib import Path
 
 import duckdb
 import numpy as np
 import pytest
 
+from memconform.parity import parity_after
+from memconform.rows import RowReader
 from memconform_suite.embedding import embed
 from tests.support.rows import run, saved
 
@@ -43,31 +44,6 @@ class Store:
         return sorted(own, key=lambda row: -np.dot(row["vector"], self._embed(cue)))[:limit]
 
 
-@pytest.fixture
-def app(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "app", module := types.ModuleType("app"))
-    return module
-
-
-@pytest.fixture(params=["live", "snapshot"])
-def parity(request, app):
-    def parity(old, new, *options):
-        app.old, app.new, before = lambda: old, lambda: new, "app:old"
-        if request.param == "snapshot":
-            before = f"{uuid.uuid4()}.parquet"
-            taking = [
-                word for at, word in enumerate(options) if "--min-overlap" not in options[at - 1 : at + 1]
-            ]
-            assert run("snapshot", "take", "app:old", before, *taking).code == 0
-        ran = run("parity", before, "--after", "app:new", "--json", "-", *options)
-        assert ran.code != 2, ran.err
-        ran.causes = {cause["cause"] for cause in ran.json["causes"]}
-        return ran
-
-    return parity
-
-
 @pytest.mark.parametrize(
     ("new", "causes"),
     [
@@ -88,8 +64,10 @@ def test_a_store_is_judged_by_what_it_finds(parity, new, causes):
     assert (ran.code, ran.causes) == (bool(causes), causes)
 
 
-@pytest.mark.parametrize(("varies", "ahead", "code"), [(True, 2, 0), (True, 3, 1), (False, 1, 1)])
-def test_one_row_may_slip_a_little_where_more_than_its_text_is_embedded(parity, varies, ahead, code):
+@pytest.mark.parametrize(
+    ("varies", "ahead", "verdict"), [(True, 2, "undecided"), (True, 3, "failed"), (False, 1, "failed")]
+)
+def test_a_row_that_slips_never_passes(parity, varies, ahead, verdict):
     rows = [{"id": f"m{n}", "text": f"word{n}", "user_id": "ann"} for n in range(12)]
 
     class Slipping(Store):
@@ -99,7 +77,7 @@ def test_one_row_may_slip_a_little_where_more_than_its_text_is_embedded(parity, 
             best = 0.8 + varies * int(cue[4:]) / 100
             return [row | {"score": best - place / 20} for place, row in enumerate(others)]
 
-    assert parity(Store(rows), Slipping(rows)).code == code
+    assert parity(Store(rows), Slipping(rows)).verdict == verdict
 
 
 def test_what_was_not_found_before_is_no_loss(parity):
@@ -122,8 +100,28 @@ def test_a_sample_covers_every_owner_and_follows_its_seed(parity):
     assert samples[0] == samples[1] != samples[2] and [len(sample) for sample in samples] == [4, 4, 4, 48]
 
 
-def test_new_vectors_fail_if_no_search_judges_them(parity):
-    assert parity(Store(), Store(stored_with=other_embed), "--searches", "0").causes == {"other-embedder"}
+def test_new_vectors_are_a_question_if_no_search_judges_them(parity):
+    stores = Store(), Store(stored_with=other_embed)
+    ran = parity(*stores, "--searches", "0")
+    assert (ran.verdict, ran.causes, ran.flags) == ("undecided", set(), ["--after-ignore", "vector.values"])
+    ran = parity(*stores, "--searches", "0", *ran.flags)
+    assert ran.verdict == "passed" and "the values of vectors: you set them aside" in ran.not_compared
+
+
+def test_an_embedder_that_gives_every_row_one_vector_fails(parity):
+    assert "vector-malformed" in parity(Store(), Store(stored_with=lambda text: embed("one"))).causes
+
+
+@pytest.mark.parametrize("spoiled", [{}, {"embedding": "[0.1 0.7]"}], ids=["left out", "unreadable"])
+def test_vectors_that_the_rows_after_do_not_show_are_a_question(compared, spoiled):
+    before = [row | {"embedding": embed(row["text"], 8)} for row in ROWS]
+    after = [row | spoiled for row in ROWS]
+    from_dumps = parity_after(
+        *(RowReader(saved(Path(f"{n}.jsonl"), rows)) for n, rows in enumerate((before, after)))
+    )
+    assert from_dumps.verdict == "undecided"
+    assert ("--after-ignore", "vector") in [question.flags for question in from_dumps.questions]
+    assert compared(before, ROWS, "--after-ignore", "vector").code == 0
 
 
 def test_own_cues_report_their_overlap_and_can_have_a_floor(parity, tmp_path):

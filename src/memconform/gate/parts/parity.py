@@ -16,6 +16,7 @@ from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, a
 from memconform.gate.reports.terminal import plain, print_paragraph
 from memconform.gate.values import Count, Name, Sources, expanded_path, expanded_sources
 from memconform.parity import read_waivers
+from memconform.parity.checks.search.cues import without_floor
 from memconform.parity.differences import KINDS, MEANINGS
 from memconform.parity.job import Job
 from memconform.parity.mapping import Pins, SideSettings, read_pins
@@ -87,7 +88,8 @@ class ParityPart(Part[Settings, Policy]):
             return cls(job.run(adapter, context.progress))
 
     def under(self, policy: Policy) -> Self:
-        return replace(self, parity=replace(self.parity, allows_warnings=policy.allow_row_warnings))
+        parity = self.parity if policy.min_overlap is None else without_floor(self.parity)
+        return replace(self, parity=replace(parity, allows_warnings=policy.allow_row_warnings))
 
     def demands(self, policy: Policy, dependents: Mapping[str, Outcome]) -> Iterator[Demand]:
         parity = self.parity

@@ -27,8 +27,8 @@ class Counts(Check):
     def note(self, pair: RowPair, search: Search) -> None:
         """Rows that are gone from the listing are reported already, so no search is asked for them."""
         query, now = self._searches.after.query_for(pair.new).scope, len(search.found.places or ())
-        now += sum(bool(hit.stray) for hit in search.hits[:TOP])  # those are judged apart
-        if now >= TOP or now >= (listed := self._listed_for(query)):
+        strays = sum(bool(hit.stray) for hit in search.hits[:TOP])  # they are judged apart, but fill a page
+        if now + strays >= TOP or now >= (listed := self._listed_for(query)):
             return
         found = self._searches.found_before(pair.old)
         was = None if found is None or found.places is None else len(found.places)

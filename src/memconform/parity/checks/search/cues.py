@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from statistics import fmean
 
 from memconform.base.text import counted
@@ -10,11 +11,21 @@ from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.finder import TOP, Hit
 from memconform.parity.questions import Question
+from memconform.parity.result import Parity
 from memconform.parity.searches import RowPair, Searches
 from memconform.parity.vector_summary import VectorSummary
 
 # The floor without `--min-overlap`. A right change of the embedder keeps about 70% of a small top ten.
 _LEAST_OVERLAP = 0.5
+
+_CUES_FIND = "the cues find"
+
+
+def without_floor(parity: Parity) -> Parity:
+    """For a caller that holds the overlap to a floor of its own."""
+    objections = tuple(each for each in parity.objections if not each.startswith(_CUES_FIND))
+    asked = tuple(each for each in parity.asked if "--min-overlap" not in each.flags)
+    return replace(parity, objections=objections, asked=asked)
 
 
 class Cues(Check):
@@ -41,7 +52,7 @@ class Cues(Check):
         if (least := self._sampling.min_overlap) is None:
             least = 0 if self._vectors.are_new else _LEAST_OVERLAP
         if overlap < least:
-            yield f"the cues find {overlap:.0%} of what they found; the least is {least:.0%}"
+            yield f"{_CUES_FIND} {overlap:.0%} of what they found; the least is {least:.0%}"
 
     def questions(self) -> Iterator[Question]:
         """A new embedder is meant to find other rows. Without one, every result should stay."""

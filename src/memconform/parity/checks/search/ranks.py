@@ -54,11 +54,11 @@ class Ranks(Check):
 
     def questions(self) -> Iterator[Question]:
         if self._behind and not self.comparison.ignores(ORDER):
-            share = self._searches.share(len(self._behind))
+            share, pair = self._searches.share(len(self._behind)), next(iter(self._behind))
             yield Question(
-                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it. "
-                f"Is that acceptable? An application that takes the first result gets the wrong one. "
-                f"The first is the row after at line {self.comparison.after[next(iter(self._behind)).new].line}.",
+                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it, as for "
+                f"row {self.comparison.after[pair.new].line} of the store after. Is that acceptable? "
+                "An application that takes the first result gets another memory.",
                 to_ignore("after", ORDER),
             )
 
