@@ -3,6 +3,7 @@
 import pytest
 
 from memconform.parity import open_source, parity_between
+from memconform.stores.source import Layout, Match, Source, StoredRow
 from memconform_suite.embedding import embed
 from tests.support.rows import run, saved
 
@@ -63,6 +64,26 @@ def test_an_old_leak_excuses_only_that_row(parity, old, tmp_path):
     ran = parity(before, adding(old, ROWS[1], keep=8))
     assert [leak["record_id"] for leak in ran.json["widened"]] == ["m1"]
     assert parity(before, adding(old, keep=7)).causes == {"fewer-results"}
+
+
+@pytest.mark.parametrize(("served", "causes"), [(1, []), (2, ["hidden-hit"])])
+def test_a_search_must_not_serve_a_hidden_row(served, causes):
+    rows = [ROWS[0], ROWS[3]]
+
+    class Hiding(Source):
+        name, layout = "store", Layout("table", "tags", "id", "text", ("user_id=user",))
+
+        def __init__(self, searches_by):
+            self.searches_by = searches_by
+
+        def rows(self):
+            yield StoredRow("store", 1, dict(rows[0]))
+            yield StoredRow("store", 2, dict(rows[1]), hidden="expired")
+
+        def search(self, query, cue, limit):
+            return [Match(row) for row in rows[:served]]
+
+    assert [each.cause for each in parity_between(Hiding(None), Hiding("text")).differences] == causes
 
 
 def test_an_old_leak_excuses_only_that_owner(parity):

@@ -4,6 +4,7 @@ from contextlib import closing
 
 import numpy as np
 import pytest
+from lancedb.index import IvfFlat
 from langgraph.store.memory import InMemoryStore
 from langgraph.store.sqlite import SqliteStore
 from qdrant_client import QdrantClient, models
@@ -123,7 +124,7 @@ def test_chroma_shows_its_metric(settings_of, tmp_path, metadata, metric):
 def test_lancedb_has_a_metric_only_with_an_index(settings_of, tmp_path):
     table = real_stores.lance_table(tmp_path / "lance", ROWS)
     assert settings_of(table) == SearchSettings((VectorSettings("vector", DIMENSIONS),))
-    table.create_index(metric="dot", index_type="IVF_FLAT", num_partitions=1)
+    table.create_index("vector", config=IvfFlat(distance_type="dot", num_partitions=1))
     assert settings_of(table).metric == "dot"
 
 
@@ -137,7 +138,7 @@ def test_the_threshold_of_mem0_is_no_fault_but_a_starved_index_is(parity, tmp_pa
     rows = [{name: row[name] for name in ("id", "text", "user_id")} for row in ROWS]
 
     def far_apart(text):
-        return embed(text.split()[1])
+        return embed(text.partition(" is ")[0].removeprefix("Zoë's "))
 
     with (
         real_stores.mem0_memory("qdrant", tmp_path / "old", rows) as old,

@@ -56,8 +56,8 @@ class Ranks(Check):
         if self._behind and not self.comparison.ignores(ORDER):
             share, pair = self._searches.share(len(self._behind)), next(iter(self._behind))
             yield Question(
-                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it, as for "
-                f"row {self.comparison.after[pair.new].line} of the store after. Is that acceptable? "
+                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it, "
+                f"as for row {self.comparison.after[pair.new].line} of the store after. Is that acceptable? "
                 "An application that takes the first result gets another memory.",
                 to_ignore("after", ORDER),
             )
