@@ -5,6 +5,8 @@ from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.listing import ListingCheck
 from memconform.parity.checks.metric import MetricCheck
+from memconform.parity.checks.one_side import OneSideCheck
+from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.settings import SettingsCheck
@@ -14,7 +16,9 @@ from memconform.parity.checks.visibility import VisibilityCheck
 
 CHECKS: tuple[type[Check], ...] = (
     ListingCheck,
+    OneSideCheck,
     VisibilityCheck,
+    OwnerTypesCheck,
     TextCheck,
     FieldsCheck,
     VectorsCheck,
