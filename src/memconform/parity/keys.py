@@ -35,7 +35,7 @@ _FROM_PYTHON |= {
     "sketch": "FLOAT[]",
 }
 _SKETCH = ", ".join(
-    ["coalesce(sketch[1], 0)::INTEGER AS dimensions"]
+    ["coalesce(sketch[1], 0)::INTEGER AS dimensions", f"sketch[{PROJECTIONS + 2}]::FLOAT AS length"]
     + [f"coalesce(sketch[{at + 2}], 0)::FLOAT AS p{at}" for at in range(PROJECTIONS)]
     + [f"round(p{at} * 100)::SMALLINT AS near{at}" for at in range(2)]
 )
