@@ -130,7 +130,7 @@ def test_a_new_answer_replaces_the_old_one_in_a_mapping(project, run):
     (mapping := project / "m.toml").write_text(BY_HAND)
     saved(project / "b.jsonl", [row | {"metadata": {"about": row["metadata"]["topic"]}} for row in ONE_PAGE])
     command = f"{PARITY} --mapping m.toml --expect-rows 20"
-    assert run(command, "--write-mapping", "m.toml", "--field", "metadata.topic=metadata.about")[0] != 2
+    assert run(command, "--write-mapping", "m.toml", "--field", "metadata.topic=metadata.about")[0] in (0, 1)
     assert 'metadata.topic = "metadata.about"  # stays' in mapping.read_text()
 
 

@@ -104,7 +104,7 @@ def test_text_stays_text_in_logs_and_xml(hostile):
 def test_text_stays_text_on_the_page(tmp_path, hostile):
     with page_of(tmp_path, hostile) as page:
         assert page.locator("img, script, b:has-text('.jsonl')").count() == 0
-        assert page.locator(".session code").inner_text().startswith("<img src=x onerror=alert(1)>")
+        assert page.locator(".session code").inner_text().startswith("<img/src=x/onerror=alert(1)>")
         assert "{{7*7}}" in page.locator("#parity").inner_text()
         page.set_viewport_size({"width": 380, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == 380
