@@ -53,6 +53,9 @@ _IDENTITY = """
     SELECT concat_ws(':', 'postgres', extract(epoch FROM pg_postmaster_start_time()), oid, %s::regclass::oid)
     AS identity FROM pg_database WHERE datname = current_database()
 """
+_READABLE = """
+    SELECT 1 FROM quote_ident(%s) AS t WHERE has_table_privilege(t, 'SELECT') AND NOT row_security_active(t)
+"""
 _OFF_THE_PATH = """
     SELECT nspname FROM pg_class JOIN pg_namespace ON pg_namespace.oid = relnamespace
     WHERE relname = %s AND relkind IN ('r', 'p', 'v', 'm', 'f') AND relpersistence <> 't'
@@ -74,6 +77,10 @@ class PostgresReader:
     def has_table(self, table: str) -> bool:
         """Whether a table or view of exactly this name is on the search path."""
         return bool(self._all("SELECT 1 WHERE to_regclass(quote_ident(%s)) IS NOT NULL", [table]))
+
+    def may_read(self, table: str) -> bool:
+        """Whether this role sees all rows of a table on the search path."""
+        return bool(self._all(_READABLE, [table]))
 
     def rows(
         self, query: str | sql.Composed, parameters: Sequence[Any] | None = None, *, binary: bool = False
@@ -176,7 +183,7 @@ class PostgresReader:
         with self._guarded():
             return self._connection.execute(query, parameters).fetchall()
 
-    def _begin(self) -> None:
+    def _begin(self, role: str | None) -> None:
         self._connection.read_only = True
         self._connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         with self._guarded():
@@ -185,6 +192,14 @@ class PostgresReader:
                 "SELECT set_config('statement_timeout', %s, true), set_config('row_security', 'off', true)",
                 [str(math.ceil(self._timeout * 1000))],
             )
+            if role:
+                self._connection.execute("SELECT set_config('role', %s, true)", [role])
+
+    def _end(self) -> None:
+        """A pooler drops a connection that is closed in a transaction."""
+        if self._connection.info.transaction_status.name in ("INTRANS", "INERROR"):
+            with suppress(InputError), self._guarded():
+                self._connection.rollback()
 
     @contextmanager
     def _guarded(self) -> Iterator[None]:
@@ -211,7 +226,7 @@ class PostgresReader:
 
 
 @contextmanager
-def read_postgres(url: str, timeout: float = 30.0) -> Iterator[PostgresReader]:
+def read_postgres(url: str, timeout: float = 30.0, *, role: str | None = None) -> Iterator[PostgresReader]:
     """Connect to a URL or a libpq keyword string. `timeout` is for connecting, and for each page."""
     name = name_of_database(url)
     try:
@@ -226,8 +241,11 @@ def read_postgres(url: str, timeout: float = 30.0) -> Iterator[PostgresReader]:
         raise InputError(f"cannot connect to {name}: {_cause(error, url)}") from None
     with closing(connection):
         reader = PostgresReader(connection, url, name, timeout)
-        reader._begin()
-        yield reader
+        try:
+            reader._begin(role)
+            yield reader
+        finally:
+            reader._end()
 
 
 def name_of_database(url: str) -> str:

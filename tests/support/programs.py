@@ -7,12 +7,15 @@ from importlib.util import find_spec
 from pathlib import Path
 
 OLD_CHROMA_PYTHON = Path(__file__).resolve().parents[2] / ".venv-chroma05/bin/python"
+OLD_MEM0 = Path(__file__).resolve().parents[2] / ".old-mem0"  # for PYTHONPATH
 _LOADS_EXTENSIONS = hasattr(sqlite3.Connection, "enable_load_extension")
 
 
 def missing_reason(program):
     if program == "chromadb-0.5":
         return None if OLD_CHROMA_PYTHON.exists() else "needs .venv-chroma05; see docs/development.md"
+    if program == "mem0-0.1":
+        return None if OLD_MEM0.exists() else "needs .old-mem0; see docs/development.md"
     if program == "sqlite-extensions":
         has_them = _LOADS_EXTENSIONS or find_spec("sqlean")
         return None if has_them else "needs a Python whose sqlite3 loads extensions, or sqlean.py"

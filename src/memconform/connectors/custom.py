@@ -4,11 +4,18 @@ import difflib
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from dataclasses import replace
+from itertools import chain
 from typing import Any
 
 from memconform.base.errors import InputError
+from memconform.rows.mapping import RowMapping
+from memconform.rows.normalizer import RowNormalizer
+from memconform.rows.recognition import as_stored, marked
 from memconform.stores.calls import awaited, quietly
+from memconform.stores.declaration import Format
 from memconform.stores.places import object_identity
+from memconform.stores.row import Parsed
 from memconform.stores.source import Layout, Match, Query, Source, StoredRow
 from memconform.stores.values import as_json, as_vector
 from memconform_suite.store_model.visibility import VISIBILITIES, Visibility
@@ -28,18 +35,39 @@ class CustomSource(Source):
         self._visibility, self._kinds = _traits(getattr(connector, "traits", None) or {}, name)
         self._names: set[str] = set()  # of all fields so far
         self._scope_type: type | None = None  # how the rows spell a scope, and so how `search` gets one
+        self._format: Format | None = None  # if the rows are those of a store that we know
         self.layout = self._layout()
 
     def rows(self) -> Iterator[StoredRow]:
         with quietly(f"rows() of {self.name} failed"):
-            for position, row in enumerate(self._each(self._connector.rows(), "rows"), start=1):
+            rows = self._each(self._connector.rows(), "rows")
+            if (first := next(rows, None)) is None:
+                return
+            format = None if "scope" in first else marked(tuple(first))
+            if format and (self._kinds is None or format.layout.namespace):
+                yield from self._in_format(chain([first], rows))
+                return
+            for position, row in enumerate(chain([first], rows), start=1):
                 self._names.update(row)
                 vectors = [row.pop(name) for name in _VECTORS if _is_vector(row.get(name))]
                 yield StoredRow(self.name, position, self._fields(row), as_vector(next(iter(vectors), None)))
         self.layout = self._layout()
 
+    def _in_format(self, rows: Iterator[dict[str, Any]]) -> Iterator[StoredRow]:
+        """As a dump of them would be read."""
+        normalizer = RowNormalizer(RowMapping())
+        parsed = (Parsed(position, as_json(row)) for position, row in enumerate(rows, start=1))
+        for row, format in as_stored(parsed, None, self.name):
+            self._format = format
+            yield normalizer.row(self.name, row, format)
+        layout = normalizer.layout or self.layout
+        self.layout = replace(
+            layout, has_vectors=normalizer.has_vectors, visibility=self._visibility or layout.visibility
+        )
+        self._scope_type = list if layout.scope else None
+
     def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
-        scope: object = dict(query.fields)
+        scope: object = {**query.fields, **({"namespace": query.namespace} if self.layout.namespace else {})}
         if self._scope_type:
             scope = self._scope_type([list(level) for level in query.scope])
         with quietly(f"search() of {self.name} failed"):
@@ -52,19 +80,31 @@ class CustomSource(Source):
 
     def _each(self, answer: Any, method: str) -> Iterator[dict[str, Any]]:
         answer = awaited(answer)
+        if (
+            isinstance(answer, tuple) and len(answer) == 2 and isinstance(answer[0], list)
+        ):  # Qdrant's scroll()
+            if answer[1] is not None and method == "rows":
+                raise InputError(f"rows() of {self.name} gave one page, and an offset; give every page")
+            answer = answer[0]
         if hasattr(answer, "__aiter__"):
             stream = aiter(answer)
             answer = iter(lambda: awaited(anext(stream, _END)), _END)
         if isinstance(answer, str | Mapping) or not hasattr(answer, "__iter__"):
             raise InputError(f"{method}() of {self.name} gave a {type(answer).__name__}, not a list of rows")
         for row in answer:
-            if not hasattr(row, "keys"):  # a sqlite3.Row is no Mapping
+            if hasattr(row, "keys"):  # a sqlite3.Row is no Mapping
+                yield dict(row)
+            elif as_dict := getattr(row, "model_dump", None) or getattr(row, "dict", None):
+                yield as_dict()  # Qdrant's points, and LangGraph's items
+            else:
                 raise InputError(f"{method}() of {self.name} gave a {type(row).__name__}; a row is a dict")
-            yield dict(row)
 
     def _match(self, row: dict[str, Any]) -> Match:
         score = None if "score" in self._names else row.pop("score", None)
         fields = self._fields({name: value for name, value in row.items() if name not in _VECTORS})
+        if self._format and marked(tuple(fields)):  # a hit may also be only an id or a text
+            [(hit, format)] = as_stored([Parsed(1, fields)], None, self.name, after=self._format)
+            fields = format.spell(hit.value)[0]
         return Match(fields, None if score is None else float(score))
 
     def _fields(self, row: dict[str, Any]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import ABSENT, digests_in
 from memconform.source_audit.reading.raw_file import blocks_of
-from memconform.stores.source import Source
+from memconform.stores.source import Source, described
 from memconform.stores.sql.format import TABLE
 
 _ROWS_BETWEEN_PROGRESS = 1000
@@ -84,7 +84,7 @@ def _read_rows(
     imported.fields = {role: ", ".join(paths) for role, paths in finder.used.items() if paths}
     imported.lists_in_order = not spec.unordered and _lists_in_order(source)
     imported.doubts += source.doubts if imported.counts else ()
-    imported.notes += [f"not read: {what}" for what in source.unread]
+    imported.notes += [f"not read: {what}" for what in described(source.companions)]
     imported.notes += [
         f"the store serves {counted(count, 'row')} to nobody ({why}), so they count as absent"
         for why, count in hidden.items()

@@ -52,7 +52,7 @@ class _LegacyRows(Source):
 
     def __init__(self, reader: RowReader, adapter: Adapter | None) -> None:
         self.name, self._reader, self._adapter = name_of_dumps(reader.sources), reader, adapter
-        self.doubts, self.unread = reader.warnings, reader.unread
+        self.doubts, self.companions = reader.warnings, reader.companions
         self.disagreements: Spool[Located] = Spool()
         self.records: Spool[Record] = Spool()
         self.read, self.doing = 0, ""  # for the message, should the adapter fail

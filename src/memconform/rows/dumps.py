@@ -40,7 +40,7 @@ class DumpSource(Source):
                 self.layout = normalizer.layout or self.layout  # some read it with each row
                 yield row
         self.layout = replace(self.layout, has_vectors=normalizer.has_vectors, is_untyped=findings.has_csv)
-        self.doubts, self.unread = findings.warnings, findings.unread
+        self.doubts, self.companions = findings.warnings, findings.companions
         self.disagreements = normalizer.disagreements
         if findings.counted and findings.counted == findings.counts.total():
             self.counted = findings.counted

@@ -4,7 +4,7 @@ An export has a list of objects under a usual name, and only members that export
 """
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 from memconform.base.errors import InputError
@@ -17,7 +17,9 @@ from memconform.stores.chroma.format import CHROMA
 from memconform.stores.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
 from memconform.stores.mcp import format as mcp
 from memconform.stores.owners import names_an_owner
+from memconform.stores.qdrant.format import QDRANT
 from memconform.stores.row import EXPORT, Parsed
+from memconform.stores.source import LINKS, Companion
 
 # What `memconform admit --json` writes.
 ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
@@ -69,6 +71,26 @@ def may_be_envelope(value: dict[str, Any]) -> bool:
     return ROW_FIELDS.isdisjoint(value) and not _SIGNS.isdisjoint(value)
 
 
+def starts_scroll(cursor: JsonCursor) -> bool:
+    first = cursor.first_element() if cursor.peek() == "[" else None
+    return isinstance(first, dict) and QDRANT.marks(first.keys())
+
+
+def scrolled(cursor: JsonCursor, pair: Iterator[None], findings: Findings) -> Iterator[Parsed]:
+    """The pair that Qdrant's `scroll()` gives in Python: the points, and the next page's offset."""
+    page = Page(cursor.source, cursor.line)
+    for row in cursor.elements():
+        page.add(row.value)
+        yield row
+    rest = [cursor.value() for _ in islice(pair, 2)]
+    if len(rest) != 1 or isinstance(rest[0], list | dict):
+        raise bad_row(
+            page.source, page.line, "these points lack their offset; save the pair that scroll() gives"
+        )
+    page.note({"next_page_offset": rest[0]})
+    findings.pages.append(page)
+
+
 class Envelope:
     """Walks an object member by member, since it may be as large as the file. It may turn out to be a row."""
 
@@ -109,7 +131,7 @@ class Envelope:
                 raise self._error(
                     f"this object has the list of an export, but also {own}, as a row would. {EXPORT_OR_ROW}"
                 )
-            self._findings.unread.append(f"{self._page.source}: the export's own {own}")
+            self._findings.companions.append(Companion(f"export:{own}", f"the export's own {own}"))
         self._page.note(members)
         self._findings.pages.append(self._page)
         return None if self._exported and "schema_version" in members else True
@@ -184,10 +206,7 @@ class Envelope:
             if name in _NESTS and isinstance(value, dict) and ROW_FIELDS.isdisjoint(value):
                 self._account_for(value)
             elif name in _LINKS and isinstance(value, list | Spool):
-                if value:
-                    self._findings.unread.append(
-                        f"{self._page.source}: {counted(len(value), 'link')} in {name}"
-                    )
+                self._findings.companions.append(Companion(LINKS, f"the links in {name}", len(value)))
             elif _holds_rows(value, lambda item: isinstance(item, dict)) or _holds_text(value):
                 raise self._error(
                     f"beside its rows, this export holds more objects under {name}, which would go unread. "

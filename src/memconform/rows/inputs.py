@@ -34,7 +34,7 @@ def read_inputs(
         if is_database(source):
             from memconform.stores.symfonic.tables import live_tables  # loads the driver
 
-            tables = live_tables(source, mapping.format, findings.unread, with_vectors=not for_admission)
+            tables = live_tables(source, mapping.format, findings.companions, with_vectors=not for_admission)
             before = findings.counts.total()
             for table, rows in tables:
                 yield table, _tallied(recognise(rows, named, table), table, findings)

@@ -2,7 +2,14 @@
 
 from collections.abc import Iterator
 
-from memconform.rows.envelopes import EXPORT_OR_ROW, ROW_FIELDS, Envelope, may_be_envelope
+from memconform.rows.envelopes import (
+    EXPORT_OR_ROW,
+    ROW_FIELDS,
+    Envelope,
+    may_be_envelope,
+    scrolled,
+    starts_scroll,
+)
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
 from memconform.stores.limits import bad_row
@@ -42,8 +49,12 @@ def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[
         yield from next_value(is_first=True)
     while start := cursor.peek():
         if start == "[" and holds_arrays:
-            for _ in cursor.items("[", "]"):
-                yield from next_value()
+            elements = cursor.items("[", "]")
+            for position, _ in enumerate(elements):
+                if not position and starts_scroll(cursor):
+                    yield from scrolled(cursor, elements, findings)
+                else:
+                    yield from next_value()
         elif rows := cursor.whole_lines(until=may_be_envelope):
             note(rows[0].line, is_export=False)
             yield from rows

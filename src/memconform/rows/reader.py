@@ -14,6 +14,7 @@ from memconform.stores.langgraph import format as langgraph
 from memconform.stores.limits import Misread, bad_row
 from memconform.stores.mem0 import format as mem0
 from memconform.stores.row import ENTRIES, LANGGRAPH, MEM0, Row
+from memconform.stores.source import Companion, described
 
 
 class RowReader:
@@ -24,21 +25,26 @@ class RowReader:
         self.mapping = mapping or RowMapping()
         self.counts: Counter[tuple[str, str]] = Counter()  # by source and format
         self.warnings: list[str] = []
-        self.unread: list[str] = []  # what else the input holds, such as links between rows
+        self.companions: list[Companion] = []
+
+    @property
+    def unread(self) -> list[str]:
+        """What else the input holds, such as links between rows."""
+        return described(self.companions)
 
     @property
     def mappings(self) -> list[str]:
         """How scopes were made for the formats that have none."""
         formats = {format for _, format in self.counts}
-        described = {MEM0: mem0.describe, LANGGRAPH: langgraph.describe}
+        describers = {MEM0: mem0.describe, LANGGRAPH: langgraph.describe}
         return [
-            f"{name} ({describe(self.mapping)})" for name, describe in described.items() if name in formats
+            f"{name} ({describe(self.mapping)})" for name, describe in describers.items() if name in formats
         ]
 
     def __iter__(self) -> Iterator[Row]:
-        for noticed in (self.counts, self.warnings, self.unread):
+        for noticed in (self.counts, self.warnings, self.companions):
             noticed.clear()
-        mapping, findings = self.mapping, Findings(self.counts, self.warnings, self.unread)
+        mapping, findings = self.mapping, Findings(self.counts, self.warnings, self.companions)
         unseen = mapping.named_fields
         for source, rows in read_inputs(self.sources, mapping, findings, for_admission=True):
             for row, format in rows:

@@ -12,17 +12,19 @@ from typing import NamedTuple, TextIO
 from memconform.base.errors import InputError
 from memconform.base.files import encoding_of
 from memconform.base.overwriting import declare_input
+from memconform.stores.copies import database_beside, is_sqlite
 from memconform.stores.limits import bad_row
 
 STDIN = "-"
 
 PARQUET = b"PAR1"
 GZIP = b"\x1f\x8b"
+_SQLITE = b"SQLite format 3"
 _OTHER_FILES = {
     b"PK\x03\x04": "a zip archive or a spreadsheet; unpack it, or save it as CSV",
     PARQUET: "Parquet, which cannot be read from a pipe or through gzip; give the file itself",
     b"PGDMP": "a pg_dump archive; restore it and give the database's URL",
-    b"SQLite format 3": "a SQLite database; export its rows as JSON or CSV",
+    _SQLITE: "a SQLite database; export its rows as JSON or CSV",
 }
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
 
@@ -52,9 +54,9 @@ def open_text(name: str) -> Iterator[Opened]:
 
 
 def is_parquet(name: str) -> bool:
-    with suppress(OSError, ValueError):  # opening it as text will say why
+    with suppress(OSError, ValueError, InputError):  # opening it as text will say why
         if name != STDIN and Path(name).is_file():
-            with Path(name).open("rb") as file:
+            with open_dump(name) as file:
                 return file.read(len(PARQUET)) == PARQUET
     return False
 
@@ -75,7 +77,14 @@ def _open_binary(name: str) -> io.BufferedReader:
     if "\0" in name:
         raise InputError(f"cannot read {name}: a file's name cannot hold NUL")
     declare_input(name)
-    return Path(name).open("rb")
+    return open_dump(name)
+
+
+def open_dump(name: str) -> io.BufferedReader:
+    """A SQLite file is refused unopened, since closing it would drop this process's locks on it."""
+    if is_sqlite(file := Path(name)) or database_beside(file):
+        raise InputError(f"{name} is {_OTHER_FILES[_SQLITE]}")
+    return file.open("rb")
 
 
 def starts_as_json(name: str, head: bytes, encoding: str) -> bool:

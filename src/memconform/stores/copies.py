@@ -25,13 +25,22 @@ except OSError as error:
     failure = error.errno, error.strerror, error.filename
 marshal.dump((result, failure), sys.stdout.buffer)
 """
+_SMALLEST_PAGE = 512
 _READ_HEAD = "result = open(given, 'rb').read(16)"
 # Not the files' modes: the copy of a read-only store must open.
 _COPY = "import shutil\nfor pair in given: shutil.copyfile(*pair)"
 
 
 def is_sqlite(file: Path) -> bool:
-    return file.is_file() and _in_child(_READ_HEAD, str(file)) == b"SQLite format 3\0"
+    """It consists of whole pages, so most files need no look."""
+    has_pages = file.is_file() and file.stat().st_size % _SMALLEST_PAGE == 0
+    return has_pages and _in_child(_READ_HEAD, str(file)) == b"SQLite format 3\0"
+
+
+def database_beside(file: Path) -> str | None:
+    """The SQLite database whose log or index this file is."""
+    database, _, suffix = str(file).rpartition("-")
+    return database if suffix in ("wal", "shm", "journal") and is_sqlite(Path(database)) else None
 
 
 def private_copy(folder: Path, files: Callable[[], list[Path]], name: str, closing: ExitStack) -> Path:

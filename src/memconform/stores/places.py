@@ -3,11 +3,12 @@
 import os
 import socket
 import uuid
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from memconform.base.errors import InputError
+from memconform.stores.source import Companion
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MOST_NAMES_SHOWN = 20
@@ -48,8 +49,16 @@ def changed(name: str) -> InputError:
     return InputError(f"{name} changed while it was read; stop what writes to it, or read a backup")
 
 
-def choose(names: Iterable[str], chosen: str | None, noun: str, name: str, *, is_object: bool) -> str:
-    """The collection or table that the user named, or the only one."""
+def choose(
+    names: Iterable[str],
+    chosen: str | None,
+    noun: str,
+    name: str,
+    *,
+    is_object: bool,
+    holds_memories: Callable[[str], bool] = lambda _: False,
+) -> str:
+    """The collection or table that the user named, or the only one. `holds_memories` only words the hint."""
     names = sorted(names)
     if chosen in names:
         return chosen
@@ -62,9 +71,19 @@ def choose(names: Iterable[str], chosen: str | None, noun: str, name: str, *, is
     listed = ", ".join(names[:_MOST_NAMES_SHOWN]) + (", ..." if len(names) > _MOST_NAMES_SHOWN else "")
     if chosen is not None:
         raise InputError(f"{name} has no {noun} {chosen}; it has {listed}")
-    example = (candidates or names)[0]
+    likely = list(filter(holds_memories, candidates))
+    example = likely[0] if len(likely) == 1 else "NAME"
     how = f'return a pair such as (client, "{example}")' if is_object else f"add #{example} at the end"
     raise InputError(f"{name} has several {noun}s: {listed}. To choose one, {how}")
+
+
+def passed_over(names: Iterable[str], taken: str, chosen: str | None, noun: str) -> list[Companion]:
+    """What `choose` left out because it is named as mem0's would be. Only mem0's rows can declare it."""
+    other = entities_of(taken)
+    is_left = chosen is None and other in names
+    return (
+        [Companion(f"{noun}:{other}", f"the rows of the {noun} {other}", role="unknown")] if is_left else []
+    )
 
 
 def entities_of(collection: str) -> str:

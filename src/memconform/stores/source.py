@@ -4,7 +4,7 @@ A field is named by its dotted path, such as `metadata.topic`.
 """
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
@@ -14,6 +14,8 @@ from memconform_suite.store_model.visibility import Visibility
 
 Level = tuple[str, str]  # a kind and an id
 Scope = tuple[Level, ...]
+
+LINKS = "graph:links"  # the companion of any store that links its rows
 
 
 class Located(NamedTuple):
@@ -30,6 +32,23 @@ class Served(NamedTuple):
 
     leaks_to: tuple[Scope, ...] = ()
     hidden_from: tuple[Scope, ...] = ()
+
+
+class Companion(NamedTuple):
+    """What a store holds beside the rows that were read. A count of 0 says that it has a place for it."""
+
+    name: str  # the same on both sides, and what `--ignore` takes: "mem0:history"
+    what: str  # for people, in the plural: "mem0's history entries"
+    count: int | None = None
+    # The store declares it as its "own", or as "spare" if it never reads it. "unknown" is a question.
+    role: Literal["own", "spare", "unknown"] = "own"
+    is_per_row: bool = False  # a row has at most one
+
+
+def described(companions: Iterable[Companion]) -> list[str]:
+    return [
+        each.what + (f" ({each.count:,})" if each.count else "") for each in companions if each.count != 0
+    ]
 
 
 class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
@@ -96,7 +115,7 @@ class Source(ABC):
     # These are complete once `rows` has ended.
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
-    unread: Sequence[str] = ()  # what else it holds, that is no row and so is not compared
+    companions: Sequence[Companion] = ()
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed

@@ -14,7 +14,7 @@ from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.stores.calls import quietly
 from memconform.stores.places import changed
-from memconform.stores.source import Match, Query, Source, StoredRow
+from memconform.stores.source import Companion, Match, Query, Source, StoredRow
 
 Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector as an array, or None
 Cue = str | Sequence[float]
@@ -44,6 +44,14 @@ class StoreSource(Source):
     def marker(self) -> object:
         """A cheap value that differs after any write. None if the store has none: it is then read twice."""
         return None
+
+    def count_of(self, collection: str) -> int | None:
+        """The rows of another collection of this store: 0 if there is none, None if it cannot tell."""
+        return None
+
+    def note(self, *companions: Companion) -> None:
+        """Each takes the place of an earlier one of its name, as a store may be listed twice."""
+        self.companions = list({each.name: each for each in (*self.companions, *companions)}.values())
 
     def hidden(self, fields: dict[str, Any]) -> str | None:
         return None

@@ -88,5 +88,24 @@ def as_vectors(cells: Any) -> Sequence[Any]:
 
 def joined(vectors: Mapping[str, Any]) -> Any:
     """Several vectors of one row, one after another by name."""
-    present = [vector for name in sorted(vectors) if (vector := as_vector(vectors[name])) is not None]
-    return np.concatenate(present) if len(present) > 1 else next(iter(present), None)
+    parts = _of_one_length(vectors)
+    return np.concatenate(parts) if len(parts) > 1 else next(iter(parts), None)
+
+
+def summed(vectors: Mapping[str, Any]) -> Any:
+    """For rows that each have their own number of vectors, all from one embedder."""
+    parts = _of_one_length(vectors)
+    return np.sum(parts, axis=0) if len(parts) > 1 and len(set(map(len, parts))) == 1 else joined(vectors)
+
+
+def _of_one_length(vectors: Mapping[str, Any]) -> list[Any]:
+    """A store may normalize each by itself, so all get the length of the first, which is searched for."""
+    parts = [vector for name in sorted(vectors) if (vector := as_vector(vectors[name])) is not None]
+    if len(parts) < 2:
+        return parts
+    lengths = [math.hypot(*part.tolist()) for part in parts]
+    first = next(filter(None, lengths), 0)
+    return [
+        part * (first / length) if 0 < length < math.inf else part
+        for part, length in zip(parts, lengths, strict=True)
+    ]

@@ -4,6 +4,8 @@ from typing import Any
 
 import msgspec
 
+from memconform.stores.values import joined
+
 VECTOR_FIELDS = frozenset({"embedding", "embeddings", "vector"})
 
 _decode = msgspec.json.Decoder(list[float]).decode
@@ -11,7 +13,7 @@ _decode = msgspec.json.Decoder(list[float]).decode
 
 def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
     """Whether the row has a column for a vector, and the vector. What is no vector stays a field."""
-    has_column, vector = False, []
+    has_column, parts = False, {}
     for name in sorted(VECTOR_FIELDS.intersection(fields)):
         cell = fields[name]
         if cell is None:
@@ -23,14 +25,14 @@ def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
                 continue
             if sparse:
                 fields["sparse_vectors"] = sparse
-            vector += [number for numbers in dense.values() for number in numbers or ()]
+            parts |= {f"{name}.{key}": numbers for key, numbers in dense.items() if numbers}
         elif (numbers := numbers_in(cell)) is not None:
-            vector += numbers
+            parts |= {name: numbers} if numbers else {}
         else:
             continue
         has_column = True
         del fields[name]
-    return has_column, vector or None
+    return has_column, joined(parts).tolist() if len(parts) > 1 else next(iter(parts.values()), None)
 
 
 def numbers_in(cell: Any) -> list[float] | None:

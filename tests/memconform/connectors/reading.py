@@ -6,6 +6,8 @@ import numpy as np
 
 from memconform.connectors import source_of
 from memconform.connectors.registry import source_at
+from memconform.parity.compare import parity_between
+from memconform.parity.mapping import Pins, SideSettings
 from memconform.stores.source import Query
 from memconform_suite.embedding import embed
 
@@ -51,3 +53,8 @@ def place_for(backend, request):
     if backend in ("postgres", "pgvector"):
         return request.getfixturevalue("postgres_url")
     return request.getfixturevalue("tmp_path") / "store"
+
+
+def parity(before, after, *, ignore=()):
+    with opened(before) as old, opened(after) as new:
+        return parity_between(old, new, pins=Pins(before=SideSettings(ignore=ignore)))

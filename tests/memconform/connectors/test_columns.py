@@ -29,7 +29,7 @@ big = st.just(f"[{2**70}, -0.0]")
 cells = st.one_of(
     st.none(), st.floats(), st.integers(), texts, big, texts.map(str.encode), st.just(b"[\xff]")
 )
-blobs = st.sampled_from([b"", b"abc", b"abcd", b"efgh", b"abcdefgh", None, "junk"])
+blobs = st.sampled_from([b"", b"abc", b"abcd", b"abc>", b"efg?", b"abc>efg?", None, "junk"])
 
 
 def plain_row(doc, extra, text, embedding):
@@ -41,7 +41,7 @@ def plain_row(doc, extra, text, embedding):
 
     is_container = isinstance(extra, str | bytes) and str(as_json(extra)).startswith(("{", "["))
     fields = {"doc": parsed(doc), "extra": parsed(extra) if is_container else extra, "text": text}
-    if embedding in (b"abc", "junk"):
+    if embedding in (b"abc", b"abcd", "junk"):
         return as_json(fields | {"embedding": embedding}), None
     return as_json(fields), np.frombuffer(embedding, "<f4").tolist() if embedding else None
 

@@ -11,8 +11,9 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.stores.source import Match, Query
-from tests.memconform.connectors.reading import identities, opened, read
+from tests.memconform.connectors.reading import identities, opened, parity, read
 from tests.support.commands import REPOSITORY
+from tests.support.real_stores import langgraph_store, memories
 
 RECORD = {"record_id": "r1", "text": "likes tea", "scope": [["user", "ann"]]}
 
@@ -167,3 +168,18 @@ def test_the_manuals_connector_works():
         [row] = source.rows()
         assert source.search(Query((("user", "ann"),), {}), "tea", 1) == [Match(row.fields)]
     assert (row.fields["scope"], source.layout.visibility) == ([["user", "ann"]], "exact")
+
+
+def test_langgraphs_items_are_read_as_such_and_search_gets_the_namespace():
+    with (
+        langgraph_store("memory", rows=memories(12)) as old,
+        langgraph_store("memory", rows=memories(12)) as new,
+    ):
+        asked = []
+
+        def search(scope, cue, limit):
+            asked.append(scope)
+            return new.search(scope["namespace"], query=cue, limit=limit)
+
+        assert parity(old, SimpleNamespace(rows=lambda: new.search((), limit=99), search=search)).passed
+    assert {"namespace": ("memories", "ann")} in asked

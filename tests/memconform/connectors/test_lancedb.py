@@ -39,7 +39,7 @@ def test_a_table_is_the_same_however_it_is_reached_even_past_the_tenth(tmp_path)
     ways = [table, (lancedb.connect(tmp_path), "t11"), f"{tmp_path}#t11", f"{tmp_path}/t11.lance"]
     [identity] = set(map(identities, ways))
     assert not identity & identities(others[0])
-    with pytest.raises(InputError, match=r"several tables: t00, .*t11\. To choose one, add #t00"):
+    with pytest.raises(InputError, match=r"several tables: t00, .*t11\. To choose one, add #NAME"):
         read(str(tmp_path))
 
 
@@ -88,3 +88,15 @@ def test_a_blob_is_read_and_not_its_size(tmp_path):
     with opened(table) as source:
         found = [*source.rows(), *source.search(Query((), {}), [1.0], 1)]
     assert [each.fields for each in found] == [{"text": "likes tea"}] * 2
+
+
+def test_an_async_table_or_connection_is_read_and_searched(tmp_path):
+    async def table():
+        return await (await lancedb.connect_async(tmp_path)).open_table("memories")
+
+    lance_table(tmp_path, memories(6))
+    for store in table(), lancedb.connect_async(tmp_path):
+        with opened(store) as source:
+            assert_whole(source, list(source.rows()), memories(6), lambda fields: fields["text"])
+            assert search(source, memories(6)[4]["text"])[0]["id"] == memories(6)[4]["id"]
+            assert source.identities & identities(str(tmp_path))

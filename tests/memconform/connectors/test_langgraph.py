@@ -2,6 +2,7 @@ import asyncio
 from datetime import UTC, datetime, timedelta, timezone
 
 import aiosqlite
+import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -16,6 +17,7 @@ from tests.memconform.connectors.reading import (
     files_of,
     identities,
     opened,
+    parity,
     place_for,
     read,
     search,
@@ -128,7 +130,7 @@ def test_a_store_without_an_index_has_lost_its_vectors(backend, request):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-def test_several_vectors_come_by_name_and_a_nested_field_is_filtered_on(backend, request):
+def test_several_vectors_are_summed_and_a_nested_field_is_filtered_on(backend, request):
     with langgraph_store(backend, place_for(backend, request), memories(30)) as store:
         store.put(("x",), "two", {"a": "first", "b": "second", "by": {"agent": "coach"}}, index=["b", "a"])
         store.put(("x",), "none", {"text": "not indexed"}, index=False)
@@ -136,7 +138,7 @@ def test_several_vectors_come_by_name_and_a_nested_field_is_filtered_on(backend,
             vectors = {row.fields["key"]: row.vector for row in source.rows()}
             found = search(source, "topic1", {"value.by.agent": "coach"}, limit=1)
     first, second = langgraph_index()["embed"](["first", "second"])
-    assert list(vectors["two"]) == pytest.approx(first + second, abs=1e-6)
+    assert list(vectors["two"]) == pytest.approx(np.add(first, second), abs=1e-6)
     assert vectors["none"] is None
     assert [each["key"] for each in found] == ["two"]
 
@@ -240,7 +242,7 @@ def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(t
             read(store)
     for row, key in zip(rows, "xyz", strict=True):
         first, second = langgraph_index()["embed"]([key, "second"])
-        assert list(row.vector) == pytest.approx(first + second, abs=1e-6)
+        assert list(row.vector) == pytest.approx(np.add(first, second), abs=1e-6)
 
 
 @given(st.datetimes(timezones=st.none() | st.just(timezone(timedelta(hours=2)))))
@@ -280,3 +282,21 @@ def test_a_postgres_store_that_needs_a_migration_says_so(postgres_url):
     manager = PostgresStore.from_conn_string(postgres_url, index=langgraph_index())
     with opened(manager) as source, pytest.raises(InputError, match=r"until `setup\(\)` migrates its tables"):
         search(source, "note1")
+
+
+@pytest.mark.parametrize("backend", BACKENDS)
+def test_items_may_each_have_their_own_number_of_vectors(backend, request):
+    def fill(store, index):
+        for at in range(6):
+            value = {"text": f"fact{at}", "tags": [f"tag{at}x{each}" for each in range(at % 3)]}
+            store.put(("memories", "ann"), str(at), value, index=index)
+        return store
+
+    with (
+        langgraph_store("memory") as old,
+        langgraph_store(backend, place_for(backend, request)) as new,
+        langgraph_store("memory") as without_tags,
+    ):
+        assert {len(row.vector) for row in read(fill(old, ["text", "tags[*]"]))[1]} == {64}
+        assert parity(old, fill(new, ["text", "tags[*]"])).passed
+        assert "langgraph:vectors" in parity(new, fill(without_tags, ["text"])).objections[0]

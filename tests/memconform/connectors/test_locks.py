@@ -7,7 +7,8 @@ from contextlib import closing
 import pytest
 
 from memconform.base.errors import InputError
-from memconform.parity import open_source
+from memconform.parity import open_source, parity_after
+from memconform.rows import RowReader
 from tests.support.real_stores import chroma_client, memories, qdrant_client, sqlite_table
 
 RUN_SQL = """
@@ -79,3 +80,13 @@ def test_qdrant_keeps_the_lock_of_a_write_in_progress(tmp_path):
         with closing(storage.storage.execute("BEGIN IMMEDIATE")):
             assert rows_at(tmp_path) == 3
             assert in_another_process(RUN_SQL, storage.location, "DELETE FROM points") == "database is locked"
+
+
+@pytest.mark.parametrize("suffix", ["", "-shm"])
+def test_a_database_that_is_given_as_a_dump_is_refused_unopened(suffix, tmp_path):
+    file = tmp_path / f"app.db{suffix}"
+    with sqlite_table(tmp_path / "app.db", memories(3)) as ours:
+        ours.executescript("PRAGMA journal_mode = WAL; DELETE FROM memories")
+        with pytest.raises(InputError, match="is a SQLite database"):
+            parity_after(RowReader(file), RowReader(tmp_path / "other"))
+        assert in_another_process(IS_LOCKED, file)

@@ -6,6 +6,7 @@ import psycopg
 import pytest
 
 from memconform.base.errors import InputError
+from memconform.stores.source import described
 from memconform_suite.embedding import embed
 from tests.memconform.connectors.reading import (
     assert_whole,
@@ -47,7 +48,6 @@ def test_a_memory_is_read_whole_and_searched_and_left_as_it_was(backend, request
     assert_whole(source, rows, written, lambda fields: fields["memory"])
     assert (source.layout.name, source.searches_by) == ("mem0", "text")
     assert "mem0ai 2." in source.name
-    assert list(source.unread) == []
     assert [(row.fields["memory"], row.hidden) for row in rows if row.hidden] == [
         (EXPIRED["text"], "expired")
     ]
@@ -188,7 +188,7 @@ def test_memories_without_a_vector_are_listed_and_vectors_without_a_memory_are_c
         del memory.vector_store.index_to_id[0]
         assert [row.vector is None for row in read(memory)[1]] == [True, False, False]
         memory.vector_store.docstore.popitem()
-        assert read(memory)[0].unread == ["1 vector of the FAISS index without a memory"]
+        assert "1 vector of the FAISS index without a memory" in described(read(memory)[0].companions)
 
 
 def test_an_older_docstore_is_read_but_not_rewritten_and_runs_no_code(tmp_path):

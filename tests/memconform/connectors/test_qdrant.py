@@ -1,10 +1,12 @@
 import json
+from types import SimpleNamespace
 
 import httpx
 import pytest
 from qdrant_client import AsyncQdrantClient, QdrantClient, models
 
 from memconform.base.errors import InputError
+from memconform.parity.sketches import is_same_vector, sketch_of
 from memconform.stores.source import Query
 from tests.memconform.connectors.reading import (
     PAST_A_PAGE,
@@ -12,9 +14,12 @@ from tests.memconform.connectors.reading import (
     files_of,
     identities,
     opened,
+    parity,
+    read,
     search,
 )
 from tests.support.real_stores import fill_qdrant, memories, qdrant_client
+from tests.support.rows import dumped
 
 
 def text_of(fields):
@@ -66,7 +71,7 @@ def test_a_new_vector_during_the_read_is_reported(is_on_disk, tmp_path):
             list(rows)
 
 
-def test_named_vectors_come_by_name_and_sparse_ones_are_said_to_be_unread():
+def test_named_vectors_come_by_name():
     async def application():
         client = AsyncQdrantClient(":memory:")
         sizes = {
@@ -82,8 +87,11 @@ def test_named_vectors_come_by_name_and_sparse_ones_are_said_to_be_unread():
     with opened(application()) as source:
         rows = list(source.rows())
         assert [source.search(Query((), {}), row.vector, 1)[0].fields["id"] for row in rows[:2]] == [0, 1]
-    assert [None if row.vector is None else list(row.vector) for row in rows] == [[1, 2, 3], [9], None]
-    assert source.unread == ["the sparse vectors words"]
+    assert [None if row.vector is None else list(row.vector) for row in rows] == [
+        pytest.approx([1, 2, 5**0.5]),
+        [9],
+        None,
+    ]
 
 
 def served(local, **strict_mode):
@@ -124,3 +132,31 @@ def test_a_server_in_strict_mode_is_read_and_searched_within_its_limits():
         with pytest.raises(InputError, match="forbids an exact count"):
             opened(served(local, **limits, search_allow_exact=False))
     assert sorted(each["id"] for each in found) == [memory["id"] for memory in written[3::6]]
+
+
+def test_named_vectors_that_cosine_has_normalized_are_the_same(tmp_path):
+    points = [
+        {"id": at, "vector": {"a": [at + 1, 2], "b": [30, 10 * at]}, "payload": {"text": f"fact {at}"}}
+        for at in range(4)
+    ]
+    (tmp_path / "dump.json").write_text(json.dumps(points))
+    client = QdrantClient(":memory:")
+    client.create_collection("c", dict.fromkeys("ab", models.VectorParams(size=2, distance="Cosine")))
+    client.upsert("c", [models.PointStruct(**point) for point in points])
+    for given, kept in zip(dumped(tmp_path / "dump.json")[1], read(client)[1], strict=True):
+        assert is_same_vector(sketch_of(given.vector), sketch_of(kept.vector))
+
+
+def test_the_pairs_of_scroll_are_read_unless_a_page_is_missing(tmp_path):
+    with qdrant_client(None, memories(6)) as client:
+        first = client.scroll("memories", limit=4)
+        pairs = {"first": first, "last": client.scroll("memories", offset=first[1])}
+        whole = client.scroll("memories", with_vectors=True)
+        assert parity(SimpleNamespace(rows=lambda: whole), client).passed
+    for name, pair in pairs.items():
+        (tmp_path / name).write_text(json.dumps(pair, default=dict))
+    assert len(dumped(tmp_path / "first", tmp_path / "last")[1]) == 6
+    with pytest.raises(InputError, match="only a part"):
+        dumped(tmp_path / "first")
+    with pytest.raises(InputError, match="gave one page"):
+        read(SimpleNamespace(rows=lambda: first))

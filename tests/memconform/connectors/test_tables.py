@@ -9,7 +9,15 @@ from psycopg.rows import dict_row
 
 from memconform.base.errors import InputError
 from memconform.connectors.registry import source_at
-from tests.memconform.connectors.reading import PAST_A_PAGE, assert_whole, files_of, identities, opened, read
+from tests.memconform.connectors.reading import (
+    PAST_A_PAGE,
+    assert_whole,
+    files_of,
+    identities,
+    opened,
+    parity,
+    read,
+)
 from tests.support.real_stores import memories, postgres_table, sqlite_table
 
 IN_POSTGRES = pytest.mark.needs("postgres")
@@ -137,7 +145,7 @@ def test_postgres_columns_keep_their_values(postgres_url):
     )
     source, [row] = read(postgres_url)
     assert row.fields == {"n": 9007199254740993, "doc": "[1]", "extra": {"a": 1}, "raw": "Zoë"}
-    assert (list(row.vector), source.layout.id) == ([1, 2, 3], None)
+    assert (list(row.vector), source.layout.id) == (pytest.approx([1, 2, 5**0.5]), None)
 
 
 @IN_POSTGRES
@@ -207,3 +215,61 @@ def test_mem0s_row_that_a_table_holds_twice_is_listed_twice():
         connection.execute("CREATE TABLE t (id, vector, payload)")
         connection.executemany("INSERT INTO t VALUES ('a', NULL, ?)", [['{"data": "tea", "hash": "1"}']] * 2)
         assert [row.fields["memory"] for row in read(connection)[1]] == ["tea", "tea"]
+
+
+@pytest.mark.parametrize("number", ["f8", "f4", "i1"])
+def test_blobs_of_any_type_of_number_show_a_swap(number):
+    def table(shift):
+        connection = sqlite3.connect(":memory:")
+        connection.execute("CREATE TABLE t (id PRIMARY KEY, text, user_id, embedding)")
+        for at in range(6):
+            vector = (np.random.default_rng(at + shift).normal(size=1536) * 30).astype(number)
+            connection.execute("INSERT INTO t VALUES (?, ?, 'ann', ?)", (at, f"fact {at}", vector.tobytes()))
+        connection.commit()
+        return closing(connection)
+
+    with table(0) as old, table(0) as same, table(1) as swapped:
+        assert (parity(old, same).verdict, parity(old, swapped).verdict) == ("passed", "failed")
+        assert number == "i1" or len(read(old)[1][0].vector) == 1536
+
+
+def test_a_boolean_column_of_sqlite_gives_true_and_false():
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript("CREATE TABLE t (a BOOLEAN, b); INSERT INTO t VALUES (1, 1), (0, 0), (2, 2)")
+        source, rows = read(connection)
+    assert json.dumps([list(row.fields.values()) for row in rows]) == "[[true, 1], [false, 0], [2, 2]]"
+    assert not source.layout.has_booleans
+
+
+@pytest.mark.parametrize(("columns", "hint"), [("document, embedding", "b_embedding"), ("x", "NAME")])
+def test_the_hint_names_only_a_table_that_seems_to_hold_memories(columns, hint):
+    with closing(sqlite3.connect(":memory:")) as connection:
+        connection.executescript(f"CREATE TABLE a_collection (name); CREATE TABLE b_embedding ({columns})")
+        with pytest.raises(InputError, match=f'client, "{hint}"'):
+            read(connection)
+
+
+@IN_POSTGRES
+def test_counters_are_no_embedding(postgres_url):
+    run(postgres_url, "CREATE TABLE t AS SELECT ARRAY[1, 2] AS version_vector, ARRAY[0.5, 2] AS title_vector")
+    [row] = read(postgres_url)[1]
+    assert (row.fields, list(row.vector)) == ({"version_vector": [1, 2]}, [0.5, 2])
+
+
+@IN_POSTGRES
+def test_the_role_that_the_application_set_is_carried_over(postgres_url):
+    run(postgres_url, "CREATE VIEW who AS SELECT current_user::text AS name; GRANT SELECT ON who TO PUBLIC")
+    with psycopg.connect(postgres_url, autocommit=True) as connection:
+        connection.execute("SET ROLE pg_monitor")
+        assert read((connection, "who"))[1][0].fields == {"name": "pg_monitor"}
+
+
+@IN_POSTGRES
+def test_no_connection_is_closed_in_a_transaction(postgres_url, monkeypatch):
+    postgres_table(postgres_url, memories(3))
+    states, close = set(), psycopg.Connection.close
+    monkeypatch.setattr(
+        psycopg.Connection, "close", lambda own: (states.add(own.info.transaction_status.name), close(own))
+    )
+    read(postgres_url)
+    assert states == {"IDLE"}

@@ -300,7 +300,7 @@ def test_a_file_has_one_identity_under_any_name(tmp_path):
 
 def test_what_else_an_export_says(read):
     source, _ = read({"count": 1, "results": [MEMORY], "relations": [{"id": 1, "source": "a"}]})
-    assert (source.counted, len(source.unread), source.doubts) == (1, 1, [])
-    assert "1 link in relations" in source.unread[0]
+    assert (source.counted, source.doubts) == (1, [])
+    assert [(each.what, each.count) for each in source.companions] == [("the links in relations", 1)]
     source, _ = read("")
     assert source.counted is None and "holds no rows" in source.doubts[0]

@@ -86,7 +86,7 @@ def test_doubt_is_an_error(objects, cause):
 def test_a_files_only_export_may_have_any_members_and_they_are_named():
     findings = Findings()
     assert read(json.dumps({"tool": "acme", "memories": [MEMORY]}), findings) == [MEMORY]
-    assert findings.unread == ["file: the export's own tool"]
+    assert [each.what for each in findings.companions] == ["the export's own tool"]
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,7 @@ def test_lists_that_wait_on_disk_give_the_same_rows(export):
         try:
             return list(
                 json_rows(json_cursor.JsonCursor(io.StringIO(json.dumps(export)), "file"), findings)
-            ), findings.unread
+            ), findings.companions
         except InputError as error:
             return str(error)
 

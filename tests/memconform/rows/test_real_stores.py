@@ -105,7 +105,7 @@ def test_the_model_hides_what_the_layers_hide(postgres_url):
 def test_live_tables_give_their_vectors_and_their_count(memory, postgres_url, tmp_path):
     source, rows = dumped(postgres_url)
     assert (source.counted, source.layout.has_vectors, rows[-1].vector) == (6, True, [1, 0, 0])
-    assert "memory_edges" in source.unread[0] and urlsplit(postgres_url).password not in source.name
+    assert "memory_edges" in source.companions[0].what and urlsplit(postgres_url).password not in source.name
     _, from_files = dumped(*psql_dumps(postgres_url, tmp_path, DUMPS["lines"]))
     by_id = [{row.fields["id"]: (row.fields, row.vector) for row in side} for side in (rows, from_files)]
     assert by_id[0] == by_id[1]

@@ -1,6 +1,7 @@
 """Every check, in the order in which reports give what they found."""
 
 from memconform.parity.checks.check import Check
+from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.listing import ListingCheck
@@ -19,4 +20,5 @@ CHECKS: tuple[type[Check], ...] = (
     PresenceCheck,
     CopiesCheck,
     SearchCheck,
+    CompanionsCheck,
 )

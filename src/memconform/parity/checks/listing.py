@@ -24,8 +24,6 @@ class ListingCheck(Check):
         sources = dict(zip(("before", "after"), self.comparison.sources, strict=True))
         if words := [word for word, source in sources.items() if source.counted is not None]:
             yield f"the number of rows {' and '.join(words)}, against the store's own count"
-        for source in sources.values():
-            yield from ((what, f"{source.name} holds it, but it is no row") for what in source.unread)
 
 
 def doubts_about(source: Source, by_scope: Mapping[Scope, int], expected: int | None) -> list[str]:

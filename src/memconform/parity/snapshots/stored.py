@@ -20,7 +20,7 @@ from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
-from memconform.stores.source import Layout, Source, StoredRow
+from memconform.stores.source import Companion, Layout, Source, StoredRow
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 2
@@ -43,9 +43,10 @@ class Heading(msgspec.Struct, frozen=True):
     layout: Layout
     settings: SideSettings
     doubts: list[str]
-    unread: list[str]
+    unread: list[str]  # older snapshots have these texts in place of companions
     cues: dict[str, dict[int, list[Any]]]  # by the cue's digest and the asker's row, the digests that came
     sealed_ids: int = 0  # ids and owners that are digests, since they hold text
+    companions: tuple[Companion, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -81,7 +82,8 @@ class StoreSnapshot(Source):
         self.name = f"{file}, taken of {heading.source} at {heading.taken_at}"
         self.layout, self.settings = heading.layout, heading.settings
         self.seal = SaltedHash(bytes.fromhex(heading.salt))
-        self.doubts, self.unread, self.counted = heading.doubts, heading.unread, heading.rows
+        self.doubts, self.counted = heading.doubts, heading.rows
+        self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self._ranks: dict[int, SearchRank] = {}
         self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for
         self.searched: list[int] | None = None

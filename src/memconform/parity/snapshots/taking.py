@@ -89,7 +89,7 @@ def take_store_snapshot(
             longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
         lines.flush()
         side.require_unchanged()
-        now, unread = datetime.now(UTC).isoformat(timespec="seconds"), list(source.unread)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
         heading = Heading(
             source.name,
             now,
@@ -98,9 +98,10 @@ def take_store_snapshot(
             side.layout,
             pinned,
             doubts,
-            unread,
+            [],
             cues,
             sealer.ids,
+            companions=tuple(source.companions),
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(

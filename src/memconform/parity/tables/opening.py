@@ -20,7 +20,7 @@ from memconform.parity.workspace import Workspace
 from memconform.rows.dumps import DumpSource
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
-from memconform.rows.text import GZIP, PARQUET, STDIN, starts_as_json
+from memconform.rows.text import GZIP, PARQUET, STDIN, open_dump, starts_as_json
 from memconform.stores.source import Source
 
 # Whatever is wrong with a file, reading it from its start names the first error and its line.
@@ -51,7 +51,7 @@ def _table(workspace: Workspace, name: str, mapping: RowMapping, normalizer: Row
         raise Unscannable
     declare_input(name)
     content: IO[bytes]
-    file = content = workspace.files.enter_context(Path(name).open("rb"))  # noqa: SIM115
+    file = content = workspace.files.enter_context(open_dump(name))
     if _head(file).startswith(PARQUET):
         table: DumpTable = ParquetTable(name, file, mapping, normalizer)
     else:

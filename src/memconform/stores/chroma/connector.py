@@ -1,7 +1,8 @@
 """Chroma 0.5 and later: a collection, a client or a folder."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -17,9 +18,10 @@ from memconform.stores.places import (
     file_identity,
     file_marker,
     files_under,
+    passed_over,
     server_identity,
 )
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Companion, Match, Query, Source
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
 
@@ -28,15 +30,20 @@ _CLOUD_PAGE_ROWS = 300  # Chroma Cloud refuses more, and `get_max_batch_size` do
 _ROW = ("documents", "metadatas", "uris")
 # These download a model on first use, and a collection has one unless it is told otherwise.
 _DEFAULT_EMBEDDERS = ("DefaultEmbeddingFunction", "ONNXMiniLM_L6_V2")
+_COUNTS = """
+    SELECT tenant_id, d.name, c.name, (
+        SELECT count(*) FROM embeddings JOIN segments AS s ON s.id = segment_id WHERE s.collection = c.id
+    ) FROM collections AS c JOIN databases AS d ON d.id = database_id
+"""
 
 
 class ChromaSource(StoreSource):
     layout = replace(CHROMA.layout, has_vectors=True)
     is_paged = True
 
-    def __init__(self, collection: Any, name: str) -> None:
+    def __init__(self, collection: Any, name: str, client: Any = None) -> None:
         super().__init__(f"{name} ({with_version('chromadb')}, {collection.name})", collection.name)
-        self._collection = collection
+        self._collection, self._client = collection, client
         embedder = collection._embedding_function
         is_default = embedder is None or type(embedder).__name__ in _DEFAULT_EMBEDDERS
         self.searches_by = "vector" if is_default else "text"
@@ -53,6 +60,13 @@ class ChromaSource(StoreSource):
 
     def count(self) -> int:
         return int(awaited(self._collection.count()))
+
+    def count_of(self, collection: str) -> int | None:
+        if self._client is None:
+            return None
+        if collection not in collections_of(self._client):
+            return 0
+        return int(awaited(awaited(self._client.get_collection(collection, embedding_function=None)).count()))
 
     def marker(self) -> object:
         return self._file and file_marker([self._file, self._file.with_name(f"{DATABASE_FILE}-wal")])
@@ -121,8 +135,30 @@ def collections_of(client: Any) -> list[str]:
 
 
 def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> ChromaSource:
-    collection = choose(collections_of(client), chosen, "collection", name, is_object=is_object)
-    return ChromaSource(awaited(client.get_collection(collection, embedding_function=None)), name)
+    collection = choose(names := collections_of(client), chosen, "collection", name, is_object=is_object)
+    source = ChromaSource(awaited(client.get_collection(collection, embedding_function=None)), name, client)
+    source.note(*passed_over(names, collection, chosen, "collection"))
+    return source
+
+
+def _in_folder(client: Any, copy: Path, chosen: str | None, name: str) -> ChromaSource:
+    """A client sees one database of one tenant, and no call lists the tenants."""
+    with closing(sqlite3.connect(copy / DATABASE_FILE)) as connection:
+        counts = {
+            (tenant, database, each): rows for tenant, database, each, rows in connection.execute(_COUNTS)
+        }
+    paths = {"/".join(place): place for place in counts}
+    others = {path: place for path, place in paths.items() if place[:2] != (client.tenant, client.database)}
+    if "/" in (chosen or "") or len(others) == len(paths):
+        *database, collection = paths[choose(paths, chosen, "collection", name, is_object=False)]
+        client.set_tenant(*database)
+        return _source(client, collection if chosen else None, name, is_object=False)
+    source = _source(client, chosen, name, is_object=False)
+    for path, place in others.items():
+        if counts[place]:
+            what = f"the rows of #{path}, in another tenant or database"
+            source.note(Companion(f"collection:{path}", what, counts[place], "unknown"))
+    return source
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
@@ -145,15 +181,15 @@ def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
         indexes = [file for header in folder.glob("*/header.bin") for file in files_under(header.parent)]
         return [*folder.glob(f"{DATABASE_FILE}*"), *indexes]
 
-    with ExitStack() as closing:
-        copy = private_copy(folder, files, name, closing)  # opening writes, and migrates an older store
+    with ExitStack() as opened:
+        copy = private_copy(folder, files, name, opened)  # opening writes, and migrates an older store
         client = chromadb.PersistentClient(str(copy), chromadb.Settings(anonymized_telemetry=False))
-        closing.callback(getattr(client, "close", None) or client._system.stop)
-        source = _source(client, chosen, name, is_object=False)
+        opened.callback(getattr(client, "close", None) or client._system.stop)
+        source = _in_folder(client, copy, chosen, name)
         source.is_a_copy = True
         source.identities = file_identity(folder / DATABASE_FILE, str(source._collection.id))
         recognised = as_mem0_if_it_is(source, "metadata")
-        source.closing.push(closing.pop_all())
+        source.closing.push(opened.pop_all())
         return recognised
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from memconform.stores.calls import quietly
+from memconform.stores.calls import awaited, quietly
 from memconform.stores.connector import Connector, is_a, library, with_version
-from memconform.stores.places import choose, file_identity, object_identity
+from memconform.stores.places import choose, file_identity, object_identity, passed_over
 from memconform.stores.source import Layout, Match, Query, Source
 from memconform.stores.sql.columns import SAMPLE_ROWS, Columns, Page, table_layout
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
@@ -103,19 +103,37 @@ def _condition(condition: tuple[str, str | int]) -> str:
 
 def _source(database: Any, chosen: str | None, name: str, *, is_object: bool) -> LanceSource:
     if hasattr(database, "list_tables"):
-        names = list((page := database.list_tables()).tables)
+        names = list((page := awaited(database.list_tables())).tables)
         while page.page_token:
-            names += (page := database.list_tables(page_token=page.page_token)).tables
+            names += (page := awaited(database.list_tables(page_token=page.page_token))).tables
     else:
-        names = database.table_names(limit=2**31 - 1)  # by default, the first ten
-    return LanceSource(database.open_table(choose(names, chosen, "table", name, is_object=is_object)), name)
+        names = awaited(database.table_names(limit=2**31 - 1))  # by default, the first ten
+    table = choose(names, chosen, "table", name, is_object=is_object)
+    source = _of_table(awaited(database.open_table(table)), name)
+    source.note(*passed_over(names, table, chosen, "table"))
+    return source
+
+
+def _of_table(table: Any, name: str) -> LanceSource:
+    if not is_a(table, "lancedb", "AsyncTable"):
+        return LanceSource(table, name)
+    # LanceDB's own sync table is such a wrapper. It keeps the handle, and so the version.
+    source = LanceSource(
+        awaited(library("lancedb.table", "lancedb", name).LanceTable.from_inner(table._inner)), name
+    )
+    source.identities |= object_identity(table._inner)
+    return source
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
-    if is_a(value, "lancedb", "Table"):
+    if is_a(value, "lancedb", "Table", "AsyncTable"):
         choose([value.name], chosen, "table", name, is_object=True)
-        return LanceSource(value, name)
-    return _source(value, chosen, name, is_object=True) if is_a(value, "lancedb", "DBConnection") else None
+        return _of_table(value, name)
+    return (
+        _source(value, chosen, name, is_object=True)
+        if is_a(value, "lancedb", "DBConnection", "AsyncConnection")
+        else None
+    )
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:

@@ -13,16 +13,16 @@ from memconform.base.errors import InputError
 from memconform.base.sweeping import private_folder
 from memconform.stores.calls import NO_EXTENSIONS, awaited
 from memconform.stores.connector import Connector, clone, is_a, library, with_version
-from memconform.stores.langgraph.tables import LangGraphTables
+from memconform.stores.langgraph.tables import Item, LangGraphItems, LangGraphTables
 from memconform.stores.places import object_identity
 from memconform.stores.source import Match, Query, Source
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
-from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
-from memconform.stores.values import as_json, joined
+from memconform.stores.store import Cue, is_scalar
+from memconform.stores.values import as_json
 
 
-class LangGraphSource(StoreSource):
+class LangGraphSource(LangGraphItems):
     def __init__(self, store: Any, name: str) -> None:
         self._store = store
         loop = getattr(store, "loop", None)
@@ -38,7 +38,7 @@ class LangGraphSource(StoreSource):
             distribution, database = _database(store, name, self._wait)
             self._tables = LangGraphTables(database, "store", name, has_index=bool(index))
             self.identities, self.doubts = self._tables.identities, self._tables.doubts
-            self.unread = self._tables.unread
+            self.companions = self._tables.companions
         super().__init__(f"{name} ({with_version(distribution)})", "store")
         self.searches_by = "text" if index else None
         self.layout = replace(LangGraphTables.layout, text=text_field(index or {}))
@@ -49,14 +49,14 @@ class LangGraphSource(StoreSource):
     def marker(self) -> object:
         return self._tables and self._tables.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def items(self) -> Iterator[Item]:
         if self._tables:
-            yield from self._tables.listing(page_rows)
+            yield from self._tables.items()
             return
         for namespace, items in list(self._store._data.items()):
             vectors = self._store._vectors.get(namespace, {})  # indexing would add the key
             for key, item in list(items.items()):
-                yield _fields(item), joined(vectors.get(key, {}))
+                yield _fields(item), dict(vectors.get(key, {}))
 
     def hidden(self, fields: dict[str, Any]) -> str | None:
         """LangGraph serves an expired row until a sweep deletes it, unless it is told to omit such rows."""

@@ -1,6 +1,8 @@
 """LangGraph's rows in SQLite or Postgres, read from its tables: its items show no vector and no expiry."""
 
+from abc import abstractmethod
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
 from itertools import repeat
@@ -10,19 +12,40 @@ import msgspec
 
 from memconform.base.errors import InputError
 from memconform.stores.langgraph.format import LAYOUT
+from memconform.stores.source import Companion
 from memconform.stores.sql.columns import Page, parsed_cells, records
 from memconform.stores.sql.database import Database
 from memconform.stores.store import Listed, StoreSource
-from memconform.stores.values import as_vectors, joined
+from memconform.stores.values import as_vector, as_vectors, summed
 
 _CHECKPOINTS = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes")
 _TIMES = ("created_at", "updated_at", "expires_at")
 _OWN = ("store_vectors", "store_migrations", "vector_migrations", "checkpoint_migrations")
 
 
-class LangGraphTables(StoreSource):
+Item = tuple[dict[str, Any], dict[str, Any]]  # its fields, and its vectors by the indexed path
+
+
+class LangGraphItems(StoreSource):
+    """An index such as `tags[*]` gives each item its own number of vectors, so their sum is compared."""
+
     layout = replace(LAYOUT, has_vectors=True)
 
+    @abstractmethod
+    def items(self) -> Iterator[Item]: ...
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        further = 0
+        for fields, vectors in self.items():
+            further += max(len(vectors) - 1, 0)
+            yield (
+                fields,
+                summed(vectors) if len(vectors) > 1 else as_vector(next(iter(vectors.values()), None)),
+            )
+        self.note(Companion("langgraph:vectors", "the further vectors of items with several", further))
+
+
+class LangGraphTables(LangGraphItems):
     def __init__(self, database: Database, table: str, name: str, *, has_index: bool = True) -> None:
         """Without an index, a store never looks at the vectors that its database may have."""
         super().__init__(f"{name} (LangGraph on {database.product})", table)
@@ -30,8 +53,12 @@ class LangGraphTables(StoreSource):
         self.identities = database.identities(table)
         self.doubts = database.doubts()
         self.is_a_copy = database.is_a_copy
-        if _beside(table, "checkpoints") in database.tables():
-            self.unread = ["LangGraph's checkpoints"]
+        # A database has a place for them, also if it lacks their table.
+        checkpoints = _beside(table, "checkpoints")
+        count = None
+        with suppress(InputError):  # the store's role may not read them
+            count = database.count(checkpoints) if checkpoints in database.tables() else 0
+        self.companions = [Companion("langgraph:checkpoints", "LangGraph's checkpoints", count)]
 
     def count(self) -> int:
         return self._database.count(self.collection)
@@ -39,15 +66,15 @@ class LangGraphTables(StoreSource):
     def marker(self) -> object:
         return self._database.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def items(self) -> Iterator[Item]:
         vectors = _beside(self.collection, "store_vectors")
         if self._has_index and self._database.columns(vectors):
             yield from self._with_vectors(self._database.items(self.collection, vectors))
         else:
             for page in self._database.pages(self.collection):
-                yield from zip(self._fields(page), repeat(None))
+                yield from zip(self._fields(page), repeat({}))
 
-    def _with_vectors(self, pages: Iterator[Page]) -> Iterator[Listed]:
+    def _with_vectors(self, pages: Iterator[Page]) -> Iterator[Item]:
         """An item has a row for each of its vectors, and these may end one page and start the next."""
         current, item, named = None, None, dict[str, Any]()
         for page in pages:
@@ -56,11 +83,11 @@ class LangGraphTables(StoreSource):
             for place, fields, name, vector in zip(places, self._fields(page), names, vectors, strict=True):
                 if place != current:
                     if item:
-                        yield item, joined(named) if len(named) > 1 else named.popitem()[1]
+                        yield item, named
                     current, item, named = place, fields, {}
                 named[name] = vector
         if item:
-            yield item, joined(named)
+            yield item, named
 
     def _fields(self, page: Page) -> Iterator[dict[str, Any]]:
         page["namespace"] = [prefix.split(".") for prefix in page.pop("prefix")]
@@ -84,7 +111,7 @@ def is_langgraphs(database: Database, table: str) -> bool:
     return table == _beside(table, "store") and {"prefix", "key", "value"} <= database.columns(table).keys()
 
 
-def companions(table: str) -> list[str]:
+def own_tables(table: str) -> list[str]:
     """The other tables that LangGraph may keep in the same schema."""
     return [_beside(table, other) for other in (*_OWN, *_CHECKPOINTS)]
 

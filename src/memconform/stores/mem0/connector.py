@@ -1,6 +1,7 @@
 """mem0: a `Memory` on Qdrant, Chroma, FAISS or pgvector, or the folder of its FAISS store."""
 
 import inspect
+from dataclasses import replace
 from functools import cached_property
 from pathlib import Path
 from types import SimpleNamespace
@@ -14,8 +15,9 @@ from memconform.stores.mem0.faiss import FaissSource, faiss_at, load_store
 from memconform.stores.mem0.rows import Mem0Rows
 from memconform.stores.places import choose, entities_of
 from memconform.stores.qdrant.connector import QdrantSource
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import LINKS, Companion, Match, Query, Source
 from memconform.stores.sql.database import Database
+from memconform.stores.sql.sqlite import SqliteDatabase
 from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, StoreSource, is_scalar
 from memconform.stores.values import as_json
@@ -24,12 +26,26 @@ _OWNERS = ("user_id", "agent_id", "run_id")
 
 
 class MemorySource(Mem0Rows):
+    knows_version = True
+
     def __init__(self, memory: Any, name: str) -> None:
         backend, payload = _backend(memory.vector_store, name)
         super().__init__(backend, payload)
         self.name = f"{name} ({with_version('mem0ai')} on {backend.name.removeprefix(f'{name} (')}"
         self.searches_by = "text"
         self._memory = memory
+        if "show_expired" not in inspect.signature(memory.search).parameters:  # before mem0 2
+            self.layout = replace(self.layout, expiry=None)
+        if connection := getattr(memory.db, "connection", None):
+            history = SqliteDatabase(connection)
+            for table, what in ("history", "mem0's history entries"), ("messages", "mem0's recent messages"):
+                if history.columns(table):
+                    self.note(Companion(f"mem0:{table}", what, history.count(table)))
+        if getattr(memory, "enable_graph", False):
+            self.note(Companion(LINKS, "the links in mem0's graph"))
+
+    def hidden(self, fields: dict[str, Any]) -> str | None:
+        return super().hidden(fields) if self.layout.expiry else None
 
     def can_filter_on(self, path: str, value: object) -> bool:
         return path not in ("id", "memory") and path.count(".") <= 1 and is_scalar(value)
@@ -54,7 +70,8 @@ class MemorySource(Mem0Rows):
         # Unless it is told that they exist, pgvector makes its table and indexes on first use.
         store = clone(self._memory.vector_store, _collection_ensured=True)
         entities = _entities(store, self.name) or SimpleNamespace(search=lambda *_, **__: [])
-        return clone(self._memory, vector_store=store, _entity_store=entities)
+        # A graph asks the application's LLM about each query, and adds nothing to the rows that are found.
+        return clone(self._memory, vector_store=store, _entity_store=entities, enable_graph=False)
 
 
 def _entities(store: Any, name: str) -> Any:
@@ -76,8 +93,13 @@ def _entities(store: Any, name: str) -> Any:
 def _database(store: Any, name: str) -> Database:
     from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
 
-    with store._get_cursor() as cursor:
-        return PostgresDatabase.beside(cursor.connection, name, store.collection_name)
+    with store._get_cursor() if hasattr(store, "_get_cursor") else store.conn.cursor() as cursor:
+        return PostgresDatabase.beside(cursor.connection, name, _table(store))
+
+
+def _table(store: Any) -> str:
+    """Older versions do not quote the name, so Postgres folds it."""
+    return str(store.collection_name if hasattr(store, "_col") else store.collection_name.lower())
 
 
 def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
@@ -85,11 +107,11 @@ def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
     if is_a(store, "mem0", "Qdrant"):
         return QdrantSource(store.client, store.collection_name, name), "payload"
     if is_a(store, "mem0", "ChromaDB"):
-        return ChromaSource(store.collection, name), "metadata"
+        return ChromaSource(store.collection, name, store.client), "metadata"
     if is_a(store, "mem0", "FAISS"):
         return FaissSource(store, name), "payload"
     if is_a(store, "mem0", "PGVector"):
-        return TableSource(_database(store, name), store.collection_name, name), "payload"
+        return TableSource(_database(store, name), _table(store), name), "payload"
     raise InputError(
         f"{name} is mem0 on {type(store).__name__}, and memconform can list it only on Qdrant, Chroma, "
         "FAISS and pgvector. Return an object with a method rows() instead"

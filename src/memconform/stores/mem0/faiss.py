@@ -12,11 +12,14 @@ from memconform.base.text import counted
 from memconform.stores.calls import quietly
 from memconform.stores.connector import library, with_version
 from memconform.stores.places import changed, choose, file_identity, file_marker, object_identity
+from memconform.stores.source import Companion, Layout
 from memconform.stores.store import Listed, StoreSource
 from memconform.stores.values import as_json
 
 
 class FaissSource(StoreSource):
+    layout = Layout("faiss", "tags")
+
     def __init__(self, store: Any, name: str) -> None:
         super().__init__(
             f"{name} ({with_version('faiss-cpu')}, {store.collection_name})", store.collection_name
@@ -28,10 +31,15 @@ class FaissSource(StoreSource):
         if store.index is None or (store.index.ntotal and not store.docstore and _is_cut(file)):
             raise InputError(f"{name}: mem0 could not load {file} or the docstore beside it")
         if (orphans := store.index.ntotal - len(store.docstore)) > 0:  # older versions delete no vector
-            self.unread = [f"{counted(orphans, 'vector')} of the FAISS index without a memory"]
+            what = f"{counted(orphans, 'vector')} of the FAISS index without a memory"
+            self.note(Companion("faiss:orphans", what))  # no count, since fewer are no loss
 
     def count(self) -> int:
         return len(self._store.docstore)
+
+    def count_of(self, collection: str) -> int:
+        file = Path(self._store.path or "", f"{collection}.faiss")
+        return len(_docstore(file)[0]) if file.exists() else 0
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
         index = self._store.index

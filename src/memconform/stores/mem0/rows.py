@@ -7,13 +7,16 @@ from typing import Any
 
 from memconform.stores.calls import quietly
 from memconform.stores.mem0.format import LAYOUT, payload_fields, why_hidden
-from memconform.stores.source import Match, Query
+from memconform.stores.places import entities_of
+from memconform.stores.source import Companion, Match, Query
 from memconform.stores.sql.columns import SAMPLE_ROWS
+from memconform.stores.sql.format import TABLE
 from memconform.stores.store import Cue, Listed, StoreSource
 
 
 class Mem0Rows(StoreSource):
     layout = replace(LAYOUT, has_vectors=True)
+    knows_version = False
 
     def __init__(self, backend: StoreSource, payload: str) -> None:
         """`payload` is the backend's field that holds mem0's."""
@@ -22,8 +25,6 @@ class Mem0Rows(StoreSource):
         self.searches_by = "vector" if backend.searches_by else None
         self.doubts = backend.doubts
         self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
-        # mem0 derives its sparse vectors from the text.
-        self.unread = [each for each in backend.unread if not each.endswith("bm25")]
         self.closing.callback(backend.close)
         self._backend, self._payload = backend, payload
 
@@ -34,7 +35,31 @@ class Mem0Rows(StoreSource):
         return self._backend.marker()
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
-        return ((self._fields(row), vector) for row, vector in self._backend.listing(page_rows))
+        backend, lemmas, old_and_expired = self._backend, 0, 0
+        for row, vector in backend.listing(page_rows):
+            fields = self._fields(row)
+            lemmas += bool(fields.get("text_lemmatized"))
+            old_and_expired += "text_lemmatized" not in fields and bool(
+                why_hidden(fields)
+            )  # mem0 2 writes it
+            yield fields, vector
+        entities = entities_of(self.collection)
+        self.note(*(each for each in backend.companions if each.name.partition(":")[2] != entities))
+        if (count := backend.count_of(entities)) is not None:
+            self.note(Companion("mem0:entities", "mem0's entities", count))
+        self.note(
+            # Only pgvector ranks by them.
+            Companion(
+                "mem0:lemmas",
+                "the rows with text_lemmatized",
+                lemmas,
+                "own" if backend.layout.name == TABLE.name else "spare",
+                is_per_row=True,
+            ),
+        )
+        if old_and_expired and not self.knows_version:
+            what = f"expired rows ({old_and_expired:,}) that mem0 2 hides and older versions serve"
+            self.note(Companion("mem0:expired", what, role="unknown"))
 
     def hidden(self, fields: dict[str, Any]) -> str | None:
         return why_hidden(fields)

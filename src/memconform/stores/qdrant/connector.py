@@ -19,10 +19,11 @@ from memconform.stores.places import (
     file_marker,
     files_under,
     object_identity,
+    passed_over,
     server_identity,
 )
 from memconform.stores.qdrant.format import QDRANT
-from memconform.stores.source import Match, Query, Source
+from memconform.stores.source import Companion, Match, Query, Source
 from memconform.stores.store import PAGE_ROWS, Cue, Listed, StoreSource
 from memconform.stores.values import as_json, joined
 
@@ -51,7 +52,8 @@ class QdrantSource(StoreSource):
         self._dense = dict(sorted(vectors.items())) if isinstance(vectors, dict) else {"": vectors}
         is_plain = not any(getattr(each, "multivector_config", None) for each in self._dense.values())
         self.searches_by = "vector" if self._dense and is_plain else None
-        self.unread = [f"the sparse vectors {each}" for each in settings.sparse_vectors or {}]
+        self._sparse = list(settings.sparse_vectors or {})
+        self.note(Companion("sparse_vectors", "the sparse vectors", 0))
         self._folder: Path | None = None
         self._is_local = not hasattr(client._client, "rest_uri")
         if not self._is_local:
@@ -66,6 +68,11 @@ class QdrantSource(StoreSource):
     def count(self) -> int:
         return int(awaited(self._client.count(self.collection, exact=True)).count)
 
+    def count_of(self, collection: str) -> int:
+        collection = _aliases(self._client).get(collection, collection)
+        is_there = collection in _collections(self._client)
+        return int(awaited(self._client.count(collection, exact=True)).count) if is_there else 0
+
     def marker(self) -> object:
         return self._folder and file_marker(files_under(self._folder))
 
@@ -73,15 +80,22 @@ class QdrantSource(StoreSource):
         if self._is_local and page_rows == PAGE_ROWS:
             page_rows = max(page_rows, self.count() // _LOCAL_PAGES)
         page_rows, offset = min(page_rows, self._largest_page or page_rows), None
+        sparse = dict.fromkeys(self._sparse, 0)
         while True:
             points, offset = awaited(
                 self._client.scroll(self.collection, limit=page_rows, offset=offset, with_vectors=True)
             )
             for point in points:
                 named = point.vector if isinstance(point.vector, dict) else {"": point.vector}
+                for name in sparse:
+                    sparse[name] += bool(name in named and named[name].indices)
                 yield _fields(point), joined({name: named.get(name) for name in self._dense})
             if offset is None:
-                return
+                break
+        for name, count in sparse.items():
+            self.note(
+                Companion(f"sparse_vectors.{name}", f"the sparse vectors {name}", count, is_per_row=True)
+            )
 
     def can_filter_on(self, path: str, value: object) -> bool:
         if self._indexed is not None and path.removeprefix("payload.") not in self._indexed:
@@ -123,10 +137,16 @@ def _aliases(client: Any) -> dict[str, str]:
     return {each.alias_name: each.collection_name for each in awaited(client.get_aliases()).aliases}
 
 
+def _collections(client: Any) -> list[str]:
+    return [each.name for each in awaited(client.get_collections()).collections]
+
+
 def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> QdrantSource:
-    names = [each.name for each in awaited(client.get_collections()).collections]
+    names = _collections(client)
     chosen = chosen and _aliases(client).get(chosen, chosen)
-    return QdrantSource(client, choose(names, chosen, "collection", name, is_object=is_object), name)
+    source = QdrantSource(client, choose(names, chosen, "collection", name, is_object=is_object), name)
+    source.note(*passed_over(names, source.collection, chosen, "collection"))
+    return source
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:

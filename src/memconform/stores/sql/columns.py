@@ -12,6 +12,7 @@ from itertools import repeat
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from memconform.stores.source import Layout
 from memconform.stores.sql.format import TABLE
@@ -26,12 +27,19 @@ SAMPLE_ROWS = 100
 _VECTOR_NAME = re.compile(r"(.*_)?(vec|vector|embedding)s?", re.IGNORECASE)
 # A memory may itself be JSON, and must stay the text that it is in other stores.
 _TEXT_NAMES = frozenset({"content", "document", "memory", "text"})
+# Under such a name, whole numbers are counters, as in `version_vector`.
+_MAY_COUNT = re.compile(r".+_vec(tor)?s?", re.IGNORECASE)
+_LARGEST_NUMBER = 1e12  # no embedding has such a one, and bytes that are read as the wrong type soon do
 _OPENINGS = ("{", "[", b"{", b"[")
 _decode = msgspec.json.Decoder().decode
 
 
 def table_layout(key: Sequence[str]) -> Layout:
     return replace(TABLE.layout, id=key[0] if len(key) == 1 else None, has_vectors=True)
+
+
+def names_memories(column: str) -> bool:
+    return column.lower() in _TEXT_NAMES or bool(_VECTOR_NAME.fullmatch(column))
 
 
 class Columns:
@@ -44,13 +52,18 @@ class Columns:
         vectors: Collection[str] = (),
         json_texts: Collection[str] = (),
         parsed: Collection[str] = (),
+        booleans: Collection[str] = (),
     ) -> None:
-        """The keywords name columns of known type: a vector, JSON as text, JSON that is parsed already."""
+        """The keywords name columns of known type: a vector, JSON as text, parsed JSON, a boolean."""
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
-        self._maybe_json: set[str] = set()
+        self._booleans, self._maybe_json = booleans, set[str]()
+        self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
+        self._blob_types: dict[str, str] = {}
         for name in first.keys() - self.vectors:
             values = [value for value in first[name][:SAMPLE_ROWS] if value is not None]
-            if _VECTOR_NAME.fullmatch(name) and all(_vector(value) is not None for value in values):
+            if _VECTOR_NAME.fullmatch(name) and all(
+                self._vector(name, value) is not None for value in values
+            ):
                 self.vectors.add(name)
             elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
@@ -64,6 +77,8 @@ class Columns:
         return zip(rows, next(iter(vectors.values()), repeat(None)), strict=False)
 
     def _values(self, name: str, cells: Sequence[Any]) -> Sequence[Any]:
+        if name in self._booleans:  # SQLite gives 0 and 1
+            return [bool(cell) if cell in (0, 1) else as_json(cell) for cell in cells]
         if name in self._json_texts:
             return parsed_cells(cells)
         if name in self._maybe_json:
@@ -76,11 +91,30 @@ class Columns:
         """A cell that is no vector stays a field of its row."""
         if getattr(cells, "ndim", 1) > 1:
             return as_vectors(cells)
-        vectors = list(map(_vector, cells))
+        if blobs := [cell for cell in cells if type(cell) is bytes and cell]:
+            number = self._blob_types.get(name) or self._blob_types.setdefault(name, _number_type(blobs))
+            if len(blobs) == len(cells) and len(set(map(len, blobs))) == 1:
+                matrix = _numbers(b"".join(blobs), number)
+                if matrix is not None and len(blobs[0]) % matrix.itemsize == 0:
+                    return list(matrix.reshape(len(blobs), -1))
+            vectors = [
+                _numbers(cell, number) if type(cell) is bytes else self._vector(name, cell) for cell in cells
+            ]
+        else:
+            vectors = [self._vector(name, cell) for cell in cells]
         for row, cell, vector in zip(rows, cells, vectors, strict=True):
             if vector is None:
                 [row[name]] = self._values(name, [cell])
         return as_vectors(vectors)
+
+    def _vector(self, name: str, cell: Any) -> Any:
+        """None for what is no vector."""
+        if isinstance(cell, bytes):
+            return None if len(cell) % 4 else cell
+        listed = _container(cell) if name in self._counters else None
+        if isinstance(listed, list) and set(map(type, listed)) == {int}:
+            return None
+        return cell if hasattr(cell, "dtype") else numbers_in(cell)
 
 
 def records(page: Mapping[str, Sequence[Any]]) -> Iterator[dict[str, Any]]:
@@ -117,8 +151,18 @@ def _may_be_json(value: Any) -> bool:
     return isinstance(value, str | bytes) and (not value or isinstance(_container(value), dict | list))
 
 
-def _vector(value: Any) -> Any:
-    """None for what is no vector."""
-    if isinstance(value, bytes):
-        return None if len(value) % 4 else value
-    return value if hasattr(value, "dtype") else numbers_in(value)
+def _number_type(blobs: Sequence[bytes]) -> str:
+    """float32 can often be read as float64, but not the other way round."""
+    for number in ("<f4", "<f8"):
+        if 2 * sum(_numbers(blob, number) is not None for blob in blobs) > len(blobs):
+            return number
+    return "<f4"
+
+
+def _numbers(blob: bytes, number: str) -> Any:
+    """None unless all are in range. As a vector, one NaN or huge number would hide all the others."""
+    if len(blob) % np.dtype(number).itemsize:
+        return None
+    numbers = np.frombuffer(blob, number)
+    with np.errstate(invalid="ignore"):
+        return numbers if (np.abs(numbers) < _LARGEST_NUMBER).all() else None

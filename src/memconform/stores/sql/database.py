@@ -9,10 +9,14 @@ from memconform.stores.sql.columns import Page
 class Database(Protocol):
     product: str  # "SQLite 3.46.1"
     parses_json: bool  # a JSON column comes as its value, and not as text
+    has_booleans: bool
     is_a_copy: bool  # a private one, which nothing can change
 
     def tables(self) -> list[str]:
         """Those that may hold an application's rows."""
+
+    def virtual_tables(self) -> dict[str, int | None]:
+        """Indexes that an application fills itself, each with its number of entries if that can be told."""
 
     def columns(self, table: str) -> dict[str, str]:
         """Each one's type, in lower case and without its size. Empty if there is no such table or view."""

@@ -1,6 +1,7 @@
 """The tables of a Postgres database. They are always read on a read-only connection of our own."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from typing import Any, Self
 
 import numpy as np
@@ -49,16 +50,16 @@ _NUMBERS = {"vector_send": ">f4", "halfvec_send": ">f2"}
 class PostgresDatabase:
     """Each call connects anew, so that no snapshot is held for longer than one listing."""
 
-    parses_json = True
+    parses_json = has_booleans = True
     is_a_copy = False
 
-    def __init__(self, url: str, visible: Sequence[int] | None = None) -> None:
-        """`visible` are the tables on the application's search path, if that may not be the URL's."""
-        self._url = url
+    def __init__(self, url: str, visible: Sequence[int] | None = None, role: str | None = None) -> None:
+        """`visible` are the tables on the application's search path, and `role` is what it has set."""
+        self._url, self._read = url, partial(read_postgres, url, role=role)
         self._relations: dict[str, Record] = {}
         self._offered: list[str] = []
         self._columns: dict[str, list[Record]] = {}
-        with read_postgres(url) as database:
+        with self._read() as database:
             [version] = database.rows(
                 "SELECT split_part(current_setting('server_version'), ' ', 1) AS number"
             )
@@ -83,6 +84,8 @@ class PostgresDatabase:
             settings, cursor = info.dsn_parameters, connection.cursor()
         wait(cursor.execute(_VISIBLE))
         visible = [oid for (oid,) in wait(cursor.fetchall())]
+        wait(cursor.execute("SELECT nullif(current_user, session_user)::text"))
+        [(role,)] = wait(cursor.fetchall())
         wait(cursor.close())
         if was_idle and not connection.autocommit:
             wait(connection.rollback())
@@ -92,7 +95,7 @@ class PostgresDatabase:
             "dbname": info.dbname,
             "password": info.password or None,
         }
-        database = cls(make_conninfo(**settings | place), visible)
+        database = cls(make_conninfo(**settings | place), visible, role)
         if table and not database.columns(table):
             raise InputError(
                 f"{name}: {name_of_database(database._url)} has no table {table} on the search path"
@@ -101,6 +104,9 @@ class PostgresDatabase:
 
     def tables(self) -> list[str]:
         return self._offered
+
+    def virtual_tables(self) -> dict[str, int | None]:
+        return {}
 
     def has_symfonics_tables(self) -> bool:
         return any(relation["table"] in _SYMFONIC_TABLES for relation in self._relations.values())
@@ -113,7 +119,7 @@ class PostgresDatabase:
 
     def identities(self, table: str) -> frozenset[str]:
         relation = self._relations[table]
-        with read_postgres(self._url) as database:
+        with self._read() as database:
             return frozenset({database.table_identity(relation["table"], schema=relation["schema"])})
 
     def doubts(self) -> Sequence[str]:
@@ -123,7 +129,7 @@ class PostgresDatabase:
         return list(self._select("SELECT txid_current_snapshot()::text"))
 
     def count(self, table: str) -> int:
-        with read_postgres(self._url) as database:
+        with self._read() as database:
             return database.count(self._identifier(table))
 
     def pages(self, table: str) -> Iterator[Page]:
@@ -136,7 +142,7 @@ class PostgresDatabase:
 
     def _pages(self, columns: list[Record], relation: sql.Composable) -> Iterator[Page]:
         query = sql.SQL("SELECT {} FROM {}").format(sql.SQL(", ").join(map(_selected, columns)), relation)
-        with read_postgres(self._url) as database:
+        with self._read() as database:
             for rows in database.pages(query):
                 page = zip(columns, zip(*rows, strict=True), strict=True)
                 yield {column["name"]: _values(column, cells) for column, cells in page}
@@ -150,7 +156,7 @@ class PostgresDatabase:
         return sql.Identifier(self._relations[table]["schema"], self._relations[table]["table"])
 
     def _select(self, query: str, parameters: Sequence[Any] | None = None) -> Iterator[Record]:
-        with read_postgres(self._url) as database:
+        with self._read() as database:
             yield from database.rows(query, parameters)
 
 

@@ -1,5 +1,6 @@
 """SQLite: a connection, or a file."""
 
+import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, closing, suppress
@@ -9,18 +10,24 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector, is_a
-from memconform.stores.copies import is_sqlite, private_copy
+from memconform.stores.copies import database_beside, is_sqlite, private_copy
 from memconform.stores.places import file_identity, object_identity
 from memconform.stores.source import Source
 from memconform.stores.sql.columns import Page, records
+from memconform.stores.sql.quoting import quoted_name
 from memconform.stores.sql.tables import table_source
 
 _PAGE_ROWS = 200  # more would be old enough to keep the garbage collector busy
+# How FTS, R*Tree and sqlite-vec name the tables in which a virtual table keeps its data.
+_SHADOWS = (
+    "config|content|data|docsize|idx|segdir|segments|stat|node|parent|rowid|"
+    r"auxiliary|chunks|info|rowids|(vector_chunks|metadatachunks|metadatatext)\d+"
+)
 
 
 class SqliteDatabase:
     product = f"SQLite {sqlite3.sqlite_version}"
-    parses_json = False
+    parses_json = has_booleans = False
 
     def __init__(
         self, connection: Any, *, original: Path | None = None, wait: Callable[[Any], Any] = awaited
@@ -30,12 +37,25 @@ class SqliteDatabase:
         self.is_a_copy = original is not None
 
     def tables(self) -> list[str]:
-        found = list(self._select("SELECT name, rootpage FROM sqlite_master WHERE type = 'table'"))
-        # A virtual table, such as a full-text index, has no root page, and keeps its data in others.
-        internal = ("sqlite_", *(f"{table['name']}_" for table in found if not table["rootpage"]))
-        return [
-            table["name"] for table in found if table["rootpage"] and not table["name"].startswith(internal)
-        ]
+        real, virtual = self._names()
+        shadows = [re.compile(f"{re.escape(name)}_({_SHADOWS})") for name in virtual]
+        return [name for name in real if not any(shadow.fullmatch(name) for shadow in shadows)]
+
+    def virtual_tables(self) -> dict[str, int | None]:
+        """They are counted by a shadow table, which needs no extension and shows what is really indexed."""
+        real, virtual = self._names()
+        return {
+            name: next(
+                (self.count(each) for each in (f"{name}_rowids", f"{name}_docsize") if each in real), None
+            )
+            for name in virtual
+        }
+
+    def _names(self) -> tuple[list[str], list[str]]:
+        """Of the real tables and of the virtual ones, which have no root page."""
+        query = "SELECT name, rootpage FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
+        pages = {table["name"]: table["rootpage"] for table in self._select(query)}
+        return [name for name in pages if pages[name]], [name for name in pages if not pages[name]]
 
     def columns(self, table: str) -> dict[str, str]:
         found = self._select("SELECT name, type FROM pragma_table_xinfo(?) WHERE hidden <> 1", table)
@@ -60,15 +80,15 @@ class SqliteDatabase:
         return self._one("PRAGMA data_version"), self._one("SELECT total_changes()")
 
     def count(self, table: str) -> int:
-        return int(self._one(f"SELECT count(*) FROM {_quoted(table)}"))
+        return int(self._one(f"SELECT count(*) FROM {quoted_name(table)}"))
 
     def pages(self, table: str) -> Iterator[Page]:
-        return self._pages(f"SELECT * FROM {_quoted(table)}")
+        return self._pages(f"SELECT * FROM {quoted_name(table)}")
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
         return self._pages(
-            f"SELECT s.*, field_name, embedding FROM {_quoted(table)} AS s "
-            f"LEFT JOIN {_quoted(vectors)} USING (prefix, key) ORDER BY s.rowid"
+            f"SELECT s.*, field_name, embedding FROM {quoted_name(table)} AS s "
+            f"LEFT JOIN {quoted_name(vectors)} USING (prefix, key) ORDER BY s.rowid"
         )
 
     def _one(self, query: str) -> Any:
@@ -91,10 +111,6 @@ class SqliteDatabase:
                 self._wait(cursor.close())
 
 
-def _quoted(name: str) -> str:
-    return '"{}"'.format(name.replace('"', '""'))
-
-
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
     if not any(is_a(value, driver, "Connection") for driver in ("sqlite3", "sqlean", "pysqlite3")):
         return None
@@ -103,8 +119,7 @@ def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
     file = Path(location.removeprefix("sqlite:///"))
-    database, _, suffix = str(file).rpartition("-")
-    if suffix in ("wal", "shm", "journal") and is_sqlite(Path(database)):  # as a dump, it would be opened
+    if database := database_beside(file):
         raise InputError(f"{name} is only a part of a SQLite database; give {database}")
     if not is_sqlite(file):
         return None

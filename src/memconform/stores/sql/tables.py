@@ -1,15 +1,18 @@
 """A table of SQLite or Postgres: choosing one, telling whose it is, and reading it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
-from memconform.stores.langgraph.tables import LangGraphTables, companions, is_langgraphs
+from memconform.stores.langgraph.tables import LangGraphTables, is_langgraphs, own_tables
 from memconform.stores.mem0.rows import as_mem0_if_it_is
-from memconform.stores.places import choose
-from memconform.stores.sql.columns import Columns, table_layout
+from memconform.stores.places import choose, passed_over
+from memconform.stores.source import Companion
+from memconform.stores.sql.columns import Columns, names_memories, table_layout
 from memconform.stores.sql.database import Database
 from memconform.stores.store import Listed, StoreSource
 
 _VECTOR_TYPES = ("vector", "halfvec")
+_BOOLEAN_TYPES = ("bool", "boolean")
 _JSON_TYPES = ("json", "jsonb")
 
 
@@ -18,13 +21,16 @@ class TableSource(StoreSource):
         super().__init__(f"{name} ({database.product}, {table})", table)
         self._database = database
         self._types = database.columns(table)
-        self.layout = table_layout(database.key(table))
+        self.layout = replace(table_layout(database.key(table)), has_booleans=database.has_booleans)
         self.identities = database.identities(table)
         self.doubts = database.doubts()
         self.is_a_copy = database.is_a_copy
 
     def count(self) -> int:
         return self._database.count(self.collection)
+
+    def count_of(self, collection: str) -> int:
+        return self._database.count(collection) if self._database.columns(collection) else 0
 
     def marker(self) -> object:
         return self._database.marker()
@@ -33,21 +39,33 @@ class TableSource(StoreSource):
         vectors = [name for name, kind in self._types.items() if kind in _VECTOR_TYPES]
         as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
         texts, parsed = ((), as_json) if self._database.parses_json else (as_json, ())
+        flags = [name for name, kind in self._types.items() if kind in _BOOLEAN_TYPES]
         columns = None
         for page in self._database.pages(self.collection):
-            columns = columns or Columns(page, vectors=vectors, json_texts=texts, parsed=parsed)
+            columns = columns or Columns(
+                page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags
+            )
             yield from columns.rows(page)
 
 
 def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:
-    table = chosen
+    def holds_memories(table: str) -> bool:
+        columns = database.columns(table)
+        has_vectors = any(kind in _VECTOR_TYPES for kind in columns.values())
+        return has_vectors or any(map(names_memories, columns)) or is_langgraphs(database, table)
+
+    table, tables = chosen, database.tables()
     if table is None or not database.columns(table):  # a view is read only if it is named
-        tables = database.tables()
         stores = [each for each in tables if is_langgraphs(database, each)]
-        beside = {companion for store in stores for companion in companions(store)}
-        table = choose(set(tables) - beside, chosen, "table", name, is_object=is_object)
-    if is_langgraphs(database, table):
-        return LangGraphTables(database, table, name)
-    source = TableSource(database, table, name)
+        beside = {own for store in stores for own in own_tables(store)}
+        offered = set(tables) - beside or database.virtual_tables()
+        table = choose(offered, chosen, "table", name, is_object=is_object, holds_memories=holds_memories)
+    source = (LangGraphTables if is_langgraphs(database, table) else TableSource)(database, table, name)
+    # Choosing a table does not set aside an index that may serve it.
+    for other, count in database.virtual_tables().items():
+        if other.lower() != table.lower():
+            what = f"the entries of the virtual table {other}"
+            source.note(Companion(f"table:{other}", what, count, "unknown", is_per_row=True))
+    source.note(*passed_over(tables, table, chosen, "table"))
     is_like_mem0s = database.columns(table).keys() == {"id", "vector", "payload"}
     return as_mem0_if_it_is(source, "payload") if is_like_mem0s else source

@@ -2,26 +2,31 @@
 
 from collections.abc import Iterator
 
+from psycopg import sql
+
 from memconform.base.errors import InputError
 from memconform.postgres import PostgresReader, read_postgres
 from memconform.stores.limits import MAX_ROW_CHARS, parse_json, too_long
 from memconform.stores.row import NODES, VECTORS, Parsed
+from memconform.stores.source import LINKS, Companion
 
 _TABLES = {"memory_nodes": NODES, "memory_vectors": VECTORS}
 _LINKS = "memory_edges"
 
 
 def live_tables(
-    url: str, format: str | None, unread: list[str], *, with_vectors: bool
+    url: str, format: str | None, companions: list[Companion], *, with_vectors: bool
 ) -> Iterator[tuple[str, Iterator[Parsed]]]:
     """Each table's name and rows. A format of nodes or vectors picks that table alone."""
     with read_postgres(url) as database:
         for table in _present(database, format):
             yield table, _rows(database, table, with_vectors)
             if schemas := database.other_schemas_with(table):
-                unread.append(f"{database.name}: the {table} of the schema {', '.join(schemas)}")
+                what = f"the {table} of the schema {', '.join(schemas)}"
+                companions.append(Companion(f"table:{table}", what))
         if database.has_table(_LINKS):
-            unread.append(f"{database.name}: the links in {_LINKS}")
+            count = database.count(sql.Identifier(_LINKS)) if database.may_read(_LINKS) else None
+            companions.append(Companion(LINKS, f"the links in {_LINKS}", count))
 
 
 def table_identities(url: str, format: str | None) -> set[str]:
