@@ -12,7 +12,7 @@ from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.recognition import as_stored, marked
-from memconform.stores.calls import awaited, quietly
+from memconform.stores.calls import SearchFailed, awaited, quietly
 from memconform.stores.declaration import Format
 from memconform.stores.places import object_identity
 from memconform.stores.row import Parsed
@@ -70,7 +70,7 @@ class CustomSource(Source):
         scope: object = {**query.fields, **({"namespace": query.namespace} if self.layout.namespace else {})}
         if self._scope_type:
             scope = self._scope_type([list(level) for level in query.scope])
-        with quietly(f"search() of {self.name} failed"):
+        with quietly(f"search() of {self.name} failed", SearchFailed):
             found = list(self._each(self._connector.search(scope, cue, limit), "search"))
             return [self._match(row) for row in found[:limit]]
 

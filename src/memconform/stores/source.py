@@ -34,7 +34,7 @@ class Served(NamedTuple):
     hidden_from: tuple[Scope, ...] = ()
 
 
-class Companion(NamedTuple):
+class Companion(msgspec.Struct, frozen=True):
     """What a store holds beside the rows that were read. A count of 0 says that it has a place for it."""
 
     name: str  # the same on both sides, and what `--ignore` takes: "mem0:history"
@@ -79,12 +79,49 @@ class Layout:
     can_filter: bool = False  # a query may also ask for the value of any other field
     has_vectors: bool = False  # the listing shows them, so that a row without one has none
     expiry: str | None = None  # the time at which the store stops serving a row
-    stamps: tuple[str, ...] = ()  # times that the store sets when it writes, whatever the caller gives
+    stamps: tuple[str, ...] = ()  # what the store sets when it writes; the time of creation comes first
     bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
     holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
     is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text
     has_booleans: bool = True  # SQLite has 0 and 1 in their place
     page_size: int | None = None  # how many rows the store's usual listing gives by default
+    older_page_size: int | None = None  # and how many it gave in earlier versions
+    places: tuple[str, ...] = ()  # all fields at the top of a row, where other rows may look like the store's
+    labels: tuple[str, ...] = ()  # words that the store's own manual puts in a namespace beside the ids
+    has_typed_filters: bool = False  # a filter for 7 does not match "7"
+
+    def keeps_books_in(self, name: str) -> bool:
+        return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)
+
+
+@dataclass(frozen=True)
+class VectorSettings:
+    name: str = ""  # empty where a row has one vector, without a name
+    dimensions: int | None = None  # None where the store does not fix them
+    metric: str | None = None  # "cosine", "dot", "l2" or the store's own word; None if each search chooses
+
+
+@dataclass(frozen=True)
+class SearchSettings:
+    """What a live store is set to, apart from its rows."""
+
+    vectors: tuple[VectorSettings, ...] = ()  # in the order of their names
+    expiry: str | None = None  # in words, when a new row expires by default; None is never
+    has_threshold: bool = False  # a search leaves out the rows that score too low
+
+    @property
+    def metric(self) -> str | None:
+        """Of all its vectors; None if one is not known."""
+        metrics = [vector.metric or "" for vector in self.vectors]
+        if not metrics or "" in metrics:
+            return None
+        return " and ".join(metrics) if len(set(metrics)) > 1 else metrics[0]
+
+
+def metric_named(word: str) -> str:
+    """One name for each metric, however a store spells it."""
+    word = word.lower()
+    return {"ip": "dot", "inner_product": "dot", "euclid": "l2", "euclidean": "l2"}.get(word, word)
 
 
 @dataclass(frozen=True)
@@ -112,6 +149,8 @@ class Source(ABC):
     identities: frozenset[str] = frozenset()
     # By "text" through the application's embedder or index, or by a row's own "vector".
     searches_by: Literal["text", "vector"] | None = None
+    search_settings: SearchSettings | None = None  # None if it does not show them
+    most_results: int | None = None  # the store refuses a search for more
     # These are complete once `rows` has ended.
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
@@ -130,6 +169,14 @@ class Source(ABC):
     def search(self, query: Query, cue: str | Sequence[float], limit: int) -> list[Match]:
         """What the application would be served, best first. The cue is as `searches_by` says."""
         raise NotImplementedError
+
+    def candidates(self, query: Query, cue: str | Sequence[float], limit: int) -> int:
+        """How many rows the index gives to that search, before a score threshold leaves any out."""
+        return len(self.search(query, cue, limit))
+
+    def are_two_tables(self, one: str, other: str) -> bool:
+        """Whether these files may hold the same ids, as symfonic's nodes and their vectors do."""
+        return False
 
     def close(self) -> None:  # noqa: B027 - most have nothing to release
         """Release what was opened or copied here, and nothing of the application's."""

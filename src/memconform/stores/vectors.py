@@ -13,7 +13,7 @@ _decode = msgspec.json.Decoder(list[float]).decode
 
 def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
     """Whether the row has a column for a vector, and the vector. What is no vector stays a field."""
-    has_column, parts = False, {}
+    has_column, parts = False, dict[str, list[float]]()
     for name in sorted(VECTOR_FIELDS.intersection(fields)):
         cell = fields[name]
         if cell is None:

@@ -181,5 +181,9 @@ def test_langgraphs_items_are_read_as_such_and_search_gets_the_namespace():
             asked.append(scope)
             return new.search(scope["namespace"], query=cue, limit=limit)
 
-        assert parity(old, SimpleNamespace(rows=lambda: new.search((), limit=99), search=search)).passed
+        assert parity(
+            old,
+            SimpleNamespace(rows=lambda: new.search((), limit=99), search=search),
+            ignore=("created_at", "updated_at"),
+        ).passed
     assert {"namespace": ("memories", "ann")} in asked

@@ -24,6 +24,7 @@ from tests.memconform.connectors.reading import (
 )
 from tests.support.real_stores import langgraph_index, langgraph_store, memories
 
+STAMPS = ("created_at", "updated_at")
 IN_POSTGRES = pytest.mark.needs("postgres")
 IN_SQLITE = pytest.mark.needs("sqlite-extensions")
 DATABASES = [pytest.param("sqlite", marks=IN_SQLITE), pytest.param("postgres", marks=IN_POSTGRES)]
@@ -298,5 +299,5 @@ def test_items_may_each_have_their_own_number_of_vectors(backend, request):
         langgraph_store("memory") as without_tags,
     ):
         assert {len(row.vector) for row in read(fill(old, ["text", "tags[*]"]))[1]} == {64}
-        assert parity(old, fill(new, ["text", "tags[*]"])).passed
+        assert parity(old, fill(new, ["text", "tags[*]"]), ignore=STAMPS).passed
         assert "langgraph:vectors" in parity(new, fill(without_tags, ["text"])).objections[0]

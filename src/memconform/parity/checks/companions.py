@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.questions import Question, to_ignore
 from memconform.stores.source import Companion, Source
@@ -46,17 +48,16 @@ class CompanionsCheck(Check):
 
     @cached_property
     def _held(self) -> list[_Held]:
-        pins, (olds, news) = self.comparison.mapping.pins, map(_by_name, self.comparison.sources)
+        olds, news = map(_by_name, self.comparison.sources)
         found = []
         for name in olds | news:
             old, new = _at(olds, name), _at(news, name)
             counts = None
             if old and new and old.count is not None and new.count is not None and new.role != "spare":
                 counts = old.count, new.count
-            is_ignored = pins.before.ignores(name) or pins.after.ignores(name)
             for side, companion in ("before", olds.get(name)), ("after", news.get(name)):
                 if companion and (companion.count != 0 or companion.role == "unknown"):
-                    found.append(_Held(side, companion, counts, is_ignored))
+                    found.append(_Held(side, companion, counts, self.comparison.ignores(name)))
                     break
         return found
 
@@ -71,7 +72,7 @@ def _by_name(source: Source) -> dict[str, Companion]:
     found: dict[str, Companion] = {}
     for each in source.companions:
         earlier = found[each.name].count if each.name in found else None
-        found[each.name] = each._replace(count=earlier + (each.count or 0)) if earlier else each
+        found[each.name] = replace(each, count=earlier + (each.count or 0)) if earlier else each
     return found
 
 
