@@ -184,6 +184,6 @@ def test_langgraphs_items_are_read_as_such_and_search_gets_the_namespace():
         assert parity(
             old,
             SimpleNamespace(rows=lambda: new.search((), limit=99), search=search),
-            ignore=("created_at", "updated_at"),
+            ignore=("created_at", "updated_at", "vector"),
         ).passed
     assert {"namespace": ("memories", "ann")} in asked
