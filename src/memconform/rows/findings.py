@@ -5,13 +5,14 @@ from dataclasses import dataclass, field
 
 from memconform.rows.pages import Page
 from memconform.stores.row import ENTRIES, EXPORT, NODES, VECTORS
+from memconform.stores.source import Companion
 
 
 @dataclass
 class Findings:
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and format
     warnings: list[str] = field(default_factory=list)
-    unread: list[str] = field(default_factory=list)
+    companions: list[Companion] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
     counted: int = 0  # rows that were held to their store's own count
     has_csv: bool = False

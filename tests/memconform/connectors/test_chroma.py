@@ -77,9 +77,7 @@ def test_a_collection_is_the_same_however_it_is_reached_and_its_copy_is_not(tmp_
         ]
         [identity] = set(map(identities, ways))
         assert not identity & identities((client, "other"))
-        with pytest.raises(
-            InputError, match=r'several collections: memories, other\..*\(client, "memories"\)'
-        ):
+        with pytest.raises(InputError, match=r'several collections: memories, other\..*\(client, "NAME"\)'):
             read(client)
     shutil.copytree(tmp_path / "a", tmp_path / "b")
     assert not identity & identities(f"{tmp_path}/b#memories")

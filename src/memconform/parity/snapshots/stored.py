@@ -20,7 +20,7 @@ from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
-from memconform.stores.source import Layout, SearchSettings, Source, StoredRow
+from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 2
@@ -45,9 +45,10 @@ class Heading(msgspec.Struct, frozen=True):
     layout: Layout
     settings: SideSettings
     doubts: list[str]
-    unread: list[str]
+    unread: list[str]  # older snapshots have these texts in place of companions
     cues: dict[str, dict[int, list[Any]]]  # by the cue's digest and the asker's row, the digests that came
     sealed_ids: int = 0  # ids and owners that are digests, since they hold text
+    companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
 
@@ -86,7 +87,8 @@ class StoreSnapshot(Source):
         self.name = f"{file}, taken of {heading.source} at {heading.taken_at}"
         self.layout, self.settings = heading.layout, heading.settings
         self.seal = SaltedHash(bytes.fromhex(heading.salt))
-        self.doubts, self.unread, self.counted = heading.doubts, heading.unread, heading.rows
+        self.doubts, self.counted = heading.doubts, heading.rows
+        self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
         self.predates_settings = document["version"] == 1
         self.found: dict[int, Found] = {}  # by the row that was searched for

@@ -94,7 +94,7 @@ def take_store_snapshot(
             longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
         lines.flush()
         side.require_unchanged()
-        now, unread = datetime.now(UTC).isoformat(timespec="seconds"), list(source.unread)
+        now = datetime.now(UTC).isoformat(timespec="seconds")
         heading = Heading(
             source.name,
             now,
@@ -103,9 +103,10 @@ def take_store_snapshot(
             side.layout,
             pinned,
             doubts,
-            unread,
+            [],
             cues,
             sealer.ids,
+            companions=tuple(source.companions),
             search_settings=source.search_settings,
             strays=strays,
         )

@@ -15,8 +15,9 @@ from memconform.stores.mem0.faiss import FaissSource, faiss_at, load_store
 from memconform.stores.mem0.rows import Mem0Rows
 from memconform.stores.places import choose, entities_of
 from memconform.stores.qdrant.connector import QdrantSource
-from memconform.stores.source import Match, Query, SearchSettings, Source
+from memconform.stores.source import LINKS, Companion, Match, Query, SearchSettings, Source
 from memconform.stores.sql.database import Database
+from memconform.stores.sql.sqlite import SqliteDatabase
 from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, StoreSource, is_scalar
 from memconform.stores.values import as_json
@@ -25,16 +26,30 @@ _OWNERS = ("user_id", "agent_id", "run_id")
 
 
 class MemorySource(Mem0Rows):
+    knows_version = True
+
     def __init__(self, memory: Any, name: str) -> None:
         backend, payload = _backend(memory.vector_store, name)
         super().__init__(backend, payload)
         self.name = f"{name} ({with_version('mem0ai')} on {backend.name.removeprefix(f'{name} (')}"
         self.searches_by = "text"
         self._memory = memory
+        if "show_expired" not in inspect.signature(memory.search).parameters:  # before mem0 2
+            self.layout = replace(self.layout, expiry=None)
+        if connection := getattr(memory.db, "connection", None):
+            history = SqliteDatabase(connection)
+            for table, what in ("history", "mem0's history entries"), ("messages", "mem0's recent messages"):
+                if history.columns(table):
+                    self.note(Companion(f"mem0:{table}", what, history.count(table)))
+        if getattr(memory, "enable_graph", False):
+            self.note(Companion(LINKS, "the links in mem0's graph"))
         self._candidates = 0  # that the backend gave to the last search
         if "top_k" in inspect.signature(memory.search).parameters:  # since mem0 2
             self.search_settings = replace(self.search_settings or SearchSettings(), has_threshold=True)
             self.most_results = self.most_results and max(self.most_results // 4, 1)  # it asks for 4 times
+
+    def hidden(self, fields: dict[str, Any]) -> str | None:
+        return super().hidden(fields) if self.layout.expiry else None
 
     def candidates(self, query: Query, cue: Cue, limit: int) -> int:
         self._candidates = 0
@@ -70,7 +85,10 @@ class MemorySource(Mem0Rows):
             self._candidates = sum(not self.hidden(self._fields(_row(each, self._payload))) for each in found)
             return found
 
-        return clone(self._memory, vector_store=clone(store, search=search), _entity_store=entities)
+        # A graph asks the application's LLM about each query, and adds nothing to the rows that are found.
+        return clone(
+            self._memory, vector_store=clone(store, search=search), _entity_store=entities, enable_graph=False
+        )
 
 
 def _row(found: Any, payload: str) -> dict[str, Any]:
@@ -96,8 +114,13 @@ def _entities(store: Any, name: str) -> Any:
 def _database(store: Any, name: str) -> Database:
     from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
 
-    with store._get_cursor() as cursor:
-        return PostgresDatabase.beside(cursor.connection, name, store.collection_name)
+    with store._get_cursor() if hasattr(store, "_get_cursor") else store.conn.cursor() as cursor:
+        return PostgresDatabase.beside(cursor.connection, name, _table(store))
+
+
+def _table(store: Any) -> str:
+    """Older versions do not quote the name, so Postgres folds it."""
+    return str(store.collection_name if hasattr(store, "_col") else store.collection_name.lower())
 
 
 def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
@@ -105,11 +128,11 @@ def _backend(store: Any, name: str) -> tuple[StoreSource, str]:
     if is_a(store, "mem0", "Qdrant"):
         return QdrantSource(store.client, store.collection_name, name), "payload"
     if is_a(store, "mem0", "ChromaDB"):
-        return ChromaSource(store.collection, name), "metadata"
+        return ChromaSource(store.collection, name, store.client), "metadata"
     if is_a(store, "mem0", "FAISS"):
         return FaissSource(store, name), "payload"
     if is_a(store, "mem0", "PGVector"):
-        return TableSource(_database(store, name), store.collection_name, name), "payload"
+        return TableSource(_database(store, name), _table(store), name), "payload"
     raise InputError(
         f"{name} is mem0 on {type(store).__name__}, and memconform can list it only on Qdrant, Chroma, "
         "FAISS and pgvector. Return an object with a method rows() instead"

@@ -12,12 +12,14 @@ from memconform.base.text import counted
 from memconform.stores.calls import quietly
 from memconform.stores.connector import library, with_version
 from memconform.stores.places import changed, choose, file_identity, file_marker, object_identity
-from memconform.stores.source import SearchSettings, VectorSettings
+from memconform.stores.source import Companion, Layout, SearchSettings, VectorSettings
 from memconform.stores.store import Listed, StoreSource
 from memconform.stores.values import as_json
 
 
 class FaissSource(StoreSource):
+    layout = Layout("faiss", "tags")
+
     def __init__(self, store: Any, name: str) -> None:
         super().__init__(
             f"{name} ({with_version('faiss-cpu')}, {store.collection_name})", store.collection_name
@@ -32,10 +34,15 @@ class FaissSource(StoreSource):
         metric = {0: "dot", 1: "l2"}.get(store.index.metric_type)
         self.search_settings = SearchSettings((VectorSettings("", store.index.d, metric),))
         if (orphans := store.index.ntotal - len(store.docstore)) > 0:  # older versions delete no vector
-            self.unread = [f"{counted(orphans, 'vector')} of the FAISS index without a memory"]
+            what = f"{counted(orphans, 'vector')} of the FAISS index without a memory"
+            self.note(Companion("faiss:orphans", what))  # no count, since fewer are no loss
 
     def count(self) -> int:
         return len(self._store.docstore)
+
+    def count_of(self, collection: str) -> int:
+        file = Path(self._store.path or "", f"{collection}.faiss")
+        return len(_docstore(file)[0]) if file.exists() else 0
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
         index = self._store.index
