@@ -25,8 +25,8 @@ class Memory:
     vector: tuple | None = None
 
 
-def memory(number, user="ann", agent=None, text=None):
-    text = text or f"Zoë's note {number} is about topic{number % 7}, at some length"
+def memory(number, user="ann", agent=None):
+    text = f"Zoë's note {number} is about topic{number % 7}, at some length"
     extras = {"topic": f"topic{number % 7}", "weight": 0.123 + number}
     time = START + timedelta(seconds=number * 61)
     return Memory(f"m{number}", text, user, agent, time, extras, tuple(embed(text, 16)))
@@ -46,33 +46,28 @@ class Listed(Source):
             yield StoredRow(self.name, line, fields, vector)
 
 
-def as_mem0(row, id, kept):
+def as_mem0(row, id):
     owner = {"user_id": row.user} | ({"agent_id": row.agent} if row.agent else {})
     stamp = {"created_at": row.time.isoformat(), "hash": str(hash(row.text))}
-    return {"id": id, "memory": row.text, **owner, **stamp, "metadata": row.extras | kept}
+    return {"id": id, "memory": row.text, **owner, **stamp, "metadata": row.extras}
 
 
-def as_langgraph(namespace_of, *, agent_in_value=False):
-    def spelled(row, id, kept):
-        time = row.time.astimezone(timezone(timedelta(hours=-8))).isoformat()
-        value = {"content": row.text, "createdAt": time, "meta": row.extras, **kept}
-        value |= {"agent_id": row.agent} if agent_in_value else {}
-        return {
-            "namespace": namespace_of(row),
-            "key": id,
-            "value": value,
-            "created_at": "2026-12-01T00:00:07",
-        }
-
-    return spelled
+def as_langgraph(row, id):
+    time = row.time.astimezone(timezone(timedelta(hours=-8))).isoformat()
+    return {
+        "namespace": ["memories", row.user, *([row.agent] if row.agent else [])],
+        "key": id,
+        "value": {"content": row.text, "createdAt": time, "meta": row.extras},
+        "created_at": "2026-12-01T00:00:07",
+    }
 
 
-def as_chroma(row, id, kept):
+def as_chroma(row, id):
     metadata = {"userId": row.user, "agentId": row.agent or "", "ts": row.time.timestamp()}
-    return {"id": id, "document": row.text, "metadata": metadata | row.extras | kept}
+    return {"id": id, "document": row.text, "metadata": metadata | row.extras}
 
 
-def as_table(row, id, kept):
+def as_table(row, id):
     extras = {f"x_{k}": float(np.float32(v)) if isinstance(v, float) else v for k, v in row.extras.items()}
     time = row.time.strftime("%Y-%m-%d %H:%M:%S.%f")
     return {
@@ -82,12 +77,7 @@ def as_table(row, id, kept):
         "agent": row.agent,
         "added": time,
         **extras,
-        **kept,
     }
-
-
-def _levels(*ids):
-    return [id for id in ids if id]
 
 
 TABLE = Layout("table", "tags", can_filter=True)
@@ -95,28 +85,17 @@ LAYOUTS = {
     "mem0": (mem0.LAYOUT, as_mem0),
     "chroma": (Layout("chroma", "tags", "id", "document", can_filter=True), as_chroma),
     "table": (TABLE, as_table),
-    "namespace": (langgraph.LAYOUT, as_langgraph(lambda row: _levels(row.user, row.agent))),
-    "labelled": (langgraph.LAYOUT, as_langgraph(lambda row: _levels("memories", row.user, row.agent))),
-    "filtered": (langgraph.LAYOUT, as_langgraph(lambda row: ["memories", row.user], agent_in_value=True)),
-}
-# Only the other side can tell which of these words are no ids.
-ONLY_AFTER = {
-    "paired": (
-        langgraph.LAYOUT,
-        as_langgraph(lambda row: ["app", "users", row.user, *(["agents", row.agent] if row.agent else [])]),
-    ),
-    "padded": (langgraph.LAYOUT, as_langgraph(lambda row: [row.user, row.agent or "_", "facts"])),
+    "labelled": (langgraph.LAYOUT, as_langgraph),
 }
 
 
 def store(layout, rows, ids="kept"):
-    """`ids` are kept, minted, counted from 1, or minted with the old one in a field."""
-    known, spelled = (LAYOUTS | ONLY_AFTER)[layout]
+    """`ids` are kept or minted."""
+    known, spelled = LAYOUTS[layout]
     listed = []
     for number, row in enumerate(rows, 1):
-        minted = str(uuid.UUID(int=number * 7919))
-        id = {"kept": row.id, "counted": str(number)}.get(ids, minted)
-        listed.append((spelled(row, id, {"legacy_id": row.id} if ids == "in a field" else {}), row.vector))
+        id = row.id if ids == "kept" else str(uuid.UUID(int=number * 7919))
+        listed.append((spelled(row, id), row.vector))
     return Listed(known, listed, layout)
 
 

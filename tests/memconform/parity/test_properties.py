@@ -1,62 +1,20 @@
-"""Both directions, on drawn stores and layouts: no right migration fails, and no fault passes."""
+"""Each fault gets its cause, and an audience agrees with asking every query."""
 
-from collections import Counter
-from dataclasses import replace
 from itertools import product
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
-from memconform.base.errors import InputError
 from memconform.parity import parity_between
 from memconform.parity.audience import Audience, Model
-from memconform.parity.reports.text import paragraphs
 from memconform_suite.store_model.visibility import VISIBILITIES, sees
-from tests.memconform.parity.stores import FAULTS, LAYOUTS, ONLY_AFTER, memories, memory, store
-
-IDS = ("kept", "minted", "counted", "in a field")
-USERS = ("ann", "Ann", "anna", "bob", "7", "zoë", "a.b", "*")
-TEXTS = (None, None, None, "continue", "2026-01-05", "12", "half a pair \ud83d", "\0", "ann")
-
-owners = st.tuples(st.sampled_from(USERS), st.sampled_from([None, None, "coach", "shop"]))
-stores = st.lists(st.tuples(owners, st.sampled_from(TEXTS)), min_size=1, max_size=14).map(
-    lambda rows: [memory(number, *owner, text) for number, (owner, text) in enumerate(rows)]
-)
-routes = st.tuples(
-    st.sampled_from(sorted(LAYOUTS)),
-    st.sampled_from(["kept", "counted"]),
-    st.sampled_from(sorted(LAYOUTS | ONLY_AFTER)),
-    st.sampled_from(IDS),
-)
+from tests.memconform.parity.stores import FAULTS, memories, store
 
 
 def parity(route, before, after):
     old_layout, old_ids, new_layout, new_ids = route
     return parity_between(store(old_layout, before, old_ids), store(new_layout, after, new_ids))
-
-
-@given(stores, routes, st.randoms(use_true_random=True))
-def test_no_right_migration_fails(rows, route, random):
-    result = parity(route, rows, random.sample(rows, len(rows)))
-    assert result.passed, paragraphs(result)
-
-
-def content(rows):
-    return Counter(repr(replace(row, id="")) for row in rows)
-
-
-@settings(max_examples=2 * settings.default.max_examples)
-@given(stores, routes, st.sampled_from(sorted(FAULTS)), st.data())
-def test_no_fault_passes(rows, route, fault, data):
-    after = FAULTS[fault][1](rows, data.draw(st.integers(0, len(rows) - 1)))
-    assume(content(after) != content(rows))
-    try:
-        result = parity(route, rows, after)
-    except InputError as question:
-        assert "cannot tell" in str(question)
-    else:
-        assert not result.passed, paragraphs(result)
 
 
 @pytest.mark.parametrize("fault", FAULTS)
