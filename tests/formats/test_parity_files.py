@@ -8,6 +8,7 @@ import msgspec
 import pytest
 
 from memconform.base.errors import InputError
+from memconform.parity import read_waivers
 from memconform.parity.mapping import read_pins
 from memconform.parity.snapshots.stored import StoreSnapshot
 from tests.formats.test_gate_files import holds
@@ -80,3 +81,8 @@ def test_a_mapping_opens_whole_and_a_newer_one_is_refused(tmp_path):
     assert {"format": "memconform-mapping", "version": 1, **read} == tomllib.loads(text)
     with pytest.raises(InputError, match="newer release"):
         read_pins(saved(tmp_path / "new.toml", text.replace("version = 1", "version = 2")))
+
+
+def test_a_waiver_for_a_cause_that_is_now_a_question_still_opens(tmp_path):
+    text = '[[waiver]]\ncause = "other-embedder"\nreason = "A new model."\n'
+    assert [waiver.cause for waiver in read_waivers(saved(tmp_path / "w.toml", text))] == ["other-embedder"]

@@ -62,6 +62,11 @@ def are_other_kinds(one: str | None, other: str | None) -> bool:
     )
 
 
+def may_link(name: str) -> bool:
+    """Whether its numbers may be the ids of other rows. Any count would be among those by chance."""
+    return leaf(name).endswith(("id", "ids", "ref", "refs", "parent"))
+
+
 def mark_named(name: str) -> str | None:
     """What a field such as `is_deleted`, `valid_until`, `active` or `state` may say of its row."""
     word = leaf(name).removeprefix("is")

@@ -86,13 +86,13 @@ def read_pins(path: Path) -> Pins:
 
 
 def write_pins(path: Path, pins: Pins) -> None:
-    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **_writable(msgspec.to_builtins(pins))})
+    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **writable(msgspec.to_builtins(pins))})
     write_atomically(path, text.encode())
 
 
-def _writable(table: dict[str, Any]) -> dict[str, Any]:
+def writable(table: dict[str, Any]) -> dict[str, Any]:
     """TOML cannot spell half a surrogate pair. What is left out is learned again."""
-    nested = {key: _writable(item) if isinstance(item, dict) else item for key, item in table.items()}
+    nested = {key: writable(item) if isinstance(item, dict) else item for key, item in table.items()}
     return {
         key: item
         for key, item in nested.items()

@@ -101,12 +101,16 @@ class Side:
             self._scanned[first] = keys
         return name
 
-    def rows_holding(self, texts: Collection[str], most: int, among: int) -> Iterator[tuple[int, StoredRow]]:
-        """Of the first `among` rows, at least the first `most` that have each text in each field."""
+    def rows_holding(
+        self, texts: Collection[str], most: int, among: int, only: str | None = None
+    ) -> Iterator[tuple[int, StoredRow]]:
+        """Of the first `among` rows, at least the first `most` with each text in each field, or `only`."""
         self.workspace.fill("wanted", {"text": "VARCHAR"}, zip(map(key_text, texts)))
         self.workspace.run(f"CREATE OR REPLACE TABLE found AS FROM {self.irregular} WHERE n < {among}")
         for first, table in self.tables.items():
-            hashes = ", ".join(f"hash({column.sql})" for column in table.schema.columns.values())
+            hashes = ", ".join(
+                f"hash({column.sql})" for name, column in table.schema.columns.items() if only in (None, name)
+            )
             limit = f"LIMIT {max(among - first, 0)}" * (among < first + table.size)
             self.workspace.scan(
                 "hashed", f"SELECT [{hashes}]::UBIGINT[] AS h FROM {table.schema.relation} {limit}"

@@ -23,6 +23,7 @@ LARGEST_FILE = 64 * MIB
 _Levels = Annotated[tuple[tuple[str, str], ...], msgspec.Meta(min_length=1)]
 # A waiver that names only these says that rows are gone, and not why.
 _BARE_CAUSES = (None, "absent", "page-cap", "excluded", "hidden")
+_RETIRED_CAUSES = ("other-embedder",)  # stored waivers may name them, and then match nothing
 
 
 class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
@@ -46,7 +47,7 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
             raise ValueError("a waiver needs a reason")
         if (self.kind, self.cause, self.field) == (None,) * 3:
             raise ValueError("a waiver needs a kind, a cause or a field")
-        if self.cause not in (None, *CAUSES):
+        if self.cause not in (None, *CAUSES, *_RETIRED_CAUSES):
             raise ValueError(f"unknown cause {self.cause!r}; known: {', '.join(CAUSES)}")
         if self.kind == "widened" and not self._names_rows:
             raise ValueError(

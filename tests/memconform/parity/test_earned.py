@@ -1,6 +1,8 @@
 """A pass is earned: a mapping cannot absorb a fault, and values are equal only if they are."""
 
 import json
+import sqlite3
+from contextlib import closing
 
 import pytest
 
@@ -65,6 +67,10 @@ FAILS = {
     "a renamed field in one library": (items(a=["x", "y", "z"]), items(b=["x", "y", "z"])),
     "a new level in one library": (memories(), memories(run_id="r")),
     "the text and a field swapped": (memories(tag=["p", "q", "r"]), table(tag=text, content=["p", "q", "r"])),
+    "names that differ in case, swapped": (
+        table(Tag=["p", "q", "r"], tag=["s", "t", "u"]),
+        table(tag=["p", "q", "r"], Tag=["s", "t", "u"]),
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -84,6 +90,21 @@ ASKS = {
     "`agent_id`": (table(), table(agent_id=user, user_id=...)),
     "`removed_at`": (table(made=DAYS), table(removed_at=DAYS)),
     "`gelöscht`": (table(aktiv=[True, False, True]), table(gelöscht=[True, False, True])),
+    "Does `parent` refer": (
+        memories(parent=[None, "r1", "r1"]),
+        memories(parent=[None, "r1", "r1"], id=["n1", "n2", "n3"]),
+    ),
+    "the agent before the user": (
+        memories(agent_id=["a1", "a2", "a2"]),
+        [
+            row | {"namespace": [agent, row["namespace"][1]]}
+            for row, agent in zip(items(), ["a1", "a2", "a2"], strict=True)
+        ],
+    ),
+    "set `updated_at` anew": (
+        [row | {"updated_at": DAYS[0]} for row in items()],
+        [row | {"updated_at": DAYS[1]} for row in items()],
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),
@@ -146,6 +167,21 @@ def test_what_is_set_aside_is_listed_and_a_failure_wins(compared):
     assert ran.code == 0 and {"debug", "job"} <= {line["what"] for line in ran.json["not_compared"]}
     ran = compared(table(), table(job="j")[1:])
     assert ran.code == 1 and len(ran.json["questions"]) == 1
+
+
+def test_one_row_in_a_deeper_namespace_is_the_one_that_is_blamed(compared):
+    after = items()
+    after[1]["namespace"].append("old")
+    assert [row["record_id"] for row in compared(items(), after).json["changed"]] == ["r2"]
+    assert compared(memories(), after).json["verdict"] == "undecided"
+
+
+def test_a_blob_in_a_column_of_text_is_not_that_text(tmp_path):
+    for name, owner in ("a", "ida"), ("b", b"ida"):
+        with closing(sqlite3.connect(tmp_path / name)) as database, database:
+            database.execute("CREATE TABLE notes (id TEXT PRIMARY KEY, content TEXT, user_id TEXT)")
+            database.execute("INSERT INTO notes VALUES ('r1', 'keeps two goats', ?)", [owner])
+    assert run("parity", tmp_path / "a", "--after", tmp_path / "b").code == 1
 
 
 def test_the_users_words_are_held_to(compared):

@@ -31,7 +31,7 @@ def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str],
         after, new.settings, new.sample + [row for _, row in pairs], new.questions, new.unsettled
     )
     owners = learned_owners(old, new, pairs, pins.owners)
-    ask_about_owners(old, new, owners)
+    ask_about_owners(old, new, owners, has_queries=bool(pins.queries))
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
     fields, not_compared = learned_fields((old, new), sides, pairs, pins.fields, seal)
     # Another kind of store may refuse some ids, as Qdrant does. By the contract, a record keeps its own.

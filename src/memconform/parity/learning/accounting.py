@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from memconform.parity.guesses import hiding_values, leaf, mark_named
+from memconform.parity.guesses import hiding_values, leaf, mark_named, may_link
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
@@ -36,6 +36,7 @@ class FieldAccount:
                 fields.append(replace(pair, is_pinnable=not self._asks_about(pair, old in by_values)))
         fields += self._of_new_fields(news)
         self._ask_about_ids()
+        self._ask_about_links([pair for pair in fields if pair.before in self.became])
         for side in self.sides:
             if aside := [name for name in side.rows.names if name not in side.names]:
                 self._left_out[f"you set it aside in the rows {side.word}"] = aside
@@ -72,6 +73,13 @@ class FieldAccount:
             if old in before.rows.filled:
                 before.ask(f"A record has no place for `{old}`. May it be lost?", *to_ignore("before", old))
             return True
+        if new in after.layout.stamps and is_one_library(before, after) and self._is_set_anew(old, new):
+            question = (
+                f"The store set `{old}` anew in every row, as it does on each write. "
+                "May the old times be lost?"
+            )
+            before.ask(question, *to_ignore("before", old))
+            return True
         is_minted = new is None or (
             old not in self.pinned and _is_like_ids(after, new) and not self.agreement(old, new)
         )
@@ -79,6 +87,38 @@ class FieldAccount:
             self._ask_if_minted(old, new)
             return True
         return False
+
+    def _is_set_anew(self, old: str, new: str) -> bool:
+        was, now = (
+            [instant_of(v) for v in side.values.get(name, ())]
+            for side, name in zip(self.sides, (old, new), strict=True)
+        )
+        return bool(was and now and all(was) and all(now)) and max(filter(None, was)) < min(filter(None, now))
+
+    def _ask_about_links(self, fields: Iterable[FieldPair]) -> None:
+        """With new ids, a field that holds old ones names no row, or another."""
+        (before, _), (old, new) = self.sides, self.mappings
+        if not old.own_id or (new.shared_id and new.shared_id == new.own_id):
+            return
+        lengths = {len(id_of(id) or "") for id in before.values.get(old.own_id, ())}
+        sought = {
+            id: name
+            for name in (pair.before for pair in fields if pair.before and pair.after not in _roles(new))
+            if name != old.own_id
+            for value in before.values.get(name, ())
+            for id in map(id_of, value if isinstance(value, list) else [value])
+            if id and len(id) in lengths and (not id.isdigit() or may_link(name))
+        }
+        rows = before.rows.rows_holding(sought, 1, len(before.rows), only=old.own_id) if sought else ()
+        ids = ((row.fields, id_of(row.fields.get(old.own_id))) for _, row in rows)
+        for name in dict.fromkeys(
+            sought[id] for row, id in ids if id in sought and id_of(row.get(sought[id])) != id
+        ):
+            before.ask(
+                f"Does `{name}` refer to other rows? It holds their old ids, and the rows now have new ones.",
+                *to_ignore("before", name),
+                *to_ignore("after", self.became[name]),
+            )
 
     def _is_first_id(self, old: str) -> bool:
         """A row has one id. So one such field may be lost, and not two."""
@@ -147,7 +187,9 @@ class FieldAccount:
             if new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
             elif new in own or after.layout.keeps_books_in(new) or "[" in new:
-                self._left_out["only the store after has it"] += [new] * (new in after.rows.filled)
+                self._left_out["only the store after has it"] += [new] * (
+                    new in after.rows.filled and new not in before.names
+                )
             elif copied := next((old for old in namesakes[leaf(new)] if self.agreement(old, new) == 1), None):
                 fields.append(replace(self.field_pair(copied, new), is_pinnable=False))  # it is kept twice
             elif new in after.rows.filled:

@@ -101,7 +101,7 @@ class _Matching:
             for name in _short_names(new):
                 by_name[name].append(new)
         self._take_best(
-            ((_common_tail(old, new), -new.count("."), self.agreement(old, new), -old.count(".")), old, new)
+            ((_sameness(old, new), -new.count("."), self.agreement(old, new), -old.count(".")), old, new)
             for old in self._waiting()
             for name in _short_names(old)
             if len(by_name[name]) <= _MOST_NAMESAKES or name != leaf(old)
@@ -211,10 +211,10 @@ def _ends_with_word(new: str, old: str) -> bool:
     return new.casefold().endswith(f"_{old.rpartition('.')[2].casefold()}")
 
 
-def _common_tail(old: str, new: str) -> int:
+def _sameness(old: str, new: str) -> tuple[int, bool]:
+    """How many of their last parts are alike, and whether the last is spelled the same."""
     if leaf(old) != leaf(new):
-        return 2  # one has two parts in one word
+        return 2, False  # one has two parts in one word
     pairs = zip(reversed(old.split(".")), reversed(new.split(".")), strict=False)
-    return next(
-        at for at, (one, other) in enumerate([*pairs, ("a", "b")]) if squashed(one) != squashed(other)
-    )
+    alike = next(at for at, (one, other) in enumerate([*pairs, "ab"]) if squashed(one) != squashed(other))
+    return alike, old.rpartition(".")[2] == new.rpartition(".")[2]

@@ -143,7 +143,11 @@ class Matching:
         # Rows under another word than the usual one are reported. Those after the last level are still found.
         is_leading = any(self._of_part[later] for later in self._parts[position + 1 :])
         for word, count in values.most_common(1):
-            if 2 * count > values.total() if is_leading else count == values.total():
+            # A word that only some rows have after their last level is a place of its own.
+            is_in_all = count == len(self._side.sample) or any(
+                len(kinds) > 1 for kinds in self._of_part.values()
+            )
+            if 2 * count > values.total() if is_leading else count == values.total() and is_in_all:
                 return Part(words=(word,))
         is_new_kind = default_kind(position) not in self._kinds
         return Part((default_kind(position) if is_new_kind else f"level{position + 1}b",))

@@ -8,7 +8,9 @@ from memconform.parity.levels import Owners, Part, part_name
 from memconform.parity.values import id_of
 
 
-def ask_about_owners(old: SampledSide, new: SampledSide, owners: tuple[Owners, Owners]) -> None:
+def ask_about_owners(
+    old: SampledSide, new: SampledSide, owners: tuple[Owners, Owners], *, has_queries: bool
+) -> None:
     if is_one_library(old, new):
         return
     for side, its_owners, other in (old, owners[0], new), (new, owners[1], old):
@@ -17,6 +19,8 @@ def ask_about_owners(old: SampledSide, new: SampledSide, owners: tuple[Owners, O
         doubts = [*_of_names(side, its_owners, other), *_of_words(side, its_owners)]
         if side is old and not other.settings.levels:
             doubts += _of_unnamed_levels(side, its_owners, owners[1])
+        if side is new and not has_queries:
+            doubts += _of_order(its_owners, owners[0])
         for doubt in doubts:
             side.ask(doubt, side.flag("levels"), ",".join(its_owners.levels), about="levels")
 
@@ -56,6 +60,21 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
             if not (at > last_level or has_ownerless):
                 continue
             yield f"Is {word} in `{name}` before only a label? If it is an owner's id, the copy dropped it."
+
+
+def _of_order(after: Owners, before: Owners) -> Iterator[str]:
+    """A filter can ask for any level alone, and a namespace only from its start."""
+    first = next((part.kinds[0] for part in after.parts if part.kinds), None)
+    if (
+        not before.layout.namespace
+        and first in before.kinds[1:]
+        and "user" in after.kinds
+        and first not in KINDS[: KINDS.index("user") + 1]
+    ):
+        yield (
+            f"The namespace has the {first} before the user. Does no search ask for a user alone? "
+            "It would find nothing."
+        )
 
 
 def _of_unnamed_levels(side: SampledSide, owners: Owners, after: Owners) -> Iterator[str]:

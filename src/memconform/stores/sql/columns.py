@@ -53,10 +53,11 @@ class Columns:
         json_texts: Collection[str] = (),
         parsed: Collection[str] = (),
         booleans: Collection[str] = (),
+        texts: Collection[str] = (),
     ) -> None:
-        """The keywords name columns of known type: a vector, JSON as text, parsed JSON, a boolean."""
+        """The keywords name columns of known type: a vector, JSON as text, parsed JSON, a boolean, text."""
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
-        self._booleans, self._maybe_json = booleans, set[str]()
+        self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
         self._blob_types: dict[str, str] = {}
         for name in first.keys() - self.vectors:
@@ -85,6 +86,8 @@ class Columns:
             return _containers(cells)
         if name in self._parsed or AS_THEY_ARE.issuperset(map(type, cells)):
             return cells
+        if name in self._texts:  # SQLite takes a blob there too, which no comparison with a text matches
+            return [[f"blob {cell.hex()}"] if type(cell) is bytes else as_json(cell) for cell in cells]
         return list(map(as_json, cells))
 
     def _vectors(self, name: str, cells: Sequence[Any], rows: list[dict[str, Any]]) -> Sequence[Any]:

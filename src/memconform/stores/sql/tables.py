@@ -13,6 +13,7 @@ from memconform.stores.store import Listed, StoreSource
 
 _VECTOR_TYPES = ("vector", "halfvec")
 _BOOLEAN_TYPES = ("bool", "boolean")
+_BLOB_TYPES = ("blob", "bytea")
 _JSON_TYPES = ("json", "jsonb")
 
 
@@ -40,10 +41,11 @@ class TableSource(StoreSource):
         as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
         texts, parsed = ((), as_json) if self._database.parses_json else (as_json, ())
         flags = [name for name, kind in self._types.items() if kind in _BOOLEAN_TYPES]
+        plain = [name for name, kind in self._types.items() if kind not in _BLOB_TYPES]
         columns = None
         for page in self._database.pages(self.collection):
             columns = columns or Columns(
-                page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags
+                page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
             )
             yield from columns.rows(page)
 
