@@ -130,7 +130,7 @@ TABLE = [{"id": "a", "body": "tea", "who": "ann"}]
 @pytest.mark.parametrize(
     ("before", "after", "options", "question"),
     [
-        (TABLE, [{"id": "a", "memory": "tea"}], [], "--levels FIELD=user"),
+        ([{"id": "a", "body": "tea"}], [{"id": "a", "memory": "tea"}], [], "--levels FIELD=user"),
         ([mem0("a", None)], [mem0("a", None)], [], "--levels none"),
         (
             [{"id": "a", "user_id": "ann", "n": 1}],
