@@ -171,7 +171,7 @@ def test_qdrant(read):
     sparse = {"indices": [3], "values": [1.0]}
     point = {"id": 1, "payload": {"body": "tea"}, "vector": {"b": [3], "a": [1, 2], "words": sparse}}
     source, [row] = read({"result": {"points": [point], "next_page_offset": None}, "status": "ok"})
-    assert (source.layout.name, row.vector) == ("qdrant", [1, 2, 3])
+    assert (source.layout.name, row.vector) == ("qdrant", pytest.approx([1, 2, 5**0.5]))
     assert row.fields == {"id": 1, "payload": {"body": "tea"}, "sparse_vectors": {"words": sparse}}
 
 
