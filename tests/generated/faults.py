@@ -5,6 +5,7 @@ is left out only where the two sides could as well be a right migration, and a c
 """
 
 import json
+import struct
 import unicodedata
 from dataclasses import replace
 from datetime import date, datetime, timedelta
@@ -95,6 +96,19 @@ def _damaged(value):
     return value[: len(value) // 2] if isinstance(value, str | list) else value + 1
 
 
+def _of_number(change, *types):
+    def changed(old):
+        # A number and exactly its float32 are one value.
+        new = change(old)
+        return old if _float32(old) == new or _float32(new) == old else new
+
+    return _of_field(lambda old: changed(old) if isinstance(old, float) else change(old), *types)
+
+
+def _float32(number):
+    return struct.unpack("f", struct.pack("f", number))[0]
+
+
 fault("text cut")(_of_text(lambda text: text[:20]))
 fault("text recased")(_of_text(str.lower))
 fault("text re-encoded")(_of_text(lambda text: text.encode().decode("latin-1")))
@@ -103,8 +117,8 @@ fault("field dropped")(_of_field(lambda value: None))
 fault("field cut")(_of_field(lambda value: value[:-1] or value, str, list))
 fault("field recased")(_of_field(str.upper, str))
 fault("flag inverted")(_of_field(lambda flag: not flag, bool))
-fault("number rounded")(_of_field(lambda number: round(number, 1), float))
-fault("number shifted")(_of_field(lambda n: n + 1 if isinstance(n, int) else round(n + 0.01, 6), int, float))
+fault("number rounded")(_of_number(lambda number: round(number, 1), float))
+fault("number shifted")(_of_number(lambda n: n + 1 if isinstance(n, int) else round(n + 0.01, 6), int, float))
 fault("time shifted")(_of_field(lambda time: time + timedelta(hours=5, minutes=30), datetime))
 fault("time rounded")(_of_field(lambda time: time.replace(microsecond=0), datetime))
 fault("time reset")(_of_field(_damaged, datetime, date))
