@@ -1,6 +1,7 @@
 """Parity between two sources: rows, mapping, keys, pairs, checks, and the verdict."""
 
-from collections.abc import Sequence
+import dataclasses
+from collections.abc import Callable, Sequence
 
 from msgspec.structs import replace
 
@@ -18,7 +19,9 @@ from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
-from memconform.parity.privacy import Privacy, owners_that_are_texts
+from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
+from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
+from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
@@ -77,7 +80,8 @@ def compare(
         require_rows(before.name, len(old), None)
         new.load(dumps_after.result())
         _require_two(before, after)  # some stores tell who they are only once they are read
-        mapping = _mapping(old, new, known)
+        with names_kept_from_errors(old, new):
+            mapping = _mapping(old, new, known)
         require_rows(before.name, len(old), options.expect_rows)
         parity = _judged(paired((before, after), (old, new), mapping, options), waivers)
         old.require_unchanged()
@@ -89,14 +93,15 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
     if isinstance(known, Mapping):
         return surveyed_mapping((old, new), lambda: known)
     if not isinstance(snapshot := old.source, StoreSnapshot):
-        return surveyed_mapping((old, new), lambda: learned_mapping(old, new, known))
+        return surveyed_mapping(
+            (old, new), lambda: learned_mapping(old, new, with_real_names(known, (old, new)))
+        )
     new.survey()
     if snapshot.recognise_ids(new):
         old.load()
     old.survey()
-    return learned_mapping(
-        old, new, replace(known, before=known.before.over(snapshot.settings)), snapshot.seal
-    )
+    pins = replace(known, before=known.before.over(snapshot.settings))
+    return learned_mapping(old, new, with_real_names(pins, (old, new)), snapshot.seal)
 
 
 def _require_two(before: Source, after: Source) -> None:
@@ -106,18 +111,14 @@ def _require_two(before: Source, after: Source) -> None:
 
 def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
     (before, after), mapping, served = comparison.sources, comparison.mapping, comparison.served[BEFORE]
-    as_texts = {id: mapping.seal(id) for id in comparison.scopes.ids}
-    privacy = Privacy(
-        owners_that_are_texts(comparison.workspace, as_texts, TABLES),
-        show_values=comparison.options.show_values,
-    )
+    privacy = _privacy(comparison)
     checks = [check(comparison) for check in CHECKS]
     found = apply_waivers(map(privacy.spellings, differences(comparison, checks)), waivers, served.total())
     [overlap] = (check.overlap for check in checks if isinstance(check, SearchCheck))
     if comparison.options.sampling.cues and overlap is None and not found.standing:
         raise InputError("the cues could not be asked on both sides; give stores that are searched by text")
     lines, has_rows = [line for check in checks for line in check.coverage()], len(comparison.after) > 0
-    return Parity(
+    parity = Parity(
         f"the migrated rows in {after.name}",
         len(comparison.before),
         found.standing,
@@ -144,3 +145,30 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             is_sampled=comparison.is_sampled,
         ),
     )
+    return _reworded(parity, privacy.phrase)
+
+
+def _privacy(comparison: Comparison) -> Privacy:
+    mapping, sides = comparison.mapping, (comparison.before, comparison.after)
+    as_texts = {id: mapping.seal(id) for id in comparison.scopes.ids}
+    keyed = list(zip(sides, TABLES, (side.text for side in mapping.sides), strict=True))
+    owners = [
+        *owners_that_are_texts(comparison.workspace, as_texts, TABLES),
+        *owners_that_quote_texts(comparison.scopes, keyed),
+    ]
+    return Privacy(owners, sides, show_values=comparison.options.show_values)
+
+
+def _reworded(parity: Parity, shown: Callable[[str], str]) -> Parity:
+    """Wherever it may name a field, apart from the differences."""
+    coverage = dataclasses.replace(
+        parity.coverage,
+        mapping=tuple((what, shown(old), shown(new)) for what, old, new in parity.coverage.mapping),
+        pins=renamed_pins(parity.coverage.pins, shown),
+        compared=tuple(map(shown, parity.coverage.compared)),
+        not_compared=tuple((shown(what), shown(why)) for what, why in parity.coverage.not_compared),
+        fields={shown(name): rows for name, rows in parity.coverage.fields.items()},
+    )
+    asked = tuple(Question(shown(text), tuple(map(shown, flags))) for text, flags in parity.asked)
+    objections = tuple(map(shown, parity.objections))
+    return dataclasses.replace(parity, coverage=coverage, asked=asked, objections=objections)

@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Iterator
 from itertools import zip_longest
 
 from xxhash import xxh32_intdigest
@@ -9,6 +10,7 @@ from xxhash import xxh32_intdigest
 from memconform.parity.mapping import FieldPair, Mapping
 from memconform.parity.side import Side
 from memconform.parity.tables.schema import Column, Schema
+from memconform.stores.source import StoredRow
 from memconform.stores.sql.quoting import literal
 
 _PART = re.compile(r"(.+)\[(\d+)\]")
@@ -32,9 +34,31 @@ def fields_sql(mapping: Mapping, sides: tuple[Side, ...], at: int, schema: Schem
         if (column := schema.columns.get(name) or _part(name, sides[at], schema))
         for place in places
     )
+    terms += _marks_sql(mapping, at, schema)
     while len(terms) > 1:  # in any order the same, and as a tree, since DuckDB limits the depth
         terms = [f"xor({a}, {b})" if b else a for a, b in zip_longest(terms[::2], terms[1::2])]
     return f"({terms[0] if terms else 0})::UBIGINT"
+
+
+def marks(mapping: Mapping, at: int, row: StoredRow) -> list[tuple[object, str]]:
+    """What a filter heeds beyond ids and names: an owner that is empty or a number, and a dotted key."""
+    found: list[tuple[object, str]] = [(name, ".") for name in sorted(row.dotted) if mapping.is_typed]
+    for place, names in enumerate(mapping.owner_fields):
+        value = row.fields.get(names[at])
+        if value == "" or (mapping.is_typed and value is not None and type(value) is not str):
+            found.append((place, type(value).__name__))
+    return found
+
+
+def _marks_sql(mapping: Mapping, at: int, schema: Schema) -> Iterator[str]:
+    for name in sorted(schema.dotted) if mapping.is_typed else ():
+        yield f"if({schema.cell(name)} IS NULL, 0, hash({xxh32_intdigest(ascii(name).encode())}))"
+    for place, names in enumerate(mapping.owner_fields):
+        if (column := schema.columns.get(names[at])) and column.kind == "text":
+            yield f"if({column.sql} = '', hash(hash({place}, 'empty')), 0)"
+        elif column and mapping.is_typed:
+            is_whole = f"regexp_full_match({column.sql}, '-?[0-9]+')"
+            yield f"if({column.sql} IS NULL, 0, hash(hash({place}, {is_whole})))"
 
 
 def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], at: int) -> str:

@@ -13,7 +13,7 @@ from typing import Any, Final
 from xxhash import xxh3_64_intdigest
 
 from memconform.base.progress import Progress
-from memconform.parity.field_sql import fields_sql
+from memconform.parity.field_sql import fields_sql, marks
 from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.scope_table import NOWHERE, ScopeTable
@@ -93,7 +93,11 @@ def fields_hash(mapping: Mapping, side: int, fields: Fields, form: Callable[[Spe
         for pair in [mapping.fields[place]]
         if (found := form(pair.spelling, pair.value(value))) is not None
     ]
-    return xxh3_64_intdigest(ascii(sorted(forms)).encode()) if forms else 0
+    return _hash_of(sorted(forms))
+
+
+def _hash_of(items: Sequence[object]) -> int:
+    return xxh3_64_intdigest(ascii(items).encode()) if items else 0
 
 
 def _finished(keys: str) -> str:
@@ -167,7 +171,7 @@ def _keys_from_python(
             *scopes.numbers(at, {name: [row.fields.get(name)] for name in named.owners.names}, 1)[0],
             id and key_text(id),
             text and key_text(text),
-            fields_hash(mapping, at, row.fields, Spelling.as_spelled),
+            fields_hash(mapping, at, row.fields, Spelling.as_spelled) ^ _hash_of(marks(mapping, at, row)),
             own and key_text(own),
             bool(row.hidden),
             bool(row.served),

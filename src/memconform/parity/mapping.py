@@ -16,10 +16,11 @@ from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import STRAY, Owners
 from memconform.parity.questions import Question
-from memconform.parity.scopes import renamed_scope
+from memconform.parity.scopes import renamed_scope, spelled
 from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, is_same_expiry, unsealed
+from memconform.parity.words import shown_id
 from memconform.rows import RowMapping
-from memconform.stores.source import Scope
+from memconform.stores.source import Layout, Scope
 from memconform_suite.store_model.visibility import Visibility
 
 FORMAT = "memconform-mapping"
@@ -98,6 +99,11 @@ def writable(table: dict[str, Any]) -> dict[str, Any]:
         for key, item in nested.items()
         if not SURROGATE.search(json.dumps([key, item], ensure_ascii=False))
     }
+
+
+def have_typed_filters(*layouts: Layout) -> bool:
+    """And whether the rows show their types."""
+    return all(layout.has_typed_filters and not layout.is_untyped for layout in layouts)
 
 
 @dataclass(frozen=True)
@@ -179,6 +185,20 @@ class Mapping:
         return found
 
     @cached_property
+    def is_typed(self) -> bool:
+        """Whether the same typed filters read both sides, so that each value must keep its type and place."""
+        return self.is_one_library and have_typed_filters(*(side.owners.layout for side in self.sides))
+
+    @cached_property
+    def owner_fields(self) -> list[tuple[str, str]]:
+        """Before and after, for each level that is a field on both sides. CSV cannot show their types."""
+        before, after = self.before.owners, self.after.owners
+        if before.layout.is_untyped or after.layout.is_untyped:
+            return []
+        news = {kind: name for name, kind in after.fields.items()}
+        return [(name, news[kind]) for name, kind in before.fields.items() if kind in news]
+
+    @cached_property
     def text_of(self) -> Callable[[Any], str | None]:
         return Spelling(self.seal).of_text
 
@@ -223,3 +243,6 @@ class Mapping:
         yield "who sees a row", before.visibility, after.visibility
         for pair in self.fields:
             yield "field", pair.before or "none", pair.after or "none"
+        for kind, ids in self.pins.owners.items():
+            for old, new in ids.items():
+                yield "renamed owner", spelled(((kind, shown_id(old)),)), spelled(((kind, shown_id(new)),))

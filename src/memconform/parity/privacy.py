@@ -2,19 +2,21 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
-from hashlib import sha256
 
 from msgspec.structs import replace
 
 from memconform.parity.differences import Difference
+from memconform.parity.private_names import PrivateNames
+from memconform.parity.scope_table import ScopeTable
 from memconform.parity.scopes import quoted
+from memconform.parity.side import Side
 from memconform.parity.values import key_text, sealed_length
-from memconform.parity.workspace import Workspace
+from memconform.parity.words import hashed, is_sentence, words_in
+from memconform.parity.workspace import Workspace, listed_numbers
 from memconform.stores.source import Located, Scope
 
-_SENTENCE = re.compile(r"(\S+\s+){3}\S")
 _NO_LETTERS = re.compile(r"[\W_]+")
 _QUOTED_WORDS, _QUOTED_CHARS = 3, 12
 
@@ -34,31 +36,43 @@ def repeats_text(id: str, text: object) -> bool:
     return (
         (of_text in letters and 2 * len(of_text) > len(letters))
         or (len(of_text) >= _QUOTED_CHARS and of_text[:_QUOTED_CHARS] in letters)
-        or (sum(map(str.isalpha, words)) >= _QUOTED_WORDS and letters in of_text)
+        or (letters in of_text and max(sum(map(str.isalpha, words)), words_in(id)) >= _QUOTED_WORDS)
     )
 
 
 class Privacy:
-    def __init__(self, owners_that_are_texts: Iterable[str], *, show_values: bool = False) -> None:
+    def __init__(
+        self, owners_that_are_texts: Iterable[str], sides: Iterable[Side] = (), *, show_values: bool = False
+    ) -> None:
+        self._names = PrivateNames(sides)
         self._texts, self._show_values = frozenset(owners_that_are_texts), show_values
         self._scope = lru_cache(maxsize=1 << 12)(self._without_text)
 
     def is_text(self, id: str) -> bool:
-        return type(id) is TextAsId or id in self._texts or bool(_SENTENCE.match(id) or sealed_length(id))
+        return type(id) is TextAsId or id in self._texts or is_sentence(id) or bool(sealed_length(id))
 
     def spellings(self, difference: Difference) -> tuple[Difference, ...]:
         """First as reports show it. A waiver may give an id either way."""
         scopes = difference.before, difference.after, difference.query
         before, after, query = withheld = tuple(map(self._scope, scopes))
-        if withheld == scopes and not self.is_text(difference.record_id):
+        detail, field = difference.detail, difference.field
+        if self._names.texts:
+            detail, field = self._names.hidden(detail), field and self._names.hidden(field)
+        is_plain = (withheld, detail, field) == (scopes, difference.detail, difference.field)
+        if is_plain and not self.is_text(difference.record_id):
             return (difference,)
-        detail = difference.detail
         for id in filter(self.is_text, {level[-1] for scope in scopes for level in scope or ()}):
             detail = detail.replace(f"`{quoted(id)}`", f"`{self._shown(id)}`")
         id = self._shown(difference.record_id)
-        private = replace(difference, record_id=id, before=before, after=after, query=query, detail=detail)
+        private = replace(
+            difference, record_id=id, before=before, after=after, query=query, detail=detail, field=field
+        )
         plain = replace(difference, record_id=str(difference.record_id))
         return (plain, private) if self._show_values else (private, plain)
+
+    def phrase(self, text: str) -> str:
+        """Of anything that may name a field."""
+        return text if self._show_values else self._names.hidden(text)
 
     def located(self, row: Located) -> Located:
         return row._replace(id=str(row.id) if self._show_values else self._shown(row.id))
@@ -69,12 +83,20 @@ class Privacy:
         return Counter({self._without_text(scope) or (): count for scope, count in rows.items()})
 
     def _shown(self, id: str) -> str:
-        return (
-            f"hash:{sha256(id.encode(errors='surrogatepass')).hexdigest()[:16]}" if self.is_text(id) else id
-        )
+        return hashed(id) if self.is_text(id) else id
 
     def _without_text(self, scope: Scope | None) -> Scope | None:
         return scope and tuple((*level[:-1], self._shown(level[-1])) for level in scope)
+
+
+def owners_that_quote_texts(scopes: ScopeTable, sides: Sequence[tuple[Side, str, str]]) -> Iterator[str]:
+    """As a text does that was cut to fit the owner's column. Each side comes with its keys and text field."""
+    ids = {id for id in scopes.ids if words_in(id) >= _QUOTED_WORDS and not is_sentence(id)}
+    for side, table, text in sides if ids else ():
+        firsts = side.workspace.rows(f"SELECT min(n), scope FROM {table} WHERE scope >= 0 GROUP BY scope")
+        quoting = {n: its for n, at in firsts if (its := ids & {level[-1] for level in scopes[at]})}
+        for number, row in side.rows(listed_numbers(quoting)):
+            yield from (id for id in quoting[number] if repeats_text(id, row.fields.get(text)))
 
 
 def owners_that_are_texts(

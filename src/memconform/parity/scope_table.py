@@ -20,6 +20,7 @@ class ScopeTable:
         self._numbers: dict[Scope | None, tuple[int, int]] = {}
         self._owners: dict[frozenset[object], int] = {}
         self._levels: set[Level] = set()
+        self._before_renaming: set[Level] = set()
         self._kept_kinds: Container[str] | None = None
 
     def __getitem__(self, number: int) -> Scope:
@@ -28,6 +29,13 @@ class ScopeTable:
     @property
     def ids(self) -> set[str]:
         return {level[-1] for level in self._levels}
+
+    def merges(self) -> dict[Level, list[str]]:
+        """Each new id that the user's renames give to several owners who have rows, with their old ids."""
+        olds: dict[Level, list[str]] = {}
+        for level in sorted(self._before_renaming):
+            olds.setdefault(renamed_scope((level,), self._mapping.pins.owners)[0], []).append(level[-1])
+        return {new: ids for new, ids in olds.items() if len(ids) > 1}
 
     def turn_to_after(self) -> None:
         old_ids: dict[str, set[str]] = {}
@@ -40,6 +48,7 @@ class ScopeTable:
         """For each row: of its scope; and of its owner, in which neither order nor a new kind counts."""
         scopes, renamed = self._mapping.sides[side].owners.scopes_of(columns, rows), self._mapping.pins.owners
         if side == BEFORE and renamed:
+            self._before_renaming.update(*filter(None, scopes))
             scopes = [scope and renamed_scope(scope, renamed) for scope in scopes]
         numbers, owners, kinds, found = self._numbers, self._owners, self._kept_kinds, []
         first = len(self._scopes)

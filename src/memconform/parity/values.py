@@ -56,6 +56,18 @@ def flattened(fields: Mapping[str, Any]) -> Fields:
     return flat
 
 
+def dotted_names(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    """Of `flattened`, those in which a key has a dot. At the top of a row, a dump may spell a path so."""
+    found, nested = [], [(name, value, False) for name, value in fields.items() if type(value) is dict]
+    for prefix, members, is_dotted in nested:
+        for key, value in members.items():
+            if type(value) is dict:
+                nested.append((f"{prefix}.{key}", value, is_dotted or "." in key))
+            elif (is_dotted or "." in key) and value is not None:
+                found.append(f"{prefix}.{key}")
+    return tuple(found)
+
+
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:
     if isinstance(value, dict):
         return {key: map_texts(item, change) for key, item in value.items()}
@@ -125,6 +137,7 @@ class Spelling:
     is_time: bool = False  # some of its values spell times
     units: tuple[int, ...] = (0, 0)  # on a side that has those as numbers, the nanoseconds in one
     has_booleans: bool = True  # on both sides
+    is_typed: bool = False  # one library's filters read both sides, and tell 7 from 7.0
 
     def same(self, old: Any, new: Any, *, is_cell: bool = True) -> bool:
         untyped = self.untyped if is_cell else (False, False)
@@ -157,6 +170,8 @@ class Spelling:
         if (type(old) is bool) != (type(new) is bool) and not (
             is_cell and (any(untyped) or not self.has_booleans)
         ):
+            return False
+        if self.is_typed and (type(old) is float) != (type(new) is float):
             return False
         return old == new or _float32(old) == new or _float32(new) == old or (old != old and new != new)
 

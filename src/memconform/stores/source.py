@@ -62,6 +62,7 @@ class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     sketch: tuple[float, ...] | None = None  # what parity and snapshots keep of the vector
     note: str = ""  # why admission excluded it, or a scratch store refused it
     served: Served | None = None
+    dotted: tuple[str, ...] = ()  # of the flattened names, those with a dot that is a part of a key
 
 
 @dataclass(frozen=True)

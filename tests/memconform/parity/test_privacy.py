@@ -130,3 +130,65 @@ def test_a_deep_cell_is_text(tmp_path):
     for name, depth in ("a", 600), ("b", 600), ("c", 601):
         saved(tmp_path / f"{name}.csv", f"id,content,user_id,x\nm1,tea,ann,{'[' * depth}{']' * depth}\n")
     assert [run("parity", "a.csv", "--after", f"{name}.csv").code for name in "bc"] == [0, 1]
+
+
+def with_facts(*keys, under="facts"):
+    return [
+        {"id": f"m{n}", "text": f"text {n}", "user_id": "ann", under: {key: 0.9}, "log": [{key: n}]}
+        for n, key in enumerate(keys)
+    ]
+
+
+@pytest.mark.parametrize("key", [f"Ann {SECRET}. Since May.", "安正在接受HIV治疗已经两年"])
+@pytest.mark.parametrize("before", ["a.jsonl", "s.parquet"])
+def test_a_key_that_is_a_sentence_is_a_hash(tmp_path, key, before):
+    rows = with_facts("tea", key, f"{key} Really")
+    run("snapshot", "take", saved(tmp_path / "a.jsonl", rows), "s.parquet")
+    assert "hiv" not in held("s.parquet")
+    ran = run(
+        "parity", before, "--after", "a.jsonl" if before == "s.parquet" else saved(tmp_path / "b.jsonl", rows)
+    )
+    assert ran.code == 0 and "hiv" not in reported(tmp_path, ran)
+    saved(tmp_path / "b.jsonl", [*rows[:2], rows[2] | {"facts": {}, "log": []}])
+    ran = run("parity", before, "--after", "b.jsonl", *REPORTS, "--write-mapping", "r.toml")
+    assert ran.code == 1 and "`facts.hash:" in ran.out and "hiv" not in reported(tmp_path, ran)
+    assert run("parity", before, "--after", "b.jsonl", "--mapping", "r.toml").code == 1
+    ran = run("parity", before, "--after", "b.jsonl", "--after-text-field", "nowhere")
+    assert ran.code == 2 and "hiv" not in ran.err.casefold()
+
+
+def test_a_question_about_such_a_key_is_answered_by_its_hash(compared):
+    before, after = with_facts("tea", "rum"), with_facts("tea", "rum")
+    after[1]["facts"][f"Ann {SECRET}"] = 0.5
+    ran = compared(before, after)
+    [question] = ran.json["questions"]
+    assert "HIV" not in ran.out and compared(before, after, *question["flags"]).code == 0
+    assert "HIV" in compared(before, after, "--show-values").out
+
+
+def test_a_long_heading_stays_readable(compared):
+    rows = [{"id": f"m{n}", "text": f"text {n}", "user_id": "ann", "Day of last update": n} for n in range(3)]
+    assert "Day of last update" in compared(rows, rows).out
+
+
+@pytest.mark.parametrize("owner", ["安正在接受HIV治疗已经两年", "HIV治疗已经两", "HIV since May"])
+def test_a_cut_text_in_the_owner_is_a_hash(tmp_path, owner):
+    before, after = ([*OTHERS, mem0("c", user, f"{owner}年了")] for user in ("cy", owner))
+    ran = run(
+        "parity", saved(tmp_path / "a.jsonl", before), "--after", saved(tmp_path / "b.jsonl", after), *REPORTS
+    )
+    assert ran.code == 1 and "hiv" not in reported(tmp_path, ran)
+
+
+@pytest.mark.parametrize(
+    ("owner", "shown"),
+    [
+        *((name, f'"{name}"') for name in ("张伟", "zoë", "Анна", "สมชายใจดี", "山田はなこ")),
+        ("zoe\u0308", r'"zoe\u0308"'),
+        ("\u0430nn", r'"\u0430nn"'),
+        ("an\u200bn", r'"an\u200bn"'),
+    ],
+)
+def test_an_owner_is_readable_unless_it_could_pass_for_another(tmp_path, owner, shown):
+    before = saved(tmp_path / "a.jsonl", [*OTHERS, mem0("c", owner)])
+    assert f"user={shown}" in run("parity", before, "--after", saved(tmp_path / "b.jsonl", OTHERS)).out

@@ -117,7 +117,13 @@ pairs = st.builds(
     FieldPair,
     st.none(),
     st.none(),
-    st.builds(Spelling, is_time=st.booleans(), units=st.tuples(units, units), has_booleans=st.booleans()),
+    st.builds(
+        Spelling,
+        is_time=st.booleans(),
+        units=st.tuples(units, units),
+        has_booleans=st.booleans(),
+        is_typed=st.booleans(),
+    ),
     default=st.sampled_from([None, None, "", 7, "semantic"]),
     is_respelled=st.booleans(),
 )

@@ -41,6 +41,13 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
         return Cause("marked", f"{what} is new, and marks the row as deleted, inactive or expiring")
     if was is None:
         return Cause("added", f"{what} had no value, and now has one")
+    if (
+        pair.spelling.is_typed
+        and was == now
+        and type(old) is not type(new)
+        and bool not in (type(old), type(new))
+    ):
+        return type_cause(pair.name, old, new)
     if isinstance(was, Instant) and isinstance(now, Instant):
         gap = now.microseconds - was.microseconds
         return (
@@ -54,10 +61,17 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
         )
         return Cause("rounded", f"{what} is rounded") if is_rounded else Cause("changed", f"{what} differs")
     if isinstance(new, str) != isinstance(old, str) and _is_retyped(old, new, pair):
-        return Cause(
-            "retyped", f"{what} {'is now' if isinstance(new, str) else 'is no longer'} stored as text"
-        )
+        return type_cause(pair.name, old, new)
     return text_cause(old, new, pair.spelling.seal, what)
+
+
+def type_cause(name: str, old: Any, new: Any) -> Cause:
+    """Of one value in two types."""
+    if isinstance(old, str) != isinstance(new, str):
+        return Cause(
+            "retyped", f"`{name}` {'is now' if isinstance(new, str) else 'is no longer'} stored as text"
+        )
+    return Cause("retyped", f"`{name}` is now stored as {'a float' if type(new) is float else 'an integer'}")
 
 
 def _damage(old: str, new: str, seal: Callable[[str], str], longest: int) -> tuple[str, str] | None:

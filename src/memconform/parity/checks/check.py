@@ -21,8 +21,12 @@ class Pair(NamedTuple):
 
     @property
     def is_served(self) -> bool:
-        """What nobody sees on either side may change freely."""
         return self.was is not None or self.now is not None
+
+    @property
+    def is_kept_hidden(self) -> bool:
+        """Such a row can come back, as when its expiry is lifted. So its text and its owner count."""
+        return bool(self.old.hidden and self.new.hidden)
 
 
 class Check:

@@ -3,6 +3,7 @@
 import json
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from typing import Any
 
 from memconform.base.text import counted
@@ -13,6 +14,7 @@ from memconform.parity.differences import Difference
 from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
+from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.values import Fields, flattened
 
 
@@ -40,6 +42,24 @@ class FieldsCheck(Check):
                 yield comparison.difference(
                     "changed", pair.old, pair.now, None, cause, field.name, (old, new)
                 )
+        if self._tells_dots and pair.is_served:
+            yield from self._moved_keys(pair)
+
+    def _moved_keys(self, pair: Pair) -> Iterator[Difference]:
+        """{"a": {"b": 1}} and {"a.b": 1} have one name here, but no filter matches both."""
+        for name in sorted(set(pair.old.dotted) ^ set(pair.new.dotted)):
+            old, new = pair.old.fields.get(name), pair.new.fields.get(name)
+            if old is not None and new is not None and not self.comparison.ignores(name):
+                now = "one key with a dot in it" if name in pair.new.dotted else "a nested key"
+                cause = Cause("retyped", f"`{name}` is now {now}")
+                yield self.comparison.difference("changed", pair.old, pair.now, None, cause, name, (old, new))
+
+    @cached_property
+    def _tells_dots(self) -> bool:
+        before = self.comparison.sources[BEFORE]
+        return self.comparison.mapping.is_typed and (
+            not isinstance(before, StoreSnapshot) or before.notes_dots
+        )
 
     def coverage(self) -> Lines:
         yield f"the text and {counted(len(self.field_rows()), 'more field')} of every row"

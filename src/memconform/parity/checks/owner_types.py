@@ -1,48 +1,64 @@
-"""Whether each owner's id has the type that filters ask for. To Qdrant or Chroma, 7 is not "7"."""
+"""Whether each owner's id has the type that filters ask for. To Qdrant, 7 is neither "7" nor 7.0."""
 
 from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
+from typing import Any
 
 from memconform.parity.causes import Cause
+from memconform.parity.causes.values import type_cause
 from memconform.parity.checks.check import Check, Pair
 from memconform.parity.differences import Difference
+from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.side import Side
+
+_WITHOUT_NULL = ("chroma",)  # so a copy writes "" for a level that a row lacks
 
 
 class OwnerTypesCheck(Check):
     def suspects(self) -> Iterator[str]:
-        after = self.comparison.after
-        if any(is_text != _is_mostly_text(after, name) for name, is_text in self._are_texts.items()):
-            yield "SELECT old FROM pairs"
-        elif self._are_texts:  # a value of an unusual type makes its row irregular
-            yield f"SELECT old FROM pairs WHERE new IN (FROM {after.irregular})"
+        yield f"SELECT old FROM {LOOSELY_PAIRED} WHERE a.rest <> b.rest"  # it holds the owners' `marks`
+        if self._are_texts:  # a value of an unusual type makes its row irregular
+            yield f"SELECT old FROM pairs WHERE new IN (FROM {self.comparison.after.irregular})"
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
+        if pair.now is None or pair.was is None or set(pair.was) != set(pair.now):
+            return
+        difference = self.comparison.difference
+        for was, name in self.comparison.mapping.owner_fields:
+            old, new = pair.old.fields.get(was), pair.new.fields.get(name)
+            if cause := self._of_empty(name, old, new):
+                yield difference("changed", pair.old, pair.now, None, cause, name, (old, new))
+            elif self.comparison.mapping.is_typed and None not in (old, new) and type(old) is not type(new):
+                yield difference(
+                    "lost", pair.old, pair.now, pair.was, type_cause(name, old, new), name, (old, new)
+                )
         for name, is_text in self._are_texts.items():
             old, new = pair.old.fields.get(name), pair.new.fields.get(name)
-            was_text = isinstance(old, str) if self.comparison.mapping.is_one_library else is_text
-            if (
-                new is not None
-                and pair.now is not None
-                and pair.was == pair.now
-                and isinstance(new, str) != was_text
-            ):
-                cause = Cause(
-                    "retyped", f"`{name}` {'is no longer' if was_text else 'is now'} stored as text"
-                )
-                yield self.comparison.difference(
-                    "lost", pair.old, pair.now, pair.was, cause, name, (old, new)
-                )
+            if new is not None and isinstance(new, str) != is_text:
+                cause = type_cause(name, "" if is_text else 0, new)
+                yield difference("lost", pair.old, pair.now, pair.was, cause, name, (old, new))
+
+    def _of_empty(self, name: str, old: Any, new: Any) -> Cause | None:
+        """Neither is an id, but `IS NULL` finds only one of them."""
+        is_one_library = self.comparison.mapping.is_one_library
+        if (old, new) == (None, "") and (
+            is_one_library or self.comparison.after.layout.name not in _WITHOUT_NULL
+        ):
+            return Cause("retyped", f"`{name}` was null, and is now an empty text")
+        if (old, new) == ("", None) and is_one_library:
+            return Cause("retyped", f"`{name}` was an empty text, and is now null")
+        return None
 
     @cached_property
     def _are_texts(self) -> dict[str, bool]:
-        """Each owner's field after. In one library it keeps its type, and elsewhere all have one type."""
+        """Between two kinds of store, each owner's field after has one type in all rows."""
         comparison, layout = self.comparison, self.comparison.after.layout
         if not layout.has_typed_filters or layout.is_untyped or comparison.before.layout.is_untyped:
             return {}
-        side = comparison.before if comparison.mapping.is_one_library else comparison.after
-        return {name: _is_mostly_text(side, name) for name in comparison.mapping.after.owners.fields}
+        kept = [new for _, new in comparison.mapping.owner_fields if comparison.mapping.is_typed]
+        names = (name for name in comparison.mapping.after.owners.fields if name not in kept)
+        return {name: _is_mostly_text(comparison.after, name) for name in names}
 
 
 def _is_mostly_text(side: Side, name: str) -> bool:

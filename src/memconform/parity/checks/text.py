@@ -18,7 +18,9 @@ class TextCheck(Check):
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
         mapping = self.comparison.mapping
         old, new = pair.old.fields.get(mapping.before.text), pair.new.fields.get(mapping.after.text)
-        if pair.is_served and mapping.text_of(old) != mapping.text_of(new):
+        # A hidden row may be left behind, and so may its text.
+        is_held = pair.is_served or (pair.is_kept_hidden and new not in (None, ""))
+        if is_held and mapping.text_of(old) != mapping.text_of(new):
             cause = text_cause(old, new, mapping.seal, longest=self._longest)
             yield self.comparison.difference("changed", pair.old, pair.now, None, cause, TEXT, (old, new))
 

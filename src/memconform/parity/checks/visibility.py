@@ -12,10 +12,17 @@ from memconform.parity.differences import Difference, Kind
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.scopes import kinds_of
+from memconform.parity.scope_table import NOWHERE
+from memconform.parity.scopes import kinds_of, quoted
+from memconform.parity.words import shown_id
 from memconform.stores.source import Served
 
 OWNER = "owner"  # as a difference's `field`
+_MOST_NAMED = 3
+_KEPT_HIDDEN = f"""
+    SELECT (SELECT count(*) FROM equals WHERE hidden AND was <> {NOWHERE})
+        + (SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.hidden AND b.hidden AND a.scope <> {NOWHERE})
+"""
 
 
 class VisibilityCheck(Check):
@@ -33,6 +40,7 @@ class VisibilityCheck(Check):
         yield "SELECT old FROM equals SEMI JOIN troubled USING (was, now)"
         yield f"SELECT old FROM {LOOSELY_PAIRED} SEMI JOIN troubled ON was = a.scope AND now = b.scope"
         yield f"SELECT old FROM {LOOSELY_PAIRED} WHERE a.hidden <> b.hidden"
+        yield f"SELECT old FROM {LOOSELY_PAIRED} WHERE a.hidden AND a.owner <> b.owner"
         yield "SELECT old FROM pairs WHERE new IN (SELECT n FROM news WHERE is_observed)"
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
@@ -68,6 +76,17 @@ class VisibilityCheck(Check):
             # No query of those that count can tell, but the row has another owner all the same.
             kind: Kind = "lost" if now is None else "widened" if was is None else "changed"
             yield difference(kind, old, now, None, self._cause(pair), OWNER)
+        if pair.is_kept_hidden and self._has_another_owner(pair):
+            cause = Cause("moved", f"a row that is {old.hidden} has another owner")
+            yield difference("changed", old, None, None, cause, OWNER)
+
+    def _has_another_owner(self, pair: Pair) -> bool:
+        mapping, old_kinds = self.comparison.mapping, self.comparison.audience.old_kinds
+        was, now = mapping.scope_of(BEFORE, pair.old.fields), mapping.scope_of(AFTER, pair.new.fields)
+        is_tombstone = not now and pair.new.fields.get(mapping.after.text) in (None, "")
+        if was is None or now is None or is_tombstone:
+            return False
+        return set(was) != {level for level in now if level[0] in (*old_kinds, *kinds_of(was))}
 
     def questions(self) -> Iterator[Question]:
         for name in unexplained_levels(self.comparison):
@@ -75,6 +94,20 @@ class VisibilityCheck(Check):
                 f"Only the rows after have the level `{name}`. Is it harmless? "
                 "If the application asks by it, rows may have gone to the wrong owner.",
                 to_ignore("after", name),
+            )
+        accepted = set(self.comparison.mapping.pins.before.ignore)
+        merges = {
+            name: (kind, olds)
+            for (kind, new), olds in self.comparison.scopes.merges().items()
+            if (name := f"merged:{kind}:{shown_id(new)}") not in accepted
+        }
+        for kind, olds in list(merges.values())[:1]:
+            ids = ", ".join(f"`{quoted(shown_id(id))}`" for id in olds[:_MOST_NAMED])
+            more = f", and makes {counted(len(merges) - 1, 'more such merge')}" * (len(merges) > 1)
+            yield Question(
+                f"[owners.{kind}] gives one id to {len(olds):,} owners with rows, such as {ids}{more}. "
+                "Are they one person? Each now finds the other's memories.",
+                to_ignore("before", *merges),
             )
 
     def coverage(self) -> Lines:
@@ -89,6 +122,11 @@ class VisibilityCheck(Check):
         yield f"who sees each row, for {counted(len(served), 'owner')}{asking}"
         if hidden := len(self.comparison.before) - served.total():
             yield f"that what nobody saw before is still not served: {counted(hidden, 'row')}"
+        if kept := self.comparison.workspace.one(_KEPT_HIDDEN):
+            yield (
+                f"the other fields of {counted(kept, 'hidden row')}",
+                "only their text and owner are compared",
+            )
         if served[()] and len(served) > 1:
             yield f"{counted(served[()], 'row')} with no owner, as rows that only a query without one sees"
         owners = self.comparison.mapping.after.owners

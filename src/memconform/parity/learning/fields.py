@@ -10,7 +10,7 @@ from memconform.parity.guesses import RENAMED_SHARE, leaf, squashed
 from memconform.parity.learning.accounting import FieldAccount
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, require_field
 from memconform.parity.levels import Part, part_name
-from memconform.parity.mapping import FieldPair, SideMapping
+from memconform.parity.mapping import FieldPair, SideMapping, have_typed_filters
 from memconform.parity.values import Instant, Spelling, instant_of, typed_cell, unit_of
 
 # What the contract takes where a row says nothing.
@@ -47,6 +47,7 @@ class _Matching:
     ) -> None:
         self._sides, self._pairs, self._seal = sides, pairs, seal
         self._before, self._after = sides[0].layout, sides[1].layout
+        self._is_typed = is_one_library(*sides) and have_typed_filters(self._before, self._after)
         # A store may have thousands of fields, each in a few rows.
         self._having: tuple[defaultdict[str | None, Pairs], ...] = defaultdict(list), defaultdict(list)
         for pair in pairs:
@@ -167,9 +168,14 @@ class _Matching:
         untyped = tuple(side.rows.is_untyped(name) for side, name in names)
         values = [side.values.get(name, []) for side, name in names]
         is_time = any(instant_of(value) for its in values for value in its)
-        units = (_unit(its, typed) if is_time else 0 for its, typed in zip(values, untyped, strict=True))
+        # A store's own times are spelled as its dump likes.
+        is_typed = self._is_typed and old not in (*self._before.stamps, self._before.expiry)
+        units = (
+            _unit(its, typed) if is_time and not is_typed else 0
+            for its, typed in zip(values, untyped, strict=True)
+        )
         has_booleans = self._before.has_booleans and self._after.has_booleans
-        spelling = Spelling(self._seal, untyped, is_time, tuple(units), has_booleans)
+        spelling = Spelling(self._seal, untyped, is_time, tuple(units), has_booleans, is_typed)
         expiries = bool(old and old == self._before.expiry), bool(new and new == self._after.expiry)
         default = _DEFAULTS.get(old or "") if self._before.scope else None
         pair = FieldPair(old, new, spelling, any(expiries), default)

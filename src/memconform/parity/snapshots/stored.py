@@ -17,6 +17,7 @@ from memconform.base.text import counted
 from memconform.base.versions import require_version
 from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
+from memconform.parity.private_names import map_keys, with_text_as
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
@@ -35,6 +36,7 @@ COLUMNS = {
     "found": "VARCHAR",
 }
 _IN_VERSION_1 = 5  # of these columns
+DOTTED = "\0dotted"  # among a row's fields, its `StoredRow.dotted`
 
 
 class Heading(msgspec.Struct, frozen=True):
@@ -51,6 +53,8 @@ class Heading(msgspec.Struct, frozen=True):
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    has_sealed_keys: bool = False  # some keys were sentences, and are digests
+    notes_dots: bool = False  # older snapshots do not tell a key with a dot from a nested one
 
 
 class Entry(NamedTuple):
@@ -91,8 +95,9 @@ class StoreSnapshot(Source):
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
         self.predates_settings = document["version"] == 1
+        self.notes_dots = heading.notes_dots
         self.found: dict[int, Found] = {}  # by the row that was searched for
-        self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for
+        self._ids: dict[str, str] = {}  # each sealed id, owner or key, and what it stands for
         self.askers = set[int]().union(*heading.cues.values())
 
     @classmethod
@@ -124,8 +129,13 @@ class StoreSnapshot(Source):
                 elif entry.standing is not None:
                     self.found[entry.n] = Found(SearchRank(entry.standing))
                 fields = self._with_ids(msgspec.convert(json.loads(entry.fields), dict[str, Any]))
+                dotted = tuple(map(self._key, fields.pop(DOTTED, ())))
+                if self._heading.has_sealed_keys:
+                    fields = map_keys(fields, self._key)
                 hidden, sketch = entry.hidden or self._expired(fields), entry.sketch and tuple(entry.sketch)
-                yield StoredRow(str(self.file), rows, fields, hidden=hidden, sketch=sketch or None)
+                yield StoredRow(
+                    str(self.file), rows, fields, hidden=hidden, sketch=sketch or None, dotted=dotted
+                )
             if rows != self._heading.rows:
                 raise ValueError(
                     f"its heading counts {counted(self._heading.rows, 'row')}, and it holds {rows:,}"
@@ -135,7 +145,7 @@ class StoreSnapshot(Source):
                 raise ValueError("it does not match its checksum")
 
     def recognise_ids(self, rows_after: Iterable[StoredRow]) -> bool:
-        """Finds what the sealed ids and owners stand for. If it has any, its rows must be read again."""
+        """Finds what sealed ids, owners and keys stand for. If it has any, its rows must be read again."""
 
         def note(text: str) -> str:
             if (sealed := self.seal(text)) in self._ids:
@@ -143,7 +153,10 @@ class StoreSnapshot(Source):
             return text
 
         for row in rows_after if self._ids else ():
-            map_texts(row.fields, note)
+            if self._heading.sealed_ids:
+                map_texts(row.fields, note)
+            if self._heading.has_sealed_keys:
+                map_keys(row.fields, lambda key: with_text_as(key, note))
         return bool(self._ids)
 
     def texts(self, number: int, cue: str) -> list[object] | None:
@@ -152,6 +165,9 @@ class StoreSnapshot(Source):
                 f"{self.file} was taken without some of these cues; take it with the same --cues"
             )
         return found.get(number)
+
+    def _key(self, key: str) -> str:
+        return with_text_as(key, lambda text: self._ids.setdefault(text, text)) if "\0" in key else key
 
     def _with_ids(self, fields: Fields) -> Fields:
         for name in (

@@ -2,7 +2,9 @@
 
 import json
 import os
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -18,12 +20,14 @@ from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.levels import SINGLE_USER
 from memconform.parity.mapping import Mapping, SideMapping, SideSettings
-from memconform.parity.privacy import Privacy, owners_that_are_texts, repeats_text
+from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts, repeats_text
+from memconform.parity.private_names import is_column, map_keys, names_kept_from_errors, with_text_as
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
 from memconform.parity.snapshots.recording import record_searches
 from memconform.parity.snapshots.stored import (
     COLUMNS,
+    DOTTED,
     FORMAT,
     KEY,
     VERSION,
@@ -44,7 +48,7 @@ from memconform.parity.values import (
     typed_cell,
 )
 from memconform.parity.workspace import Workspace, open_workspace, path_of
-from memconform.stores.source import Layout, Source
+from memconform.stores.source import Source
 from memconform.stores.sql.quoting import literal
 
 
@@ -77,19 +81,23 @@ def take_store_snapshot(
         side.load(dump_tables(workspace, source))
         side.survey()
         require_rows(source.name, len(side), expect_rows)
-        mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
+        with names_kept_from_errors(side):
+            mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
         doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
         found, cues, strays = record_searches(Finder(side, mapping, seal), scopes, sampling, progress)
         levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
-        privacy = Privacy(owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"]))
-        sealer = _Sealer(side.layout, pinned, seal, privacy)
+        texts = owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"])
+        privacy = Privacy([*texts, *owners_that_quote_texts(scopes, [(side, "olds", mapping.text)])])
+        sealer = _Sealer(side, pinned, seal, privacy)
         lines, checksum, longest = workspace.scratch_file(), Checksum(), MIB
         for number, row in enumerate(side):
             sketch = None if row.sketch is None else list(map(float, row.sketch))
             search = msgspec.json.encode(found[number]).decode() if number in found else None
-            entry = Entry(number, json.dumps(sealer.sealed(row.fields)), row.hidden, sketch, None, search)
+            entry = Entry(
+                number, json.dumps(sealer.sealed(row.fields, row.dotted)), row.hidden, sketch, None, search
+            )
             checksum.add(entry)
             longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
         lines.flush()
@@ -109,6 +117,8 @@ def take_store_snapshot(
             companions=tuple(source.companions),
             search_settings=source.search_settings,
             strays=strays,
+            has_sealed_keys=sealer.has_sealed_keys,
+            notes_dots=True,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(
@@ -135,17 +145,30 @@ def _write(workspace: Workspace, file: Path, lines: str, longest: int, document:
 class _Sealer:
     """Puts digests in place of all that may be text. Numbers and times stay, as their spelling may vary."""
 
-    def __init__(self, layout: Layout, settings: SideSettings, seal: SaltedHash, privacy: Privacy) -> None:
+    def __init__(self, side: Side, settings: SideSettings, seal: SaltedHash, privacy: Privacy) -> None:
         self._is_untyped, self._settings, self._seal, self._privacy = (
-            layout.is_untyped,
+            side.layout.is_untyped,
             settings,
             seal,
             privacy,
         )
-        self._readable = readable_fields(layout, settings)
+        self._readable = readable_fields(side.layout, settings)
         self.ids = 0  # that were sealed
+        self.has_sealed_keys = False
+        columns = (name for name in side.names if is_column(name, side))
+        self._plain_names = {*self._readable, settings.text_field, *columns}
+        self._key = lru_cache(maxsize=1 << 12)(self._sealed_key)
 
-    def sealed(self, fields: Fields) -> Fields:
+    def sealed(self, fields: Fields, dotted: Sequence[str]) -> Fields:
+        sealed: Fields = map_keys(self._with_sealed_values(fields), self._key)
+        return sealed | {DOTTED: list(map(self._key, dotted))} if dotted else sealed
+
+    def _sealed_key(self, key: str) -> str:
+        sealed = key if key in self._plain_names else with_text_as(key, self._seal)
+        self.has_sealed_keys |= sealed != key
+        return sealed
+
+    def _with_sealed_values(self, fields: Fields) -> Fields:
         text_field = self._settings.text_field or ""
 
         def of_id(id: str) -> str:

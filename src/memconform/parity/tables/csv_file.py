@@ -73,12 +73,12 @@ class CsvTable(DumpTable):
             if any(isinstance(value, dict | list) for value in values):
                 schema.add_json_text(cell, name, values)
             elif cells.holds_numbers(name):
-                schema.add(name, Column(cell, "json"))
+                schema.add((name,), Column(cell, "json"))
                 schema.conditions.append(
                     rf"coalesce(regexp_full_match({cell}, '-?(0|[1-9]\d{{0,8}})(\.\d+)?'), true)"
                 )
             else:
-                schema.add(name, Column(cell, "text"))
+                schema.add((name,), Column(cell, "text"))
                 if words := sorted(cells.doubtful_words(name)):
                     is_word = f"list_contains([{', '.join(map(literal, words))}], {cell})"
                     schema.conditions.append(

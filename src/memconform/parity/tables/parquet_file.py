@@ -49,7 +49,7 @@ class ParquetTable(DumpTable):
             if reading == sql and convert:  # only Python can tell its values
                 schema.shape.append(f"{sql} IS NULL")
             elif reading != sql and not convert:
-                schema.add(name, Column(reading, "text", f"epoch_us({sql})"))
+                schema.add((name,), Column(reading, "text", f"epoch_us({sql})"))
                 schema.shape.append(f"{sql} IS NULL")
                 schema.conditions.append(f"coalesce({sql} BETWEEN '1970-01-01' AND '2262-01-01', true)")
             else:
@@ -64,11 +64,11 @@ def _add(schema: Schema, sql: str, path: Path, type: Any, values: list[Any]) -> 
             members = [value.get(name) for value in values if isinstance(value, dict)]
             _add(schema, f"struct_extract({sql}, {literal(name)})", (*path, name), inner, members)
     elif str(type) == "UUID":
-        schema.add(".".join(path), Column(f"{sql}::VARCHAR", "text"))
+        schema.add(path, Column(f"{sql}::VARCHAR", "text"))
     elif str(type) == "VARCHAR":
-        schema.add(".".join(path), Column(sql, "text"))
+        schema.add(path, Column(sql, "text"))
         schema.conditions.append(f"coalesce(strlen({sql}), 0) <= {LONGEST_LINE}")
     elif is_integer_type(str(type)):
-        schema.add(".".join(path), Column(f"{sql}::VARCHAR", "integer"))
+        schema.add(path, Column(f"{sql}::VARCHAR", "integer"))
     else:
         schema.add_json(f"to_json({sql})", path, values)

@@ -31,9 +31,13 @@ class Schema:
     # Where all `conditions` hold, rows that agree in `shape` have the same fields, with the same types.
     shape: list[str] = field(default_factory=list)
     conditions: list[str] = field(default_factory=list)
+    dotted: set[str] = field(default_factory=set)  # as `StoredRow.dotted`
     _taken: set[str] = field(default_factory=set)
 
-    def add(self, name: str, column: Column) -> None:
+    def add(self, path: Path, column: Column) -> None:
+        name = ".".join(path)
+        if any("." in key for key in path[1:]):
+            self.dotted.add(name)
         if name in self._taken:  # as with {"a.b": 1} and {"a": {"b": 2}}
             self.columns.pop(name, None)
         else:
@@ -55,7 +59,7 @@ class Schema:
         )
         self.relation = f"(SELECT *, {', '.join(selected)} FROM {self.relation})"
         for at, path in enumerate(leaves, 1):
-            self.add(".".join(name + path), Column(f"{cells}_extract_string[{at}]", _usual(kinds[path])))
+            self.add(name + path, Column(f"{cells}_extract_string[{at}]", _usual(kinds[path])))
         self.shape.append(f"{cells}_type")
         # An unknown key, or one that comes twice, makes more keys than members that were found.
         is_known = f"len(flatten({cells}_keys)) = list_count({cells}_type) - 1"

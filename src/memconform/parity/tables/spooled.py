@@ -13,7 +13,7 @@ from memconform.parity.tables.json_file import json_lines
 from memconform.parity.tables.records import LF, RecordIndex
 from memconform.parity.tables.schema import Schema
 from memconform.parity.tables.table import Table
-from memconform.parity.values import LONGEST_LINE, Fields, flattened
+from memconform.parity.values import LONGEST_LINE, Fields, dotted_names, flattened
 from memconform.parity.workspace import Workspace
 from memconform.stores.source import StoredRow
 
@@ -61,7 +61,7 @@ class SpooledTable(Table):
         row, value = (self._pickled[found], None) if isinstance(found, int) else (found, found.fields)
         if row.vector is not None:
             row.vector = np.frombuffer(b64decode(row.vector) if type(row.vector) is str else row.vector, "f4")
-        row.fields = flattened(row.fields)
+        row.fields, row.dotted = flattened(row.fields), row.dotted or dotted_names(row.fields)
         return row, value
 
     def infer_schema(self, sample: Sequence[Fields]) -> Schema:

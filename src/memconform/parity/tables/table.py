@@ -8,7 +8,7 @@ from typing import IO
 from memconform.base.errors import InputError
 from memconform.parity.sketches import sketch_of
 from memconform.parity.tables.schema import Schema
-from memconform.parity.values import Fields, flattened
+from memconform.parity.values import Fields, dotted_names, flattened
 from memconform.parity.workspace import Workspace
 from memconform.rows.formats import DECLARED
 from memconform.rows.mapping import RowMapping
@@ -94,7 +94,7 @@ class DumpTable(Table):
         if self.format is not self._recognised(parsed):
             raise Unscannable
         row = self.normalizer.row(self.name, parsed, self.format)
-        row.fields = flattened(row.fields)
+        row.fields, row.dotted = flattened(row.fields), dotted_names(row.fields)
         if row.vector is not None:
             row.sketch, row.vector = sketch_of(row.vector), None
         return row
