@@ -71,5 +71,5 @@ def test_the_pages_show_real_output(page, monkeypatch):
 
 
 def test_the_config_on_the_gate_page_is_valid(tmp_path):
-    [(_, config)] = blocks("guides/gate.md", "toml")
+    config = "\n".join(block for _, block in blocks("guides/gate.md", "toml"))  # with its answers
     assert read_config(saved(tmp_path / "memconform.toml", config)).parity.waivers == "waivers.toml"

@@ -63,7 +63,8 @@ def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(tmp_path / "rows.jsonl", ROWS)
     saved(tmp_path / "after.jsonl", [record("a"), record("b", ANN, "other"), record("d")])
-    saved(tmp_path / "memconform.toml", '[parity]\nrows = "rows.jsonl"\nafter = "after.jsonl"')
+    config = '[parity]\nrows = "rows.jsonl"\nafter = "after.jsonl"\nafter_mapping.ignore = ["vector"]'
+    saved(tmp_path / "memconform.toml", config)
     admission, gate = run("admit", "rows.jsonl", "--json", "-").json, run("gate", "--json", "-").json
     assert holds(admission, json.loads((V1 / "admission.json").read_text()))
     assert holds(

@@ -1,5 +1,7 @@
 """Run parity on a migration as a user does."""
 
+import re
+import shlex
 import sys
 import tempfile
 import traceback
@@ -13,7 +15,9 @@ from tests.generated.right import renamed
 from tests.generated.seeds import migration_of
 from tests.support.rows import Ran, run
 
-_ROUNDS = 2
+_ROUNDS = 3
+_PROPOSED = re.compile(r"The likeliest answer is: (.*)")
+_IF_MEANT = re.compile(r"If that is meant, give --field (.*)\.$")
 _VERDICTS = {0: "passed", 1: "failed", 2: "undecided"}
 
 
@@ -57,19 +61,29 @@ def _verdict(ran):
     return _VERDICTS[ran.code] if ran.out.startswith("{") else "refused"
 
 
+def _answer_to(question):
+    """Where accepting would be rash, parity has the answer only in its words."""
+    meant = _IF_MEANT.search(question["question"])
+    return question["flags"] or (["--field", meant[1]] if meant else [])
+
+
 def verdicts(migration, flags=(), rounds=0):
     """The verdict of each round of taking the proposed answers, and all the flags of the last."""
     flags, found = list(flags), []
     with tempfile.TemporaryDirectory() as folder:
         *preparing, parity = commands(migration, Path(folder))
         for command in preparing:
-            if (ran := _run(*command)).code:
+            ran = _run(*command)
+            if ran.code and (answer := _PROPOSED.search(ran.err)):  # a snapshot asks by refusing
+                ran = _run(*command, *shlex.split(answer[1]))
+                found += ["undecided"] * (migration.fault is None)
+            if ran.code:
                 return [_verdict(ran)], flags
         while True:
             ran = _run(*parity, *flags, "--json", "-")
             found.append(_verdict(ran))
             questions = ran.json["questions"] if found[-1] == "undecided" else []
-            answers = [flag for question in questions for flag in question["flags"]]
+            answers = [flag for question in questions for flag in _answer_to(question)]
             if not answers or len(found) > rounds:
                 return found, flags
             flags += answers

@@ -17,6 +17,7 @@ from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
+from memconform.parity.levels import Owners, is_by_position
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts
 from memconform.parity.result import Coverage, Parity
@@ -94,9 +95,10 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
     if snapshot.recognise_ids(new):
         old.load()
     old.survey()
-    return learned_mapping(
-        old, new, replace(known, before=known.before.over(snapshot.settings)), snapshot.seal
-    )
+    taken = snapshot.settings
+    if new.layout.scope and old.layout.namespace and is_by_position(Owners(old.layout, taken.levels)):
+        taken = replace(taken, levels=())  # the rows after name the kinds
+    return learned_mapping(old, new, replace(known, before=known.before.over(taken)), snapshot.seal)
 
 
 def _require_two(before: Source, after: Source) -> None:

@@ -21,6 +21,7 @@ KIND_GROUPS = (
     ("run", "session", "thread", "conversation"),
 )
 KINDS = tuple(dict.fromkeys(kind for group in KIND_GROUPS for kind in group))
+HOLDERS = KINDS[: KINDS.index("agent")]  # whose memory it is, and not who wrote it or when
 _ONLY_WITH_ID = {"project", "app", "assistant", "run", "conversation"}  # alone, these are often plain labels
 _KIND_BY_NAME = {f"{kind}id": kind for kind in KINDS} | {k: k for k in KINDS if k not in _ONLY_WITH_ID}
 # By such fields and values, applications mark a row as not to be served.

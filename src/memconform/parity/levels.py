@@ -152,5 +152,12 @@ class Owners:
             yield f"{STRAY}{len(namespace) + 1}", ""  # the application looks under words that the row lacks
 
 
+def is_by_position(owners: Owners) -> bool:
+    """Whether nobody has said of what kind the parts of the namespace are."""
+    return not owners.fields and all(
+        part.kinds in ((), (default_kind(at),)) for at, part in enumerate(owners.parts)
+    )
+
+
 def _ids_in(namespace: Any) -> tuple[str, ...]:
     return tuple([id_of(part) or "" for part in namespace]) if isinstance(namespace, list) else ()

@@ -80,6 +80,7 @@ class Layout:
     has_vectors: bool = False  # the listing shows them, so that a row without one has none
     expiry: str | None = None  # the time at which the store stops serving a row
     stamps: tuple[str, ...] = ()  # what the store sets when it writes; the time of creation comes first
+    fills_in: tuple[str, ...] = ()  # what it sets where the writer gives none
     bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
     holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
     is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text

@@ -7,7 +7,7 @@ from contextlib import closing
 import pytest
 
 from tests.memconform.parity.dumps import item, mem0
-from tests.support.rows import as_csv, run, saved
+from tests.support.rows import as_csv, record, run, saved
 
 PEOPLE = [
     ("r1", "ida", "keeps two goats"),
@@ -71,6 +71,7 @@ FAILS = {
         table(Tag=["p", "q", "r"], tag=["s", "t", "u"]),
         table(tag=["p", "q", "r"], Tag=["s", "t", "u"]),
     ),
+    "new ids that are missing": (table(), [row | {"id": None} for row in table()]),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -105,6 +106,24 @@ ASKS = {
         [row | {"updated_at": DAYS[0]} for row in items()],
         [row | {"updated_at": DAYS[1]} for row in items()],
     ),
+    "find the user in `user_id`? It is empty": (
+        table(),
+        table(raw=lambda row: {"user_id": user(row)}, user_id=None),
+    ),
+    "have `tenant_id`": (table(), table(tenant_id=None)),
+    "`is_deleted` is now inside `raw`": (table(is_deleted=True), table(raw={"is_deleted": True})),
+    "`read.public` become `write.public`": (table(read={"public": True}), table(write={"public": True})),
+    "`expires_at` become `made`": (table(expires_at=DAYS), table(made=DAYS)),
+    "`privat` become": (table(privat=["ja", "nein", "ja"]), table(offen=["ja", "nein", "ja"])),
+    "look rows up by `key`": (
+        [row | {"key": key} for row, key in zip(items(), ["pet", "pet", "hobby"], strict=True)],
+        memories(),
+    ),
+    "the level `agent`": (
+        [record(id, (("user", user),), text) for id, user, text in PEOPLE],
+        table(agent="default", layer="semantic", salience=0.5, origin=""),
+    ),
+    "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),
@@ -129,6 +148,15 @@ PASSES = {
     ),
     "two equal columns": (table(a=DAYS, b=DAYS), items(c=DAYS, d=DAYS)),
     "a field that is kept twice": (memories(), items(userId=[row[1] for row in PEOPLE])),
+    "an owner of an unknown name beside a known one": (
+        table(wer=user, user_id=..., agent_id=["a1", "a2", "a2"]),
+        [
+            row | {"namespace": [row["namespace"][1], "memories", agent]}
+            for row, agent in zip(items(), ["a1", "a2", "a2"], strict=True)
+        ],
+    ),
+    "an unknown word in the namespace": (table(wer=user, user_id=...), items(lambda user: ("shop", user))),
+    "mem0's own time of creation": (table(), memories(created_at=DAYS)),
     "flattened names": (memories(metadata={"pinned": True}), table(metadata_pinned=True)),
     "one unit of time": (table(made=DAYS), table(made=[time * 1000 for time in UNIX])),
     "a float32": (table(n=0.1), table(n=0.10000000149011612)),

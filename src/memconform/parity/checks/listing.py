@@ -10,6 +10,8 @@ from memconform.parity.mapping import BEFORE
 from memconform.rows.inputs import NO_ROWS
 from memconform.stores.source import Scope, Source
 
+_IF_ALL = "If these are all, say so with --expect-rows."
+
 
 class ListingCheck(Check):
     def warnings(self) -> Iterator[str]:
@@ -27,7 +29,9 @@ class ListingCheck(Check):
 
 
 def doubts_about(source: Source, by_scope: Mapping[Scope, int], expected: int | None) -> list[str]:
-    doubts, layout = list(source.doubts), source.layout
+    # A snapshot keeps the doubts that it was taken with.
+    doubts = [doubt for doubt in source.doubts if expected is None or not doubt.endswith(_IF_ALL)]
+    layout = source.layout
     pages = [page for page in (layout.page_size, layout.older_page_size) if page]
     if (
         source.counted is not None
@@ -42,7 +46,7 @@ def doubts_about(source: Source, by_scope: Mapping[Scope, int], expected: int | 
             doubts.append(
                 f"{source.name}: {'it has' if () in counts else who} exactly {page} rows, "
                 f"{layout.name}'s default page. "
-                "Export all pages, or read the store itself. If these are all, say so with --expect-rows."
+                f"Export all pages, or read the store itself. {_IF_ALL}"
             )
             break
     return doubts

@@ -12,6 +12,7 @@ from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED, UNPAIRED_OLDS
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.values import id_of
 from memconform.stores.source import Located, Scope, StoredRow
 
 
@@ -41,13 +42,14 @@ class PresenceCheck(Check):
         for old, new in comparison.workspace.rows(
             f"SELECT old, new FROM pairs WHERE new IN ({self._colliding()}) ORDER BY 1"
         ):
-            now = comparison.served_at(AFTER, comparison.after[new])
+            now = comparison.served_at(AFTER, row := comparison.after[new])
+            has_id = id_of(row.fields.get(mapping.after.own_id or ""))
             yield comparison.difference(
                 "ambiguous",
                 comparison.before[old],
                 now,
                 None,
-                Cause("same-id", "another row has its new id too"),
+                Cause("same-id", "another row has its new id too" if has_id else "it has no id of its own"),
             )
 
     def questions(self) -> Iterator[Question]:
@@ -79,10 +81,11 @@ class PresenceCheck(Check):
         )
 
     def _colliding(self) -> str:
-        """The rows after whose new id another row has too. Some stores have ids for each owner."""
+        """The rows after whose new id is missing or is another's. Some stores have ids for each owner."""
         layout = self.comparison.after.layout
         key = "own, scope" if layout.namespace or layout.scope else "own"
-        return f"SELECT n FROM news WHERE own <> 0 QUALIFY count(*) OVER (PARTITION BY {key}) > 1"
+        needs_id = all(side.own_id for side in self.comparison.mapping.sides)
+        return f"SELECT n FROM news QUALIFY if(own = 0, {needs_id}, count(*) OVER (PARTITION BY {key}) > 1)"
 
     @cached_property
     def _absences(self) -> Absences:

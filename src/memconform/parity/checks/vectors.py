@@ -50,7 +50,8 @@ class VectorsCheck(Check):
         comparison, (old, new) = self.comparison, self._vectors.usual
         if comparison.ignores(VECTOR) or not len(comparison.after):
             return
-        if old and not comparison.after.layout.has_vectors:
+        is_bare_table = self._are_judged and not (old or new or self._are_expected) and self._is_from_mem0
+        if (old and not comparison.after.layout.has_vectors) or is_bare_table:
             yield Question(
                 "The rows before have vectors, and the rows after show none that can be read. Are they kept "
                 "elsewhere? If they are lost, no search by meaning finds these rows.",
@@ -103,9 +104,14 @@ class VectorsCheck(Check):
 
     @property
     def _are_expected(self) -> bool:
-        """Every row of mem0 has one, although its exports leave them out."""
-        is_mem0 = self.comparison.before.layout.name == MEM0
-        return bool(self._vectors.usual[AFTER]) or self.comparison.searches_by == "text" or is_mem0
+        """A table may be searched by its words."""
+        needs_them = self._is_from_mem0 and self.comparison.after.layout.name != "table"
+        return bool(self._vectors.usual[AFTER]) or self.comparison.searches_by == "text" or needs_them
+
+    @property
+    def _is_from_mem0(self) -> bool:
+        """Every row of mem0 has a vector, although its exports leave them out."""
+        return self.comparison.before.layout.name == MEM0
 
     @cached_property
     def _are_all_one(self) -> bool:

@@ -137,8 +137,8 @@ def unexplained_levels(comparison: Comparison) -> list[str]:
             {dict(scope).get(kind) for scope in comparison.served[AFTER]},
         )
         is_declared = kind in mapping.after.owners.kinds and mapping.pins.after.levels and len(ids) == 1
-        if audience.before.visibility != "ancestors" and not (
-            is_declared or mapping.pins.after.ignores(name)
-        ):
+        is_lost_by_it = audience.before.visibility == audience.after.visibility == "ancestors"
+        is_a_field = any(pair.before and pair.after == name for pair in mapping.fields)  # and compared as one
+        if not (is_lost_by_it or is_a_field or is_declared or mapping.pins.after.ignores(name)):
             found.append(name)
     return found

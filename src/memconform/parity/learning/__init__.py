@@ -5,6 +5,7 @@ user says; that nothing is renamed within one library; the places that a store d
 sides have. Only then do values decide. Where they leave a doubt that could hide a fault, the mapping asks.
 """
 
+import shlex
 from collections.abc import Callable
 
 from memconform.base.errors import InputError
@@ -53,8 +54,8 @@ def mapping_of_one(rows: Side, settings: SideSettings) -> SideMapping:
     """With no other side to learn from, as for a snapshot. It takes no questions, so they are errors."""
     side = SampledSide.checked(rows, settings)
     mapping = _side(side, only_anchors(side), only_owners(side))
-    for question, _ in side.questions:
-        raise InputError(question)
+    for question, flags in side.questions:
+        raise InputError(f"{question} The likeliest answer is: {shlex.join(flags)}" if flags else question)
     return mapping
 
 

@@ -1,15 +1,18 @@
 """Accounting for every field: it is compared, is its store's own, is set aside, or is a question."""
 
+import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from memconform.parity.guesses import hiding_values, leaf, mark_named, may_link
+from memconform.parity.guesses import HOLDERS, hiding_values, kind_named, leaf, mark_named, may_link
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
 from memconform.parity.values import Spelling, id_of, instant_of
 
+_UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
+_LONGEST_YES = 4  # two such short words are a yes and a no, in any language
 _MOST_QUESTIONS = 10  # about new fields, one by one
 
 
@@ -142,30 +145,55 @@ class FieldAccount:
             for name in [mapping.own_id]
         )
         news = None if news in self.became.values() else news
-        if olds:
+        if self._are_names_lost():
+            own = self.mappings[0].own_id or ""
+            self.sides[0].ask(
+                f"Does the application look rows up by `{own}`? It chose those values, "
+                "and no row after has them.",
+                *to_ignore("before", own),
+            )
+        elif olds:
             self._ask_if_minted(olds, news)
         elif news:
             self._ask_about_new([news])
+
+    def _are_names_lost(self) -> bool:
+        """A key that several owners have, such as `allergy`, is no mere id. And LangGraph makes up none."""
+        (before, _), (old, new) = self.sides, self.mappings
+        if not before.layout.namespace or new.shared_id or old.own_id not in before.names:
+            return False
+        keys = [
+            key for key in map(id_of, before.values.get(old.own_id or "", ())) if key and not key.isdigit()
+        ]
+        are_chosen = is_one_library(*self.sides) and not all(map(_UUID.fullmatch, keys))
+        return are_chosen or len(set(keys)) < len(keys)
 
     def _asks_about(self, pair: FieldPair, is_by_values: bool) -> bool:
         (before, after), old, new = self.sides, pair.before or "", pair.after
         if new is None or old in self.pinned or old not in before.rows.filled:
             return False
-        answer: tuple[str, ...] = ("--field", f"{old}={new}")
+        answer, is_likely = ("--field", f"{old}={new}"), True
         if old == before.layout.expiry and new != after.layout.expiry:
             doubt = (
                 f"To the store after, `{new}` is plain data. Does the application act on it? If not, "
                 "rows never expire."
             )
         elif new == after.layout.expiry and old != before.layout.expiry and mark_named(old) != "ends":
-            doubt, answer = f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", ()
+            doubt, is_likely = f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", False
+        elif mark_named(old) not in (None, "state") and _is_put_away(self.sides, old, new):
+            doubt = (
+                f"`{old}` is now inside `{new.rpartition('.')[0]}`. "
+                "Does the application still act on it there?"
+            )
         elif not is_by_values or self.agreement(old, new) < 1 or new in _roles(self.mappings[1]):
             return False  # if they differ, the rows say so
         elif mark_named(new) not in (None, "state", mark_named(old)):
             doubt = (
                 f"Did `{old}` become `{new}`? It has those values, but an application may hide a row by it."
             )
-            doubt, answer = f"{doubt} If that is meant, give {' '.join(answer)}.", ()
+            is_likely = False
+        elif mark_named(old) == "ends" != mark_named(new) and new != after.layout.expiry:
+            doubt = f"Did `{old}` become `{new}`? If the application does not act on that, rows never expire."
         elif not _are_telling(before, old):
             doubt = (
                 f"Did `{old}` become `{new}`? Its few values would agree with another field too, "
@@ -173,12 +201,15 @@ class FieldAccount:
             )
         else:
             return False
-        before.ask(doubt, *answer)
+        if is_likely:
+            before.ask(doubt, *answer)
+        else:  # such an answer should not be taken with all the others
+            before.ask(f"{doubt} If that is meant, give {' '.join(answer)}.")
         return True
 
     def _of_new_fields(self, news: Collection[str]) -> list[FieldPair]:
         (before, after), fields, unknown = self.sides, [], []
-        own = {*after.layout.stamps, *(after.layout.holds_only or ())}
+        own = {*after.layout.stamps, *after.layout.fills_in, *(after.layout.holds_only or ())}
         namesakes = defaultdict(list)
         for old in before.names:
             namesakes[leaf(old)].append(old)
@@ -192,7 +223,7 @@ class FieldAccount:
                 )
             elif copied := next((old for old in namesakes[leaf(new)] if self.agreement(old, new) == 1), None):
                 fields.append(replace(self.field_pair(copied, new), is_pinnable=False))  # it is kept twice
-            elif new in after.rows.filled:
+            elif new in after.rows.filled or self._is_an_unfilled_owner(new):
                 unknown.append(new)
                 # Beside an old expiry, which is compared, it may be a second spelling of that.
                 if (mark := mark_named(new)) and not (mark == "ends" and has_an_end):
@@ -200,6 +231,12 @@ class FieldAccount:
         self._ask_about_new(unknown)
         self._left_out = defaultdict(list, {why: names for why, names in self._left_out.items() if names})
         return fields
+
+    def _is_an_unfilled_owner(self, new: str) -> bool:
+        """A filter on it would find nothing. The levels that a store declares may well be empty."""
+        before, after = self.sides
+        is_new = leaf(new) not in map(leaf, before.rows.names) and "levels" not in after.unsettled
+        return kind_named(new) in HOLDERS and after.layout.levels is None and is_new
 
     def _ask_about_new(self, names: list[str]) -> None:
         after, risk = self.sides[1], "If the application hides, shares or ranks rows by it, they changed."
@@ -251,6 +288,12 @@ def _roles(mapping: SideMapping) -> tuple[str | None, ...]:
     return mapping.own_id, mapping.shared_id, mapping.text, *mapping.owners.fields
 
 
+def _is_put_away(sides: tuple[SampledSide, SampledSide], old: str, new: str) -> bool:
+    """Into an object of the application's own, such as a copy of the old row."""
+    is_same_object = leaf(old.rpartition(".")[0]) == leaf(new.rpartition(".")[0])
+    return bool(sides[1].parent_of(new)) and not (sides[0].parent_of(old) or is_same_object)
+
+
 def _is_like_ids(side: SampledSide, name: str) -> bool:
     values = side.values.get(name, ())
     are_tokens = all(
@@ -264,4 +307,6 @@ def _are_telling(side: SampledSide, name: str) -> bool:
     """A flag or a constant would agree by chance with a new field, such as `migrated`."""
     values = side.values.get(name, [])
     meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None, 0, 1}
-    return len(meanings) + (len(values) < len(side.sample)) > 1 or any(map(instant_of, values))
+    is_flag = len(meanings) == 2 and all(type(v) is str and len(v) <= _LONGEST_YES for v in values)
+    varies = len(meanings) + (len(values) < len(side.sample)) > 1
+    return (varies and not is_flag) or any(map(instant_of, values))

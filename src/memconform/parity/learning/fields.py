@@ -84,11 +84,24 @@ class _Matching:
         own = {*after.stamps, *self._roles}
         self._match_names(lambda old, new: new not in own or self.agreement(old, new) > 0.5)
         self._match_names(lambda old, new: new in self._learned_roles)
-        by_names = set(self.became)
+        by_names = self.became.keys() - self._in_other_objects()
         self._match_values()
         self.by_values = self.became.keys() - by_names
         self._match_leftovers()
         self._match_names(lambda old, new: new in after.stamps)
+
+    def _in_other_objects(self) -> set[str]:
+        """`read.public` is not `write.public` by name, unless more fields show the object renamed."""
+        moves = {
+            old: (self._sides[0].parent_of(old), self._sides[1].parent_of(new))
+            for old, new in self.became.items()
+        }
+        counts = Counter(moves.values())
+        return {
+            old
+            for old, move in moves.items()
+            if all(move) and leaf(move[0]) != leaf(move[1]) and counts[move] == 1
+        }
 
     def _waiting(self) -> list[str]:
         return [
@@ -164,7 +177,8 @@ class _Matching:
 
     def _field_pair(self, old: str | None, new: str | None) -> FieldPair:
         names = list(zip(self._sides, (old or "", new or ""), strict=True))
-        untyped = tuple(side.rows.is_untyped(name) for side, name in names)
+        # Some stores take only text as an id.
+        untyped = tuple(side.rows.is_untyped(name) or name == side.layout.id for side, name in names)
         values = [side.values.get(name, []) for side, name in names]
         is_time = any(instant_of(value) for its in values for value in its)
         units = (_unit(its, typed) if is_time else 0 for its, typed in zip(values, untyped, strict=True))

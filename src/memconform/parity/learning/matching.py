@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
+from memconform.parity.guesses import are_other_kinds
 from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.levels import Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
@@ -112,6 +113,7 @@ class Matching:
                 if not self._values(name).keys() <= set(self._side.layout.labels)
                 and (may_be_constant or len(self._values(name)) > 1)
                 and self._is_there_with(kind, name)
+                and not are_other_kinds(kind, self._own.get(name))
             ]
             if fitting and fitting[0] in self._own:
                 self._of_field[fitting[0]] = kind

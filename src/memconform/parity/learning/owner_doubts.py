@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from memconform.parity.guesses import KINDS, are_other_kinds, kind_named, leaf, squashed
+from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds, kind_named, leaf, squashed
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners, Part, part_name
 from memconform.parity.values import id_of
@@ -23,6 +23,25 @@ def ask_about_owners(
             doubts += _of_order(its_owners, owners[0])
         for doubt in doubts:
             side.ask(doubt, side.flag("levels"), ",".join(its_owners.levels), about="levels")
+    if not new.settings.levels:
+        _ask_about_empty_places(old, new, owners[1])
+
+
+def _ask_about_empty_places(old: SampledSide, new: SampledSide, owners: Owners) -> None:
+    """The application may read a field that was left empty, while the owner is only in a copy."""
+    were_empty = {leaf(name) for name in old.rows.names if name not in old.rows.filled}
+    empty = [name for name in new.names if name not in new.rows.filled and leaf(name) not in were_empty]
+    for name, kind in owners.fields.items():
+        for rival in filter(kind_named, empty):
+            is_likelier = not kind_named(name) or rival.count(".") < name.count(".")
+            if is_likelier and not are_other_kinds(kind, kind_named(rival)):
+                levels = (f"{rival}={kind}" if each == f"{name}={kind}" else each for each in owners.levels)
+                new.ask(
+                    f"Does the application find the {kind} in `{rival}`? It is empty, and their ids are only "
+                    f"in `{name}`. If it does not, give --after-ignore {rival}.",
+                    *("--after-levels", ",".join(levels)),
+                    about="levels",
+                )
 
 
 def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator[str]:
@@ -57,7 +76,7 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
                 f"If a {part.kinds[0]} has that id, they get the rows of nobody."
             )
         elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
-            if not (at > last_level or has_ownerless):
+            if not (at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)):
                 continue
             yield f"Is {word} in `{name}` before only a label? If it is an owner's id, the copy dropped it."
 
@@ -65,14 +84,10 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
 def _of_order(after: Owners, before: Owners) -> Iterator[str]:
     """A filter can ask for any level alone, and a namespace only from its start."""
     first = next((part.kinds[0] for part in after.parts if part.kinds), None)
-    if (
-        not before.layout.namespace
-        and first in before.kinds[1:]
-        and "user" in after.kinds
-        and first not in KINDS[: KINDS.index("user") + 1]
-    ):
+    holder = next((kind for kind in after.kinds if kind in HOLDERS), None)
+    if not before.layout.namespace and first in before.kinds[1:] and holder and first not in HOLDERS:
         yield (
-            f"The namespace has the {first} before the user. Does no search ask for a user alone? "
+            f"The namespace has the {first} before the {holder}. Does no search ask for a {holder} alone? "
             "It would find nothing."
         )
 

@@ -1,5 +1,6 @@
 """Learning where each side has its owners. One side names the kinds, and the other is matched to it."""
 
+from collections import Counter
 from collections.abc import Mapping
 
 from memconform.parity.guesses import KINDS, kind_named, leaf
@@ -7,7 +8,7 @@ from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
-from memconform.parity.values import id_of
+from memconform.parity.values import id_of, instant_of
 from memconform.stores.source import Scope
 
 
@@ -31,21 +32,58 @@ def learned_owners(
         }
         levels = [*(level for level in named.levels if level != SINGLE_USER), *map("=".join, more.items())]
         return named, Owners(new.layout, levels or [SINGLE_USER])
+    undone = {kind: {now: was for was, now in ids.items()} for kind, ids in renamed.items()}
+
+    def after(named: Owners) -> Owners:
+        scopes = [(renamed_scope(named.scope_of(one) or (), renamed), other) for one, other in pairs]
+        return _matched(new, named, scopes, old)
+
+    def before(named: Owners) -> Owners:
+        scopes = [(renamed_scope(named.scope_of(other) or (), undone), one) for one, other in pairs]
+        return _matched(old, named, scopes, new)
+
     for way in (_fixed, _by_names, _by_position):
         if named := way(old):
-            scopes = [(renamed_scope(named.scope_of(one) or (), renamed), other) for one, other in pairs]
-            return named, _matched(new, named, scopes, old)
+            matched = after(named)
+            if unnamed := _more_levels(old, new, (named, matched), pairs):
+                named = Owners(old.layout, [*named.levels, *unnamed])
+                return named, after(named)
+            return before(matched) if way is _by_position and _has_labels(named, matched) else named, matched
         if named := way(new):
-            undone = {kind: {new: old for old, new in ids.items()} for kind, ids in renamed.items()}
-            scopes = [(renamed_scope(named.scope_of(other) or (), undone), one) for one, other in pairs]
-            matched = _matched(old, named, scopes, new)
-            return matched if matched.levels != (SINGLE_USER,) or old.layout.levels == () else _unknown(
-                old
-            ), named
+            matched = before(named)
+            if matched.levels == (SINGLE_USER,) and old.layout.levels != ():
+                return _unknown(old), named
+            return matched, after(matched) if way is _by_position and _has_labels(named, matched) else named
     # Every field is compared, so no change of owner can pass. Only declared levels and searches need more.
     if old.layout.levels or new.layout.levels or new.rows.source.searches_by:
-        return _unknown(old), _unknown(new)
+        new.unsettled.add("levels")  # they are matched once those before are known
+        return _unknown(old), Owners(new.layout, [SINGLE_USER])
     return Owners(old.layout, [SINGLE_USER]), Owners(new.layout, [SINGLE_USER])
+
+
+def _has_labels(by_position: Owners, matched: Owners) -> bool:
+    """By position each unknown word is a level. The other side shows which of them are."""
+    return set() < set(matched.kinds) < set(by_position.kinds)
+
+
+def _more_levels(
+    old: SampledSide, new: SampledSide, owners: tuple[Owners, Owners], pairs: Pairs
+) -> list[str]:
+    """Fields before that no name shows to be levels, but whose values are now the ids of one."""
+    (named, matched), found = owners, dict[str, str]()
+    if old.settings.levels or old.layout.levels is not None or old.layout.namespace or old.layout.scope:
+        return []
+    kept = set(map(leaf, new.names))
+    free = {name for name in old.names if name not in named.fields and leaf(name) not in kept}
+    for kind in (kind for kind in matched.kinds if kind not in named.kinds):
+        place = matched.place_of(kind)
+        ids = [(one, id) for one, other in pairs if (id := id_of(other.get(place)))]
+        votes = Counter(name for one, id in ids for name in one if name in free and id_of(one[name]) == id)
+        for name, count in votes.most_common(1):
+            its_kind = kind if place in matched.fields else leaf(name)
+            if 2 * count > len(ids) and its_kind not in (*named.kinds, *found.values()):
+                found[name] = its_kind
+    return list(map("=".join, found.items()))
 
 
 def _matched(
@@ -109,11 +147,24 @@ def _by_position(side: SampledSide) -> Owners | None:
     return Owners(side.layout, levels) if parts else None
 
 
+def _likeliest_owner(side: SampledSide) -> str | None:
+    """Only to propose it: the first field that has a word in every row, and some word in several."""
+    for name in sorted(side.names, key=lambda name: str not in map(type, side.values.get(name, ()))):
+        values = side.values.get(name, [])
+        are_words = all(
+            type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
+        )
+        if are_words and len(values) == len(side.sample) and len(set(values)) < len(values):
+            return name
+    return None
+
+
 def _unknown(side: SampledSide) -> Owners:
-    flag = side.flag("levels")
+    flag, likeliest = side.flag("levels"), _likeliest_owner(side)
     side.ask(
         f"Which field of the rows {side.word} holds the owner? They have {listed(side.rows.names)}. "
         f"Give {flag} FIELD=user, or {flag} {SINGLE_USER} if the store has a single user.",
+        *(flag, f"{likeliest}=user" if likeliest else SINGLE_USER),
         about="levels",
     )
     return Owners(side.layout, [SINGLE_USER])

@@ -17,6 +17,7 @@ from memconform.stores.source import Layout
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
 
 _FIELDS_LISTED = 12
+_PLAIN = ("table", "custom")  # layouts that the application chose
 
 
 @dataclass(frozen=True)
@@ -65,6 +66,11 @@ class SampledSide:
                     values.setdefault(name, []).append(value)
         return values
 
+    def parent_of(self, name: str) -> str:
+        """The object that holds a field, apart from a store's own, such as `metadata`."""
+        parents = name.split(".")[:-1]
+        return ".".join(parents if self.layout.name in _PLAIN else parents[1:])
+
     def flag(self, name: str) -> str:
         return flag(self.word, name)
 
@@ -80,7 +86,7 @@ def is_one_library(old: SampledSide, new: SampledSide) -> bool:
         for side in (old, new)
         if side.layout.places
     ]
-    is_library = old.layout.name == new.layout.name and old.layout.name not in ("table", "custom")
+    is_library = old.layout.name == new.layout.name and old.layout.name not in _PLAIN
     return is_library and (len(foreign) < 2 or foreign[0] == foreign[1])
 
 

@@ -90,9 +90,15 @@ class LangGraphTables(LangGraphItems):
             yield item, named
 
     def _fields(self, page: Page) -> Iterator[dict[str, Any]]:
+        if not all(type(cell) is str for cell in (*page["prefix"], *page["key"])):
+            raise InputError(f"cannot read {self.name}: an item's prefix or key is not text")
         page["namespace"] = [prefix.split(".") for prefix in page.pop("prefix")]
         if not self._database.parses_json:
-            page |= {name: list(map(_time, page[name])) for name in _TIMES if name in page}
+            for name in filter(page.__contains__, _TIMES):
+                try:
+                    page[name] = list(map(_time, page[name]))
+                except ValueError:
+                    raise InputError(f"cannot read {self.name}: an item's {name} is no ISO time") from None
             page["value"] = parsed_cells(page["value"])
             if str in map(type, page["value"]):
                 raise InputError(f"cannot read {self.name}: an item's value is not a JSON object")
