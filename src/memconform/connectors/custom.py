@@ -72,7 +72,7 @@ class CustomSource(Source):
             scope = self._scope_type([list(level) for level in query.scope])
         with quietly(f"search() of {self.name} failed", SearchFailed):
             found = list(self._each(self._connector.search(scope, cue, limit), "search"))
-            return [self._match(row) for row in found[:limit]]
+            return [self._match(row) for row in found]  # past the limit too, as the application gets them
 
     def close(self) -> None:
         with quietly(f"cannot close {self.name}"):

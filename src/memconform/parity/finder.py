@@ -17,7 +17,7 @@ from memconform.parity.sketches import Sketch, is_same_vector
 from memconform.parity.values import flattened
 from memconform.stores.source import Match, Query, Scope, StoredRow
 
-TOP = 10  # the results of a search that are judged; applications use about as many
+TOP = 10  # the results of a search that are ranked; applications use about as many
 _AMPLE = 200  # asked for before a row is called missing, since rows that tie with it may come first
 _TIE = 1e-5  # float32 rounding moves a score by less
 _ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
@@ -92,7 +92,7 @@ class Finder:
         return bool(row.sketch and row.sketch[1:])
 
     def hits(self, asker: int, cue: int | str, limit: int = TOP) -> list[Hit]:
-        """As the owner of the row `asker`, for a text or for another row."""
+        """As the owner of the row `asker`, for a text or for another row. It may give more than `limit`."""
         query = self.query_for(asker)
         matches = self._source.search(query, cue if isinstance(cue, str) else self._cue(cue), limit)
         return [self._hit(match, query.scope) for match in matches]
@@ -102,8 +102,8 @@ class Finder:
 
     def seek(self, number: int) -> Search:
         sought, limit = self._listed(number), TOP
-        hits = top = self.hits(number, number)
-        if len(top) == TOP and not any(_is(hit, sought.key) for hit in top):
+        hits = served = self.hits(number, number)
+        if len(hits) >= TOP and not any(_is(hit, sought.key) for hit in hits):
             hits = self.hits(number, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
         at = next((at for at, hit in enumerate(hits) if _is(hit, sought.key)), None)
         score = None if at is None else hits[at].score
@@ -118,7 +118,8 @@ class Finder:
             rank = SearchRank.BEHIND_ITS_LIKE
         else:
             rank = SearchRank.BEHIND_OTHERS
-        return Search(Found(rank, min(len(ahead), TOP), _places(top)), hits, score)
+        found = Found(rank, min(len(ahead), TOP), _places(served[:TOP]))
+        return Search(found, served if hits is served else served + hits, score)
 
     @property
     def _is_nearest_to_itself(self) -> bool:

@@ -95,7 +95,8 @@ class StoreSource(Source):
                 found = self.nearest(Query(query.scope, taken, query.namespace), cue, asked)
                 kept = [match for match in found if self.serves(match.fields, left)]
                 if len(kept) >= limit or len(found) < asked:
-                    return kept[:limit]
+                    # What a store gives unasked reaches the application too.
+                    return kept if len(found) > asked else kept[:limit]
                 if asked == self.most_results:
                     raise InputError(
                         f"{self.name} gives a search at most {asked:,} results, and too few of them are "

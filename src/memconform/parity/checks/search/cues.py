@@ -38,7 +38,7 @@ class Cues(Check):
     def note(self, asker: RowPair, cue: str, hits: list[Hit]) -> None:
         if texts := self._searches.texts_before(asker.old, cue):
             text_of = self.comparison.mapping.text_of
-            was, now = Counter(map(text_of, texts)), Counter(text_of(hit.text) for hit in hits)
+            was, now = Counter(map(text_of, texts[:TOP])), Counter(text_of(hit.text) for hit in hits[:TOP])
             self._shares.append((was & now).total() / was.total())
 
     @property
