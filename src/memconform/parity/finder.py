@@ -84,6 +84,10 @@ class Finder:
     def query_for(self, number: int) -> Query:
         return self._mapping.owners.query_for(self.side[number].fields)
 
+    def sees(self, asker: int, number: int) -> bool:
+        """Whether the owner of the row `asker` may be served this row."""
+        return self._model.sees(self._listed(asker).key.scope or (), self._listed(number).key.scope)
+
     def can_seek(self, number: int) -> bool:
         row = self.side[number]
         text = row.fields.get(self._mapping.text)

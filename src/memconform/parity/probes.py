@@ -1,15 +1,18 @@
 """Where a store is asked for a row: from scopes that must see it, and from those that might by mistake."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice
 from typing import TypeVar
+
+from xxhash import xxh3_64_intdigest
 
 from memconform.stores.source import Scope
 
 _OTHER = "memconform-probe"
 _TWINS = 3  # lookalikes that search for one owner's row; a careless match shows with the first
 _NEARBY = 20  # owners on each side in sorted order, among whom a prefix is sought
+_OWNERS_TRIED = 100  # for one who must not see a row; a shared row has none
 _PROBED_WHOLE = 20  # scopes of each depth
 _LEVELS_PROBED = 4  # of the others
 
@@ -72,6 +75,19 @@ def lookalike_searches(
     probes = Probes(filter(None, askers))
     for scope, row in sought.items():
         yield from ((askers[lookalike], row) for lookalike in (probes.confusable(scope) if scope else ()))
+
+
+def strangers_searches(
+    askers: Sequence[_Row], sought: Iterable[tuple[int, _Row]], sees: Callable[[_Row, _Row], bool]
+) -> Iterator[tuple[_Row, _Row]]:
+    """Each row is sought by one owner who must not see it, as a leak of one row shows only for its own text.
+
+    The row's number before chooses the owner, so that a snapshot makes the same searches.
+    """
+    for number, row in sought:
+        first = xxh3_64_intdigest(str(number).encode())
+        in_turn = (askers[(first + turn) % len(askers)] for turn in range(min(len(askers), _OWNERS_TRIED)))
+        yield from ((asker, row) for asker in islice((each for each in in_turn if not sees(each, row)), 1))
 
 
 def _lookalikes(scope: Scope, depths: Iterable[int]) -> Iterator[Scope]:

@@ -1,11 +1,12 @@
 """The searches that a snapshot keeps, since the old store cannot be asked later."""
 
+from itertools import chain
 from typing import Any, NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
 from memconform.parity.finder import Finder, Found, Hit, Stray
-from memconform.parity.probes import lookalike_searches
+from memconform.parity.probes import lookalike_searches, strangers_searches
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
 from memconform.parity.scope_table import ScopeTable
 from memconform.parity.values import Spelling
@@ -37,7 +38,10 @@ def record_searches(finder: Finder, scopes: ScopeTable, sampling: Sampling, prog
             found[number], hits, _ = finder.seek(number)
             noted(firsts.setdefault(finder.query_for(number).scope, number), hits)
     owners = workspace.rows("SELECT scope, min(n) FROM olds WHERE scope >= 0 GROUP BY ALL")
-    for asker, number in lookalike_searches({scopes[scope]: n for scope, n in owners}, firsts):
+    askers = {scopes[scope]: n for scope, n in owners}
+    strangers = strangers_searches(sorted(askers.values()), ((n, n) for n in found), finder.sees)
+    for done, (asker, number) in enumerate(chain(strangers, lookalike_searches(askers, firsts))):
+        progress("Searching as other owners", min(done, len(found)), len(found))
         noted(asker, finder.hits(asker, number))
     cues = {
         seal(cue): {

@@ -14,7 +14,7 @@ from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
-from memconform.parity.probes import lookalike_searches
+from memconform.parity.probes import lookalike_searches, strangers_searches
 from memconform.parity.questions import Question
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
@@ -31,6 +31,7 @@ class SearchCheck(Check):
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
         self._judges = self._strays, self._ranks, self._counts, self._cues
         self._first_of_owner: dict[Scope, RowPair] = {}
+        self._sought: list[RowPair] = []
 
     @property
     def overlap(self) -> float | None:
@@ -40,7 +41,7 @@ class SearchCheck(Check):
         if not self.comparison.searches_by:
             return
         if not (errors := self._search_for_rows()):
-            self._search_as_lookalikes()
+            self._search_as_others()
             self._ask_cues()
         self.comparison.is_sampled = self._searches.left_out > 0
         yield from self._strays.of_store()
@@ -98,6 +99,7 @@ class SearchCheck(Check):
             if not finder.can_seek(pair.new):
                 continue
             self.comparison.searched_rows += 1
+            self._sought.append(pair)
             self._first_of_owner.setdefault(finder.query_for(pair.new).scope, pair)
             try:
                 search = finder.seek(pair.new)
@@ -109,13 +111,17 @@ class SearchCheck(Check):
             self._counts.note(pair, search)
         return errors
 
-    def _search_as_lookalikes(self) -> None:
+    def _search_as_others(self) -> None:
         firsts = self.comparison.workspace.rows(
             f"SELECT b.scope, min(a.n), arg_min(b.n, a.n) FROM {PAIRED} WHERE b.scope >= 0 GROUP BY ALL"
         )
         askers = {self.comparison.scopes[scope]: RowPair(old, new) for scope, old, new in firsts}
-        for asker, sought in lookalike_searches(askers, self._first_of_owner):
-            self._strays.note(asker, sought.old, self._searches.after.hits(asker.new, sought.new))
+        finder, rows = self._searches.after, [(pair.old, pair) for pair in self._sought]
+        strangers = strangers_searches(sorted(askers.values()), rows, lambda a, b: finder.sees(a.new, b.new))
+        searches = [*strangers, *lookalike_searches(askers, self._first_of_owner)]
+        for done, (asker, sought) in enumerate(dict.fromkeys(searches)):
+            self.comparison.options.progress("Searching as other owners", done, len(searches))
+            self._strays.note(asker, sought.old, finder.hits(asker.new, sought.new))
 
     def _ask_cues(self) -> None:
         finder, options = self._searches.after, self.comparison.options
