@@ -26,6 +26,8 @@ _END = object()
 
 
 class CustomSource(Source):
+    is_live = True
+
     def __init__(self, connector: Any, name: str) -> None:
         self.name = name
         self.identities = object_identity(connector)

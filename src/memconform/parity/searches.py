@@ -51,6 +51,10 @@ class Searches:
             self.drawn
         )
 
+    @property
+    def were_made_before(self) -> bool:
+        return bool(self._snapshot.found) if self._snapshot else self._is_live
+
     def share(self, searches: int) -> str:
         return f"{searches:,} of {counted(self._comparison.searched_rows, 'search', 'searches')}"
 

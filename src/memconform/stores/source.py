@@ -147,6 +147,7 @@ class Source(ABC):
     # The same strings for the same rows however they were named: a file's device and inode, a server's
     # identity with the table's. Two sources that share one are the same store.
     identities: frozenset[str] = frozenset()
+    is_live = False  # a store that an application uses, and not a dump of one
     # By "text" through the application's embedder or index, or by a row's own "vector".
     searches_by: Literal["text", "vector"] | None = None
     search_settings: SearchSettings | None = None  # None if it does not show them

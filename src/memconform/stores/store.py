@@ -25,6 +25,7 @@ PAGE_ROWS = 2000
 class StoreSource(Source):
     """A subclass lists, counts and searches. It need not catch its library's errors."""
 
+    is_live = True
     # Separate calls list its rows, so one may come twice in place of another, and with its keys in any order.
     is_paged = False
     is_a_copy = False  # a private one, which nothing can change

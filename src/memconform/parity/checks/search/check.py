@@ -15,7 +15,7 @@ from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.probes import lookalike_searches, strangers_searches
-from memconform.parity.questions import Question
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
 from memconform.stores.source import Scope
@@ -59,7 +59,16 @@ class SearchCheck(Check):
         return self._cues.objections()
 
     def questions(self) -> Iterator[Question]:
-        return (question for judge in self._judges for question in judge.questions())
+        comparison, after = self.comparison, self.comparison.sources[AFTER]
+        is_wanted = comparison.options.sampling.searches != 0 and not comparison.ignores(SEARCH)
+        if is_wanted and self._searches.were_made_before and after.is_live and not after.searches_by:
+            yield Question(
+                "The store before can be searched, and the store after cannot. Does the application search "
+                "it in another way? If not, it recalls nothing by meaning. To test that, give --after a "
+                "store with its index, or a connector with `search`.",
+                to_ignore("after", SEARCH),
+            )
+        yield from (question for judge in self._judges for question in judge.questions())
 
     def coverage(self) -> Lines:
         comparison, after = self.comparison, self.comparison.sources[AFTER]
