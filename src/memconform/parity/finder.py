@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from memconform.parity.mapping import SideMapping
 from memconform.parity.row_index import RowIndex, RowKey
 from memconform.parity.side import Side
 from memconform.parity.sketches import Sketch, is_same_vector
-from memconform.parity.values import flattened
+from memconform.parity.values import Fields, Spelling, flattened, instant_of
 from memconform.stores.source import Match, Query, Scope, StoredRow
 
 TOP = 10  # the results of a search that are ranked; applications use about as many
@@ -23,6 +23,9 @@ _TIE = 1e-5  # float32 rounding moves a score by less
 _ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
 
 _CACHED_ROWS = 4096
+_SPELLING = Spelling()
+
+STALE_FIELD = "stale-field"  # a stray of this cause has the name of the field in place of a digest
 
 
 class SearchRank(IntEnum):
@@ -49,6 +52,10 @@ class Hit(NamedTuple):
     scope: Scope | None  # the listed one, if it is listed
     row: int | None
     stray: Stray | None
+    stale_fields: tuple[str, ...] = ()  # they leave it its place among the results
+
+    def faults(self) -> list[Stray]:
+        return [self.stray] if self.stray else [Stray(STALE_FIELD, self.row, n) for n in self.stale_fields]
 
 
 class Found(msgspec.Struct, array_like=True, frozen=True):
@@ -70,6 +77,7 @@ class _Listed(NamedTuple):
     key: RowKey
     is_hidden: bool
     sketch: Sketch | None
+    fields: Fields
 
 
 class Finder:
@@ -79,6 +87,7 @@ class Finder:
         self.side, self.seal, self._mapping, self._model = side, seal, mapping, mapping.model
         self._source, self._index = side.source, RowIndex(side, mapping)
         self._listed = lru_cache(_CACHED_ROWS)(self._read)
+        self._agreeing: dict[str, int | None] = {}
         self.by_text = side.source.searches_by == "text"
 
     def query_for(self, number: int) -> Query:
@@ -138,7 +147,7 @@ class Finder:
 
     def _read(self, number: int) -> _Listed:
         row = self.side[number]
-        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch)
+        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch, row.fields)
 
     def _hit(self, match: Match, asker: Scope) -> Hit:
         fields, mapping = flattened(match.fields), self._mapping
@@ -152,8 +161,17 @@ class Finder:
         if number is None:
             stray = Stray("unlisted-hit", None, self.seal(ascii((id, text))))
             return Hit(id, text, match.score, scope, None, stray)
-        listed, is_hidden, _ = self._listed(number)
-        is_stale = text not in (None, listed.text)
+        if stale := tuple(self._stale_fields(fields, number)):
+            # Several rows may have what it gives of an id and a text.
+            if (asked := ascii((asker, fields))) not in self._agreeing:
+                rows = (n for n in self._index.matching(RowKey(id, text, None)) if self._serves(asker, n))
+                self._agreeing[asked] = next(
+                    (n for n in rows if not any(self._stale_fields(fields, n))), None
+                )
+            if (agreeing := self._agreeing[asked]) is not None and self._serves(asker, number):
+                number, stale = agreeing, ()
+        listed, is_hidden, *_ = self._listed(number)
+        is_stale = mapping.text in stale
         faults = {
             "store-leaks": not self._model.sees(asker, listed.scope),
             "hidden-hit": is_hidden,
@@ -161,14 +179,32 @@ class Finder:
         }
         cause = next((cause for cause, applies in faults.items() if applies), None)
         fault = Stray(cause, number, self.seal(text or "") if is_stale else "") if cause else None
-        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault)
+        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault, stale)
+
+    def _stale_fields(self, given: Fields, number: int) -> Iterator[str]:
+        """What no listed row has, such as a distance, is the search's own."""
+        listed, mapping = self._listed(number), self._mapping
+        for name, value in given.items():
+            if name == mapping.text:
+                is_stale = _SPELLING.of_text(value) != listed.key.text
+            elif value == (kept := listed.fields.get(name)) or name == mapping.own_id:
+                continue
+            else:
+                is_row_field = name in self.side.names and not self.side.layout.keeps_books_in(name)
+                is_same_time = instant_of(value) is not None and instant_of(value) == instant_of(kept)
+                is_stale = is_row_field and not (is_same_time or _SPELLING.same(kept, value))
+            if is_stale:
+                yield name
+
+    def _serves(self, asker: Scope, number: int) -> bool:
+        listed = self._listed(number)
+        return not listed.is_hidden and self._model.sees(asker, listed.key.scope)
 
     def _likeliest(self, key: RowKey, asker: Scope) -> int | None:
         """Of the rows that match, one that the asker may be served, if there is one."""
         first = None
         for number in self._index.matching(key):
-            listed = self._listed(number)
-            if not listed.is_hidden and self._model.sees(asker, listed.key.scope):
+            if self._serves(asker, number):
                 return number
             first = number if first is None else first
         return first

@@ -83,7 +83,7 @@ class Searches:
         if self._snapshot:
             return (finder.query_for(asker).scope, stray) in self._recorded_strays
         return self._is_live and any(
-            hit.stray == stray
+            stray in hit.faults()
             for each in dict.fromkeys((cue, stray.row))
             if each is not None and (finder.by_text if isinstance(each, str) else finder.can_seek(each))
             for hit in finder.hits(asker, each)

@@ -28,7 +28,7 @@ def record_searches(finder: Finder, scopes: ScopeTable, sampling: Sampling, prog
     found, firsts, strays = dict[int, Found](), dict[Scope, int](), dict[tuple[int, Stray], None]()
 
     def noted(asker: int, hits: list[Hit]) -> list[Hit]:
-        strays.update({(asker, hit.stray): None for hit in hits if hit.stray})
+        strays.update({(asker, stray): None for hit in hits for stray in hit.faults()})
         return hits
 
     drawn = sampling.drawn(workspace, "n", "olds a WHERE NOT hidden")

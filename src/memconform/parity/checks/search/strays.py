@@ -1,4 +1,4 @@
-"""Hits that the listing does not allow: another owner's, hidden, with an old text, or not listed at all."""
+"""Hits that the listing does not allow: another owner's, hidden, with old content, or not listed at all."""
 
 from collections.abc import Iterator
 
@@ -7,7 +7,7 @@ from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference, Kind
-from memconform.parity.finder import Hit, Stray
+from memconform.parity.finder import STALE_FIELD, Hit, Stray
 from memconform.parity.privacy import TextAsId, repeats_text
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.source import Scope
@@ -28,10 +28,10 @@ class Strays(Check):
 
     def note(self, asker: RowPair, cue: int | str, hits: list[Hit]) -> None:
         """The cue is a text, or a row before."""
-        for hit in hits:
-            if hit.stray:
+        for hit, stray in ((hit, stray) for hit in hits for stray in hit.faults()):
+            if not (stray.cause == STALE_FIELD and self.comparison.ignores(stray.digest)):
                 query = self._searches.after.query_for(asker.new).scope
-                self._served.setdefault((query, hit.stray), (hit, asker.old, cue))
+                self._served.setdefault((query, stray), (hit, asker.old, cue))
 
     def of_store(self) -> Iterator[Difference]:
         olds = self._searches.olds_of({stray.row for _, stray in self._served if stray.row is not None})
@@ -45,12 +45,15 @@ class Strays(Check):
                 self._excused += 1
                 continue
             reported.add(stray)
-            (kind, detail), scope = _FAULTS[stray.cause], hit.scope
+            cause = "stale-hit" if stray.cause == STALE_FIELD else stray.cause
+            (kind, detail), scope = _FAULTS[cause], hit.scope
+            if stray.cause == STALE_FIELD:
+                detail = f"a search serves it with another `{stray.digest}` than the listed one"
             id = TextAsId(hit.id) if hit.id and repeats_text(hit.id, hit.text) else hit.id or UNIDENTIFIED
             line = None if stray.row is None else self.comparison.after[stray.row].line
             was = None if kind == "extra" else scope
             yield Difference(
-                kind, id, None, None if hit.id else line, was, scope, query, detail, stray.cause, SEARCH
+                kind, id, None, None if hit.id else line, was, scope, query, detail, cause, SEARCH
             )
 
     def coverage(self) -> Lines:
