@@ -72,6 +72,9 @@ class Searches:
             return self._snapshot.found.get(old)
         return self._before.seek(old).found if self._is_live and self._before.can_seek(old) else None
 
+    def both_see(self, asker: RowPair, row: RowPair) -> bool:
+        return self._before.sees(asker.old, row.old) and self.after.sees(asker.new, row.new)
+
     def texts_before(self, asker: int, cue: str) -> list[object] | None:
         if self._snapshot:
             return self._snapshot.texts(asker, cue)

@@ -61,6 +61,14 @@ class VectorSummary:
         return self.ranks_by_direction(AFTER) and (self.are_new or self.ranks_by_direction(BEFORE))
 
     @cached_property
+    def metric_may_differ(self) -> bool:
+        """In a way that changes who is nearest."""
+        old, new = self.metrics
+        if not self.usual[AFTER] or (old and old == new) or not (old or new or self.counts[2]):
+            return False
+        return not self.rank_alike
+
+    @cached_property
     def length_counts(self) -> bool:
         old, new = self.metrics
         if not self.counts[2] or new in (None, "cosine") or self.rank_alike:

@@ -6,7 +6,6 @@ from itertools import combinations
 
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.mapping import AFTER
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import Searches
 from memconform.parity.vector_summary import VectorSummary
@@ -58,12 +57,9 @@ class MetricCheck(Check):
     @cached_property
     def _is_open(self) -> bool:
         """Whether the metrics may differ in a way that matters."""
-        vectors, (old, new) = self._vectors, self._vectors.metrics
-        if self.comparison.ignores(METRIC) or not vectors.usual[AFTER] or (old and old == new):
-            return False
-        if old is None and new is None and (self.comparison.ignores("vector") or not vectors.counts[2]):
-            return False
-        return not vectors.rank_alike
+        ignores, vectors = self.comparison.ignores, self._vectors
+        is_set_aside = ignores(METRIC) or (ignores("vector") and not any(vectors.metrics))
+        return not is_set_aside and vectors.metric_may_differ
 
     @cached_property
     def _reordered(self) -> tuple[int, int]:

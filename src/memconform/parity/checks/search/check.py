@@ -8,6 +8,7 @@ from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.checks.search.counts import Counts
 from memconform.parity.checks.search.cues import Cues
+from memconform.parity.checks.search.neighbours import Neighbours
 from memconform.parity.checks.search.ranks import Ranks
 from memconform.parity.checks.search.strays import Strays
 from memconform.parity.comparison import Comparison
@@ -29,7 +30,8 @@ class SearchCheck(Check):
         self._searches = searches = Searches(comparison)
         self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
-        self._judges = self._strays, self._ranks, self._counts, self._cues
+        self._neighbours = Neighbours(comparison, searches)
+        self._judges = self._strays, self._ranks, self._counts, self._neighbours, self._cues
         self._first_of_owner: dict[Scope, RowPair] = {}
         self._sought: list[RowPair] = []
 
@@ -56,7 +58,7 @@ class SearchCheck(Check):
         yield from (self._lost(pair, Cause("search-fails", error)) for pair, error in errors.items())
 
     def objections(self) -> Iterator[str]:
-        return self._cues.objections()
+        return (objection for judge in self._judges for objection in judge.objections())
 
     def questions(self) -> Iterator[Question]:
         comparison, after = self.comparison, self.comparison.sources[AFTER]
@@ -118,6 +120,7 @@ class SearchCheck(Check):
             self._strays.note(pair, pair.old, search.hits)
             self._ranks.note(pair, search)
             self._counts.note(pair, search)
+            self._neighbours.note(pair, search)
         return errors
 
     def _search_as_others(self) -> None:
