@@ -127,7 +127,7 @@ class Finder:
             rank, ahead = SearchRank.FIRST, []
         elif len(ahead) >= TOP:
             rank = SearchRank.MISSING
-        elif all(_ties(hit.score, score) or _is_alike(hit.text, sought.key.text) for hit in ahead):
+        elif all(_ties(hit.score, score) or is_alike(hit.text, sought.key.text) for hit in ahead):
             rank = SearchRank.BEHIND_ITS_LIKE
         else:
             rank = SearchRank.BEHIND_OTHERS
@@ -217,7 +217,7 @@ class Finder:
         if not (sketch and sought.sketch and is_same_vector(sketch, sought.sketch)):
             return False
         is_level = None in (hit.score, score) or _ties(hit.score, score)
-        return is_level and (not self.by_text or _is_alike(hit.text, sought.key.text))
+        return is_level and (not self.by_text or is_alike(hit.text, sought.key.text))
 
 
 def _is(hit: Hit, sought: RowKey) -> bool:
@@ -238,7 +238,7 @@ def _places(hits: list[Hit]) -> tuple[tuple[int, int], ...]:
     return tuple(places.values())
 
 
-def _is_alike(text: str | None, sought: str | None) -> bool:
+def is_alike(text: str | None, sought: str | None) -> bool:
     words = _words(sought)
     return len(words & _words(text)) >= _ALIKE * len(words)
 

@@ -7,21 +7,30 @@ from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
+from memconform.parity.finder import is_alike
 from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_rescaled, is_same_vector
 from memconform.parity.vector_summary import COMPARABLE, RESCALED, SAME, VectorSummary
+from memconform.parity.workspace import listed_numbers
 from memconform.stores.row import MEM0
 
 _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the cause; more would not tell more
 
 VECTOR = "vector"  # as a difference's `field`, and as a name to ignore
-_VALUES = "vector.values"
+_VALUES, _SHARED = "vector.values", "vector.shared"
 
-_NO_SPREAD = " AND ".join(f"max(p{at}) - min(p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
-_ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} WHERE dimensions > 0"
+_NO_SPREAD = " AND ".join(f"max(a.p{at}) - min(a.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
+_ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} a WHERE dimensions > 0"
+# Rows of different texts that have one vector, and did not have one before.
+_SHARING = f"""
+    SELECT count(DISTINCT b.text), list(b.n ORDER BY b.n) FROM {PAIRED} WHERE b.p0 <> 0 AND NOT b.hidden
+    GROUP BY b.dimensions, {", ".join(f"round(b.p{at}, 4)" for at in range(PROJECTIONS))}
+    HAVING min(b.text) <> max(b.text) AND NOT (min(a.dimensions) > 0 AND {_NO_SPREAD})
+    ORDER BY 1 DESC, min(b.n)
+"""
 
 
 class VectorsCheck(Check):
@@ -63,6 +72,12 @@ class VectorsCheck(Check):
                 "them? If not, it finds the wrong rows. To test that, give --after a store that embeds text.",
                 to_ignore("after", _VALUES),
             )
+        if not comparison.ignores(_SHARED) and (sharing := self._sharing()):
+            yield Question(
+                f"{sharing[0]:,} different texts have one vector, as in row {comparison.after[sharing[1]].line} "
+                "of the store after. Does the embedder give them that? If not, searches find the wrong rows.",
+                to_ignore("after", _SHARED),
+            )
 
     def coverage(self) -> Lines:
         vectors = self._vectors
@@ -72,6 +87,8 @@ class VectorsCheck(Check):
             yield "vectors", "the rows after do not show any"
         elif any(vectors.usual):
             yield "the presence and shape of every vector"
+            if self.comparison.ignores(_SHARED):
+                yield "whether different texts share a vector", "you set it aside"
             if self._are_left_to_search and self._were_searched:
                 yield "the values of vectors", "they are new, so search judged them"
             elif self.comparison.ignores(_VALUES):
@@ -131,6 +148,22 @@ class VectorsCheck(Check):
     @property
     def _are_left_to_search(self) -> bool:
         return bool(self._vectors.counts[1] and not self._change)
+
+    def _sharing(self) -> tuple[int, int] | None:
+        """How many texts share a vector, and one of their rows. An embedder may do so to near-equal ones."""
+        comparison, after = self.comparison, self.comparison.after
+        if not (self._are_judged and self._vectors.usual[AFTER]) or self._are_all_one or self._change:
+            return None
+        has_placeholder = after.layout.scope and not comparison.sources[AFTER].is_live
+        if has_placeholder and comparison.workspace.one(_ALL_ONE.format(TABLES[AFTER])):
+            return None
+        for texts, rows in comparison.workspace.rows(_SHARING):
+            after.prefetch(listed_numbers(rows))
+            first, *others = (str(after[row].fields.get(comparison.mapping.after.text)) for row in rows)
+            are_alike = all(is_alike(first, other) and is_alike(other, first) for other in others)
+            if not are_alike or (texts > 2 and not self._were_searched):
+                return texts, rows[0]
+        return None
 
     def _are_swapped(self) -> bool:
         workspace = self.comparison.workspace
