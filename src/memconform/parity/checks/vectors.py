@@ -16,14 +16,16 @@ from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_rescaled, is_s
 from memconform.parity.vector_summary import COMPARABLE, RESCALED, SAME, VectorSummary
 from memconform.parity.workspace import listed_numbers
 from memconform.stores.row import MEM0
+from memconform.stores.source import StoredRow
 
 _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the cause; more would not tell more
 
 VECTOR = "vector"  # as a difference's `field`, and as a name to ignore
-_VALUES, _SHARED = "vector.values", "vector.shared"
+_VALUES, _SHARED, _ADDED = "vector.values", "vector.shared", "vector.added"
 
 _NO_SPREAD = " AND ".join(f"max(a.p{at}) - min(a.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
 _ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} a WHERE dimensions > 0"
+_GAINED = f"SELECT count(*) FROM {PAIRED} WHERE a.dimensions = 0 AND b.p0 <> 0 AND NOT (a.hidden OR b.hidden)"
 # Rows of different texts that have one vector, and did not have one before.
 _SHARING = f"""
     SELECT count(DISTINCT b.text), list(b.n ORDER BY b.n) FROM {PAIRED} WHERE b.p0 <> 0 AND NOT b.hidden
@@ -74,9 +76,15 @@ class VectorsCheck(Check):
             )
         if not comparison.ignores(_SHARED) and (sharing := self._sharing()):
             yield Question(
-                f"{sharing[0]:,} different texts have one vector, as in row {comparison.after[sharing[1]].line} "
-                "of the store after. Does the embedder give them that? If not, searches find the wrong rows.",
+                f"{sharing[0]:,} different texts have one vector, as in row {sharing[1].line} of the store "
+                "after. Does the embedder give them that? If not, searches find the wrong rows.",
                 to_ignore("after", _SHARED),
+            )
+        if old and not comparison.ignores(_ADDED) and (added := comparison.workspace.one(_GAINED)):
+            yield Question(
+                f"{counted(added, 'row')} had no vector while the others had one, and now a search can find "
+                "them. Is that meant? If they were kept out of the index, they are now recalled.",
+                to_ignore("after", _ADDED),
             )
 
     def coverage(self) -> Lines:
@@ -89,6 +97,8 @@ class VectorsCheck(Check):
             yield "the presence and shape of every vector"
             if self.comparison.ignores(_SHARED):
                 yield "whether different texts share a vector", "you set it aside"
+            if self.comparison.ignores(_ADDED):
+                yield "the vectors of rows that had none", "you set them aside"
             if self._are_left_to_search and self._were_searched:
                 yield "the values of vectors", "they are new, so search judged them"
             elif self.comparison.ignores(_VALUES):
@@ -149,7 +159,7 @@ class VectorsCheck(Check):
     def _are_left_to_search(self) -> bool:
         return bool(self._vectors.counts[1] and not self._change)
 
-    def _sharing(self) -> tuple[int, int] | None:
+    def _sharing(self) -> tuple[int, StoredRow] | None:
         """How many texts share a vector, and one of their rows. An embedder may do so to near-equal ones."""
         comparison, after = self.comparison, self.comparison.after
         if not (self._are_judged and self._vectors.usual[AFTER]) or self._are_all_one or self._change:
@@ -162,7 +172,7 @@ class VectorsCheck(Check):
             first, *others = (str(after[row].fields.get(comparison.mapping.after.text)) for row in rows)
             are_alike = all(is_alike(first, other) and is_alike(other, first) for other in others)
             if not are_alike or (texts > 2 and not self._were_searched):
-                return texts, rows[0]
+                return texts, after[rows[0]]
         return None
 
     def _are_swapped(self) -> bool:

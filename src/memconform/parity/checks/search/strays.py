@@ -28,7 +28,7 @@ class Strays(Check):
 
     def note(self, asker: RowPair, cue: int | str, hits: list[Hit]) -> None:
         """The cue is a text, or a row before."""
-        for hit, stray in ((hit, stray) for hit in hits for stray in hit.faults()):
+        for hit, stray in ((each, fault) for each in hits for fault in each.faults()):
             if not (stray.cause == STALE_FIELD and self.comparison.ignores(stray.digest)):
                 query = self._searches.after.query_for(asker.new).scope
                 self._served.setdefault((query, stray), (hit, asker.old, cue))
