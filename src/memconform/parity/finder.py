@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -88,10 +89,13 @@ class Finder:
         self._source, self._index = side.source, RowIndex(side, mapping)
         self._listed = lru_cache(_CACHED_ROWS)(self._read)
         self._agreeing: dict[str, int | None] = {}
+        self.asks_for_integers = False  # for the owner 1 where a row has 1.0, which Qdrant does not match
         self.by_text = side.source.searches_by == "text"
 
     def query_for(self, number: int) -> Query:
-        return self._mapping.owners.query_for(self.side[number].fields)
+        query = self._mapping.owners.query_for(self.side[number].fields)
+        whole = {name: int(id) for name, id in query.fields.items() if type(id) is float and id.is_integer()}
+        return replace(query, fields={**query.fields, **whole}) if whole and self.asks_for_integers else query
 
     def sees(self, asker: int, number: int) -> bool:
         """Whether the owner of the row `asker` may be served this row."""

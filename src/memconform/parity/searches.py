@@ -29,6 +29,9 @@ class Searches:
         self._comparison, mapping, before = comparison, comparison.mapping, comparison.sources[BEFORE]
         self.after = Finder(comparison.after, mapping.after, mapping.seal)
         self._before = Finder(comparison.before, mapping.before, mapping.seal)
+        # The application still asks with the ids that it had.
+        ids = (row.get(name) for row in comparison.before.sample for name in mapping.before.owners.fields)
+        self.after.asks_for_integers = not any(type(id) is float for id in ids)
         self._is_live = bool(before.searches_by)
         self._snapshot = before if isinstance(before, StoreSnapshot) else None
 
