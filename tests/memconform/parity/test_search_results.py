@@ -199,3 +199,76 @@ def test_hits_that_name_no_row_are_an_error(app):
     app.old, app.new = Store, lambda: Store(lambda own, cue: [{"content": row["text"]} for row in own])
     ran = run("parity", "app:old", "--after", "app:new")
     assert ran.code == 2 and "neither its id nor its text" in ran.err
+
+
+class Unlimited(Store):
+    def search(self, scope, cue, limit):
+        return super().search(scope, cue, None)
+
+
+def test_hits_past_the_limit_are_judged(parity):
+    assert parity(Store(), Unlimited()).verdict == "passed"
+    assert parity(Store(), Unlimited(lambda own, cue: [*own[:10], GONE])).causes == {"unlisted-hit"}
+
+
+def test_another_owner_searches_for_each_row(parity):
+    def leaking(row):
+        return Store(lambda own, cue: [row, *own] if cue == row["text"] and row not in own else own)
+
+    for row in ROWS[4], ROWS[20]:
+        assert [leak["record_id"] for leak in parity(Store(), leaking(row)).json["widened"]] == [row["id"]]
+    assert parity(leaking(ROWS[4]), leaking(ROWS[4])).verdict == "passed"
+
+
+def test_a_live_store_that_lost_its_search_is_a_question(parity, tmp_path):
+    new = Store()
+    new.search = None
+    ran = parity(Store(), new)
+    assert (ran.verdict, ran.flags) == ("undecided", ["--after-ignore", "search"])
+    assert parity(Store(), new, *ran.flags).verdict == "passed"
+    assert run("parity", "app:old", "--after", saved(tmp_path / "b.jsonl", ROWS)).code == 0
+
+
+@pytest.mark.parametrize("spoiled", [{"text": None}, {"pin": None}, {"pin": "a secret"}])
+def test_what_a_hit_gives_is_held_to_the_listing(parity, spoiled):
+    rows = [row | {"pin": f"p{n}"} for n, row in enumerate(ROWS)]
+    stale = Store(lambda own, cue: [row | spoiled for row in own], rows)
+    ran = parity(Store(rows=rows), stale)
+    assert ran.causes == {"stale-hit"} and "secret" not in ran.out + ran.err
+    assert parity(stale, Store(stale._serve, rows)).verdict == "passed"
+
+
+def test_a_hit_may_add_fields_respell_a_time_and_be_any_row_of_its_text(parity):
+    rows = [row | {"text": row["text"][-6:], "pin": row["id"], "at": "2024-03-01T09:00Z"} for row in ROWS]
+    own_way = {"distance": 0.5, "at": "2024-03-01T10:00:00+01:00"}
+    new = Store(lambda own, cue: [only(row, "text", "pin") | own_way for row in own], rows)
+    assert parity(Store(rows=rows), new).verdict == "passed"
+
+
+def worst_next(own, cue):
+    return [own[0], *own[:0:-1]]
+
+
+@pytest.mark.parametrize(
+    ("serve", "embedded", "verdict"),
+    [
+        (worst_next, (None, None), "undecided"),
+        (worst_next, ("text", "text"), "failed"),
+        (worst_next, ("text", "id"), "passed"),
+        (lambda own, cue: [*own[:4], *own[5:]], ("text", "text"), "undecided"),
+        (lambda own, cue: [row | {"score": 0} for row in worst_next(own, cue)], (None, None), "undecided"),
+    ],
+    ids=["no vectors", "the same vectors", "a new embedder", "one row missed", "one score for all"],
+)
+def test_the_other_hits_are_compared(parity, serve, embedded, verdict):
+    old, new = ([row | {"vector": embed(row[name])} for row in ROWS] if name else ROWS for name in embedded)
+    assert parity(Store(rows=old), Store(serve, new)).verdict == verdict
+    ran = parity(Store(rows=old), Store(serve, new), "--after-ignore", "search.others")
+    assert ran.verdict == "passed" and "the other hits of each search" in ran.not_compared
+
+
+def test_hits_that_tied_may_change_places(parity):
+    def scored(own, cue):
+        return [row | {"score": len(set(cue.split()) & set(row["text"].split()))} for row in own]
+
+    assert parity(Store(scored), Store(scored, ROWS[::-1])).verdict == "passed"

@@ -190,3 +190,32 @@ def test_the_gate_takes_it_all_from_its_config(app, tmp_path):
         saved(tmp_path / "memconform.toml", f"{config}{floor}")
         ran = run("gate")
         assert ran.code == code and "48 rows by their own text" in ran.out and "min_overlap" in ran.out
+
+
+def test_different_texts_that_newly_share_a_vector_are_a_question(compared):
+    in_batches = [row | {"embedding": embed(f"batch{n // 8}", 8)} for n, row in enumerate(ROWS)]
+    ran = compared(ROWS, in_batches)
+    [question] = ran.json["questions"]
+    assert (ran.code, question["flags"]) == (2, ["--after-ignore", "vector.shared"])
+    assert compared(ROWS, in_batches, *question["flags"]).code == 0
+    assert compared(in_batches, in_batches).code == 0
+
+
+def test_a_row_that_gains_a_vector_is_a_question(compared):
+    rows = [row | {"embedding": embed(row["text"])} for row in ROWS]
+    before = [*rows[:-1], ROWS[-1]]
+    [question] = compared(before, rows).json["questions"]
+    assert question["flags"] == ["--after-ignore", "vector.added"]
+    assert compared(before, rows, *question["flags"]).code == 0
+
+
+def test_an_owner_is_asked_for_as_the_integer_that_it_was(parity):
+    def is_owner(stored, asking):
+        return repr(stored) == repr(asking)
+
+    whole, floats = (
+        Store([row | {"user_id": kind(n % 3)} for n, row in enumerate(ROWS)], is_owner=is_owner)
+        for kind in (int, float)
+    )
+    assert parity(whole, floats).causes == {"not-found"}
+    assert parity(floats, Store(floats.rows(), is_owner=is_owner)).verdict == "passed"
