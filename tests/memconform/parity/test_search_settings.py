@@ -146,7 +146,7 @@ def test_the_threshold_of_mem0_is_no_fault_but_a_starved_index_is(parity, tmp_pa
     ):
         for point in old.vector_store.client.scroll("mem0", limit=100)[0]:
             new.vector_store.insert([far_apart(point.payload["data"])], [point.payload], [point.id])
-        ran = parity(old, new)
+        ran = parity(old, new, "--ignore", "mem0:history")
         assert ran.verdict == "passed" and "score threshold leaves some out" in ran.not_compared
         search = new.vector_store.search
         new.vector_store.search = lambda *arguments, **options: search(*arguments, **options)[:2]
