@@ -156,6 +156,7 @@ class Source(ABC):
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     companions: Sequence[Companion] = ()
+    blob_bits: tuple[int, ...] = ()  # of a number, in vectors that the application decodes from blobs itself
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed

@@ -1,7 +1,9 @@
 """Searches of a live store, and snapshots that stand in for one."""
 
 import json
+import sqlite3
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import duckdb
@@ -207,6 +209,21 @@ def test_a_row_that_gains_a_vector_is_a_question(compared):
     [question] = compared(before, rows).json["questions"]
     assert question["flags"] == ["--after-ignore", "vector.added"]
     assert compared(before, rows, *question["flags"]).code == 0
+
+
+def test_blobs_with_another_type_of_number_are_a_question(app):
+    for number in "f4", "f8":
+        rows = [
+            (*row.values(), np.array(embed(row["text"]) + np.array(0.1), number).tobytes()) for row in ROWS
+        ]
+        with closing(sqlite3.connect(f"{number}.db")) as database, database:
+            database.execute("CREATE TABLE notes (id TEXT, text TEXT, user_id TEXT, pin TEXT, vector BLOB)")
+            database.executemany("INSERT INTO notes VALUES (?, ?, ?, ?, ?)", rows)
+    assert run("snapshot", "take", "f4.db", "s.parquet").code == 0
+    for before in "f4.db", "s.parquet":
+        [question] = run("parity", before, "--after", "f8.db", "--json", "-").json["questions"]
+        assert "held float32, and hold float64" in question["question"]
+        assert run("parity", before, "--after", "f8.db", *question["flags"]).code == 0
 
 
 def test_an_owner_is_asked_for_as_the_integer_that_it_was(parity):

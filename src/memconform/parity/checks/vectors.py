@@ -22,6 +22,7 @@ _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the c
 
 VECTOR = "vector"  # as a difference's `field`, and as a name to ignore
 _VALUES, _SHARED, _ADDED = "vector.values", "vector.shared", "vector.added"
+_BLOBS = "vector.blobs"
 
 _NO_SPREAD = " AND ".join(f"max(a.p{at}) - min(a.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
 _ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} a WHERE dimensions > 0"
@@ -80,6 +81,13 @@ class VectorsCheck(Check):
                 "after. Does the embedder give them that? If not, searches find the wrong rows.",
                 to_ignore("after", _SHARED),
             )
+        was, now = (" and ".join(f"float{bits}" for bits in each.blob_bits) for each in comparison.sources)
+        if was and now and was != now and not comparison.ignores(_BLOBS):
+            yield Question(
+                f"The blobs of vectors held {was}, and hold {now}. Does the application read them so? "
+                "If not, it searches with meaningless numbers.",
+                to_ignore("after", _BLOBS),
+            )
         if old and not comparison.ignores(_ADDED) and (added := comparison.workspace.one(_GAINED)):
             yield Question(
                 f"{counted(added, 'row')} had no vector while the others had one, and now a search can find "
@@ -97,6 +105,8 @@ class VectorsCheck(Check):
             yield "the presence and shape of every vector"
             if self.comparison.ignores(_SHARED):
                 yield "whether different texts share a vector", "you set it aside"
+            if self.comparison.ignores(_BLOBS):
+                yield "the type of the numbers in blobs", "you set it aside"
             if self.comparison.ignores(_ADDED):
                 yield "the vectors of rows that had none", "you set them aside"
             if self._are_left_to_search and self._were_searched:

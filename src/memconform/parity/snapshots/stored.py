@@ -51,6 +51,7 @@ class Heading(msgspec.Struct, frozen=True):
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    blob_bits: tuple[int, ...] = ()
 
 
 class Entry(NamedTuple):
@@ -90,6 +91,7 @@ class StoreSnapshot(Source):
         self.doubts, self.counted = heading.doubts, heading.rows
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
+        self.blob_bits = heading.blob_bits
         self.predates_settings = document["version"] == 1
         self.found: dict[int, Found] = {}  # by the row that was searched for
         self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for

@@ -109,6 +109,7 @@ def take_store_snapshot(
             companions=tuple(source.companions),
             search_settings=source.search_settings,
             strays=strays,
+            blob_bits=source.blob_bits,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(

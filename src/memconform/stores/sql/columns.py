@@ -59,7 +59,7 @@ class Columns:
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
         self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
-        self._blob_types: dict[str, str] = {}
+        self.blob_types: dict[str, str] = {}
         for name in first.keys() - self.vectors:
             values = [value for value in first[name][:SAMPLE_ROWS] if value is not None]
             if _VECTOR_NAME.fullmatch(name) and all(
@@ -95,7 +95,7 @@ class Columns:
         if getattr(cells, "ndim", 1) > 1:
             return as_vectors(cells)
         if blobs := [cell for cell in cells if type(cell) is bytes and cell]:
-            number = self._blob_types.get(name) or self._blob_types.setdefault(name, _number_type(blobs))
+            number = self.blob_types.get(name) or self.blob_types.setdefault(name, _number_type(blobs))
             if len(blobs) == len(cells) and len(set(map(len, blobs))) == 1:
                 matrix = _numbers(b"".join(blobs), number)
                 if matrix is not None and len(blobs[0]) % matrix.itemsize == 0:

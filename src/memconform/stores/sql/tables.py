@@ -48,6 +48,7 @@ class TableSource(StoreSource):
                 page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
             )
             yield from columns.rows(page)
+            self.blob_bits = tuple(sorted({8 * int(number[-1]) for number in columns.blob_types.values()}))
 
 
 def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:
