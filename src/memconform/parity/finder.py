@@ -117,11 +117,17 @@ class Finder:
     def candidates(self, number: int) -> int:
         return self._source.candidates(self.query_for(number), self._cue(number), TOP)
 
-    def seek(self, number: int) -> Search:
-        sought, limit = self._listed(number), TOP
-        hits = served = self.hits(number, number)
+    def leaks(self, query: Query, number: int) -> set[int]:
+        """The rows of others that this query is served when it seeks a row."""
+        hits = (self._hit(each, query.scope) for each in self._source.search(query, self._cue(number), TOP))
+        strays = (hit.stray for hit in hits if hit.stray)
+        return {row for cause, row, _ in strays if cause == "store-leaks" and row is not None}
+
+    def seek(self, number: int, asker: int | None = None) -> Search:
+        sought, limit, asker = self._listed(number), TOP, number if asker is None else asker
+        hits = served = self.hits(asker, number)
         if len(hits) >= TOP and not any(_is(hit, sought.key) for hit in hits):
-            hits = self.hits(number, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
+            hits = self.hits(asker, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
         at = next((at for at, hit in enumerate(hits) if _is(hit, sought.key)), None)
         score = None if at is None else hits[at].score
         ahead = [hit for hit in hits[:at] if not self._is_twin(hit, sought, score)]

@@ -3,13 +3,15 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count, islice
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from xxhash import xxh3_64_intdigest
 
-from memconform.stores.source import Scope
+from memconform.parity.values import id_of
+from memconform.stores.source import Query, Scope
 
 _OTHER = "memconform-probe"
+_UNUSED_NUMBER, _UNUSED_ID = 2_147_483_629, "6d656d63-6f6e-466f-826d-70726f626521"
 _TWINS = 3  # lookalikes that search for one owner's row; a careless match shows with the first
 _NEARBY = 20  # owners on each side in sorted order, among whom a prefix is sought
 _OWNERS_TRIED = 100  # for one who must not see a row; a shared row has none
@@ -88,6 +90,28 @@ def strangers_searches(
         first = xxh3_64_intdigest(str(number).encode())
         in_turn = (askers[(first + turn) % len(askers)] for turn in range(min(len(askers), _OWNERS_TRIED)))
         yield from ((asker, row) for asker in islice((each for each in in_turn if not sees(each, row)), 1))
+
+
+def without_rows(query: Query) -> dict[str, Query]:
+    """Queries near this one that may have no row of their own: a new owner's, and the level above."""
+    ids, queries = [id for _, id in query.scope], dict[str, Query]()
+    if not ids or len(set(ids)) < len(ids):
+        return queries
+    # The new id has the old one's type, as a filter may refuse another.
+    is_number = ids[0].isdigit()
+    new = str(_UNUSED_NUMBER) if is_number else _UNUSED_ID
+
+    def renamed(id: Any) -> Any:
+        return id if id_of(id) != ids[0] else new if isinstance(id, str) else _UNUSED_NUMBER
+
+    fields = {name: renamed(id) for name, id in query.fields.items()}
+    scope = ((query.scope[0][0], new), *query.scope[1:])
+    queries["an owner without rows"] = Query(scope, fields, tuple(map(renamed, query.namespace)))
+    if len(ids) > 1 and (ids[-1] not in query.namespace or query.namespace[-1] == ids[-1]):
+        fields = {name: id for name, id in query.fields.items() if id_of(id) != ids[-1]}
+        above = tuple(id for id in query.namespace if id != ids[-1])
+        queries["the level above an owner"] = Query(query.scope[:-1], fields, above)
+    return queries
 
 
 def _lookalikes(scope: Scope, depths: Iterable[int]) -> Iterator[Scope]:

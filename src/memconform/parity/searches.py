@@ -32,6 +32,7 @@ class Searches:
         # The application still asks with the ids that it had.
         ids = (row.get(name) for row in comparison.before.sample for name in mapping.before.owners.fields)
         self.after.asks_for_integers = not any(type(id) is float for id in ids)
+        self._found: dict[int, Found] = {}
         self._is_live = bool(before.searches_by)
         self._snapshot = before if isinstance(before, StoreSnapshot) else None
 
@@ -73,7 +74,13 @@ class Searches:
     def found_before(self, old: int) -> Found | None:
         if self._snapshot:
             return self._snapshot.found.get(old)
-        return self._before.seek(old).found if self._is_live and self._before.can_seek(old) else None
+        if old not in self._found and (finder := self.live_before(old)):
+            self._found[old] = finder.seek(old).found
+        return self._found.get(old)
+
+    def live_before(self, old: int) -> Finder | None:
+        """If it can search for this row."""
+        return self._before if self._is_live and self._before.can_seek(old) else None
 
     def both_see(self, asker: RowPair, row: RowPair) -> bool:
         return self._before.sees(asker.old, row.old) and self.after.sees(asker.new, row.new)
@@ -94,6 +101,11 @@ class Searches:
             if each is not None and (finder.by_text if isinstance(each, str) else finder.can_seek(each))
             for hit in finder.hits(asker, each)
         )
+
+    @cached_property
+    def recorded_leaks(self) -> set[int | None]:
+        """The rows that a snapshot shows to have been served to other owners."""
+        return {stray.row for _, stray in self._recorded_strays if stray.cause == "store-leaks"}
 
     @cached_property
     def _recorded_strays(self) -> set[tuple[Scope, Stray]]:

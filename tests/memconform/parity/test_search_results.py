@@ -272,3 +272,37 @@ def test_hits_that_tied_may_change_places(parity):
         return [row | {"score": len(set(cue.split()) & set(row["text"].split()))} for row in own]
 
     assert parity(Store(scored), Store(scored, ROWS[::-1])).verdict == "passed"
+
+
+def test_a_row_that_was_never_found_before_is_a_question(parity):
+    ran = parity(Store(lambda own, cue: [row for row in own if row != ROWS[5]]), Store())
+    assert ran.verdict == "undecided" and "search.reach" in ran.flags
+
+
+def test_searches_that_find_nothing_on_both_sides_are_a_question(parity):
+    ran = parity(Store(lambda own, cue: []), Store(lambda own, cue: []))
+    assert (ran.verdict, ran.flags) == ("undecided", ["--after-ignore", "search"])
+
+
+def test_an_owner_without_rows_is_served_nothing(parity):
+    ran = parity(Store(), Store(lambda own, cue: own or ROWS))
+    assert ran.verdict != "passed" and "an owner without rows" in ran.err
+
+
+def test_a_user_still_finds_the_rows_of_its_agents(parity):
+    rows = [row | {"agent_id": "coach"} if n < 3 else row for n, row in enumerate(ROWS)]
+
+    class Tagged(Store):
+        def search(self, scope, cue, limit):
+            own = [row for row in rows if self._serve(scope, row)]
+            return sorted(own, key=lambda row: row["text"] != cue)[:limit]
+
+    def has_tags(scope, row):
+        return scope.items() <= row.items()
+
+    exact = Tagged(
+        lambda scope, row: has_tags(scope, row) and row.get("agent_id") == scope.get("agent_id"), rows
+    )
+    assert parity(Tagged(has_tags, rows), Tagged(has_tags, rows)).verdict == "passed"
+    ran = parity(Tagged(has_tags, rows), exact)
+    assert ran.verdict != "passed" and "a level above or below" in ran.err

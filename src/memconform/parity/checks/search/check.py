@@ -10,6 +10,7 @@ from memconform.parity.checks.search.counts import Counts
 from memconform.parity.checks.search.cues import Cues
 from memconform.parity.checks.search.neighbours import Neighbours
 from memconform.parity.checks.search.ranks import Ranks
+from memconform.parity.checks.search.reach import Reach
 from memconform.parity.checks.search.strays import Strays
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
@@ -30,8 +31,8 @@ class SearchCheck(Check):
         self._searches = searches = Searches(comparison)
         self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
-        self._neighbours = Neighbours(comparison, searches)
-        self._judges = self._strays, self._ranks, self._counts, self._neighbours, self._cues
+        self._neighbours, self._reach = Neighbours(comparison, searches), Reach(comparison, searches)
+        self._judges = self._strays, self._ranks, self._counts, self._neighbours, self._reach, self._cues
         self._first_of_owner: dict[Scope, RowPair] = {}
         self._sought: list[RowPair] = []
 
@@ -121,6 +122,7 @@ class SearchCheck(Check):
             self._ranks.note(pair, search)
             self._counts.note(pair, search)
             self._neighbours.note(pair, search)
+            self._reach.note(pair, search)
         return errors
 
     def _search_as_others(self) -> None:
@@ -134,6 +136,7 @@ class SearchCheck(Check):
         for done, (asker, sought) in enumerate(dict.fromkeys(searches)):
             self.comparison.options.progress("Searching as other owners", done, len(searches))
             self._strays.note(asker, sought.old, finder.hits(asker.new, sought.new))
+        self._reach.probe(askers, self._first_of_owner)
 
     def _ask_cues(self) -> None:
         finder, options = self._searches.after, self.comparison.options
