@@ -2,7 +2,8 @@
 
 import math
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import NamedTuple
@@ -14,15 +15,18 @@ from memconform.parity.mapping import SideMapping
 from memconform.parity.row_index import RowIndex, RowKey
 from memconform.parity.side import Side
 from memconform.parity.sketches import Sketch, is_same_vector
-from memconform.parity.values import flattened
+from memconform.parity.values import Fields, Spelling, flattened, instant_of
 from memconform.stores.source import Match, Query, Scope, StoredRow
 
-TOP = 10  # the results of a search that are judged; applications use about as many
+TOP = 10  # the results of a search that are ranked; applications use about as many
 _AMPLE = 200  # asked for before a row is called missing, since rows that tie with it may come first
 _TIE = 1e-5  # float32 rounding moves a score by less
 _ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
 
 _CACHED_ROWS = 4096
+_SPELLING = Spelling()
+
+STALE_FIELD = "stale-field"  # a stray of this cause has the name of the field in place of a digest
 
 
 class SearchRank(IntEnum):
@@ -49,6 +53,10 @@ class Hit(NamedTuple):
     scope: Scope | None  # the listed one, if it is listed
     row: int | None
     stray: Stray | None
+    stale_fields: tuple[str, ...] = ()  # they leave it its place among the results
+
+    def faults(self) -> list[Stray]:
+        return [self.stray] if self.stray else [Stray(STALE_FIELD, self.row, n) for n in self.stale_fields]
 
 
 class Found(msgspec.Struct, array_like=True, frozen=True):
@@ -70,6 +78,7 @@ class _Listed(NamedTuple):
     key: RowKey
     is_hidden: bool
     sketch: Sketch | None
+    fields: Fields
 
 
 class Finder:
@@ -79,10 +88,18 @@ class Finder:
         self.side, self.seal, self._mapping, self._model = side, seal, mapping, mapping.model
         self._source, self._index = side.source, RowIndex(side, mapping)
         self._listed = lru_cache(_CACHED_ROWS)(self._read)
+        self._agreeing: dict[str, int | None] = {}
+        self.asks_for_integers = False  # for the owner 1 where a row has 1.0, which Qdrant does not match
         self.by_text = side.source.searches_by == "text"
 
     def query_for(self, number: int) -> Query:
-        return self._mapping.owners.query_for(self.side[number].fields)
+        query = self._mapping.owners.query_for(self.side[number].fields)
+        whole = {name: int(id) for name, id in query.fields.items() if type(id) is float and id.is_integer()}
+        return replace(query, fields={**query.fields, **whole}) if whole and self.asks_for_integers else query
+
+    def sees(self, asker: int, number: int) -> bool:
+        """Whether the owner of the row `asker` may be served this row."""
+        return self._model.sees(self._listed(asker).key.scope or (), self._listed(number).key.scope)
 
     def can_seek(self, number: int) -> bool:
         row = self.side[number]
@@ -92,7 +109,7 @@ class Finder:
         return bool(row.sketch and row.sketch[1:])
 
     def hits(self, asker: int, cue: int | str, limit: int = TOP) -> list[Hit]:
-        """As the owner of the row `asker`, for a text or for another row."""
+        """As the owner of the row `asker`, for a text or for another row. It may give more than `limit`."""
         query = self.query_for(asker)
         matches = self._source.search(query, cue if isinstance(cue, str) else self._cue(cue), limit)
         return [self._hit(match, query.scope) for match in matches]
@@ -100,11 +117,17 @@ class Finder:
     def candidates(self, number: int) -> int:
         return self._source.candidates(self.query_for(number), self._cue(number), TOP)
 
-    def seek(self, number: int) -> Search:
-        sought, limit = self._listed(number), TOP
-        hits = top = self.hits(number, number)
-        if len(top) == TOP and not any(_is(hit, sought.key) for hit in top):
-            hits = self.hits(number, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
+    def leaks(self, query: Query, number: int) -> set[int]:
+        """The rows of others that this query is served when it seeks a row."""
+        hits = (self._hit(each, query.scope) for each in self._source.search(query, self._cue(number), TOP))
+        strays = (hit.stray for hit in hits if hit.stray)
+        return {row for cause, row, _ in strays if cause == "store-leaks" and row is not None}
+
+    def seek(self, number: int, asker: int | None = None) -> Search:
+        sought, limit, asker = self._listed(number), TOP, number if asker is None else asker
+        hits = served = self.hits(asker, number)
+        if len(hits) >= TOP and not any(_is(hit, sought.key) for hit in hits):
+            hits = self.hits(asker, number, limit := min(_AMPLE, self._source.most_results or _AMPLE))
         at = next((at for at, hit in enumerate(hits) if _is(hit, sought.key)), None)
         score = None if at is None else hits[at].score
         ahead = [hit for hit in hits[:at] if not self._is_twin(hit, sought, score)]
@@ -114,11 +137,12 @@ class Finder:
             rank, ahead = SearchRank.FIRST, []
         elif len(ahead) >= TOP:
             rank = SearchRank.MISSING
-        elif all(_ties(hit.score, score) or _is_alike(hit.text, sought.key.text) for hit in ahead):
+        elif all(_ties(hit.score, score) or is_alike(hit.text, sought.key.text) for hit in ahead):
             rank = SearchRank.BEHIND_ITS_LIKE
         else:
             rank = SearchRank.BEHIND_OTHERS
-        return Search(Found(rank, min(len(ahead), TOP), _places(top)), hits, score)
+        found = Found(rank, min(len(ahead), TOP), _places(served[:TOP]))
+        return Search(found, served if hits is served else served + hits, score)
 
     @property
     def _is_nearest_to_itself(self) -> bool:
@@ -133,7 +157,7 @@ class Finder:
 
     def _read(self, number: int) -> _Listed:
         row = self.side[number]
-        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch)
+        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch, row.fields)
 
     def _hit(self, match: Match, asker: Scope) -> Hit:
         fields, mapping = flattened(match.fields), self._mapping
@@ -147,8 +171,17 @@ class Finder:
         if number is None:
             stray = Stray("unlisted-hit", None, self.seal(ascii((id, text))))
             return Hit(id, text, match.score, scope, None, stray)
-        listed, is_hidden, _ = self._listed(number)
-        is_stale = text not in (None, listed.text)
+        if stale := tuple(self._stale_fields(fields, number)):
+            # Several rows may have what it gives of an id and a text.
+            if (asked := ascii((asker, fields))) not in self._agreeing:
+                rows = (n for n in self._index.matching(RowKey(id, text, None)) if self._serves(asker, n))
+                self._agreeing[asked] = next(
+                    (n for n in rows if not any(self._stale_fields(fields, n))), None
+                )
+            if (agreeing := self._agreeing[asked]) is not None and self._serves(asker, number):
+                number, stale = agreeing, ()
+        listed, is_hidden, *_ = self._listed(number)
+        is_stale = mapping.text in stale
         faults = {
             "store-leaks": not self._model.sees(asker, listed.scope),
             "hidden-hit": is_hidden,
@@ -156,14 +189,32 @@ class Finder:
         }
         cause = next((cause for cause, applies in faults.items() if applies), None)
         fault = Stray(cause, number, self.seal(text or "") if is_stale else "") if cause else None
-        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault)
+        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault, stale)
+
+    def _stale_fields(self, given: Fields, number: int) -> Iterator[str]:
+        """What no listed row has, such as a distance, is the search's own."""
+        listed, mapping = self._listed(number), self._mapping
+        for name, value in given.items():
+            if name == mapping.text:
+                is_stale = _SPELLING.of_text(value) != listed.key.text
+            elif value == (kept := listed.fields.get(name)) or name == mapping.own_id:
+                continue
+            else:
+                is_row_field = name in self.side.names and not self.side.layout.keeps_books_in(name)
+                is_same_time = instant_of(value) is not None and instant_of(value) == instant_of(kept)
+                is_stale = is_row_field and not (is_same_time or _SPELLING.same(kept, value))
+            if is_stale:
+                yield name
+
+    def _serves(self, asker: Scope, number: int) -> bool:
+        listed = self._listed(number)
+        return not listed.is_hidden and self._model.sees(asker, listed.key.scope)
 
     def _likeliest(self, key: RowKey, asker: Scope) -> int | None:
         """Of the rows that match, one that the asker may be served, if there is one."""
         first = None
         for number in self._index.matching(key):
-            listed = self._listed(number)
-            if not listed.is_hidden and self._model.sees(asker, listed.key.scope):
+            if self._serves(asker, number):
                 return number
             first = number if first is None else first
         return first
@@ -176,7 +227,7 @@ class Finder:
         if not (sketch and sought.sketch and is_same_vector(sketch, sought.sketch)):
             return False
         is_level = None in (hit.score, score) or _ties(hit.score, score)
-        return is_level and (not self.by_text or _is_alike(hit.text, sought.key.text))
+        return is_level and (not self.by_text or is_alike(hit.text, sought.key.text))
 
 
 def _is(hit: Hit, sought: RowKey) -> bool:
@@ -197,7 +248,7 @@ def _places(hits: list[Hit]) -> tuple[tuple[int, int], ...]:
     return tuple(places.values())
 
 
-def _is_alike(text: str | None, sought: str | None) -> bool:
+def is_alike(text: str | None, sought: str | None) -> bool:
     words = _words(sought)
     return len(words & _words(text)) >= _ALIKE * len(words)
 

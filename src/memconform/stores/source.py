@@ -148,6 +148,7 @@ class Source(ABC):
     # The same strings for the same rows however they were named: a file's device and inode, a server's
     # identity with the table's. Two sources that share one are the same store.
     identities: frozenset[str] = frozenset()
+    is_live = False  # a store that an application uses, and not a dump of one
     # By "text" through the application's embedder or index, or by a row's own "vector".
     searches_by: Literal["text", "vector"] | None = None
     search_settings: SearchSettings | None = None  # None if it does not show them
@@ -156,6 +157,7 @@ class Source(ABC):
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     companions: Sequence[Companion] = ()
+    blob_bits: tuple[int, ...] = ()  # of a number, in vectors that the application decodes from blobs itself
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed

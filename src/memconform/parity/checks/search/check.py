@@ -8,14 +8,16 @@ from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.checks.search.counts import Counts
 from memconform.parity.checks.search.cues import Cues
+from memconform.parity.checks.search.neighbours import Neighbours
 from memconform.parity.checks.search.ranks import Ranks
+from memconform.parity.checks.search.reach import Reach
 from memconform.parity.checks.search.strays import Strays
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
-from memconform.parity.probes import lookalike_searches
-from memconform.parity.questions import Question
+from memconform.parity.probes import lookalike_searches, strangers_searches
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
 from memconform.stores.source import Scope
@@ -29,8 +31,10 @@ class SearchCheck(Check):
         self._searches = searches = Searches(comparison)
         self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
-        self._judges = self._strays, self._ranks, self._counts, self._cues
+        self._neighbours, self._reach = Neighbours(comparison, searches), Reach(comparison, searches)
+        self._judges = self._strays, self._ranks, self._counts, self._neighbours, self._reach, self._cues
         self._first_of_owner: dict[Scope, RowPair] = {}
+        self._sought: list[RowPair] = []
 
     @property
     def overlap(self) -> float | None:
@@ -40,7 +44,7 @@ class SearchCheck(Check):
         if not self.comparison.searches_by:
             return
         if not (errors := self._search_for_rows()):
-            self._search_as_lookalikes()
+            self._search_as_others()
             self._ask_cues()
         self.comparison.is_sampled = self._searches.left_out > 0
         yield from self._strays.of_store()
@@ -55,10 +59,19 @@ class SearchCheck(Check):
         yield from (self._lost(pair, Cause("search-fails", error)) for pair, error in errors.items())
 
     def objections(self) -> Iterator[str]:
-        return self._cues.objections()
+        return (objection for judge in self._judges for objection in judge.objections())
 
     def questions(self) -> Iterator[Question]:
-        return (question for judge in self._judges for question in judge.questions())
+        comparison, after = self.comparison, self.comparison.sources[AFTER]
+        is_wanted = comparison.options.sampling.searches != 0 and not comparison.ignores(SEARCH)
+        if is_wanted and self._searches.were_made_before and after.is_live and not after.searches_by:
+            yield Question(
+                "The store before can be searched, and the store after cannot. Does the application search "
+                "it in another way? If not, it recalls nothing by meaning. To test that, give --after a "
+                "store with its index, or a connector with `search`.",
+                to_ignore("after", SEARCH),
+            )
+        yield from (question for judge in self._judges for question in judge.questions())
 
     def coverage(self) -> Lines:
         comparison, after = self.comparison, self.comparison.sources[AFTER]
@@ -98,6 +111,7 @@ class SearchCheck(Check):
             if not finder.can_seek(pair.new):
                 continue
             self.comparison.searched_rows += 1
+            self._sought.append(pair)
             self._first_of_owner.setdefault(finder.query_for(pair.new).scope, pair)
             try:
                 search = finder.seek(pair.new)
@@ -107,15 +121,22 @@ class SearchCheck(Check):
             self._strays.note(pair, pair.old, search.hits)
             self._ranks.note(pair, search)
             self._counts.note(pair, search)
+            self._neighbours.note(pair, search)
+            self._reach.note(pair, search)
         return errors
 
-    def _search_as_lookalikes(self) -> None:
+    def _search_as_others(self) -> None:
         firsts = self.comparison.workspace.rows(
             f"SELECT b.scope, min(a.n), arg_min(b.n, a.n) FROM {PAIRED} WHERE b.scope >= 0 GROUP BY ALL"
         )
         askers = {self.comparison.scopes[scope]: RowPair(old, new) for scope, old, new in firsts}
-        for asker, sought in lookalike_searches(askers, self._first_of_owner):
-            self._strays.note(asker, sought.old, self._searches.after.hits(asker.new, sought.new))
+        finder, rows = self._searches.after, [(pair.old, pair) for pair in self._sought]
+        strangers = strangers_searches(sorted(askers.values()), rows, lambda a, b: finder.sees(a.new, b.new))
+        searches = [*strangers, *lookalike_searches(askers, self._first_of_owner)]
+        for done, (asker, sought) in enumerate(dict.fromkeys(searches)):
+            self.comparison.options.progress("Searching as other owners", done, len(searches))
+            self._strays.note(asker, sought.old, finder.hits(asker.new, sought.new))
+        self._reach.probe(askers, self._first_of_owner)
 
     def _ask_cues(self) -> None:
         finder, options = self._searches.after, self.comparison.options
