@@ -26,6 +26,8 @@ _END = object()
 
 
 class CustomSource(Source):
+    is_live = True
+
     def __init__(self, connector: Any, name: str) -> None:
         self.name = name
         self.identities = object_identity(connector)
@@ -72,7 +74,7 @@ class CustomSource(Source):
             scope = self._scope_type([list(level) for level in query.scope])
         with quietly(f"search() of {self.name} failed", SearchFailed):
             found = list(self._each(self._connector.search(scope, cue, limit), "search"))
-            return [self._match(row) for row in found[:limit]]
+            return [self._match(row) for row in found]  # past the limit too, as the application gets them
 
     def close(self) -> None:
         with quietly(f"cannot close {self.name}"):

@@ -18,6 +18,7 @@ from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
+from memconform.parity.levels import Owners, is_by_position
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
@@ -100,7 +101,10 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
     if snapshot.recognise_ids(new):
         old.load()
     old.survey()
-    pins = replace(known, before=known.before.over(snapshot.settings))
+    taken = snapshot.settings
+    if new.layout.scope and old.layout.namespace and is_by_position(Owners(old.layout, taken.levels)):
+        taken = replace(taken, levels=())  # the rows after name the kinds
+    pins = replace(known, before=known.before.over(taken))
     return learned_mapping(old, new, with_real_names(pins, (old, new)), snapshot.seal)
 
 

@@ -7,21 +7,33 @@ from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
+from memconform.parity.finder import is_alike
 from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_rescaled, is_same_vector
 from memconform.parity.vector_summary import COMPARABLE, RESCALED, SAME, VectorSummary
+from memconform.parity.workspace import listed_numbers
 from memconform.stores.row import MEM0
+from memconform.stores.source import StoredRow
 
 _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the cause; more would not tell more
 
 VECTOR = "vector"  # as a difference's `field`, and as a name to ignore
-_VALUES = "vector.values"
+_VALUES, _SHARED, _ADDED = "vector.values", "vector.shared", "vector.added"
+_BLOBS = "vector.blobs"
 
-_NO_SPREAD = " AND ".join(f"max(p{at}) - min(p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
-_ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} WHERE dimensions > 0"
+_NO_SPREAD = " AND ".join(f"max(a.p{at}) - min(a.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
+_ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} a WHERE dimensions > 0"
+_GAINED = f"SELECT count(*) FROM {PAIRED} WHERE a.dimensions = 0 AND b.p0 <> 0 AND NOT (a.hidden OR b.hidden)"
+# Rows of different texts that have one vector, and did not have one before.
+_SHARING = f"""
+    SELECT count(DISTINCT b.text), list(b.n ORDER BY b.n) FROM {PAIRED} WHERE b.p0 <> 0 AND NOT b.hidden
+    GROUP BY b.dimensions, {", ".join(f"round(b.p{at}, 4)" for at in range(PROJECTIONS))}
+    HAVING min(b.text) <> max(b.text) AND NOT (min(a.dimensions) > 0 AND {_NO_SPREAD})
+    ORDER BY 1 DESC, min(b.n)
+"""
 
 
 class VectorsCheck(Check):
@@ -50,7 +62,8 @@ class VectorsCheck(Check):
         comparison, (old, new) = self.comparison, self._vectors.usual
         if comparison.ignores(VECTOR) or not len(comparison.after):
             return
-        if old and not comparison.after.layout.has_vectors:
+        is_bare_table = self._are_judged and not (old or new or self._are_expected) and self._is_from_mem0
+        if (old and not comparison.after.layout.has_vectors) or is_bare_table:
             yield Question(
                 "The rows before have vectors, and the rows after show none that can be read. Are they kept "
                 "elsewhere? If they are lost, no search by meaning finds these rows.",
@@ -63,6 +76,25 @@ class VectorsCheck(Check):
                 "them? If not, it finds the wrong rows. To test that, give --after a store that embeds text.",
                 to_ignore("after", _VALUES),
             )
+        if not comparison.ignores(_SHARED) and (sharing := self._sharing()):
+            yield Question(
+                f"{sharing[0]:,} different texts have one vector, as in row {sharing[1].line} of the store "
+                "after. Does the embedder give them that? If not, searches find the wrong rows.",
+                to_ignore("after", _SHARED),
+            )
+        was, now = (" and ".join(f"float{bits}" for bits in each.blob_bits) for each in comparison.sources)
+        if was and now and was != now and not comparison.ignores(_BLOBS):
+            yield Question(
+                f"The blobs of vectors held {was}, and hold {now}. Does the application read them so? "
+                "If not, it searches with meaningless numbers.",
+                to_ignore("after", _BLOBS),
+            )
+        if old and not comparison.ignores(_ADDED) and (added := comparison.workspace.one(_GAINED)):
+            yield Question(
+                f"{counted(added, 'row')} had no vector while the others had one, and now a search can find "
+                "them. Is that meant? If they were kept out of the index, they are now recalled.",
+                to_ignore("after", _ADDED),
+            )
 
     def coverage(self) -> Lines:
         vectors = self._vectors
@@ -72,6 +104,12 @@ class VectorsCheck(Check):
             yield "vectors", "the rows after do not show any"
         elif any(vectors.usual):
             yield "the presence and shape of every vector"
+            if self.comparison.ignores(_SHARED):
+                yield "whether different texts share a vector", "you set it aside"
+            if self.comparison.ignores(_BLOBS):
+                yield "the type of the numbers in blobs", "you set it aside"
+            if self.comparison.ignores(_ADDED):
+                yield "the vectors of rows that had none", "you set them aside"
             if self._are_left_to_search and self._were_searched:
                 yield "the values of vectors", "they are new, so search judged them"
             elif self.comparison.ignores(_VALUES):
@@ -103,9 +141,14 @@ class VectorsCheck(Check):
 
     @property
     def _are_expected(self) -> bool:
-        """Every row of mem0 has one, although its exports leave them out."""
-        is_mem0 = self.comparison.before.layout.name == MEM0
-        return bool(self._vectors.usual[AFTER]) or self.comparison.searches_by == "text" or is_mem0
+        """A table may be searched by its words."""
+        needs_them = self._is_from_mem0 and self.comparison.after.layout.name != "table"
+        return bool(self._vectors.usual[AFTER]) or self.comparison.searches_by == "text" or needs_them
+
+    @property
+    def _is_from_mem0(self) -> bool:
+        """Every row of mem0 has a vector, although its exports leave them out."""
+        return self.comparison.before.layout.name == MEM0
 
     @cached_property
     def _are_all_one(self) -> bool:
@@ -131,6 +174,22 @@ class VectorsCheck(Check):
     @property
     def _are_left_to_search(self) -> bool:
         return bool(self._vectors.counts[1] and not self._change)
+
+    def _sharing(self) -> tuple[int, StoredRow] | None:
+        """How many texts share a vector, and one of their rows. An embedder may do so to near-equal ones."""
+        comparison, after = self.comparison, self.comparison.after
+        if not (self._are_judged and self._vectors.usual[AFTER]) or self._are_all_one or self._change:
+            return None
+        has_placeholder = after.layout.scope and not comparison.sources[AFTER].is_live
+        if has_placeholder and comparison.workspace.one(_ALL_ONE.format(TABLES[AFTER])):
+            return None
+        for texts, rows in comparison.workspace.rows(_SHARING):
+            after.prefetch(listed_numbers(rows))
+            first, *others = (str(after[row].fields.get(comparison.mapping.after.text)) for row in rows)
+            are_alike = all(is_alike(first, other) and is_alike(other, first) for other in others)
+            if not are_alike or (texts > 2 and not self._were_searched):
+                return texts, after[rows[0]]
+        return None
 
     def _are_swapped(self) -> bool:
         workspace = self.comparison.workspace

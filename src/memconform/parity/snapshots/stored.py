@@ -53,6 +53,7 @@ class Heading(msgspec.Struct, frozen=True):
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    blob_bits: tuple[int, ...] = ()
     has_sealed_keys: bool = False  # some keys were sentences, and are digests
     notes_dots: bool = False  # older snapshots do not tell a key with a dot from a nested one
 
@@ -94,6 +95,7 @@ class StoreSnapshot(Source):
         self.doubts, self.counted = heading.doubts, heading.rows
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
+        self.blob_bits = heading.blob_bits
         self.predates_settings = document["version"] == 1
         self.notes_dots = heading.notes_dots
         self.found: dict[int, Found] = {}  # by the row that was searched for

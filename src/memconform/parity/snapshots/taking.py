@@ -117,6 +117,7 @@ def take_store_snapshot(
             companions=tuple(source.companions),
             search_settings=source.search_settings,
             strays=strays,
+            blob_bits=source.blob_bits,
             has_sealed_keys=sealer.has_sealed_keys,
             notes_dots=True,
         )
