@@ -47,6 +47,10 @@ def marks(mapping: Mapping, at: int, row: StoredRow) -> list[tuple[object, str]]
         value = row.fields.get(names[at])
         if value == "" or (mapping.is_typed and value is not None and type(value) is not str):
             found.append((place, type(value).__name__))
+    if any(
+        row.fields.get((pair.before, pair.after)[at] or "") is not None for pair in mapping.in_other_units
+    ):
+        found.append((at, "unit"))  # its spelling proves nothing
     return found
 
 
@@ -71,7 +75,8 @@ def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], a
         is_text = all(other.kind == "text" for other in _columns(pair, sides, 1 - at))
     elif not is_text and not pair.spelling.has_booleans:
         cell = f"CASE {cell} WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {cell} END"
-    term = f"if({cell} IS NULL, 0, hash(hash({salt}, {is_text}, digest({cell}))))"
+    its_salt = salt + at * pair.spelling.has_two_units
+    term = f"if({cell} IS NULL, 0, hash(hash({its_salt}, {is_text}, digest({cell}))))"
     return f"coalesce({_of_time(column, pair, at, salt)}, {term})" if _is_converted(pair, sides) else term
 
 

@@ -199,6 +199,10 @@ class Mapping:
         return [(name, news[kind]) for name, kind in before.fields.items() if kind in news]
 
     @cached_property
+    def in_other_units(self) -> list[FieldPair]:
+        return [pair for pair in self.fields if pair.spelling.has_two_units]
+
+    @cached_property
     def text_of(self) -> Callable[[Any], str | None]:
         return Spelling(self.seal).of_text
 

@@ -139,6 +139,11 @@ class Spelling:
     has_booleans: bool = True  # on both sides
     is_typed: bool = False  # one library's filters read both sides, and tell 7 from 7.0
 
+    @property
+    def has_two_units(self) -> bool:
+        """Then one number on both sides is two times."""
+        return all(self.units) and self.units[0] != self.units[1]
+
     def same(self, old: Any, new: Any, *, is_cell: bool = True) -> bool:
         untyped = self.untyped if is_cell else (False, False)
         if any(untyped):

@@ -25,7 +25,7 @@ def with_value(value):
     ],
 )
 def test_another_spelling_is_no_change(compared, old, new):
-    assert compared(with_value(old), with_value(new)).code == 0
+    assert compared(with_value(old), [item("a", "memories", "ann", x=new)]).code == 0
 
 
 @pytest.mark.parametrize(

@@ -160,6 +160,14 @@ def test_what_sql_proves_equal_the_judge_finds_equal(
             assert not [found for check in checks for found in check.of_pair(judged)], (old, new)
 
 
+@pytest.mark.parametrize("odd", [{}, {"half": "\ud83d"}], ids=["keyed by SQL", "keyed by Python"])
+def test_one_number_in_two_units_is_not_proved_equal(tmp_path, odd):
+    rows = [{"id": f"m{n}", "text": "a text", "user": "ann", "x": 1767571200} | odd for n in range(3)]
+    pair = FieldPair(None, None, Spelling(is_time=True, units=(10**9, 10**6)))
+    for comparison in compared(tmp_path, (as_json_lines,) * 2, (rows, rows), by_name(pair)):
+        assert comparison.workspace.one("SELECT count(*) FROM equals") == 0
+
+
 @given(
     st.sampled_from(WRITERS),
     st.lists(st.tuples(*[st.sampled_from([None, *ALL])] * 2), min_size=1, max_size=9),
