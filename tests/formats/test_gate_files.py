@@ -73,4 +73,7 @@ def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
             (V1 / "gate-report.json").read_text().replace("or the layer differs", "or a field differs")
         ),
     )
-    assert run("parity", "rows.jsonl", "--after", "after.jsonl", "--json", "-").json == gate["parity"]
+    assert (
+        run("parity", "rows.jsonl", "--after", "after.jsonl", "--after-ignore", "vector", "--json", "-").json
+        == gate["parity"]
+    )

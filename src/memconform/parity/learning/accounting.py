@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from memconform.parity.guesses import HOLDERS, hiding_values, kind_named, leaf, mark_named, may_link
+from memconform.parity.guesses import hiding_values, leaf, mark_named, may_link
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
@@ -223,7 +223,7 @@ class FieldAccount:
                 )
             elif copied := next((old for old in namesakes[leaf(new)] if self.agreement(old, new) == 1), None):
                 fields.append(replace(self.field_pair(copied, new), is_pinnable=False))  # it is kept twice
-            elif new in after.rows.filled or self._is_an_unfilled_owner(new):
+            elif new in after.rows.filled:
                 unknown.append(new)
                 # Beside an old expiry, which is compared, it may be a second spelling of that.
                 if (mark := mark_named(new)) and not (mark == "ends" and has_an_end):
@@ -231,12 +231,6 @@ class FieldAccount:
         self._ask_about_new(unknown)
         self._left_out = defaultdict(list, {why: names for why, names in self._left_out.items() if names})
         return fields
-
-    def _is_an_unfilled_owner(self, new: str) -> bool:
-        """A filter on it would find nothing. The levels that a store declares may well be empty."""
-        before, after = self.sides
-        is_new = leaf(new) not in map(leaf, before.rows.names) and "levels" not in after.unsettled
-        return kind_named(new) in HOLDERS and after.layout.levels is None and is_new
 
     def _ask_about_new(self, names: list[str]) -> None:
         after, risk = self.sides[1], "If the application hides, shares or ranks rows by it, they changed."

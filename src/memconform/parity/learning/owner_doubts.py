@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds, kind_named, leaf, squashed
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners, Part, part_name
+from memconform.parity.questions import to_ignore
 from memconform.parity.values import id_of
 
 
@@ -32,6 +33,13 @@ def _ask_about_empty_places(old: SampledSide, new: SampledSide, owners: Owners) 
     were_empty = {leaf(name) for name in old.rows.names if name not in old.rows.filled}
     empty = [name for name in new.names if name not in new.rows.filled and leaf(name) not in were_empty]
     for name, kind in owners.fields.items():
+        is_new = kind in HOLDERS and new.layout.levels is None and leaf(name) not in map(leaf, old.rows.names)
+        if name in empty and is_new:
+            question = (
+                f"Only the rows after have `{name}`, and it is empty. Does no search filter on it? "
+                "It would find nothing."
+            )
+            new.ask(question, *to_ignore("after", name), about="levels")
         for rival in filter(kind_named, empty):
             is_likelier = not kind_named(name) or rival.count(".") < name.count(".")
             if is_likelier and not are_other_kinds(kind, kind_named(rival)):

@@ -75,12 +75,15 @@ def _more_levels(
         return []
     kept = set(map(leaf, new.names))
     free = {name for name in old.names if name not in named.fields and leaf(name) not in kept}
-    for kind in (kind for kind in matched.kinds if kind not in named.kinds):
-        place = matched.place_of(kind)
+    places = [matched.place_of(kind) for kind in matched.kinds if kind not in named.kinds]
+    for at, part in enumerate(matched.parts):  # an owner who has most rows looks like a label
+        place = part_name(new.layout.namespace or "", at)
+        places += [place] * (not part.kinds and len(set(new.values.get(place, ()))) > 1)
+    for place in places:
         ids = [(one, id) for one, other in pairs if (id := id_of(other.get(place)))]
         votes = Counter(name for one, id in ids for name in one if name in free and id_of(one[name]) == id)
         for name, count in votes.most_common(1):
-            its_kind = kind if place in matched.fields else leaf(name)
+            its_kind = matched.fields.get(place, leaf(name))
             if 2 * count > len(ids) and its_kind not in (*named.kinds, *found.values()):
                 found[name] = its_kind
     return list(map("=".join, found.items()))
