@@ -77,6 +77,7 @@ class _MigratedRows(Source):
     """The admitted records; or what a scratch store serves once it has them."""
 
     layout = LAYOUT
+    is_trial = True
 
     def __init__(self, name: str, legacy: _LegacyRows, store: Adapter | None) -> None:
         self.name, self._legacy, self._store = name, legacy, store

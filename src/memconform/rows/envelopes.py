@@ -19,7 +19,7 @@ from memconform.stores.mcp import format as mcp
 from memconform.stores.owners import names_an_owner
 from memconform.stores.qdrant.format import QDRANT
 from memconform.stores.row import EXPORT, Parsed
-from memconform.stores.source import LINKS, Companion
+from memconform.stores.source import LINKS, Companion, digest_of
 
 # What `memconform admit --json` writes.
 ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
@@ -125,13 +125,20 @@ class Envelope:
         if not ROW_FIELDS.isdisjoint(members):
             raise self._error("this object has both an id and a list of rows; put a row's id first")
         self._account_for(members)
-        if own := ", ".join(_own_members(members)[:5]):
+        if own := _own_members(members):
             # A whole file that is one object with memories in it can only be their export.
             if not (is_only and self._has_items and self._lists_memories):
                 raise self._error(
-                    f"this object has the list of an export, but also {own}, as a row would. {EXPORT_OR_ROW}"
+                    f"this object has the list of an export, but also {', '.join(list(own)[:5])}, "
+                    f"as a row would. {EXPORT_OR_ROW}"
                 )
-            self._findings.companions.append(Companion(f"export:{own}", f"the export's own {own}"))
+            self._findings.companions += [
+                Companion(
+                    f"export:{name}", f"the export's own {name}", is_data=True, digest=digest_of([value])
+                )
+                for name, value in own.items()
+                if value not in (None, "", [], {})
+            ]
         self._page.note(members)
         self._findings.pages.append(self._page)
         return None if self._exported and "schema_version" in members else True
@@ -206,7 +213,11 @@ class Envelope:
             if name in _NESTS and isinstance(value, dict) and ROW_FIELDS.isdisjoint(value):
                 self._account_for(value)
             elif name in _LINKS and isinstance(value, list | Spool):
-                self._findings.companions.append(Companion(LINKS, f"the links in {name}", len(value)))
+                self._findings.companions.append(
+                    Companion(
+                        LINKS, f"the links in {name}", len(value), is_data=True, digest=digest_of(value)
+                    )
+                )
             elif _holds_rows(value, lambda item: isinstance(item, dict)) or _holds_text(value):
                 raise self._error(
                     f"beside its rows, this export holds more objects under {name}, which would go unread. "
@@ -277,16 +288,16 @@ def _has_empty_list(members: dict[str, Any]) -> bool:
     )
 
 
-def _own_members(members: dict[str, Any]) -> list[str]:
+def _own_members(members: dict[str, Any]) -> dict[str, Any]:
     """Those that no export has."""
-    own = []
+    own: dict[str, Any] = {}
     for name, value in members.items():
         if name in _NESTS and isinstance(value, dict):
-            own += _own_members(value)
+            own |= _own_members(value)
         elif name in _SIGNS or name in _BULKY:
-            own += [name] if value and not (name in _LINKS and isinstance(value, list | Spool)) else []
+            own |= {name: value} if value and not (name in _LINKS and isinstance(value, list | Spool)) else {}
         elif name.lower().replace("_", "") not in _HEADERS and not names_an_owner(name):
-            own.append(name)
+            own[name] = value
     return own
 
 

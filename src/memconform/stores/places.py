@@ -3,7 +3,7 @@
 import os
 import socket
 import uuid
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from memconform.stores.source import Companion
 
 _THIS_PROCESS = uuid.uuid4().hex
 _MOST_NAMES_SHOWN = 20
+_MEM0S_MIGRATIONS = "mem0migrations"
 
 
 def file_identity(path: str | Path, part: str = "") -> frozenset[str]:
@@ -65,10 +66,10 @@ def choose(
     if not names:
         raise InputError(f"{name} has no {noun}")
     # mem0 keeps these two beside its memories.
-    candidates = [each for each in names if each not in {"mem0migrations", *map(entities_of, names)}]
+    candidates = [each for each in names if each not in {_MEM0S_MIGRATIONS, *map(entities_of, names)}]
     if chosen is None and len(candidates) == 1:
         return candidates[0]
-    listed = ", ".join(names[:_MOST_NAMES_SHOWN]) + (", ..." if len(names) > _MOST_NAMES_SHOWN else "")
+    listed = some_of(names)
     if chosen is not None:
         raise InputError(f"{name} has no {noun} {chosen}; it has {listed}")
     likely = list(filter(holds_memories, candidates))
@@ -77,13 +78,19 @@ def choose(
     raise InputError(f"{name} has several {noun}s: {listed}. To choose one, {how}")
 
 
+def some_of(names: Sequence[str]) -> str:
+    return ", ".join(names[:_MOST_NAMES_SHOWN]) + (", ..." if len(names) > _MOST_NAMES_SHOWN else "")
+
+
 def passed_over(names: Iterable[str], taken: str, chosen: str | None, noun: str) -> list[Companion]:
-    """What `choose` left out because it is named as mem0's would be. Only mem0's rows can declare it."""
-    other = entities_of(taken)
-    is_left = chosen is None and other in names
-    return (
-        [Companion(f"{noun}:{other}", f"the rows of the {noun} {other}", role="unknown")] if is_left else []
-    )
+    """What `choose` left out. Unless the user chose, one that is only named as mem0's is a question."""
+    return [
+        Companion(f"{noun}:{other}", f"the rows of the {noun} {other}", role="unknown")
+        if chosen is None and other == entities_of(taken)
+        else Companion(f"{noun}:{other}", other, is_aside=True)
+        for other in sorted(names)
+        if other not in (taken, _MEM0S_MIGRATIONS)
+    ]
 
 
 def entities_of(collection: str) -> str:

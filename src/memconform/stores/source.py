@@ -3,12 +3,15 @@
 A field is named by its dotted path, such as `metadata.topic`.
 """
 
+import json
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 import msgspec
+from msgspec.structs import replace
+from xxhash import xxh3_64_intdigest
 
 from memconform_suite.store_model.visibility import Visibility
 
@@ -43,11 +46,34 @@ class Companion(msgspec.Struct, frozen=True):
     # The store declares it as its "own", or as "spare" if it never reads it. "unknown" is a question.
     role: Literal["own", "spare", "unknown"] = "own"
     is_per_row: bool = False  # a row has at most one
+    is_data: bool = False  # the application wrote it, and no store can make it again from the rows
+    digest: str | None = None  # of its content, by `digest_of`
+    is_aside: bool = False  # another table or collection, which choosing one sets aside
+
+
+def digest_of(items: Iterable[Any]) -> str:
+    """Of JSON values in any order. It is a sum, so that the digests of pages add up."""
+    texts = (json.dumps(item, sort_keys=True, default=list) for item in items)
+    return str(sum(xxh3_64_intdigest(text.encode()) for text in texts))
+
+
+def merged(companions: Iterable[Companion]) -> dict[str, Companion]:
+    """By name. Each page of an export has its own."""
+    found: dict[str, Companion] = {}
+    for each in companions:
+        if (earlier := found.get(each.name)) and earlier.count:
+            digest = earlier.digest and each.digest and str(int(earlier.digest) + int(each.digest))
+            found[each.name] = replace(each, count=earlier.count + (each.count or 0), digest=digest)
+        else:
+            found[each.name] = each
+    return found
 
 
 def described(companions: Iterable[Companion]) -> list[str]:
     return [
-        each.what + (f" ({each.count:,})" if each.count else "") for each in companions if each.count != 0
+        each.what + (f" ({each.count:,})" if each.count else "")
+        for each in companions
+        if each.count != 0 and not each.is_aside
     ]
 
 
@@ -118,6 +144,29 @@ class SearchSettings:
         return " and ".join(metrics) if len(set(metrics)) > 1 else metrics[0]
 
 
+# What a column's `=` overlooks. Only the database knows that of a "collation" that is not deterministic.
+Folding = Literal["case", "ascii-case", "end-spaces", "collation"]
+
+
+@dataclass(frozen=True)
+class RowSecurity:
+    is_forced: bool  # also on the table's owner
+    policies: int
+    digest: str  # of the policies without their names; their text may name people
+
+
+@dataclass(frozen=True)
+class TableSettings:
+    """What a table's definition says about how its rows are found and read."""
+
+    product: str  # without its version
+    row_security: RowSecurity | None = None  # None where it is off
+    is_view: bool = False  # so the tables under it may have row-level security
+    foldings: dict[str, Folding] = field(default_factory=dict)  # by column
+    typed_columns: tuple[str, ...] = ()  # in these, a filter for 7 does not match "7"
+    blob_types: dict[str, str] = field(default_factory=dict)  # of the numbers in each column of vectors
+
+
 def metric_named(word: str) -> str:
     """One name for each metric, however a store spells it."""
     word = word.lower()
@@ -155,8 +204,10 @@ class Source(ABC):
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     companions: Sequence[Companion] = ()
+    table_settings: TableSettings | None = None  # None if it is no table of a database
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
+    is_trial = False  # parity made it from the rows before, and from nothing beside them
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed
 
     @abstractmethod

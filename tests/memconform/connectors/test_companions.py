@@ -147,9 +147,9 @@ def test_sparse_vectors_must_come_along(tmp_path):
 
 
 def test_langgraphs_checkpoints_must_come_along(tmp_path):
-    for name in "old", "new":
-        with langgraph_store("sqlite", tmp_path / name, memories(6), embedder=None):
-            pass
+    with langgraph_store("sqlite", tmp_path / "old", memories(6), embedder=None):
+        pass
+    shutil.copy(tmp_path / "old", tmp_path / "new")
     with closing(sqlite3.connect(tmp_path / "old")) as connection:
         thread = {"configurable": {"thread_id": "1", "checkpoint_ns": ""}}
         SqliteSaver(connection).put(thread, empty_checkpoint(), {}, {})
@@ -170,3 +170,54 @@ def test_the_links_of_all_pages_of_an_export_are_counted(tmp_path):
 
     assert compared(export("old", 2, 1), export("same", 0, 3))["verdict"] == "passed"
     assert "from 3 to 1" in compared(tmp_path / "old", export("fewer", 0, 1))["objections"][0]
+
+
+@pytest.mark.parametrize("is_snapshot", [False, True])
+@pytest.mark.parametrize(
+    ("changes", "asked"),
+    [
+        ({"relations": [{"source": "b"}, {"source": "a"}]}, []),
+        ({"relations": None}, ["graph:links"]),
+        ({"relations": [{"source": "a"}, {"source": "c"}]}, ["graph:links"]),
+        ({"profile": None}, ["export:profile"]),
+        ({"profile": {"ann": "y"}}, ["export:profile"]),
+    ],
+)
+def test_what_an_export_holds_beside_its_rows_is_asked_about_if_gone_or_changed(
+    tmp_path, changes, asked, is_snapshot
+):
+    export = {
+        "results": [{"id": "1", "memory": "a fact", "user_id": "ann"}],
+        "relations": [{"source": "a"}, {"source": "b"}],
+        "profile": {"ann": "x"},
+    }
+    old, new = tmp_path / "old.json", tmp_path / "new.json"
+    old.write_text(json.dumps(export))
+    new.write_text(json.dumps({name: value for name, value in (export | changes).items() if value}))
+    if is_snapshot:
+        assert run("snapshot", "take", old, tmp_path / "s.parquet").code == 0
+        old = tmp_path / "s.parquet"
+    flags = [word for question in compared(old, new)["questions"] for word in question["flags"]]
+    assert flags[1::2] == asked and compared(old, new, *flags)["verdict"] == "passed"
+
+
+def test_a_collections_metadata_must_come_along_and_other_collections_are_listed(tmp_path):
+    with (
+        chroma_client(tmp_path / "old", memories(6)) as old,
+        chroma_client(tmp_path / "new", memories(6)) as new,
+    ):
+        old.create_collection("archive")
+        (collection := old.get_collection("memories")).modify(metadata={"tenant": "acme"})
+        for before in collection, (old, "memories"):
+            result = parity(before, new)
+            assert [each.flags for each in result.questions] == [("--ignore", "collection-metadata.tenant")]
+            assert "the other collections before (archive)" in dict(result.coverage.not_compared)
+        new.get_collection("memories").modify(metadata={"tenant": "acme"})
+        assert parity(collection, new).passed
+
+
+def test_the_table_of_the_other_side_is_not_listed_as_set_aside(tmp_path):
+    with sqlite_table(tmp_path / "db", memories(6)) as connection:
+        connection.executescript("CREATE TABLE new AS SELECT * FROM memories; CREATE TABLE acl (who)")
+    result = parity(f"{tmp_path}/db#memories", f"{tmp_path}/db#new")
+    assert "the other tables before (acl)" in dict(result.coverage.not_compared)

@@ -11,6 +11,7 @@ from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.settings import SettingsCheck
+from memconform.parity.checks.tables import TablesCheck
 from memconform.parity.checks.text import TextCheck
 from memconform.parity.checks.vectors import VectorsCheck
 from memconform.parity.checks.visibility import VisibilityCheck
@@ -29,4 +30,5 @@ CHECKS: tuple[type[Check], ...] = (
     CompanionsCheck,
     MetricCheck,
     SettingsCheck,
+    TablesCheck,
 )

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from msgspec.structs import replace
-
 from memconform.parity.checks.check import Check, Lines
+from memconform.parity.mapping import AFTER
 from memconform.parity.questions import Question, to_ignore
-from memconform.stores.source import Companion, Source
+from memconform.stores.places import some_of
+from memconform.stores.source import Companion, Source, merged
 
 
 class _Held(NamedTuple):
@@ -16,6 +16,8 @@ class _Held(NamedTuple):
     companion: Companion
     counts: tuple[int, int] | None  # before and after, if both have a place for it
     is_ignored: bool
+    is_on_both: bool
+    is_same: bool | None  # in content, if both show it
 
 
 class CompanionsCheck(Check):
@@ -28,23 +30,53 @@ class CompanionsCheck(Check):
                 )
 
     def questions(self) -> Iterator[Question]:
-        for side, companion, counts, is_ignored in self._held:
-            is_failure = counts and self._is_short(companion, *counts)
-            if companion.role == "unknown" and not is_ignored and not is_failure:
-                yield Question(
-                    f"The store {side} also holds {companion.what}. They were not compared, so a fault in "
-                    "them would go unseen. Can they be set aside?",
-                    to_ignore(side, companion.name),
-                )
+        for held in self._held:
+            is_failure = held.counts and self._is_short(held.companion, *held.counts)
+            if not held.is_ignored and not is_failure and (doubt := self._doubt(held)):
+                yield Question(doubt, to_ignore(held.side, held.companion.name))
+
+    def _doubt(self, held: _Held) -> str | None:
+        what = held.companion.what
+        if held.companion.role == "unknown":
+            return (
+                f"The store {held.side} also holds {what}. They were not compared, so a fault in "
+                "them would go unseen. Can they be set aside?"
+            )
+        if held.is_same is False:
+            return f"Both stores hold {what}, but with other content. Is that meant?"
+        is_lost = (
+            held.side == "before" and not held.is_on_both and not self.comparison.sources[AFTER].is_trial
+        )
+        if is_lost and held.companion.is_data:
+            return (
+                f"Only the store before holds {what}. Can the application do without? If not, copy that too."
+            )
+        return None
 
     def coverage(self) -> Lines:
-        for side, companion, counts, is_ignored in self._held:
+        for side, companion, counts, is_ignored, _, is_same in self._held:
             if is_ignored:
                 yield companion.what, "you set them aside"
+            elif is_same is not None:
+                yield companion.what
             elif counts and counts[0]:
                 yield f"the number of {companion.what}, but not their content"
             elif companion.role != "spare":
                 yield companion.what, f"the store {side} holds them beside its rows"
+        yield from self._other_tables()
+
+    def _other_tables(self) -> Iterator[tuple[str, str]]:
+        sources = self.comparison.sources
+        others = [[each for each in source.companions if each.is_aside] for source in sources]
+        chosen = [getattr(source, "collection", None) for source in reversed(sources)]
+        # Where both sides are in one database, each has the other beside it.
+        is_one = all(
+            name in [each.what for each in aside] for name, aside in zip(chosen, others, strict=True)
+        )
+        for side, aside, name in zip(("before", "after"), others, chosen, strict=True):
+            if names := [each.what for each in aside if not (is_one and each.what == name)]:
+                noun = aside[0].name.partition(":")[0]
+                yield f"the other {noun}s {side} ({some_of(names)})", "choosing one sets them aside"
 
     @cached_property
     def _held(self) -> list[_Held]:
@@ -55,9 +87,13 @@ class CompanionsCheck(Check):
             counts = None
             if old and new and old.count is not None and new.count is not None and new.role != "spare":
                 counts = old.count, new.count
+            seal, is_same = self.comparison.mapping.seal, None
+            if old and new and old.digest and new.digest:
+                is_same = seal(old.digest) == seal(new.digest)
             for side, companion in ("before", olds.get(name)), ("after", news.get(name)):
                 if companion and (companion.count != 0 or companion.role == "unknown"):
-                    found.append(_Held(side, companion, counts, self.comparison.ignores(name)))
+                    is_ignored = self.comparison.ignores(name)
+                    found.append(_Held(side, companion, counts, is_ignored, bool(old and new), is_same))
                     break
         return found
 
@@ -68,12 +104,7 @@ class CompanionsCheck(Check):
 
 
 def _by_name(source: Source) -> dict[str, Companion]:
-    """Each page of an export has its own."""
-    found: dict[str, Companion] = {}
-    for each in source.companions:
-        earlier = found[each.name].count if each.name in found else None
-        found[each.name] = replace(each, count=earlier + (each.count or 0)) if earlier else each
-    return found
+    return merged(each for each in source.companions if not each.is_aside)
 
 
 def _at(companions: dict[str, Companion], name: str) -> Companion | None:

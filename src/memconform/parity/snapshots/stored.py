@@ -20,7 +20,7 @@ from memconform.parity.mapping import SideSettings
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
-from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow
+from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow, TableSettings
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 2
@@ -51,6 +51,7 @@ class Heading(msgspec.Struct, frozen=True):
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    table_settings: TableSettings | None = None
 
 
 class Entry(NamedTuple):
@@ -90,6 +91,7 @@ class StoreSnapshot(Source):
         self.doubts, self.counted = heading.doubts, heading.rows
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
+        self.table_settings = heading.table_settings
         self.predates_settings = document["version"] == 1
         self.found: dict[int, Found] = {}  # by the row that was searched for
         self._ids: dict[str, str] = {}  # each sealed id or owner, and what it stands for

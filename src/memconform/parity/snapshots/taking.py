@@ -44,7 +44,7 @@ from memconform.parity.values import (
     typed_cell,
 )
 from memconform.parity.workspace import Workspace, open_workspace, path_of
-from memconform.stores.source import Layout, Source
+from memconform.stores.source import Layout, Source, merged
 from memconform.stores.sql.quoting import literal
 
 
@@ -106,9 +106,13 @@ def take_store_snapshot(
             [],
             cues,
             sealer.ids,
-            companions=tuple(source.companions),
+            companions=tuple(
+                msgspec.structs.replace(each, digest=each.digest and seal(each.digest))
+                for each in merged(source.companions).values()
+            ),
             search_settings=source.search_settings,
             strays=strays,
+            table_settings=source.table_settings,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(

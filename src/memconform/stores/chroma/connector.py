@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -28,6 +28,7 @@ from memconform.stores.source import (
     SearchSettings,
     Source,
     VectorSettings,
+    digest_of,
     metric_named,
 )
 from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
@@ -56,6 +57,7 @@ class ChromaSource(StoreSource):
         is_default = embedder is None or type(embedder).__name__ in _DEFAULT_EMBEDDERS
         self.searches_by = "vector" if is_default else "text"
         self.search_settings = SearchSettings((VectorSettings(metric=_metric(collection)),))
+        self.note(*_own_metadata(collection))
         self._file: Path | None = None
         # A copy of a store has the same collection id, so the place is part of the identity.
         settings, part = collection._client._system.settings, str(collection.id)
@@ -139,6 +141,13 @@ def _metric(collection: Any) -> str:
     return metric_named(index.get("space") or (collection.metadata or {}).get("hnsw:space", "l2"))
 
 
+def _own_metadata(collection: Any) -> Iterator[Companion]:
+    for key, value in (collection.metadata or {}).items():
+        if not key.startswith("hnsw:"):  # the settings of Chroma's index
+            what = f"the collection's own {key}"
+            yield Companion(f"collection-metadata.{key}", what, is_data=True, digest=digest_of([value]))
+
+
 def _fields(id: str, document: str | None, metadata: Any, uri: str | None = None) -> dict[str, Any]:
     return {"id": id, "document": document, "metadata": as_json(metadata or {})} | (
         {"uri": uri} if uri else {}
@@ -180,7 +189,11 @@ def _in_folder(client: Any, copy: Path, chosen: str | None, name: str) -> Chroma
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
     if is_a(value, "chromadb", "Collection", "AsyncCollection"):
         choose([value.name], chosen or value.name, "collection", name, is_object=True)
-        return as_mem0_if_it_is(ChromaSource(value, name), "metadata")
+        source = ChromaSource(value, name)
+        with suppress(Exception):  # they are only listed, and a token may be for this collection alone
+            others = awaited(value._client.list_collections(tenant=value.tenant, database=value.database))
+            source.note(*passed_over([each.name for each in others], value.name, value.name, "collection"))
+        return as_mem0_if_it_is(source, "metadata")
     if is_a(value, "chromadb", "ClientAPI", "AsyncClientAPI"):
         return as_mem0_if_it_is(_source(value, chosen, name, is_object=True), "metadata")
     return None

@@ -14,6 +14,7 @@ from memconform.stores.source import (
     Query,
     SearchSettings,
     Source,
+    TableSettings,
     VectorSettings,
     metric_named,
 )
@@ -41,6 +42,7 @@ class LanceSource(StoreSource):
                 self._page(table.search().limit(SAMPLE_ROWS).to_arrow(**self._whole)), vectors=self._sizes
             )
             self.search_settings = _search_settings(table, self._sizes)
+        self.table_settings = TableSettings("LanceDB")
         self.layout: Layout = table_layout(["id"] if "id" in self._schema else [])
         self.searches_by = "vector" if self._sizes and self._columns.vectors == set(self._sizes) else None
         uri = str(getattr(table, "uri", None) or table._dataset_uri).removeprefix("file://")

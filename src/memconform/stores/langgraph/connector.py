@@ -38,7 +38,7 @@ class LangGraphSource(LangGraphItems):
             distribution, database = _database(store, name, self._wait)
             self._tables = LangGraphTables(database, "store", name, has_index=bool(index))
             self.identities, self.doubts = self._tables.identities, self._tables.doubts
-            self.companions = self._tables.companions
+            self.companions, self.table_settings = self._tables.companions, self._tables.table_settings
         super().__init__(f"{name} ({with_version(distribution)})", "store")
         self.searches_by = "text" if index else None
         self.search_settings = _search_settings(store, index or {})

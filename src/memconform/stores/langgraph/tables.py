@@ -51,14 +51,16 @@ class LangGraphTables(LangGraphItems):
         super().__init__(f"{name} (LangGraph on {database.product})", table)
         self._database, self._has_index = database, has_index
         self.identities = database.identities(table)
-        self.doubts = database.doubts()
+        self.doubts, self.table_settings = database.doubts(), database.settings(table)
         self.is_a_copy = database.is_a_copy
         # A database has a place for them, also if it lacks their table.
         checkpoints = _beside(table, "checkpoints")
         count = None
         with suppress(InputError):  # the store's role may not read them
             count = database.count(checkpoints) if checkpoints in database.tables() else 0
-        self.companions = [Companion("langgraph:checkpoints", "LangGraph's checkpoints", count)]
+        self.companions = [
+            Companion("langgraph:checkpoints", "LangGraph's checkpoints", count, is_data=bool(count))
+        ]
 
     def count(self) -> int:
         return self._database.count(self.collection)

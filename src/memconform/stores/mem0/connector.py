@@ -42,7 +42,7 @@ class MemorySource(Mem0Rows):
                 if history.columns(table):
                     self.note(Companion(f"mem0:{table}", what, history.count(table)))
         if getattr(memory, "enable_graph", False):
-            self.note(Companion(LINKS, "the links in mem0's graph"))
+            self.note(Companion(LINKS, "the links in mem0's graph", is_data=True))
         self._candidates = 0  # that the backend gave to the last search
         if "top_k" in inspect.signature(memory.search).parameters:  # since mem0 2
             self.search_settings = replace(self.search_settings or SearchSettings(), has_threshold=True)

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
+import msgspec
+
 from memconform.stores.calls import quietly
 from memconform.stores.mem0.format import LAYOUT, payload_fields, why_hidden
 from memconform.stores.places import entities_of
@@ -26,7 +28,7 @@ class Mem0Rows(StoreSource):
         # mem0 chooses no metric on pgvector: it always asks for the cosine.
         self.search_settings = backend.search_settings or SearchSettings((VectorSettings(metric="cosine"),))
         self.most_results = backend.most_results
-        self.doubts = backend.doubts
+        self.doubts, self.table_settings = backend.doubts, backend.table_settings
         self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
         self.closing.callback(backend.close)
         self._backend, self._payload = backend, payload
@@ -48,6 +50,9 @@ class Mem0Rows(StoreSource):
             yield fields, vector
         entities = entities_of(self.collection)
         self.note(*(each for each in backend.companions if each.name.partition(":")[2] != entities))
+        # mem0 makes its sparse vectors from the text, and only on Qdrant.
+        sparse = [each for each in self.companions if each.name.startswith("sparse_vectors.")]
+        self.note(*(msgspec.structs.replace(each, is_data=False) for each in sparse))
         if (count := backend.count_of(entities)) is not None:
             self.note(Companion("mem0:entities", "mem0's entities", count))
         self.note(

@@ -108,7 +108,13 @@ class QdrantSource(StoreSource):
                 break
         for name, count in sparse.items():
             self.note(
-                Companion(f"sparse_vectors.{name}", f"the sparse vectors {name}", count, is_per_row=True)
+                Companion(
+                    f"sparse_vectors.{name}",
+                    f"the sparse vectors {name}",
+                    count,
+                    is_per_row=True,
+                    is_data=True,
+                )
             )
 
     def can_filter_on(self, path: str, value: object) -> bool:

@@ -69,6 +69,11 @@ class Columns:
             elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
 
+    @property
+    def blob_types(self) -> dict[str, str]:
+        """Of the columns of vectors in which it has seen blobs."""
+        return {name: np.dtype(number).name for name, number in self._blob_types.items()}
+
     def rows(self, page: Page) -> Iterator[Listed]:
         fields = {name: self._values(name, cells) for name, cells in page.items() if name not in self.vectors}
         rows = list(records(fields)) or [{} for _ in next(iter(page.values()), ())]

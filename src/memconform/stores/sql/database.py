@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Protocol
 
+from memconform.stores.source import Companion, TableSettings
 from memconform.stores.sql.columns import Page
 
 
@@ -23,7 +24,15 @@ class Database(Protocol):
 
     def key(self, table: str) -> Sequence[str]: ...
 
+    def is_same(self, table: str, other: str) -> bool:
+        """Whether these are two spellings of one table's name."""
+
     def identities(self, table: str) -> frozenset[str]: ...
+
+    def settings(self, table: str) -> TableSettings: ...
+
+    def noticed(self) -> Sequence[Companion]:
+        """What the last listing read, and its rows cannot hold."""
 
     def doubts(self) -> Sequence[str]: ...
 

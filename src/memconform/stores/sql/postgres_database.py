@@ -12,13 +12,16 @@ from psycopg.rows import tuple_row
 from memconform.base.errors import InputError
 from memconform.postgres import name_of_database, read_postgres
 from memconform.stores.calls import awaited
+from memconform.stores.source import Companion, Folding, RowSecurity, TableSettings, digest_of
 from memconform.stores.sql.columns import Page, parsed_cells
+from memconform.stores.sql.long_numbers import LongNumbers
 
 Record = dict[str, Any]
 
 _SYMFONIC_TABLES = frozenset({"memory_nodes", "memory_vectors"})
 _RELATIONS = """
     SELECT nspname AS schema, relname AS table, c.oid, pg_table_is_visible(c.oid) AS is_visible,
+        relrowsecurity AS is_secured, relforcerowsecurity AS is_forced, relkind IN ('v', 'f') AS is_view,
         relkind IN ('r', 'p') AND NOT relispartition AND NOT EXISTS (
             SELECT FROM pg_depend WHERE classid = 'pg_class'::regclass AND objid = c.oid AND deptype = 'e'
         ) AS is_offered
@@ -28,10 +31,24 @@ _RELATIONS = """
 _COLUMNS = """
     SELECT attname AS name, typname AS type, proname AS sent_by, EXISTS (
         SELECT FROM pg_constraint WHERE conrelid = attrelid AND contype = 'p' AND attnum = ANY(conkey)
-    ) AS is_key
+    ) AS is_key, EXISTS (
+        SELECT FROM pg_collation AS c
+        WHERE c.oid = attcollation AND to_jsonb(c) ->> 'collisdeterministic' = 'false'
+    ) AS is_folded
     FROM pg_attribute JOIN pg_type ON pg_type.oid = atttypid LEFT JOIN pg_proc ON pg_proc.oid = typsend
     WHERE attrelid = %s::oid AND attnum > 0 AND NOT attisdropped ORDER BY attnum
 """
+_POLICIES = """
+    SELECT polcmd::text, polpermissive, pg_get_expr(polqual, polrelid) AS rows_served,
+        pg_get_expr(polwithcheck, polrelid) AS rows_taken,
+        ARRAY(SELECT rolname::text FROM pg_roles WHERE oid = ANY(polroles) ORDER BY 1) AS roles
+    FROM pg_policy WHERE polrelid = %s::oid
+"""
+# By a type's function for sending, which its domains share.
+_FOLDINGS: dict[str, Folding] = {"citextsend": "case", "bpcharsend": "end-spaces"}
+# Postgres prints a `real` with the fewest digits that tell it apart, which as a double is a third number.
+# A large one is left so, since parity lets no float32 stand for it.
+_REAL = "CASE WHEN abs({0}) < 16777216 THEN to_json({0}::float8) ELSE to_json({0}) END::text"
 _VISIBLE = (
     "SELECT oid::int8 FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND pg_table_is_visible(oid)"
 )
@@ -43,6 +60,7 @@ _ITEMS = """{} AS s LEFT JOIN LATERAL (
 _AS_THEY_ARE = dict.fromkeys(("bool", "bytea", "int2", "int4", "int8", "text", "varchar"), "{}") | {
     "uuid": "{}::text"
 }
+_AS_JSON = {"json": "{}::text", "jsonb": "{}::text", "_float4": "to_json({}::float8[])::text"}
 # pgvector's numbers come in binary, as printing and parsing them would cost more than all the rest.
 _NUMBERS = {"vector_send": ">f4", "halfvec_send": ">f2"}
 
@@ -59,6 +77,7 @@ class PostgresDatabase:
         self._relations: dict[str, Record] = {}
         self._offered: list[str] = []
         self._columns: dict[str, list[Record]] = {}
+        self._long_numbers = LongNumbers()
         with self._read() as database:
             [version] = database.rows(
                 "SELECT split_part(current_setting('server_version'), ' ', 1) AS number"
@@ -117,10 +136,28 @@ class PostgresDatabase:
     def key(self, table: str) -> Sequence[str]:
         return [column["name"] for column in self._described(table) if column["is_key"]]
 
+    def is_same(self, table: str, other: str) -> bool:
+        return self._relations[table] is self._relations[other]
+
     def identities(self, table: str) -> frozenset[str]:
         relation = self._relations[table]
         with self._read() as database:
             return frozenset({database.table_identity(relation["table"], schema=relation["schema"])})
+
+    def settings(self, table: str) -> TableSettings:
+        relation, security = self._relations[table], None
+        if relation["is_secured"]:
+            policies = list(self._select(_POLICIES, [relation["oid"]]))
+            security = RowSecurity(relation["is_forced"], len(policies), digest_of(policies))
+        foldings: dict[str, Folding] = {
+            column["name"]: _FOLDINGS.get(column["sent_by"], "collation")
+            for column in self._described(table)
+            if column["is_folded"] or column["sent_by"] in _FOLDINGS
+        }
+        return TableSettings("Postgres", security, relation["is_view"], foldings)
+
+    def noticed(self) -> Sequence[Companion]:
+        return self._long_numbers.companions()
 
     def doubts(self) -> Sequence[str]:
         return ()
@@ -142,9 +179,13 @@ class PostgresDatabase:
 
     def _pages(self, columns: list[Record], relation: sql.Composable) -> Iterator[Page]:
         query = sql.SQL("SELECT {} FROM {}").format(sql.SQL(", ").join(map(_selected, columns)), relation)
+        self._long_numbers = long_numbers = LongNumbers()
         with self._read() as database:
             for rows in database.pages(query):
-                page = zip(columns, zip(*rows, strict=True), strict=True)
+                page = list(zip(columns, zip(*rows, strict=True), strict=True))
+                for column, cells in page:
+                    if column["sent_by"] == "numeric_send" or column["type"] in ("_numeric", "json", "jsonb"):
+                        long_numbers.add(cells, is_json=column["type"] in ("json", "jsonb"))
                 yield {column["name"]: _values(column, cells) for column, cells in page}
 
     def _described(self, table: str) -> list[Record]:
@@ -161,7 +202,9 @@ class PostgresDatabase:
 
 
 def _selected(column: Record) -> sql.Composed:
-    as_json = "{}::text" if column["type"] in ("json", "jsonb") else "to_json({})::text"
+    as_json = (
+        _REAL if column["sent_by"] == "float4send" else _AS_JSON.get(column["type"], "to_json({})::text")
+    )
     how = "{}" if column["sent_by"] in _NUMBERS else _AS_THEY_ARE.get(column["type"], as_json)
     return sql.SQL(how).format(sql.Identifier(column["name"]))
 

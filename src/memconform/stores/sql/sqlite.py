@@ -12,7 +12,7 @@ from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector, is_a
 from memconform.stores.copies import database_beside, is_sqlite, private_copy
 from memconform.stores.places import file_identity, object_identity
-from memconform.stores.source import Source
+from memconform.stores.source import Companion, Folding, Source, TableSettings
 from memconform.stores.sql.columns import Page, records
 from memconform.stores.sql.quoting import quoted_name
 from memconform.stores.sql.tables import table_source
@@ -23,6 +23,7 @@ _SHADOWS = (
     "config|content|data|docsize|idx|segdir|segments|stat|node|parent|rowid|"
     r"auxiliary|chunks|info|rowids|(vector_chunks|metadatachunks|metadatatext)\d+"
 )
+_ALIKE: dict[Folding, str] = {"ascii-case": "A", "end-spaces": "a "}  # to "a", under NOCASE and RTRIM
 
 
 class SqliteDatabase:
@@ -66,11 +67,37 @@ class SqliteDatabase:
             column["name"] for column in self._select("SELECT name FROM pragma_table_info(?) WHERE pk", table)
         ]
 
+    def is_same(self, table: str, other: str) -> bool:
+        return table.lower() == other.lower()
+
     def identities(self, table: str) -> frozenset[str]:
         file = self._original or self._one("SELECT file FROM pragma_database_list WHERE name = 'main'")
         return (
             file_identity(file, table.lower()) if file else object_identity(self._connection, table.lower())
         )
+
+    def settings(self, table: str) -> TableSettings:
+        columns = self.columns(table)
+        foldings = {name: folding for name in columns if (folding := self._folding(table, name))}
+        # Any other type converts what it is compared with.
+        typed = tuple(name for name, kind in columns.items() if kind in ("", "any", "blob"))
+        return TableSettings("SQLite", foldings=foldings, typed_columns=typed)
+
+    def _folding(self, table: str, column: str) -> Folding | None:
+        """No pragma tells a column's collation, but a union compares as its first part does."""
+        none = f"SELECT {quoted_name(column)} FROM {quoted_name(table)} WHERE 0"
+        try:
+            for folding, other in _ALIKE.items():
+                if self._one(f"SELECT count(*) FROM ({none} UNION SELECT 'a' UNION SELECT '{other}')") == 1:
+                    return folding
+        except Exception as error:  # each driver has its own
+            if "no such collation" not in str(error):
+                raise
+            return "collation"  # the application's own, which a copy of the file lacks
+        return None
+
+    def noticed(self) -> Sequence[Companion]:
+        return ()
 
     def doubts(self) -> Sequence[str]:
         is_open = self._connection.in_transaction

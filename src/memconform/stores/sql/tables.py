@@ -26,6 +26,7 @@ class TableSource(StoreSource):
         self.identities = database.identities(table)
         self.doubts = database.doubts()
         self.is_a_copy = database.is_a_copy
+        self.table_settings = self._settings = database.settings(table)
 
     def count(self) -> int:
         return self._database.count(self.collection)
@@ -48,6 +49,8 @@ class TableSource(StoreSource):
                 page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
             )
             yield from columns.rows(page)
+        self.table_settings = replace(self._settings, blob_types=columns.blob_types if columns else {})
+        self.note(*self._database.noticed())
 
 
 def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:
@@ -68,6 +71,8 @@ def table_source(database: Database, chosen: str | None, name: str, *, is_object
         if other.lower() != table.lower():
             what = f"the entries of the virtual table {other}"
             source.note(Companion(f"table:{other}", what, count, "unknown", is_per_row=True))
-    source.note(*passed_over(tables, table, chosen, "table"))
+    read = own_tables(table) if isinstance(source, LangGraphTables) else ()
+    others = [each for each in tables if each not in read and not database.is_same(each, table)]
+    source.note(*passed_over(others, table, chosen, "table"))
     is_like_mem0s = database.columns(table).keys() == {"id", "vector", "payload"}
     return as_mem0_if_it_is(source, "payload") if is_like_mem0s else source

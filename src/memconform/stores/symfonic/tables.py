@@ -26,7 +26,7 @@ def live_tables(
                 companions.append(Companion(f"table:{table}", what))
         if database.has_table(_LINKS):
             count = database.count(sql.Identifier(_LINKS)) if database.may_read(_LINKS) else None
-            companions.append(Companion(LINKS, f"the links in {_LINKS}", count))
+            companions.append(Companion(LINKS, f"the links in {_LINKS}", count, is_data=True))
 
 
 def table_identities(url: str, format: str | None) -> set[str]:
