@@ -204,6 +204,7 @@ def test_postgres_cells_are_those_of_row_to_json(postgres_url):
     )
     with psycopg.connect(postgres_url) as connection:
         expected = [row for (row,) in connection.execute("SELECT row_to_json(t.*) FROM t")]
+    expected[0]["j"] = float(np.float32(0.1))  # except that a `real` is the very number that it holds
     vectors = [(text := row.pop("q")) and np.float32(json.loads(text)).tolist() for row in expected]
     rows = read(postgres_url)[1]
     assert [row.fields for row in rows] == expected

@@ -1,6 +1,7 @@
 """Every check, in the order in which reports give what they found."""
 
 from memconform.parity.checks.check import Check
+from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
@@ -21,6 +22,7 @@ CHECKS: tuple[type[Check], ...] = (
     OneSideCheck,
     VisibilityCheck,
     OwnerTypesCheck,
+    ColumnTypesCheck,
     TextCheck,
     FieldsCheck,
     VectorsCheck,
