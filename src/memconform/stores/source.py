@@ -106,6 +106,7 @@ class Layout:
     has_vectors: bool = False  # the listing shows them, so that a row without one has none
     expiry: str | None = None  # the time at which the store stops serving a row
     stamps: tuple[str, ...] = ()  # what the store sets when it writes; the time of creation comes first
+    fills_in: tuple[str, ...] = ()  # what it sets where the writer gives none
     bookkeeping: tuple[str, ...] = ()  # derived, or changed by reading: never compared
     holds_only: tuple[str, ...] | None = None  # the only fields that a row can have
     is_untyped: bool = False  # as in CSV: a number, a truth value or a list may have come as text
@@ -164,7 +165,6 @@ class TableSettings:
     is_view: bool = False  # so the tables under it may have row-level security
     foldings: dict[str, Folding] = field(default_factory=dict)  # by column
     typed_columns: tuple[str, ...] = ()  # in these, a filter for 7 does not match "7"
-    blob_types: dict[str, str] = field(default_factory=dict)  # of the numbers in each column of vectors
 
 
 def metric_named(word: str) -> str:
@@ -196,6 +196,7 @@ class Source(ABC):
     # The same strings for the same rows however they were named: a file's device and inode, a server's
     # identity with the table's. Two sources that share one are the same store.
     identities: frozenset[str] = frozenset()
+    is_live = False  # a store that an application uses, and not a dump of one
     # By "text" through the application's embedder or index, or by a row's own "vector".
     searches_by: Literal["text", "vector"] | None = None
     search_settings: SearchSettings | None = None  # None if it does not show them
@@ -205,6 +206,7 @@ class Source(ABC):
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     companions: Sequence[Companion] = ()
     table_settings: TableSettings | None = None  # None if it is no table of a database
+    blob_bits: tuple[int, ...] = ()  # of a number, in vectors that the application decodes from blobs itself
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
     is_trial = False  # parity made it from the rows before, and from nothing beside them

@@ -25,6 +25,7 @@ PAGE_ROWS = 2000
 class StoreSource(Source):
     """A subclass lists, counts and searches. It need not catch its library's errors."""
 
+    is_live = True
     # Separate calls list its rows, so one may come twice in place of another, and with its keys in any order.
     is_paged = False
     is_a_copy = False  # a private one, which nothing can change
@@ -95,7 +96,8 @@ class StoreSource(Source):
                 found = self.nearest(Query(query.scope, taken, query.namespace), cue, asked)
                 kept = [match for match in found if self.serves(match.fields, left)]
                 if len(kept) >= limit or len(found) < asked:
-                    return kept[:limit]
+                    # What a store gives unasked reaches the application too.
+                    return kept if len(found) > asked else kept[:limit]
                 if asked == self.most_results:
                     raise InputError(
                         f"{self.name} gives a search at most {asked:,} results, and too few of them are "

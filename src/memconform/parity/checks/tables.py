@@ -11,12 +11,8 @@ from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.questions import Question, to_ignore
 from memconform.stores.source import Folding, TableSettings
 
-SECURITY, MATCHING, BLOBS = "row-security", "owner-matching", "vector.type"
-_WORDS = {
-    SECURITY: "row-level security",
-    MATCHING: "how owners are matched",
-    BLOBS: "the type of the vectors' numbers",
-}
+SECURITY, MATCHING = "row-security", "owner-matching"
+_WORDS = {SECURITY: "row-level security", MATCHING: "how owners are matched"}
 _FOLDS: dict[Folding | None, tuple[str, Callable[[str], object]]] = {
     None: ("exactly", str),
     "case": ("without regard to case", str.lower),
@@ -58,7 +54,7 @@ class TablesCheck(Check):
 
     @cached_property
     def _findings(self) -> list[_Finding]:
-        return [*self._security(), *self._matching(), *self._blobs()]
+        return [*self._security(), *self._matching()]
 
     def _security(self) -> Iterator[_Finding]:
         old, new = (table and table.row_security for table in (self._old, self._new))
@@ -124,17 +120,6 @@ class TablesCheck(Check):
 
     def _ids(self, side: int, kind: str) -> set[str]:
         return {id for scope in self.comparison.served[side] for its_kind, id in scope if its_kind == kind}
-
-    def _blobs(self) -> Iterator[_Finding]:
-        old, new = (
-            sorted(set(table.blob_types.values())) if table else [] for table in (self._old, self._new)
-        )
-        if old and new and old != new:
-            yield _Finding(
-                BLOBS,
-                f"The vectors were blobs of {' and '.join(old)}, and are blobs of {' and '.join(new)}. "
-                "Does the application know? If not, it reads other numbers from them.",
-            )
 
 
 def _folding(table: TableSettings | None, column: str) -> Folding | None:

@@ -113,6 +113,7 @@ def take_store_snapshot(
             search_settings=source.search_settings,
             strays=strays,
             table_settings=source.table_settings,
+            blob_bits=source.blob_bits,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(

@@ -59,7 +59,7 @@ class Columns:
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
         self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
-        self._blob_types: dict[str, str] = {}
+        self.blob_types: dict[str, str] = {}
         for name in first.keys() - self.vectors:
             values = [value for value in first[name][:SAMPLE_ROWS] if value is not None]
             if _VECTOR_NAME.fullmatch(name) and all(
@@ -68,11 +68,6 @@ class Columns:
                 self.vectors.add(name)
             elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
-
-    @property
-    def blob_types(self) -> dict[str, str]:
-        """Of the columns of vectors in which it has seen blobs."""
-        return {name: np.dtype(number).name for name, number in self._blob_types.items()}
 
     def rows(self, page: Page) -> Iterator[Listed]:
         fields = {name: self._values(name, cells) for name, cells in page.items() if name not in self.vectors}
@@ -100,7 +95,7 @@ class Columns:
         if getattr(cells, "ndim", 1) > 1:
             return as_vectors(cells)
         if blobs := [cell for cell in cells if type(cell) is bytes and cell]:
-            number = self._blob_types.get(name) or self._blob_types.setdefault(name, _number_type(blobs))
+            number = self.blob_types.get(name) or self.blob_types.setdefault(name, _number_type(blobs))
             if len(blobs) == len(cells) and len(set(map(len, blobs))) == 1:
                 matrix = _numbers(b"".join(blobs), number)
                 if matrix is not None and len(blobs[0]) % matrix.itemsize == 0:

@@ -26,7 +26,7 @@ class TableSource(StoreSource):
         self.identities = database.identities(table)
         self.doubts = database.doubts()
         self.is_a_copy = database.is_a_copy
-        self.table_settings = self._settings = database.settings(table)
+        self.table_settings = database.settings(table)
 
     def count(self) -> int:
         return self._database.count(self.collection)
@@ -49,7 +49,7 @@ class TableSource(StoreSource):
                 page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
             )
             yield from columns.rows(page)
-        self.table_settings = replace(self._settings, blob_types=columns.blob_types if columns else {})
+            self.blob_bits = tuple(sorted({8 * int(number[-1]) for number in columns.blob_types.values()}))
         self.note(*self._database.noticed())
 
 
