@@ -61,7 +61,7 @@ def sqlite_file(path, column, owners, number="f"):
         (("", NUMBERS), ("", (1, 2, "3")), "failed retyped"),
         (("", (1, 2, "cyd")), ("", (1, 2, "cyd")), "passed"),
         (("INTEGER", NUMBERS), ("TEXT", NUMBERS), "undecided owner-type"),
-        (("TEXT", NAMES), ("TEXT", NAMES, "d"), "undecided vector.type"),
+        (("TEXT", NAMES), ("TEXT", NAMES, "d"), "undecided vector.blobs"),
         (("TEXT", NAMES, "d"), ("", NAMES, "d"), "passed"),
     ],
 )
