@@ -1,6 +1,7 @@
 """Every check, in the order in which reports give what they found."""
 
 from memconform.parity.checks.check import Check
+from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
@@ -11,6 +12,7 @@ from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.settings import SettingsCheck
+from memconform.parity.checks.tables import TablesCheck
 from memconform.parity.checks.text import TextCheck
 from memconform.parity.checks.vectors import VectorsCheck
 from memconform.parity.checks.visibility import VisibilityCheck
@@ -20,6 +22,7 @@ CHECKS: tuple[type[Check], ...] = (
     OneSideCheck,
     VisibilityCheck,
     OwnerTypesCheck,
+    ColumnTypesCheck,
     TextCheck,
     FieldsCheck,
     VectorsCheck,
@@ -29,4 +32,5 @@ CHECKS: tuple[type[Check], ...] = (
     CompanionsCheck,
     MetricCheck,
     SettingsCheck,
+    TablesCheck,
 )

@@ -21,7 +21,7 @@ from memconform.parity.private_names import map_keys, with_text_as
 from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
-from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow
+from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow, TableSettings
 
 FORMAT = "memconform-store-snapshot"
 VERSION = 2
@@ -53,6 +53,7 @@ class Heading(msgspec.Struct, frozen=True):
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
     strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    table_settings: TableSettings | None = None
     blob_bits: tuple[int, ...] = ()
     has_sealed_keys: bool = False  # some keys were sentences, and are digests
     notes_dots: bool = False  # older snapshots do not tell a key with a dot from a nested one
@@ -95,6 +96,7 @@ class StoreSnapshot(Source):
         self.doubts, self.counted = heading.doubts, heading.rows
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
+        self.table_settings = heading.table_settings
         self.blob_bits = heading.blob_bits
         self.predates_settings = document["version"] == 1
         self.notes_dots = heading.notes_dots

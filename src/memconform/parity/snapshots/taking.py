@@ -48,7 +48,7 @@ from memconform.parity.values import (
     typed_cell,
 )
 from memconform.parity.workspace import Workspace, open_workspace, path_of
-from memconform.stores.source import Source
+from memconform.stores.source import Source, merged
 from memconform.stores.sql.quoting import literal
 
 
@@ -114,9 +114,13 @@ def take_store_snapshot(
             [],
             cues,
             sealer.ids,
-            companions=tuple(source.companions),
+            companions=tuple(
+                msgspec.structs.replace(each, digest=each.digest and seal(each.digest))
+                for each in merged(source.companions).values()
+            ),
             search_settings=source.search_settings,
             strays=strays,
+            table_settings=source.table_settings,
             blob_bits=source.blob_bits,
             has_sealed_keys=sealer.has_sealed_keys,
             notes_dots=True,
