@@ -96,8 +96,8 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
         old.load()
     old.survey()
     taken = snapshot.settings
-    if new.layout.scope and old.layout.namespace and is_by_position(Owners(old.layout, taken.levels)):
-        taken = replace(taken, levels=())  # the rows after name the kinds
+    if old.layout.namespace and is_by_position(Owners(old.layout, taken.levels)):
+        taken = replace(taken, levels=())  # the rows after may show more of them
     return learned_mapping(old, new, replace(known, before=known.before.over(taken)), snapshot.seal)
 
 
