@@ -141,6 +141,7 @@ class FieldPair:
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
     is_respelled: bool = False  # the sides spell one time in two ways, so SQL converts both
     has_slack: bool = False  # the store after cannot hold an expiry to the microsecond
+    is_link: bool = False  # it holds the ids of other rows, and those were minted again
     is_pinnable: bool = True  # unless a question is about it, or the field after is only a second copy
 
     @property

@@ -4,7 +4,7 @@ import json
 import math
 import re
 import struct
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta
@@ -96,6 +96,16 @@ def instant_of(value: object) -> Instant | None:
 
 def is_date(value: object) -> bool:
     return isinstance(value, str) and len(value) == len("2026-01-05") and instant_of(value) is not None
+
+
+def leaves(value: Any) -> Iterator[Any]:
+    """The value, or all that it holds in lists and objects."""
+    waiting = [value]
+    while waiting:
+        if isinstance(item := waiting.pop(), list | dict):
+            waiting += item.values() if isinstance(item, dict) else item
+        else:
+            yield item
 
 
 def id_of(value: object) -> str | None:

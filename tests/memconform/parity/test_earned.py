@@ -72,6 +72,10 @@ FAILS = {
         table(tag=["p", "q", "r"], Tag=["s", "t", "u"]),
     ),
     "new ids that are missing": (table(), [row | {"id": None} for row in table()]),
+    "a link to another row's new id": (
+        memories(parent=[None, "r1", "r1"]),
+        memories(parent=[None, "n1", "n2"], id=["n1", "n2", "n3"]),
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -124,6 +128,10 @@ ASKS = {
         table(agent="default", layer="semantic", salience=0.5, origin=""),
     ),
     "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
+    "Does `links` refer": (
+        memories(links=[None, [{"to": "r1"}], [{"to": "r2"}]]),
+        memories(links=[None, [{"to": "n1"}], [{"to": "r2"}]], id=["n1", "n2", "n3"]),
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),
@@ -157,6 +165,10 @@ PASSES = {
     ),
     "an unknown word in the namespace": (table(wer=user, user_id=...), items(lambda user: ("shop", user))),
     "mem0's own time of creation": (table(), memories(created_at=DAYS)),
+    "ids and links that are minted together": (
+        memories(parent=[None, "r1", "r1"], links=[None, None, [{"to": "r2"}]]),
+        memories(parent=[None, "n1", "n1"], links=[None, None, [{"to": "n2"}]], id=["n1", "n2", "n3"]),
+    ),
     "flattened names": (memories(metadata={"pinned": True}), table(metadata_pinned=True)),
     "one unit of time": (table(made=DAYS), table(made=[time * 1000 for time in UNIX])),
     "a float32": (table(n=0.1), table(n=0.10000000149011612)),

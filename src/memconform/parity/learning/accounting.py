@@ -9,7 +9,7 @@ from memconform.parity.guesses import hiding_values, leaf, mark_named, may_link
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
-from memconform.parity.values import Spelling, id_of, instant_of
+from memconform.parity.values import Spelling, id_of, instant_of, leaves
 
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
 _LONGEST_YES = 4  # two such short words are a yes and a no, in any language
@@ -39,7 +39,8 @@ class FieldAccount:
                 fields.append(replace(pair, is_pinnable=not self._asks_about(pair, old in by_values)))
         fields += self._of_new_fields(news)
         self._ask_about_ids()
-        self._ask_about_links([pair for pair in fields if pair.before in self.became])
+        links = self._links([pair for pair in fields if pair.before in self.became])
+        fields = [replace(pair, is_link=True) if pair.before in links else pair for pair in fields]
         for side in self.sides:
             if aside := [name for name in side.rows.names if name not in side.names]:
                 self._left_out[f"you set it aside in the rows {side.word}"] = aside
@@ -98,30 +99,23 @@ class FieldAccount:
         )
         return bool(was and now and all(was) and all(now)) and max(filter(None, was)) < min(filter(None, now))
 
-    def _ask_about_links(self, fields: Iterable[FieldPair]) -> None:
-        """With new ids, a field that holds old ones names no row, or another."""
+    def _links(self, fields: Iterable[FieldPair]) -> set[str]:
+        """Where rows have new ids, the fields that held the ids of other rows."""
         (before, _), (old, new) = self.sides, self.mappings
         if not old.own_id or (new.shared_id and new.shared_id == new.own_id):
-            return
+            return set()
         lengths = {len(id_of(id) or "") for id in before.values.get(old.own_id, ())}
         sought = {
             id: name
             for name in (pair.before for pair in fields if pair.before and pair.after not in _roles(new))
             if name != old.own_id
             for value in before.values.get(name, ())
-            for id in map(id_of, value if isinstance(value, list) else [value])
+            for id in map(id_of, leaves(value))
             if id and len(id) in lengths and (not id.isdigit() or may_link(name))
         }
         rows = before.rows.rows_holding(sought, 1, len(before.rows), only=old.own_id) if sought else ()
         ids = ((row.fields, id_of(row.fields.get(old.own_id))) for _, row in rows)
-        for name in dict.fromkeys(
-            sought[id] for row, id in ids if id in sought and id_of(row.get(sought[id])) != id
-        ):
-            before.ask(
-                f"Does `{name}` refer to other rows? It holds their old ids, and the rows now have new ones.",
-                *to_ignore("before", name),
-                *to_ignore("after", self.became[name]),
-            )
+        return {sought[id] for row, id in ids if id in sought and id_of(row.get(sought[id])) != id}
 
     def _is_first_id(self, old: str) -> bool:
         """A row has one id. So one such field may be lost, and not two."""
