@@ -11,7 +11,7 @@ from tests.support.commands import REPOSITORY, memconform
 ROWS = REPOSITORY / "corpora" / "demo" / "rows.jsonl"
 
 
-def test_an_empty_dump_beside_a_good_one_is_named_and_fails_the_gate(tmp_path):
+def test_an_empty_dump_beside_a_good_one_is_named_and_stops_the_gate(tmp_path):
     (tmp_path / "vectors.jsonl").touch()
     assert (
         "vectors.jsonl: this file holds no rows"
@@ -21,7 +21,8 @@ def test_an_empty_dump_beside_a_good_one_is_named_and_fails_the_gate(tmp_path):
     config.write_text(f"[parity]\nrows = ['{ROWS}']")
     assert memconform("gate", config).returncode == 0
     config.write_text(f"[parity]\nrows = ['{ROWS}', 'vectors.jsonl']")
-    assert memconform("gate", config).returncode == 1
+    done = memconform("gate", config)
+    assert done.returncode == 2 and "Gate UNDECIDED" in done.stdout and "vectors.jsonl" in done.stdout
 
 
 def test_a_folder_of_other_json_lines_fails_the_gate(tmp_path):

@@ -114,7 +114,9 @@ def test_mem0s_history_is_counted_where_it_has_a_place_and_is_otherwise_listed(t
         with mem0_memory("faiss", tmp_path / "new") as new:
             assert_fails_until_ignored(old, new, "mem0:history")
         result = parity(old, f"{tmp_path}/new")
-    assert result.passed and "mem0's history entries" in dict(result.coverage.not_compared)
+    # A folder is only listed, so the one question is about search.
+    assert not result.differences and [each.flags for each in result.asked] == [("--after-ignore", "search")]
+    assert "mem0's history entries" in dict(result.coverage.not_compared)
 
 
 @pytest.mark.needs("postgres")
