@@ -71,5 +71,7 @@ def test_the_pages_show_real_output(page, monkeypatch):
 
 
 def test_the_config_on_the_gate_page_is_valid(tmp_path):
-    config = "\n".join(block for _, block in blocks("guides/gate.md", "toml"))  # with its answers
+    [(_, config), (_, answers)] = blocks("guides/gate.md", "toml")
     assert read_config(saved(tmp_path / "memconform.toml", config)).parity.waivers == "waivers.toml"
+    answered = read_config(saved(tmp_path / "answered.toml", f'[parity]\nrows = "a"\nafter = "b"\n{answers}'))
+    assert answered.parity.fields == {"metadata.topic": "value.about"}

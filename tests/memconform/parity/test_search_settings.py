@@ -99,7 +99,11 @@ def filled(store):
 
 def test_new_dimensions_without_new_vectors_are_a_question(parity):
     old, new = (filled(InMemoryStore(index=real_stores.langgraph_index() | {"dims": n})) for n in (8, 9))
-    assert parity(old, new).flags == ["--after-ignore", "vector.dimensions"]
+    # The two stores are written one after the other.
+    assert parity(old, new, "--ignore", "updated_at", "--ignore", "created_at").flags == [
+        "--after-ignore",
+        "vector.dimensions",
+    ]
 
 
 @pytest.mark.needs("sqlite-extensions")
