@@ -14,7 +14,7 @@ def duckdb(before, after):
     fields = [name for name in sql(f"FROM '{before}'").columns if name != "id"]
     differs = " OR ".join(f"a.{name} IS DISTINCT FROM b.{name}" for name in fields)
     join = f"SELECT count(*) FROM '{before}' a FULL JOIN '{after}' b ON a.id = b.id WHERE {differs}"
-    return sql(join).fetchone()[0]
+    return sql(join).fetchall()[0][0]
 
 
 def datacompy(before, after):
