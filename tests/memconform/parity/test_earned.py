@@ -76,6 +76,10 @@ FAILS = {
         memories(parent=[None, "r1", "r1"]),
         memories(parent=[None, "n1", "n2"], id=["n1", "n2", "n3"]),
     ),
+    "one other number as an id in one library": (
+        [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 3], strict=True)],
+        [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 9], strict=True)],
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),

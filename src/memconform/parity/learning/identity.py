@@ -182,7 +182,8 @@ def _shared_id(
     if own and 2 * agreeing[own] > len(ids) and not all(id.isdigit() for id, _ in ids):
         return own  # a copy does not stand in for it
     # Two stores that both count from 1 share ids by chance, up to the first gap; no others do.
-    may_count = best == own and not new.layout.scope and all(id.isdigit() for id, _ in ids)
+    is_given = new.layout.scope or is_one_library(old, new)  # there the writer chooses the id
+    may_count = best == own and not is_given and all(id.isdigit() for id, _ in ids)
     if best and (agreeing[best] == len(ids) if may_count else 2 * agreeing[best] > len(ids)):
         return best
     sure = Counter(match.new_field for match in matches if not str(old.sample[match.old][old_id]).isdigit())
