@@ -182,7 +182,8 @@ def _shared_id(
     if own and 2 * agreeing[own] > len(ids) and not all(id.isdigit() for id, _ in ids):
         return own  # a copy does not stand in for it
     # Two stores that both count from 1 share ids by chance, up to the first gap; no others do.
-    is_given = new.layout.scope or is_one_library(old, new)  # there the writer chooses the id
+    # In a library the writer chooses the id. But rows that only look like a library's may be a table's.
+    is_given = new.layout.scope or (is_one_library(old, new) and not new.layout.places)
     may_count = best == own and not is_given and all(id.isdigit() for id, _ in ids)
     if best and (agreeing[best] == len(ids) if may_count else 2 * agreeing[best] > len(ids)):
         return best
