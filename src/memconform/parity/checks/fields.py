@@ -39,10 +39,12 @@ class FieldsCheck(Check):
         }
         for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
             old, new = olds.get(field.before or ""), news.get(field.after or "")
-            is_relinked = field.is_link and field.agrees(self._links.relinked(old, new), new)
-            if field.is_link and not is_relinked and field.agrees(old, new):
-                self._stale.add(field.name)
-            elif not (is_relinked or field.agrees(old, new) or (field.hides and pair.was is None)):
+            if field.is_link and field.agrees(self._links.relinked(old, new), new):
+                continue
+            if field.agrees(old, new):
+                if field.is_link:
+                    self._stale.add(field.name)
+            elif not (field.hides and pair.was is None):
                 cause = field_cause(field, old, new)
                 if cause.code == "dropped" and (text := _json_text_with(field.name, old, news)):
                     cause = Cause("retyped", f"`{field.name}` is now inside the JSON text of `{text}`")

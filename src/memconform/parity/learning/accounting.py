@@ -283,12 +283,8 @@ def _is_put_away(sides: tuple[SampledSide, SampledSide], old: str, new: str) -> 
 
 
 def _is_like_ids(side: SampledSide, name: str) -> bool:
-    values = side.values.get(name, ())
-    are_tokens = all(
-        type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
-    )
-    is_in_all = side.rows.names[name] == len(side.rows) and len(values) == len(side.sample)
-    return are_tokens and is_in_all and len(set(values)) >= len(side.rows.sample)
+    is_in_all = side.has_words_in(name) and side.rows.names[name] == len(side.rows)
+    return is_in_all and len(set(side.values.get(name, ()))) >= len(side.rows.sample)
 
 
 def _are_telling(side: SampledSide, name: str) -> bool:

@@ -8,7 +8,7 @@ from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
 from memconform.parity.scopes import renamed_scope
-from memconform.parity.values import id_of, instant_of
+from memconform.parity.values import id_of
 from memconform.stores.source import Scope
 
 
@@ -154,10 +154,7 @@ def _likeliest_owner(side: SampledSide) -> str | None:
     """Only to propose it: the first field that has a word in every row, and some word in several."""
     for name in sorted(side.names, key=lambda name: str not in map(type, side.values.get(name, ()))):
         values = side.values.get(name, [])
-        are_words = all(
-            type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
-        )
-        if are_words and len(values) == len(side.sample) and len(set(values)) < len(values):
+        if side.has_words_in(name) and len(set(values)) < len(values):
             return name
     return None
 

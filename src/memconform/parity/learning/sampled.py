@@ -11,7 +11,7 @@ from memconform.parity.levels import Owners, with_parts
 from memconform.parity.mapping import SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
-from memconform.parity.values import Fields
+from memconform.parity.values import Fields, instant_of
 from memconform.stores.source import Layout
 
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
@@ -70,6 +70,13 @@ class SampledSide:
         """The object that holds a field, apart from a store's own, such as `metadata`."""
         parents = name.split(".")[:-1]
         return ".".join(parents if self.layout.name in _PLAIN else parents[1:])
+
+    def has_words_in(self, name: str) -> bool:
+        """Whether every sampled row has a whole number or one word there, as an id or an owner would be."""
+        values = self.values.get(name, ())
+        return len(values) == len(self.sample) and all(
+            type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
+        )
 
     def flag(self, name: str) -> str:
         return flag(self.word, name)
