@@ -117,6 +117,9 @@ class Layout:
     places: tuple[str, ...] = ()  # all fields at the top of a row, where other rows may look like the store's
     labels: tuple[str, ...] = ()  # words that the store's own manual puts in a namespace beside the ids
     has_typed_filters: bool = False  # a filter for 7 does not match "7"
+    # Together these name a conversation, whose messages are listed in the order in which they are served.
+    conversation: tuple[str, ...] = ()
+    links: tuple[str, ...] = ()  # these hold the ids of other rows
 
     def keeps_books_in(self, name: str) -> bool:
         return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)
