@@ -31,8 +31,11 @@ from memconform.cli.row_options import (
 )
 from memconform.cli.source_options import (
     SOURCE_HELP,
+    ConversationOption,
     CuesOption,
     ExpectRowsOption,
+    OrderOption,
+    RowsAtOption,
     SearchesOption,
     SeedOption,
     VisibilityOption,
@@ -49,9 +52,9 @@ _HELP_GROUPS = {
     "--allow-row-warnings --waivers",
     "Keep the answers in a file": "--mapping --write-mapping",
     "Say how to read BEFORE, if parity cannot tell": "--format --levels --id-field --text-field --null "
-    "--visibility",
+    "--visibility --rows-at --conversation --order",
     "Say how to read AFTER": "--after-format --after-levels --after-id-field --after-text-field --after-null "
-    "--after-visibility",
+    "--after-visibility --after-rows-at --after-conversation --after-order",
     "Choose the queries and searches": "--queries --searches --seed --cues --min-overlap",
     "Migrate the rows here, without --after": "--adapter --exec --family --option --timeout",
     "Write reports": "--json --junit --html --show-values",
@@ -115,12 +118,18 @@ def parity(
     text_field: TextFieldOption = None,
     null: NullOption = None,
     visibility: VisibilityOption = None,
+    rows_at: RowsAtOption = None,
+    conversation: ConversationOption = None,
+    order: OrderOption = None,
     after_format: Annotated[str | None, _of_after("NAME", "format")] = None,
     after_levels: Annotated[str | None, _of_after("LIST", "levels")] = None,
     after_id_field: Annotated[str | None, _of_after("FIELD", "id")] = None,
     after_text_field: Annotated[str | None, _of_after("FIELD", "text")] = None,
     after_null: Annotated[str | None, _of_after("WORD", "word for no value")] = None,
     after_visibility: Annotated[str | None, _of_after("MODEL", "visibility")] = None,
+    after_rows_at: Annotated[str | None, _of_after("LIST", "places of the rows")] = None,
+    after_conversation: Annotated[str | None, _of_after("LIST|none", "conversation fields")] = None,
+    after_order: Annotated[str | None, _of_after("LIST", "order")] = None,
     field: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="This field became that one; repeatable.")
     ] = None,
@@ -165,7 +174,7 @@ def parity(
         raise InputError("--write-mapping needs --after")
     pins = Pins(
         listed(queries),
-        side_settings(format, levels, id_field, text_field, null, visibility),
+        side_settings(format, levels, id_field, text_field, null, visibility, rows_at, conversation, order),
         side_settings(
             after_format,
             after_levels,
@@ -173,6 +182,9 @@ def parity(
             after_text_field,
             null if after and after_null is None else after_null,
             after_visibility,
+            after_rows_at,
+            after_conversation,
+            after_order,
         ),
     )
     if not all(old and new for old, _, new in (pair.partition("=") for pair in field or ())):

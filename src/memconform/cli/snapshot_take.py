@@ -13,8 +13,11 @@ from memconform.cli.report_files import refuse_url
 from memconform.cli.row_options import FormatOption, IdFieldOption, LevelsOption, NullOption, TextFieldOption
 from memconform.cli.source_options import (
     SOURCE_HELP,
+    ConversationOption,
     CuesOption,
     ExpectRowsOption,
+    OrderOption,
+    RowsAtOption,
     SearchesOption,
     SeedOption,
     VisibilityOption,
@@ -36,6 +39,9 @@ def take(
     text_field: TextFieldOption = None,
     null: NullOption = None,
     visibility: VisibilityOption = None,
+    rows_at: RowsAtOption = None,
+    conversation: ConversationOption = None,
+    order: OrderOption = None,
 ) -> None:
     """Keep digests of a store's rows, and what searches find. After an upgrade, give FILE to `parity`."""
     from memconform.parity import open_source
@@ -44,7 +50,7 @@ def take(
     refuse_url(file, "FILE")
     require_new(file)
     settings, sampled = (
-        side_settings(format, levels, id_field, text_field, null, visibility),
+        side_settings(format, levels, id_field, text_field, null, visibility, rows_at, conversation, order),
         sampling(searches, seed, cues),
     )
     with showing_progress(sys.stderr) as progress, open_source(source, settings.to_mapping()) as opened:

@@ -31,6 +31,16 @@ VisibilityOption = Annotated[
         metavar="MODEL", help=f"What a query sees: {', '.join(VISIBILITIES)}. Default: the store's own."
     ),
 ]
+RowsAtOption = Annotated[
+    str | None,
+    typer.Option(metavar="LIST", help="Where each document holds its rows, such as messages."),
+]
+ConversationOption = Annotated[
+    str | None, typer.Option(metavar="LIST|none", help="The fields that name a conversation.")
+]
+OrderOption = Annotated[
+    str | None, typer.Option(metavar="LIST", help="The fields that put its messages in order.")
+]
 
 
 def side_settings(
@@ -40,13 +50,19 @@ def side_settings(
     text_field: str | None,
     null: str | None,
     visibility: str | None,
+    rows_at: str | None,
+    conversation: str | None,
+    order: str | None,
 ) -> "SideSettings":
     from memconform.parity.mapping import SideSettings
 
     model = next((known for known in VISIBILITIES if known == visibility), None)
     if visibility is not None and model is None:
         raise InputError(f"there is no visibility {visibility!r}; choose from {', '.join(VISIBILITIES)}")
-    return SideSettings(format, listed(levels), id_field, text_field, null, model)
+    lists = {"rows_at": listed(rows_at), "conversation": listed(conversation), "order": listed(order)}
+    if empty := [name for name, items in lists.items() if "" in items]:
+        raise InputError(f"--{empty[0].replace('_', '-')} has an empty name in its list")
+    return SideSettings(format, listed(levels), id_field, text_field, null, model, **lists)
 
 
 def sampling(

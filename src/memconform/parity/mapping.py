@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Final
@@ -42,6 +42,9 @@ class SideSettings(Section, frozen=True, omit_defaults=True):
     null: str | None = None
     visibility: Visibility | None = None
     ignore: tuple[_Name, ...] = ()  # fields, and whatever else a question names, that the user has set aside
+    rows_at: tuple[_Name, ...] = ()  # the places inside each document that hold its rows
+    conversation: tuple[_Name, ...] = ()  # the fields that name a conversation, or the word "none"
+    order: tuple[_Name, ...] = ()  # the fields that order its messages, or a word
 
     def ignores(self, name: str) -> bool:
         """A field includes those inside it."""
@@ -49,10 +52,10 @@ class SideSettings(Section, frozen=True, omit_defaults=True):
 
     @classmethod
     def of(cls, mapping: RowMapping) -> "SideSettings":
-        return cls(mapping.format, mapping.levels, mapping.id_field, mapping.text_field, mapping.null)
+        return cls(**asdict(mapping))
 
     def to_mapping(self) -> RowMapping:
-        return RowMapping(self.format, self.levels, self.id_field, self.text_field, self.null)
+        return RowMapping(self.format, self.levels, self.id_field, self.text_field, self.null, self.rows_at)
 
     def over(self, other: "SideSettings") -> "SideSettings":
         both = {"ignore": tuple(dict.fromkeys((*other.ignore, *self.ignore)))}

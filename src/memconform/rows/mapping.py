@@ -14,6 +14,7 @@ class RowMapping:
     `levels` is root first: `FIELD=KIND` for mem0; for LangGraph a kind for each part of the
     namespace, or `-` for a part that is no level. Fields may be dotted paths.
     `null` is the word for "no value" in a CSV file; "" says that the file has no such word.
+    `rows_at` names the places inside each document that hold its rows.
     """
 
     format: str | None = None
@@ -21,6 +22,7 @@ class RowMapping:
     id_field: str | None = None
     text_field: str | None = None
     null: str | None = None
+    rows_at: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
         if self.format not in (None, *DECLARED):
