@@ -2,9 +2,11 @@
 
 import inspect
 import os
+import sys
 from collections.abc import Iterator
 from contextlib import AbstractAsyncContextManager, AbstractContextManager, ExitStack
-from importlib.metadata import entry_points
+from functools import lru_cache
+from importlib.metadata import EntryPoint, entry_points
 from typing import Any
 
 from memconform.base.errors import InputError
@@ -63,10 +65,18 @@ def _is_pair(value: tuple[Any, ...]) -> bool:
     return len(value) == 2 and isinstance(value[1], str)
 
 
-def _connectors(unloadable: list[str]) -> Iterator[Connector]:
-    """Those of other packages first, as they may know more about a store that ours could read too."""
+@lru_cache(maxsize=1)
+def _entry_points(search_path: tuple[str, ...]) -> list[EntryPoint]:
+    """Those of other packages first, as they may know more about a store that ours could read too.
+
+    A scan reads a file of every installed package, so only another search path repeats it.
+    """
     found = entry_points(group=GROUP)
-    for entry in sorted(found, key=lambda entry: (entry.module.startswith("memconform."), entry.name)):
+    return sorted(found, key=lambda entry: (entry.module.startswith("memconform."), entry.name))
+
+
+def _connectors(unloadable: list[str]) -> Iterator[Connector]:
+    for entry in _entry_points(tuple(sys.path)):
         try:
             connector = entry.load()
             if not isinstance(connector, Connector):
