@@ -193,6 +193,7 @@ def parity(
         before=SideSettings(ignore=tuple(ignore or ())),
         after=SideSettings(ignore=tuple(after_ignore or ())),
         fields={old: new for old, _, new in (pair.partition("=") for pair in field or ())},
+        expect_rows=expect_rows,
     )
     pins = answers.over(pins)
     job = Job(

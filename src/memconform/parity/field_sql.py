@@ -67,6 +67,7 @@ def _marks_sql(mapping: Mapping, at: int, schema: Schema) -> Iterator[str]:
 
 def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], at: int) -> str:
     """It is 0 for no value. `hash` only xors its last argument in, so swapped fields need the outer one."""
+    pair = pair.typed_on(*(bool(side.source.typed_files) for side in sides))
     salt = xxh32_intdigest(ascii((pair.before, pair.after)).encode())
     if _is_converted(pair, sides) and column.microseconds:
         return f"if({column.microseconds} IS NULL, 0, hash(hash({salt}, {column.microseconds})))"

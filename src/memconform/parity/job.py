@@ -3,10 +3,12 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
 from memconform.parity.compare import parity_between
-from memconform.parity.mapping import Pins
+from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.opening import open_source
 from memconform.parity.result import Parity
 from memconform.parity.sampling import Sampling
@@ -35,12 +37,16 @@ class Job:
         if self.after and set(self.before) == set(self.after):
             # Opened twice, a store in memory would be two, and a locked one would give another error.
             raise InputError("before and after are the same store, so nothing was checked")
-        has_more = self.pins != Pins(before=self.pins.before) or self.pins.before.visibility
+        readable = replace(
+            SideSettings.of(self.pins.before.to_mapping()), rows_at=(), ignore=self.pins.before.ignore
+        )
+        has_more = self.pins != Pins(before=readable, expect_rows=self.pins.expect_rows)
         if not self.after and (has_more or self.sampling != Sampling()):
             raise InputError("the rows after, their mapping, queries and searches need --after")
 
     def run(self, adapter: Adapter | None, progress: Progress) -> Parity:
         mapping = self.pins.before.to_mapping()
+        expect_rows = self.pins.expect_rows if self.expect_rows is None else self.expect_rows
         with open_source(self.before, mapping) as before:
             if self.after:
                 with open_source(self.after, self.pins.after.to_mapping()) as after:
@@ -50,7 +56,7 @@ class Job:
                         self.waivers,
                         pins=self.pins,
                         sampling=self.sampling,
-                        expect_rows=self.expect_rows,
+                        expect_rows=expect_rows,
                         show_values=self.show_values,
                         progress=progress,
                     )
@@ -61,7 +67,7 @@ class Job:
             adapter,
             self.waivers,
             family=self.family,
-            expect_rows=self.expect_rows,
+            expect_rows=expect_rows,
             show_values=self.show_values,
             progress=progress,
         )

@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Iterator
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, Final
@@ -70,6 +70,7 @@ class Pins(Section, frozen=True, omit_defaults=True):
     after: SideSettings = SideSettings()
     fields: dict[str, _Name] = {}  # noqa: RUF012 - msgspec copies it
     owners: dict[str, dict[str, _Name]] = {}  # noqa: RUF012 - by kind, each old id with its new one
+    expect_rows: Annotated[int, msgspec.Meta(ge=0)] | None = None  # of the store before
 
     def over(self, other: "Pins") -> "Pins":
         before, after = self.before.over(other.before), self.after.over(other.after)
@@ -79,6 +80,7 @@ class Pins(Section, frozen=True, omit_defaults=True):
             after,
             other.fields | self.fields,
             other.owners | self.owners,
+            other.expect_rows if self.expect_rows is None else self.expect_rows,
         )
 
 
@@ -155,6 +157,13 @@ class FieldPair:
         """None also for what counts as none."""
         is_default = self.default is not None and self.spelling.same(self.default, value)
         return None if value is None or is_default or (self.hides and not self.hides(value)) else value
+
+    def typed_on(self, *sides: bool) -> "FieldPair":
+        """For rows that have their types, although other files of their side are CSV."""
+        if not any(sides):
+            return self
+        untyped = tuple(was and not now for was, now in zip(self.spelling.untyped, sides, strict=True))
+        return replace(self, spelling=replace(self.spelling, untyped=untyped))
 
     def agrees(self, old: Any, new: Any) -> bool:
         old, new = self.value(old), self.value(new)

@@ -16,7 +16,8 @@ from memconform.connectors import source_of
 from memconform.connectors.registry import source_at
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping, RowReader
-from memconform.rows.dumps import DumpSource
+from memconform.rows.dumps import dump_source
+from memconform.rows.nested import NestedSource
 from memconform.stores.calls import advice_on
 from memconform.stores.connector import switch_off_telemetry
 from memconform.stores.source import Source
@@ -42,13 +43,14 @@ def _source(names: Sequence[str], mapping: RowMapping | None) -> Source:
     for name in names:
         if store := _store(name):
             if len(names) == 1:
-                return store
+                is_nested = mapping and mapping.has_places and not isinstance(store, StoreSnapshot)
+                return NestedSource(store, mapping) if mapping and is_nested else store
             store.close()
             raise InputError(
                 f"{store.name} is a whole side; only dumps can be given together. "
                 "In parity, the other side follows --after"
             )
-    return DumpSource(RowReader(*names, mapping=mapping))
+    return dump_source(RowReader(*names, mapping=mapping))
 
 
 def _store(name: str) -> Source | None:

@@ -136,7 +136,7 @@ class Side:
 
     def is_untyped(self, name: str) -> bool:
         """Whether the field is a cell of CSV. Inside a cell of JSON, values have their types."""
-        return self.layout.is_untyped and name in self._outermost
+        return self.layout.is_untyped and name in self._outermost and name not in self.source.typed_fields
 
     def require_unchanged(self) -> None:
         for table in self.tables.values():
@@ -179,6 +179,9 @@ class Side:
             is_untyped, has_vectors = any(dump.is_untyped for dump in dumps), dumps[0].normalizer.has_vectors
             self.source.layout = replace(
                 dumps[0].format.layout, has_vectors=has_vectors, is_untyped=is_untyped
+            )
+            self.source.typed_files = frozenset(
+                dump.name for dump in dumps if is_untyped and not dump.is_untyped
             )
 
     def _survey(self, keys: Callable[[Table], str]) -> bool:

@@ -12,6 +12,7 @@ from memconform.compat import entry_field
 from memconform.rows.findings import Findings, are_two_tables
 from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import is_database, read_inputs
+from memconform.rows.nested import NestedSource
 from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.reader import RowReader
 from memconform.rows.reconcile import row_id
@@ -40,16 +41,26 @@ class DumpSource(Source):
     def rows(self) -> Iterator[StoredRow]:
         self._counts.clear()
         findings, normalizer = Findings(self._counts), RowNormalizer(self.mapping)
-        for source, rows in read_inputs(self.sources, self.mapping, findings, for_admission=False):
-            for parsed, format in rows:
-                row = normalizer.row(source, parsed, format)
-                self.layout = normalizer.layout or self.layout  # some read it with each row
-                yield row
-        self.layout = replace(self.layout, has_vectors=normalizer.has_vectors, is_untyped=findings.has_csv)
-        self.doubts, self.companions = findings.warnings, findings.companions
+        inputs = read_inputs(self.sources, self.mapping, findings, for_admission=False)
+        rows = (normalizer.row(source, *found) for source, recognised in inputs for found in recognised)
+        count = 0
+        for row in normalizer.unpacked(rows):
+            self.layout, count = normalizer.layout or self.layout, count + 1  # some read it with each row
+            yield row
+        self.layout = replace(normalizer.final_layout(self.layout), is_untyped=bool(findings.csv_files))
+        self.typed_files = frozenset(self.sources) - findings.csv_files if findings.csv_files else frozenset()
+        self.doubts, self.companions = findings.warnings, [*findings.companions, *normalizer.companions]
         self.disagreements = normalizer.disagreements
-        if findings.counted and findings.counted == findings.counts.total():
+        if findings.counted and findings.counted == count:
             self.counted = findings.counted
+
+
+def dump_source(reader: RowReader) -> Source:
+    """With `rows_at`, the rows inside the documents. The format is then theirs, and not the documents'."""
+    if not reader.mapping.has_places:
+        return DumpSource(reader)
+    documents = RowReader(*reader.sources, mapping=replace(reader.mapping, format=TABLE.name))
+    return NestedSource(DumpSource(documents), reader.mapping)
 
 
 def name_of_dumps(sources: Iterable[str]) -> str:

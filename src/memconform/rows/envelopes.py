@@ -11,15 +11,19 @@ from memconform.base.errors import InputError
 from memconform.base.spool import Spool
 from memconform.base.text import counted
 from memconform.rows.findings import Findings
-from memconform.rows.json_cursor import JsonCursor
+from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
 from memconform.rows.pages import PAGING, Page
+from memconform.rows.places import HoldsRows, Places, holds_prose, is_prose, places_in
+from memconform.rows.recognition import hinted, marked
 from memconform.stores.chroma.format import CHROMA
+from memconform.stores.documents import LargeObject, in_memory
 from memconform.stores.limits import MAX_ROW_CHARS, bad_row, nests_too_deep, too_deep, too_long
 from memconform.stores.mcp import format as mcp
 from memconform.stores.owners import names_an_owner
 from memconform.stores.qdrant.format import QDRANT
 from memconform.stores.row import EXPORT, Parsed
 from memconform.stores.source import LINKS, Companion, digest_of
+from memconform.stores.weaviate import format as weaviate
 
 # What `memconform admit --json` writes.
 ADMISSION_FORMAT, ADMISSION_VERSION = "memconform-admission", 1
@@ -31,7 +35,7 @@ ROW_FIELDS = _TEXT_FIELDS | {"id", "key", "record_id"}
 _LISTS = frozenset({"admitted", "entries", "items", "memories", "records", "results", "rows"})
 _LISTS |= {"memory_nodes", "memory_vectors", "points"}
 # These hold other things too, so their first element decides.
-_MAYBE_LISTS = frozenset({"data", "entities", "nodes", "relations", "result", "vectors"})
+_MAYBE_LISTS = frozenset({"data", "entities", "nodes", "objects", "relations", "result", "vectors"})
 _NESTS = frozenset({"data", "result"})
 _LINKS = frozenset({"edges", "memory_edges", "relations"})
 _OF_ADMISSION = frozenset({"disagreements", "excluded"})
@@ -58,6 +62,7 @@ _HEADERS |= {
     "distances",
 }
 _HEADERS |= {"status", "ok", "success", "error", "errors", "warnings", "time", "took", "usage", "requestid"}
+_HEADERS |= {"deprecations"}
 _HELD_CHARS = 1_000_000  # of a list that must wait for the rest of its object; a longer one goes to disk
 
 EXPORT_OR_ROW = (
@@ -91,22 +96,39 @@ def scrolled(cursor: JsonCursor, pair: Iterator[None], findings: Findings) -> It
     findings.pages.append(page)
 
 
+def member_at(cursor: JsonCursor) -> Any:
+    """The next value. A large list or object goes to disk."""
+    value, end = cursor.look_ahead(_HELD_CHARS)
+    if value is not INCOMPLETE:
+        cursor.move_to(end)
+        return value
+    if cursor.peek() == "[":
+        return Spool(element.value for element in cursor.elements())
+    if cursor.peek() == "{":
+        return LargeObject((name, cursor.value()) for name in cursor.names())
+    return cursor.value()
+
+
 class Envelope:
     """Walks an object member by member, since it may be as large as the file. It may turn out to be a row."""
 
-    def __init__(self, cursor: JsonCursor, findings: Findings) -> None:
-        self._cursor, self._findings = cursor, findings
+    def __init__(self, cursor: JsonCursor, findings: Findings, places: Places) -> None:
+        self._cursor, self._findings, self._places = cursor, findings, places
         self._page = Page(cursor.source, cursor.line)
         self._has_items = False
         self._lists_memories = True  # each item has an id, a text or an owner
         self._exported: Sequence[Parsed] | None = None
         self._in_every_row: set[str] | None = None
         self._held = 0
+        self._firsts: dict[str, list[Any]] = {}  # of each list whose rows were given
 
     def rows(self, *, is_first: bool) -> Generator[Parsed, None, bool | None]:
         """Returns whether it was an export; None for symfonic's, which may share a file with rows."""
         start = self._cursor.offset
         members = yield from self._walk(may_nest=True)
+        if self._is_document(members):
+            yield Parsed(self._page.line, members)
+            return False
         if members.get("format") == ADMISSION_FORMAT:
             if members.get("version") != ADMISSION_VERSION:
                 raise self._error(
@@ -114,6 +136,8 @@ class Envelope:
                 )
             members = {name: value for name, value in members.items() if name not in _OF_ADMISSION}
         is_only = is_first and not self._cursor.peek()
+        if self._in_every_row and weaviate.FORMAT.marks(self._in_every_row):
+            members.pop("totalResults", None)  # it counts only its own page
         is_empty_page = _has_empty_list(members) and (is_only or not _own_members(members))
         if self._exported is not None:
             yield from self._listed(self._export_rows(self._exported, members))
@@ -123,18 +147,28 @@ class Envelope:
             yield self._as_row(members, self._cursor.offset - start, is_only)
             return False
         if not ROW_FIELDS.isdisjoint(members):
-            raise self._error("this object has both an id and a list of rows; put a row's id first")
-        self._account_for(members)
+            raise self._refusal(
+                "this object has both an id and a list of rows; put a row's id first", members
+            )
+        members = {
+            name: in_memory(value) if isinstance(value, LargeObject) else value
+            for name, value in members.items()
+        }
+        self._account_for(members, members)
         if own := _own_members(members):
             # A whole file that is one object with memories in it can only be their export.
             if not (is_only and self._has_items and self._lists_memories):
-                raise self._error(
+                raise self._refusal(
                     f"this object has the list of an export, but also {', '.join(list(own)[:5])}, "
-                    f"as a row would. {EXPORT_OR_ROW}"
+                    f"as a row would. {EXPORT_OR_ROW}",
+                    members,
                 )
             self._findings.companions += [
                 Companion(
-                    f"export:{name}", f"the export's own {name}", is_data=True, digest=digest_of([value])
+                    f"export:{name}",
+                    f"the export's own {name}",
+                    is_data=True,
+                    digest=digest_of([in_memory(value)]),
                 )
                 for name, value in own.items()
                 if value not in (None, "", [], {})
@@ -143,26 +177,51 @@ class Envelope:
         self._findings.pages.append(self._page)
         return None if self._exported and "schema_version" in members else True
 
+    def _is_document(self, members: dict[str, Any]) -> bool:
+        """Whether the user or a format says where it holds its rows."""
+        if self._has_items or self._exported is not None:
+            return False
+        heads = self._places.members.keys() & members.keys()
+        if heads & _SIGNS:  # it may still say that it is one page of many
+            for row in chain.from_iterable(
+                members[h] for h in heads & _SIGNS if isinstance(members[h], list | Spool)
+            ):
+                self._page.add(row)
+            self._page.note(members)
+            self._findings.pages.append(self._page)
+        return bool(heads or ((format := marked(tuple(members))) and format.unpack))
+
     def _as_row(self, members: dict[str, Any], chars: int, is_only: bool) -> Parsed:
         if chars > MAX_ROW_CHARS:
-            raise too_long(self._page.source, self._page.line)
-        members = _in_memory(members)
+            raise self._proposing(str(too_long(self._page.source, self._page.line)), members)
+        members = in_memory(members)
         if nests_too_deep(members):
             raise too_deep(self._page.source, self._page.line)
-        if is_only and ROW_FIELDS.isdisjoint(members):  # as one row, it would hide many
+        # As one row, it would hide many.
+        if is_only and ROW_FIELDS.isdisjoint(members) and not self._places.is_given:
             for name in (name for name, value in members.items() if _holds_rows(value, _is_row)):
-                raise self._error(
+                raise self._refusal(
                     f"this object seems to list rows under {name}, which may be their owner's name. "
-                    "Save the rows as an array, each with its owner"
+                    "Save the rows as an array, each with its owner",
+                    members,
                 )
+            is_known = marked(tuple(members)) or hinted(tuple(members))
+            if (
+                not is_known
+                and not any(map(is_prose, members.values()))
+                and any(map(holds_prose, places_in(members).values()))
+            ):
+                raise self._refusal("this object seems to hold rows. Save them as an array", members)
         return Parsed(self._page.line, members)
 
     def _walk(self, *, may_nest: bool) -> Generator[Parsed, None, dict[str, Any]]:
         cursor, members = self._cursor, dict[str, Any]()
         for name in cursor.names():
-            start = cursor.peek() if ROW_FIELDS.isdisjoint(members) else ""
+            is_place = may_nest and name in self._places.members
+            start = cursor.peek() if ROW_FIELDS.isdisjoint(members) and not is_place else ""
             if start == "[" and self._lists_rows(name):
                 listed = len(self._page.keys)
+                self._firsts.setdefault(name if may_nest else "", [cursor.first_element()])
                 yield from self._listed(cursor.elements())
                 if len(self._page.keys) == listed:
                     members[name] = []
@@ -174,10 +233,11 @@ class Envelope:
                 members[name] = yield from self._walk(may_nest=False)
             else:
                 before = cursor.offset
-                members[name] = cursor.value()
-                self._held += len(name) + cursor.offset - before
+                members[name] = member_at(cursor)
+                is_held = not isinstance(members[name], Spool | LargeObject)
+                self._held += len(name) + (cursor.offset - before) * is_held
                 if self._held > MAX_ROW_CHARS:
-                    raise too_long(cursor.source, self._page.line)
+                    raise self._proposing(str(too_long(cursor.source, self._page.line)), members)
         return members
 
     def _waiting(self, items: Iterator[Item]) -> Sequence[Item]:
@@ -208,10 +268,10 @@ class Envelope:
                 self._lists_memories = self._lists_memories and _is_memory(row.value)
             yield row
 
-    def _account_for(self, members: dict[str, Any]) -> None:
+    def _account_for(self, members: dict[str, Any], whole: dict[str, Any]) -> None:
         for name, value in members.items():
             if name in _NESTS and isinstance(value, dict) and ROW_FIELDS.isdisjoint(value):
-                self._account_for(value)
+                self._account_for(value, whole)
             elif name in _LINKS and isinstance(value, list | Spool):
                 self._findings.companions.append(
                     Companion(
@@ -219,13 +279,14 @@ class Envelope:
                     )
                 )
             elif _holds_rows(value, lambda item: isinstance(item, dict)) or _holds_text(value):
-                raise self._error(
+                raise self._refusal(
                     f"beside its rows, this export holds more objects under {name}, which would go unread. "
-                    "If they are rows, give them in a file of their own; then remove the member"
+                    "If they are rows, give them in a file of their own; then remove the member",
+                    whole,
                 )
             elif value and names_an_owner(name) and self._lack(name):
-                raise self._error(
-                    f"this export names its {name} once, and not in each row; copy it into each"
+                raise self._refusal(
+                    f"this export names its {name} once, and not in each row; copy it into each", whole
                 )
 
     def _lack(self, name: str) -> bool:
@@ -265,12 +326,14 @@ class Envelope:
     def _error(self, cause: str) -> InputError:
         return bad_row(self._page.source, self._page.line, cause)
 
+    def _refusal(self, cause: str, members: dict[str, Any]) -> InputError:
+        return self._proposing(str(self._error(cause)), members)
 
-def _in_memory(value: Any, levels: int = 2) -> Any:
-    """For an object that turned out to be a row. `_walk` goes no deeper than these levels."""
-    if levels and isinstance(value, dict):
-        return {name: _in_memory(member, levels - 1) for name, member in value.items()}
-    return list(value) if isinstance(value, Spool) else value
+    def _proposing(self, message: str, members: dict[str, Any]) -> InputError:
+        """An error that parity turns into a question, if it can tell where the rows are."""
+        is_plain = "" not in self._firsts and self._exported is None
+        places = list(places_in(self._firsts | members)) if is_plain else []
+        return HoldsRows(message, places) if places and not self._places.is_given else InputError(message)
 
 
 def _is_chroma(members: dict[str, Any]) -> bool:

@@ -15,7 +15,7 @@ class Findings:
     companions: list[Companion] = field(default_factory=list)
     pages: list[Page] = field(default_factory=list)
     counted: int = 0  # rows that were held to their store's own count
-    has_csv: bool = False
+    csv_files: set[str] = field(default_factory=set)
 
 
 def are_two_tables(counts: Counter[tuple[str, str]], *sources: str) -> bool:

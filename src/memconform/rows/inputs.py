@@ -58,9 +58,9 @@ def _file(name: str, mapping: RowMapping, findings: Findings, for_admission: boo
         return
     with open_text(name) as (stream, is_json):
         if is_json:
-            yield from json_rows(JsonCursor(stream, name), findings)
+            yield from json_rows(JsonCursor(stream, name), findings, mapping.rows_at)
         else:
-            findings.has_csv = True
+            findings.csv_files.add(name)
             yield from csv_rows(stream, name, mapping, any_header=not for_admission)
 
 

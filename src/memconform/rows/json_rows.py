@@ -1,25 +1,40 @@
 """Finding the rows in JSON: one after another, in an array, or inside an export's envelope."""
 
-from collections.abc import Iterator
+import io
+from collections.abc import Iterator, Sequence
 
 from memconform.rows.envelopes import (
     EXPORT_OR_ROW,
     ROW_FIELDS,
     Envelope,
     may_be_envelope,
+    member_at,
     scrolled,
     starts_scroll,
 )
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
+from memconform.rows.places import BELOW_HEADER, Places
 from memconform.stores.limits import bad_row
 from memconform.stores.row import Parsed
 
 DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 
 
-def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[Parsed]:
-    findings = findings or Findings()
+def json_rows(
+    cursor: JsonCursor, findings: Findings | None = None, rows_at: Sequence[str] = ()
+) -> Iterator[Parsed]:
+    """An object that has one of the places in `rows_at` is given whole, as a document."""
+    findings, places = findings or Findings(), Places.parsed(rows_at)
+    if cursor.peek() == '"':
+        line, text = cursor.line, cursor.value()
+        if text.startswith("{") and not cursor.peek():  # Letta and LlamaIndex have saved their files so
+            cursor = JsonCursor(io.StringIO(text), cursor.source)
+        else:
+            yield Parsed(line, text)
+    if BELOW_HEADER in rows_at or places.key:
+        yield from _documents(cursor, by_member=bool(places.key))
+        return
     first_lines: dict[bool, int] = {}  # of an export, and of a row outside one
 
     def note(line: int, *, is_export: bool) -> None:
@@ -36,7 +51,7 @@ def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[
             return
         value, end = cursor.look_ahead(DECODED_WHOLE)
         if value is INCOMPLETE or may_be_envelope(value) or (is_first and ROW_FIELDS.isdisjoint(value)):
-            is_export = yield from Envelope(cursor, findings).rows(is_first=is_first)
+            is_export = yield from Envelope(cursor, findings, places).rows(is_first=is_first)
             if is_export is not None:
                 note(line, is_export=is_export)
         else:
@@ -60,3 +75,13 @@ def json_rows(cursor: JsonCursor, findings: Findings | None = None) -> Iterator[
             yield from rows
         else:
             yield from next_value()
+
+
+def _documents(cursor: JsonCursor, *, by_member: bool) -> Iterator[Parsed]:
+    """Where no object is an export. A map of any size is given member by member."""
+    while start := cursor.peek():
+        for _ in cursor.items("[", "]") if start == "[" else [None]:
+            if by_member and cursor.peek() == "{":
+                yield from (Parsed(cursor.line, {name: member_at(cursor)}) for name in cursor.names())
+            else:
+                yield Parsed(cursor.line, cursor.value())

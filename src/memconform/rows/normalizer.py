@@ -1,12 +1,17 @@
 """Giving the fields of a dump's rows the names that their layout has for them."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import chain, islice
+
 from memconform.admission import UNIDENTIFIED
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
 from memconform.stores.declaration import Fields, Format
+from memconform.stores.documents import Unpack, Unpacked
 from memconform.stores.limits import Misread, bad_row
 from memconform.stores.row import MEM0, Parsed
-from memconform.stores.source import Layout, Located, StoredRow
+from memconform.stores.source import Companion, Layout, Located, StoredRow
 from memconform.stores.symfonic import format as symfonic
 from memconform.stores.vectors import VECTOR_FIELDS, take_vector
 
@@ -20,10 +25,29 @@ class RowNormalizer:
         self.layout: Layout | None = None
         self.has_vectors = False
         self.disagreements: list[Located] = []
+        self._unpack: Unpack | None = None
+        self._unpacked: Unpacked | None = None
+
+    @property
+    def companions(self) -> list[Companion]:
+        return self._unpacked.companions if self._unpacked else []
+
+    def final_layout(self, default: Layout) -> Layout:
+        layout = self._unpacked.layout if self._unpacked else self.layout or default
+        return replace(layout, has_vectors=self.has_vectors or bool(self._unpacked and layout.has_vectors))
+
+    def unpacked(self, rows: Iterator[StoredRow]) -> Iterator[StoredRow]:
+        """`rows` come from `row`. Where their format says that they are documents, gives what they hold."""
+        rows = chain(list(islice(rows, 1)), rows)
+        if not (self._unpack and self.layout):
+            return rows
+        self._unpacked = Unpacked(self.layout)
+        return self._unpack(rows, self._unpacked)
 
     def row(self, source: str, row: Parsed, format: Format) -> StoredRow:
         if format.layout is not self.layout:
             self._begin(format.layout, f"{source}, line {row.line} is a {format.layout.name} row")
+            self._unpack = format.unpack
         value, vector = row.value, None
         if type(value) is not dict:
             return _junk(format, source, row.line)

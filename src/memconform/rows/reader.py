@@ -42,6 +42,8 @@ class RowReader:
         ]
 
     def __iter__(self) -> Iterator[Row]:
+        if self.mapping.has_places:
+            raise InputError("only parity with --after, and snapshots, read the rows inside documents")
         for noticed in (self.counts, self.warnings, self.companions):
             noticed.clear()
         mapping, findings = self.mapping, Findings(self.counts, self.warnings, self.companions)

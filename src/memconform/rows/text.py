@@ -26,7 +26,7 @@ _OTHER_FILES = {
     b"PGDMP": "a pg_dump archive; restore it and give the database's URL",
     _SQLITE: "a SQLite database; export its rows as JSON or CSV",
 }
-_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson"}
+_JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".af"}
 
 
 class Opened(NamedTuple):
@@ -95,4 +95,4 @@ def starts_as_json(name: str, head: bytes, encoding: str) -> bool:
     if "\0" in start[:4]:
         raise InputError(f"{name} is binary; save it as UTF-8")
     suffix = Path(name.lower().removesuffix(".gz")).suffix
-    return suffix in _JSON_SUFFIXES or start.startswith(("{", "[", "null"))
+    return suffix in _JSON_SUFFIXES or start.startswith(("{", "[", "null", '"{\\"'))

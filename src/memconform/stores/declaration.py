@@ -4,6 +4,7 @@ from collections.abc import Callable, Set
 from dataclasses import dataclass
 from typing import Any
 
+from memconform.stores.documents import Unpack
 from memconform.stores.entries import EntryOptions
 from memconform.stores.row import Row
 from memconform.stores.source import Layout
@@ -35,3 +36,4 @@ class Format:
     # Admission takes a row for this format on less than its marks, since it accounts for every row.
     hints: Test = never
     as_entry: Callable[[Any, EntryOptions, str, int], Row] | None = None
+    unpack: Unpack | None = None  # its rows are documents, and this gives the rows that they hold

@@ -213,6 +213,9 @@ class Source(ABC):
     blob_bits: tuple[int, ...] = ()  # of a number, in vectors that the application decodes from blobs itself
     counted: int | None = None  # the store's own count, which the rows were held to
     disagreements: Sequence[Located] = ()  # between symfonic's scope_path column and its JSON copy
+    # Although the layout is untyped, these fields and all rows of these files have their types.
+    typed_fields: frozenset[str] = frozenset()
+    typed_files: frozenset[str] = frozenset()
     is_trial = False  # parity made it from the rows before, and from nothing beside them
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed
 

@@ -102,6 +102,8 @@ class DumpTable(Table):
     def _recognised(self, parsed: Parsed) -> Format:
         named = DECLARED[self.mapping.format] if self.mapping.format else None
         [(_, format)] = as_stored([parsed], named, self.name, after=self._format)
+        if format.unpack:
+            raise Unscannable
         return format
 
 

@@ -1,0 +1,1 @@
+"""Claude: the conversations of its data export."""

@@ -1,0 +1,1 @@
+"""Letta: its agent files."""

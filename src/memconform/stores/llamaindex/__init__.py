@@ -1,0 +1,1 @@
+"""LlamaIndex: the files of its simple stores."""

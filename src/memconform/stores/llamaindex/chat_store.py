@@ -1,0 +1,41 @@
+"""The file of a `SimpleChatStore`: for each key, a list of messages."""
+
+from collections.abc import Iterator, Set
+
+from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.documents import (
+    Fields,
+    Unpacked,
+    members_of,
+    objects_in,
+    one_by_one,
+    text_and_rest,
+    with_free_names,
+)
+from memconform.stores.row import present
+from memconform.stores.source import Layout
+
+# A key may be a user's or a session's.
+LAYOUT = Layout(
+    "llamaindex-chat", "exact", text="text", levels=("chat_key=chat",), conversation=("chat_key",)
+)
+
+
+def _is_marked(names: Set[str]) -> bool:
+    return "store" in names and (len(names) == 1 or ("class_name" in names and "id" not in names))
+
+
+def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
+    unpacked.note_empty()
+    for name in document.keys() - {"store", "class_name"}:
+        unpacked.note_member(name, document[name])
+    for key, messages in members_of(document.get("store"), "the store of LlamaIndex's chat store"):
+        if not messages:
+            unpacked.note_empty({"chat_key": key})
+        for message in objects_in(messages, "a chat"):
+            # Older versions have the text in `content`.
+            text, blocks = text_and_rest(message.pop("blocks" if "blocks" in message else "content", None))
+            yield with_free_names({"chat_key": key, "text": text} | present({"blocks": blocks}), message)
+
+
+FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, spell=as_it_is, unpack=one_by_one(_messages))

@@ -1,0 +1,1 @@
+"""Weaviate: the listing of its REST API."""
