@@ -2,10 +2,10 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import msgspec
@@ -14,19 +14,23 @@ from memconform.base.errors import InputError
 from memconform.parity.mapping import SideMapping
 from memconform.parity.row_index import RowIndex, RowKey
 from memconform.parity.side import Side
-from memconform.parity.sketches import Sketch, is_same_vector
-from memconform.parity.values import Fields, Spelling, flattened, instant_of
+from memconform.parity.sketches import FLOAT32_EPSILON, Sketch, is_same_vector
+from memconform.parity.values import Fields, Spelling, flattened, instant_of, leaves
+from memconform.parity.words import is_sentence, shown_id
 from memconform.stores.source import Match, Query, Scope, StoredRow
 
 TOP = 10  # the results of a search that are ranked; applications use about as many
 _AMPLE = 200  # asked for before a row is called missing, since rows that tie with it may come first
-_TIE = 1e-5  # float32 rounding moves a score by less
+_TIE = (
+    64 * FLOAT32_EPSILON
+)  # the rounding errors of a sum of 4,096 float32 products, as they add up at random
 _ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
 
 _CACHED_ROWS = 4096
 _SPELLING = Spelling()
 
 STALE_FIELD = "stale-field"  # a stray of this cause has the name of the field in place of a digest
+ADDED_TEXT = "added-text"  # and of this one, the name of the field, NUL, and a digest
 
 
 class SearchRank(IntEnum):
@@ -54,9 +58,12 @@ class Hit(NamedTuple):
     row: int | None
     stray: Stray | None
     stale_fields: tuple[str, ...] = ()  # they leave it its place among the results
+    added: tuple[Stray, ...] = ()  # what is wrong in the fields that no listed row has
+    has_text: bool = True
 
     def faults(self) -> list[Stray]:
-        return [self.stray] if self.stray else [Stray(STALE_FIELD, self.row, n) for n in self.stale_fields]
+        stale = (Stray(STALE_FIELD, self.row, name) for name in self.stale_fields)
+        return [self.stray] if self.stray else [*stale, *self.added]
 
 
 class Found(msgspec.Struct, array_like=True, frozen=True):
@@ -66,6 +73,7 @@ class Found(msgspec.Struct, array_like=True, frozen=True):
     ahead: int | None = None  # how many rows come before it
     # The rightful hits of the top ten: each one's row, and its place, which hits that tie share.
     places: tuple[tuple[int, int], ...] | None = None
+    has_text: bool | None = None  # whether all hits gave theirs; None without hits
 
 
 class Search(NamedTuple):
@@ -91,6 +99,9 @@ class Finder:
         self._agreeing: dict[str, int | None] = {}
         self.asks_for_integers = False  # for the owner 1 where a row has 1.0, which Qdrant does not match
         self.by_text = side.source.searches_by == "text"
+        self._added = lru_cache(_CACHED_ROWS)(self._judge_added)
+        # A library's score may be 1 less a product, and keeps that error. Any other may have any scale.
+        self._tie = _TIE if side.source.search_settings else 0
 
     def query_for(self, number: int) -> Query:
         query = self._mapping.owners.query_for(self.side[number].fields)
@@ -120,7 +131,7 @@ class Finder:
     def leaks(self, query: Query, number: int) -> set[int]:
         """The rows of others that this query is served when it seeks a row."""
         hits = (self._hit(each, query.scope) for each in self._source.search(query, self._cue(number), TOP))
-        strays = (hit.stray for hit in hits if hit.stray)
+        strays = (stray for hit in hits for stray in hit.faults())
         return {row for cause, row, _ in strays if cause == "store-leaks" and row is not None}
 
     def seek(self, number: int, asker: int | None = None) -> Search:
@@ -137,12 +148,25 @@ class Finder:
             rank, ahead = SearchRank.FIRST, []
         elif len(ahead) >= TOP:
             rank = SearchRank.MISSING
-        elif all(_ties(hit.score, score) or is_alike(hit.text, sought.key.text) for hit in ahead):
+        elif all(self._ties(hit.score, score) or is_alike(hit.text, sought.key.text) for hit in ahead):
             rank = SearchRank.BEHIND_ITS_LIKE
         else:
             rank = SearchRank.BEHIND_OTHERS
-        found = Found(rank, min(len(ahead), TOP), _places(served[:TOP]))
+        has_text = all(hit.has_text for hit in served) if served else None
+        found = Found(rank, min(len(ahead), TOP), self._places(served[:TOP]), has_text)
         return Search(found, served if hits is served else served + hits, score)
+
+    def stands_for(self, hit: Hit, number: int) -> bool:
+        """Whether it is this row, or one that has the same text or vector."""
+        sought = self._listed(number)
+        return hit.text == sought.key.text or self._has_vector_of(hit, sought)
+
+    def embeds_alike(self, asker: int, texts: Iterable[str]) -> bool:
+        """Whether searches by these texts show that the embedder gives them one vector."""
+        first, *others = ([hit.score for hit in self.hits(asker, text)] for text in texts)
+        return bool(first) and all(
+            len(each) == len(first) and all(map(self._ties, first, each)) for each in others
+        )
 
     @property
     def _is_nearest_to_itself(self) -> bool:
@@ -189,7 +213,35 @@ class Finder:
         }
         cause = next((cause for cause, applies in faults.items() if applies), None)
         fault = Stray(cause, number, self.seal(text or "") if is_stale else "") if cause else None
-        return Hit(id, listed.text if text is None else text, match.score, listed.scope, number, fault, stale)
+        added = tuple(filter(None, (self._added(asker, number, *each) for each in self._added_texts(fields))))
+        shown = listed.text if text is None else text
+        return Hit(id, shown, match.score, listed.scope, number, fault, stale, added, mapping.text in fields)
+
+    def _added_texts(self, given: Fields) -> Iterator[tuple[str, str]]:
+        """Each text in a field that no listed row has, after the name of that field. A key may be one too."""
+        for name in given.keys() - self.side.names.keys():
+            if self.side.layout.keeps_books_in(name):
+                continue
+            end = next((end for end in _ends(name) if name[:end] not in self._parents), len(name))
+            keys = filter(is_sentence, (name[name.rfind(".", 0, end) + 1 :], name[end + 1 :]))
+            for text in (*keys, *leaves(given[name])):
+                if isinstance(text, str) and text.strip() and instant_of(text) is None:
+                    yield shown_id(name[:end]), text
+
+    @cached_property
+    def _parents(self) -> set[str]:
+        return {name[:end] for name in self.side.names for end in _ends(name)}
+
+    def _judge_added(self, asker: Scope, number: int, name: str, text: str) -> Stray | None:
+        """A text is explained if the asker may read it in the listing."""
+        if any(text in str(value) for value in leaves(self._listed(number).fields)):
+            return None
+        quoted = self._likeliest(RowKey(None, text, None), asker)
+        if quoted is None:
+            return Stray(ADDED_TEXT, number, f"{name}\0{self.seal(text)}")
+        if self._serves(asker, quoted):
+            return None
+        return Stray("hidden-hit" if self._listed(quoted).is_hidden else "store-leaks", quoted, "")
 
     def _stale_fields(self, given: Fields, number: int) -> Iterator[str]:
         """What no listed row has, such as a distance, is the search's own."""
@@ -221,13 +273,32 @@ class Finder:
 
     def _is_twin(self, hit: Hit, sought: _Listed, score: float | None) -> bool:
         """Whether no search can tell the two apart. Equal scores do not show it: all may score the same."""
-        if hit.text == sought.key.text or (not self.by_text and _ties(hit.score, score)):
+        if hit.text == sought.key.text or (not self.by_text and self._ties(hit.score, score)):
             return True
-        sketch = None if hit.row is None else self._listed(hit.row).sketch
-        if not (sketch and sought.sketch and is_same_vector(sketch, sought.sketch)):
+        if not self._has_vector_of(hit, sought):
             return False
-        is_level = None in (hit.score, score) or _ties(hit.score, score)
+        is_level = None in (hit.score, score) or self._ties(hit.score, score)
         return is_level and (not self.by_text or is_alike(hit.text, sought.key.text))
+
+    def _has_vector_of(self, hit: Hit, sought: _Listed) -> bool:
+        sketch = None if hit.row is None else self._listed(hit.row).sketch
+        return bool(sketch and sought.sketch and is_same_vector(sketch, sought.sketch))
+
+    def _ties(self, one: float | None, other: float | None) -> bool:
+        return (
+            one is not None
+            and other is not None
+            and math.isclose(one, other, rel_tol=_TIE, abs_tol=self._tie)
+        )
+
+    def _places(self, hits: list[Hit]) -> tuple[tuple[int, int], ...]:
+        """A row that comes twice counts once. Hits without ids may be several rows of one text."""
+        places, place = dict[object, tuple[int, int]](), 0
+        for at, hit in enumerate(hits):
+            place = place if self._ties(hit.score, hits[place].score) else at
+            if hit.row is not None and not hit.stray:
+                places.setdefault((hit.row, hit.id or at), (hit.row, place))
+        return tuple(places.values())
 
 
 def _is(hit: Hit, sought: RowKey) -> bool:
@@ -238,14 +309,9 @@ def _is(hit: Hit, sought: RowKey) -> bool:
     )
 
 
-def _places(hits: list[Hit]) -> tuple[tuple[int, int], ...]:
-    """A row that comes twice counts once. Hits without ids may be several rows of one text."""
-    places, place = dict[object, tuple[int, int]](), 0
-    for at, hit in enumerate(hits):
-        place = place if _ties(hit.score, hits[place].score) else at
-        if hit.row is not None and not hit.stray:
-            places.setdefault((hit.row, hit.id or at), (hit.row, place))
-    return tuple(places.values())
+def _ends(name: str) -> Iterator[int]:
+    """Of the names of the objects around a field."""
+    return (at for at, letter in enumerate(name) if letter == ".")
 
 
 def is_alike(text: str | None, sought: str | None) -> bool:
@@ -255,7 +321,3 @@ def is_alike(text: str | None, sought: str | None) -> bool:
 
 def _words(text: str | None) -> frozenset[str]:
     return frozenset(re.findall(r"\w+|[^\w\s]{2,}", str(text).casefold()) or [str(text)])
-
-
-def _ties(one: float | None, other: float | None) -> bool:
-    return one is not None and other is not None and math.isclose(one, other, abs_tol=_TIE)

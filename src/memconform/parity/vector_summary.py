@@ -6,14 +6,14 @@ from memconform.parity.comparison import Comparison
 from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
-from memconform.parity.sketches import PROJECTIONS, TOLERANCE
+from memconform.parity.sketches import FLOAT16_EPSILON, PROJECTIONS, TOLERANCE
 
-# If this share of the vectors changed, the rows were embedded again. A search by text must then judge them.
+# If this share of the vectors changed, the rows were embedded again. The others are then a question.
 _EMBEDDED_AGAIN = 0.9
 
 _CLOSE = " AND ".join(f"abs(a.p{at} - b.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
 SAME = f"(a.dimensions = b.dimensions AND {_CLOSE})"
-RESCALED = f"({SAME} AND abs(a.length - b.length) > {TOLERANCE} * a.length)"
+RESCALED = f"({SAME} AND abs(a.length - b.length) > {FLOAT16_EPSILON} * a.length)"
 COMPARABLE = f"FROM {PAIRED} WHERE a.text = b.text AND a.dimensions > 0 AND b.dimensions > 0 AND NOT b.hidden"
 
 
@@ -52,7 +52,9 @@ class VectorSummary:
             return True
         # A sketch has the length of all of a row's vectors together.
         is_single = not settings or len(settings.vectors) < 2
-        varies = f"SELECT max(length) > {1 + TOLERANCE} * min(length) FROM {TABLES[side]} WHERE NOT hidden"
+        varies = (
+            f"SELECT max(length) > {1 + FLOAT16_EPSILON} * min(length) FROM {TABLES[side]} WHERE NOT hidden"
+        )
         return metric in ("dot", "l2", None) and is_single and not self._workspace.one(varies)
 
     @cached_property

@@ -105,6 +105,7 @@ class Layout:
     scope: str | None = None  # a list of [kind, id]; null where no query could reach the row
     can_filter: bool = False  # a query may also ask for the value of any other field
     has_vectors: bool = False  # the listing shows them, so that a row without one has none
+    vector_columns: tuple[tuple[str, str], ...] = ()  # each column for them, with each `form_of` its cells
     expiry: str | None = None  # the time at which the store stops serving a row
     stamps: tuple[str, ...] = ()  # what the store sets when it writes; the time of creation comes first
     fills_in: tuple[str, ...] = ()  # what it sets where the writer gives none
@@ -139,6 +140,8 @@ class SearchSettings:
     vectors: tuple[VectorSettings, ...] = ()  # in the order of their names
     expiry: str | None = None  # in words, when a new row expires by default; None is never
     has_threshold: bool = False  # a search leaves out the rows that score too low
+    # Where the application's object shows it: what embeds a search by text.
+    embedder: Literal["none", "default", "own"] | None = None
 
     @property
     def metric(self) -> str | None:

@@ -1,5 +1,6 @@
 """Taking a row's vector out of its fields."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -7,6 +8,7 @@ import msgspec
 from memconform.stores.values import joined
 
 VECTOR_FIELDS = frozenset({"embedding", "embeddings", "vector"})
+VECTOR_NAME = re.compile(r"(.*_)?(vec|vector|embedding)s?", re.IGNORECASE)
 
 _decode = msgspec.json.Decoder(list[float]).decode
 
@@ -33,6 +35,13 @@ def take_vector(fields: dict[str, Any]) -> tuple[bool, list[float] | None]:
         has_column = True
         del fields[name]
     return has_column, joined(parts).tolist() if len(parts) > 1 else next(iter(parts.values()), None)
+
+
+def form_of(cell: Any) -> str:
+    """How a column holds one row's vector, for `Layout.vector_columns`. Empty if the row has none there."""
+    if cell is None or (isinstance(cell, str | bytes | list | dict) and not cell):
+        return ""
+    return "text" if isinstance(cell, str) else "blob" if isinstance(cell, bytes) else "list"
 
 
 def numbers_in(cell: Any) -> list[float] | None:

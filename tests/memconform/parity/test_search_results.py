@@ -36,7 +36,8 @@ def only(row, *names):
 
 @pytest.mark.parametrize("names", [("id",), ("text",), ("id", "text"), ("id", "user_id")])
 def test_a_hit_may_give_only_a_part_of_its_row(parity, names):
-    assert parity(Store(), Store(lambda own, cue: [only(row, *names) for row in own])).verdict == "passed"
+    ran = parity(Store(), Store(lambda own, cue: [only(row, *names) for row in own]))
+    assert not ran.causes and ran.flags == ["--after-ignore", "search.text"] * ("text" not in names)
 
 
 @pytest.mark.parametrize(

@@ -76,7 +76,7 @@ def test_a_row_that_slips_never_passes(parity, varies, ahead, verdict):
         def search(self, scope, cue, limit):
             own, *others = super().search(scope, cue, limit)
             others.insert(ahead if cue == "word5" else 0, own)
-            best = 0.8 + varies * int(cue[4:]) / 100
+            best = 0.8 + varies * int(cue.split()[0][4:]) / 100
             return [row | {"score": best - place / 20} for place, row in enumerate(others)]
 
     assert parity(Store(rows), Slipping(rows)).verdict == verdict
@@ -96,7 +96,7 @@ def test_a_sample_covers_every_owner_and_follows_its_seed(parity):
     for options in (["4"], ["4"], ["4", "--seed", "1"], ["all"]):
         ran = parity(Store(), new := Store(), "--searches", *options)
         owner_of = {row["text"]: row["user_id"] for row in ROWS}
-        samples.append({(user, cue) for user, cue in new.asked if owner_of[cue] == user})
+        samples.append({(user, cue) for user, cue in new.asked if owner_of.get(cue) == user})
         assert len({user for user, _ in samples[-1]}) == 4
         assert any("sample" in line["why"] for line in ran.json["not_compared"]) == (options != ["all"])
     assert samples[0] == samples[1] != samples[2] and [len(sample) for sample in samples] == [4, 4, 4, 48]
@@ -196,10 +196,10 @@ def test_the_gate_takes_it_all_from_its_config(app, tmp_path):
 
 def test_different_texts_that_newly_share_a_vector_are_a_question(compared):
     in_batches = [row | {"embedding": embed(f"batch{n // 8}", 8)} for n, row in enumerate(ROWS)]
-    ran = compared(ROWS, in_batches)
+    ran = compared(ROWS, in_batches, *(unknown := ("--after-ignore", "vector.values")))
     [question] = ran.json["questions"]
     assert (ran.code, question["flags"]) == (2, ["--after-ignore", "vector.shared"])
-    assert compared(ROWS, in_batches, *question["flags"]).code == 0
+    assert compared(ROWS, in_batches, *unknown, *question["flags"]).code == 0
     assert compared(in_batches, in_batches).code == 0
 
 

@@ -11,6 +11,8 @@ from memconform.parity.vector_summary import VectorSummary
 from memconform.stores.source import SearchSettings
 
 EXPIRY, NAMES, DIMENSIONS = "default-expiry", "vector.names", "vector.dimensions"
+EMBEDDER = "embedder"
+_EMBEDDERS = {"own": "its own embedding function", "default": "the default one", "none": "none"}  # best first
 _WORDS = {EXPIRY: "default expiry", NAMES: "vector names", DIMENSIONS: "dimensions"}
 
 
@@ -40,6 +42,8 @@ class SettingsCheck(Check):
             yield "the search settings", f"the rows {'after' if self._old else 'before'} do not show them"
         elif self._old and len(ignored) < len(_WORDS):
             yield f"the stores' settings: {', '.join(_WORDS[name] for name in _WORDS if name not in ignored)}"
+        if self.comparison.ignores(EMBEDDER):
+            yield "the embedding function", "you set it aside"
         if self._old or self._new:
             yield from ((f"the {_WORDS[name]}", "you set that aside") for name in ignored)
 
@@ -49,6 +53,14 @@ class SettingsCheck(Check):
             yield EXPIRY, f"A new row now expires {new.expiry}. Did it before? If not, memories will vanish."
         if old and old.expiry and not new:
             yield EXPIRY, f"A new row expired {old.expiry}. Does it still? If not, memories will last."
+        was_by, now_by = (settings and settings.embedder for settings in (old, new))
+        if was_by and now_by and [*_EMBEDDERS].index(now_by) > [*_EMBEDDERS].index(was_by):
+            had = "the default embedding function" if was_by == "default" else _EMBEDDERS[was_by]
+            yield (
+                EMBEDDER,
+                f"The store before had {had}, and the store after has {_EMBEDDERS[now_by]}. Does the "
+                "application embed its queries itself? If not, a search by text fails or finds other rows.",
+            )
         if not (old and new and old.vectors and new.vectors):
             return
         # Each kind of store has its own names, so between two kinds only their number can be compared.

@@ -1,6 +1,8 @@
 """Whether each row still has a vector that a search can use."""
 
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from functools import cached_property
 
 from memconform.base.text import counted
@@ -12,9 +14,18 @@ from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.sketches import PROJECTIONS, TOLERANCE, is_rescaled, is_same_vector
+from memconform.parity.searches import Searches
+from memconform.parity.sketches import (
+    FLOAT32_TOLERANCE,
+    PROJECTIONS,
+    TOLERANCE,
+    is_float16,
+    is_rescaled,
+    is_same_vector,
+)
 from memconform.parity.vector_summary import COMPARABLE, RESCALED, SAME, VectorSummary
 from memconform.parity.workspace import listed_numbers
+from memconform.stores.calls import SearchFailed
 from memconform.stores.row import MEM0
 from memconform.stores.source import StoredRow
 
@@ -22,9 +33,18 @@ _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the c
 
 VECTOR = "vector"  # as a difference's `field`, and as a name to ignore
 _VALUES, _SHARED, _ADDED = "vector.values", "vector.shared", "vector.added"
-_BLOBS = "vector.blobs"
+_BLOBS, _ROUNDING, _COLUMNS, _KEPT = "vector.blobs", "vector.rounding", "vector.columns", "vector.kept"
+_WORDS = {
+    _SHARED: "whether different texts share a vector",
+    _BLOBS: "the type of the numbers in blobs",
+    _ADDED: "the vectors of rows that had none",
+    _ROUNDING: "small changes of vectors",
+    _COLUMNS: "which columns hold the vectors, and in which form",
+    _KEPT: "the vectors that were not made again",
+}
 
 _NO_SPREAD = " AND ".join(f"max(a.p{at}) - min(a.p{at}) < {TOLERANCE}" for at in range(PROJECTIONS))
+_MOVED = " OR ".join(f"abs(a.p{at} - b.p{at}) > {FLOAT32_TOLERANCE}" for at in range(PROJECTIONS))
 _ALL_ONE = f"SELECT min(text) <> max(text) AND count(*) > 2 AND {_NO_SPREAD} FROM {{}} a WHERE dimensions > 0"
 _GAINED = f"SELECT count(*) FROM {PAIRED} WHERE a.dimensions = 0 AND b.p0 <> 0 AND NOT (a.hidden OR b.hidden)"
 # Rows of different texts that have one vector, and did not have one before.
@@ -62,7 +82,8 @@ class VectorsCheck(Check):
         comparison, (old, new) = self.comparison, self._vectors.usual
         if comparison.ignores(VECTOR) or not len(comparison.after):
             return
-        is_bare_table = self._are_judged and not (old or new or self._are_expected) and self._is_from_mem0
+        is_searched_mem0 = self._is_from_mem0 and Searches(comparison).were_made_before
+        is_bare_table = self._are_judged and not (old or new or self._are_expected) and is_searched_mem0
         if (old and not comparison.after.layout.has_vectors) or is_bare_table:
             yield Question(
                 "The rows before have vectors, and the rows after show none that can be read. Are they kept "
@@ -76,6 +97,18 @@ class VectorsCheck(Check):
                 "them? If not, it finds the wrong rows. To test that, give --after a store that embeds text.",
                 to_ignore("after", _VALUES),
             )
+        elif self._are_unfounded and not comparison.ignores(_VALUES):
+            yield Question(
+                "Only the rows after show vectors. Was each made of its own row's text, by the embedder that "
+                "the application searches with? If not, it finds the wrong rows. To test that, give --after "
+                "a store that embeds text, or export the old vectors too.",
+                to_ignore("after", _VALUES),
+            )
+        yield from (
+            Question(text, to_ignore("after", name))
+            for name, text in self._doubts()
+            if not comparison.ignores(name)
+        )
         if not comparison.ignores(_SHARED) and (sharing := self._sharing()):
             yield Question(
                 f"{sharing[0]:,} different texts have one vector, as in row {sharing[1].line} of the store "
@@ -104,12 +137,9 @@ class VectorsCheck(Check):
             yield "vectors", "the rows after do not show any"
         elif any(vectors.usual):
             yield "the presence and shape of every vector"
-            if self.comparison.ignores(_SHARED):
-                yield "whether different texts share a vector", "you set it aside"
-            if self.comparison.ignores(_BLOBS):
-                yield "the type of the numbers in blobs", "you set it aside"
-            if self.comparison.ignores(_ADDED):
-                yield "the vectors of rows that had none", "you set them aside"
+            yield from (
+                (what, "you set that aside") for name, what in _WORDS.items() if self.comparison.ignores(name)
+            )
             if self._are_left_to_search and self._were_searched:
                 yield "the values of vectors", "they are new, so search judged them"
             elif self.comparison.ignores(_VALUES):
@@ -175,20 +205,82 @@ class VectorsCheck(Check):
     def _are_left_to_search(self) -> bool:
         return bool(self._vectors.counts[1] and not self._change)
 
+    @property
+    def _are_unfounded(self) -> bool:
+        """Whether nothing shows which text a vector was made of."""
+        old, new = self._vectors.usual
+        return bool(new and not old) and not (
+            self._were_searched or self._are_all_one or self._is_placeholder
+        )
+
+    @cached_property
+    def _is_placeholder(self) -> bool:
+        comparison = self.comparison
+        may_be = comparison.after.layout.scope and not comparison.sources[AFTER].is_live
+        return bool(may_be and comparison.workspace.one(_ALL_ONE.format(TABLES[AFTER])))
+
+    def _doubts(self) -> Iterator[tuple[str, str]]:
+        compared, differing, _ = self._vectors.counts
+        if self._are_left_to_search and differing < compared:
+            yield (
+                _KEPT,
+                f"The rows were embedded again, but {compared - differing:,} kept the old vector. Does the "
+                "embedder give them that? If not, searches miss them.",
+            )
+        if compared and not self._were_searched and (rounded := self._rounded()):
+            yield (
+                _ROUNDING,
+                f"{counted(rounded, 'vector')} changed a little, but more than float32 or float16 explains. "
+                "Is that meant, as with fewer digits? Searches may put near rows in another order.",
+            )
+        yield from ((_COLUMNS, text) for text in self._doubts_about_columns())
+
+    def _rounded(self) -> int:
+        """The vectors that moved further than the coarser of their two number formats allows."""
+        comparison, (old, new), moved = self.comparison, self._vectors.metrics, _MOVED
+        if old != "cosine" and new not in (None, "cosine"):  # a store that ranks by cosine may scale them
+            moved += f" OR abs(a.length - b.length) > {FLOAT32_TOLERANCE} * a.length AND NOT {RESCALED}"
+        pairs = f"{COMPARABLE} AND {SAME} AND ({moved})"
+        comparison.before.prefetch(f"SELECT a.n {pairs}")
+        comparison.after.prefetch(f"SELECT b.n {pairs}")
+        return sum(
+            not (is_float16(comparison.after[now].sketch) or is_float16(comparison.before[was].sketch))
+            for was, now in comparison.workspace.rows(f"SELECT a.n, b.n {pairs}")
+        )
+
+    def _doubts_about_columns(self) -> Iterator[str]:
+        layouts = self.comparison.before.layout, self.comparison.after.layout
+        olds, news = (Counter(name for name, form in each.vector_columns if form) for each in layouts)
+        left = sorted(olds.keys() & dict(layouts[AFTER].vector_columns))
+        if left and (others := sorted(news.keys() - olds.keys())):
+            yield (
+                f"The vectors were in `{left[0]}`. That column is still there, but `{others[0]}` now holds "
+                "vectors. Does the application search that one? If not, it misses rows."
+            )
+        for name in () if layouts[AFTER].is_untyped else sorted(news):
+            if news[name] > max([1, *olds.values()]):
+                forms = (form for each, form in layouts[AFTER].vector_columns if each == name and form)
+                yield (
+                    f"In `{name}`, some vectors are a {' and others a '.join(forms)}. Does the application "
+                    "read each form? If not, it misses rows."
+                )
+
     def _sharing(self) -> tuple[int, StoredRow] | None:
         """How many texts share a vector, and one of their rows. An embedder may do so to near-equal ones."""
         comparison, after = self.comparison, self.comparison.after
         if not (self._are_judged and self._vectors.usual[AFTER]) or self._are_all_one or self._change:
             return None
-        has_placeholder = after.layout.scope and not comparison.sources[AFTER].is_live
-        if has_placeholder and comparison.workspace.one(_ALL_ONE.format(TABLES[AFTER])):
+        if self._is_placeholder:
             return None
+        finder = Searches(comparison).after
         for texts, rows in comparison.workspace.rows(_SHARING):
             after.prefetch(listed_numbers(rows))
             first, *others = (str(after[row].fields.get(comparison.mapping.after.text)) for row in rows)
             are_alike = all(is_alike(first, other) and is_alike(other, first) for other in others)
-            if not are_alike or (texts > 2 and not self._were_searched):
-                return texts, after[rows[0]]
+            with suppress(SearchFailed):
+                if are_alike and self._were_searched and finder.embeds_alike(rows[0], {first, *others}):
+                    continue
+            return texts, after[rows[0]]
         return None
 
     def _are_swapped(self) -> bool:

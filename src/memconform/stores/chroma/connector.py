@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 from urllib.parse import urlsplit
 
 from memconform.stores.calls import awaited
@@ -56,7 +56,8 @@ class ChromaSource(StoreSource):
         embedder = collection._embedding_function
         is_default = embedder is None or type(embedder).__name__ in _DEFAULT_EMBEDDERS
         self.searches_by = "vector" if is_default else "text"
-        self.search_settings = SearchSettings((VectorSettings(metric=_metric(collection)),))
+        shown = _embedder(collection) if client is None else None  # a client hands out a bare collection
+        self.search_settings = SearchSettings((VectorSettings(metric=_metric(collection)),), embedder=shown)
         self.note(*_own_metadata(collection))
         self._file: Path | None = None
         # A copy of a store has the same collection id, so the place is part of the identity.
@@ -139,6 +140,16 @@ def _metric(collection: Any) -> str:
     configuration = getattr(collection, "configuration_json", None) or {}
     index = configuration.get("hnsw") or configuration.get("spann") or {}
     return metric_named(index.get("space") or (collection.metadata or {}).get("hnsw:space", "l2"))
+
+
+def _embedder(collection: Any) -> Literal["none", "default", "own"]:
+    """Since 1.0, a function that the configuration names serves where the object has none of its own."""
+    given = collection._embedding_function
+    stored = (getattr(collection, "configuration_json", None) or {}).get("embedding_function") or {}
+    name = stored.get("name") if stored.get("type") == "known" else None
+    if name not in (None, "default") or not (given is None or type(given).__name__ in _DEFAULT_EMBEDDERS):
+        return "own"
+    return "none" if given is None and name is None else "default"
 
 
 def _own_metadata(collection: Any) -> Iterator[Companion]:

@@ -9,6 +9,7 @@ from memconform.parity.checks.check import Check, Lines
 from memconform.parity.checks.search.counts import Counts
 from memconform.parity.checks.search.cues import Cues
 from memconform.parity.checks.search.neighbours import Neighbours
+from memconform.parity.checks.search.parts import Parts
 from memconform.parity.checks.search.ranks import Ranks
 from memconform.parity.checks.search.reach import Reach
 from memconform.parity.checks.search.strays import Strays
@@ -32,7 +33,16 @@ class SearchCheck(Check):
         self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
         self._neighbours, self._reach = Neighbours(comparison, searches), Reach(comparison, searches)
-        self._judges = self._strays, self._ranks, self._counts, self._neighbours, self._reach, self._cues
+        self._parts = Parts(comparison, searches, self._neighbours)
+        self._judges = (
+            self._strays,
+            self._ranks,
+            self._counts,
+            self._parts,
+            self._neighbours,
+            self._reach,
+            self._cues,
+        )
         self._first_of_owner: dict[Scope, RowPair] = {}
         self._sought: list[RowPair] = []
 
@@ -45,6 +55,7 @@ class SearchCheck(Check):
             return
         if not (errors := self._search_for_rows()):
             self._search_as_others()
+            errors = self._parts.search(self._strays.note)
             self._ask_cues()
         self.comparison.is_sampled = self._searches.left_out > 0
         yield from self._strays.of_store()
@@ -121,6 +132,7 @@ class SearchCheck(Check):
             self._strays.note(pair, pair.old, search.hits)
             self._ranks.note(pair, search)
             self._counts.note(pair, search)
+            self._parts.note(pair, search)
             self._neighbours.note(pair, search)
             self._reach.note(pair, search)
         return errors

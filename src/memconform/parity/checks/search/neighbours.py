@@ -82,6 +82,10 @@ class Neighbours(Check):
         elif self._has_rivals:
             yield "the other hits of each search", self._why_not or "the rows before do not show them"
 
+    @property
+    def were_compared(self) -> bool:
+        return bool(self._both)
+
     @cached_property
     def _why_not(self) -> str | None:
         if self.comparison.ignores(OTHERS):

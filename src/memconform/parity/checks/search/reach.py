@@ -16,13 +16,14 @@ from memconform.stores.source import Scope
 
 _MOST_OWNERS = 200  # whose first row is sought by other queries; such a fault is in the filter, not in a row
 
-REACH = "search.reach"
+REACH, TEXT = "search.reach", "search.text"
 
 
 class Reach(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._never_found, self._failed_before = searches, 0, False
+        self._textless = 0
         self._revived: list[RowPair] = []
         self._shown: dict[str, bool] = {}  # each fault, and whether the store before is known not to have it
 
@@ -31,6 +32,7 @@ class Reach(Check):
             was = None if self._failed_before else self._searches.found_before(pair.old)
         except InputError:
             was, self._failed_before = None, True
+        self._textless += bool(was and was.has_text and search.found.has_text is False)
         if was and was.rank == SearchRank.MISSING:
             if search.found.rank == SearchRank.MISSING:
                 self._never_found += 1
@@ -56,6 +58,12 @@ class Reach(Check):
                 "Until a search finds something, search is not tested.",
                 to_ignore("after", SEARCH),
             )
+        if self._textless and not comparison.ignores(TEXT):
+            yield Question(
+                f"In {self._searches.share(self._textless)}, hits no longer give their text. Does the "
+                "application look it up by the id? If not, it recalls nothing.",
+                to_ignore("after", TEXT),
+            )
         if comparison.ignores(REACH):
             return
         if self._revived:
@@ -73,6 +81,8 @@ class Reach(Check):
     def coverage(self) -> Lines:
         if self.comparison.ignores(REACH):
             yield "which rows other queries reach, and rows that were not found before", "you set that aside"
+        if self._textless and self.comparison.ignores(TEXT):
+            yield "whether hits give their text", "you set it aside"
         if self._never_found:
             yield f"the row sought in {self._searches.share(self._never_found)}", "neither store finds it"
 

@@ -7,8 +7,10 @@ from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference, Kind
-from memconform.parity.finder import STALE_FIELD, Hit, Stray
+from memconform.parity.finder import ADDED_TEXT, STALE_FIELD, Hit, Stray
+from memconform.parity.mapping import AFTER
 from memconform.parity.privacy import TextAsId, repeats_text
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.source import Scope
 
@@ -25,6 +27,7 @@ class Strays(Check):
         super().__init__(comparison)
         self._searches, self._excused = searches, 0
         self._served: dict[tuple[Scope, Stray], tuple[Hit, int, int | str]] = {}
+        self._added: set[str] = set()  # the fields in which hits have a text that nothing explains
 
     def note(self, asker: RowPair, cue: int | str, hits: list[Hit]) -> None:
         """The cue is a text, or a row before."""
@@ -37,12 +40,16 @@ class Strays(Check):
         olds = self._searches.olds_of({stray.row for _, stray in self._served if stray.row is not None})
         reported = set[Stray]()
         for (query, stray), (hit, asker, cue) in self._served.items():
-            if stray in reported:
+            name = stray.digest.partition("\0")[0] if stray.cause == ADDED_TEXT else None
+            if stray in reported or name in self._added:
                 continue
             # A row that has no partner was never served before.
             old = stray if stray.row is None else stray._replace(row=olds.get(stray.row))
             if (stray.row is None or old.row is not None) and self._searches.served_before(asker, old, cue):
-                self._excused += 1
+                self._excused += name is None
+                continue
+            if name is not None:
+                self._added.add(name)
                 continue
             reported.add(stray)
             cause = "stale-hit" if stray.cause == STALE_FIELD else stray.cause
@@ -51,12 +58,31 @@ class Strays(Check):
                 detail = f"a search serves it with another `{stray.digest}` than the listed one"
             id = TextAsId(hit.id) if hit.id and repeats_text(hit.id, hit.text) else hit.id or UNIDENTIFIED
             line = None if stray.row is None else self.comparison.after[stray.row].line
+            if stray.row is not None and stray.row != hit.row:
+                quoted = self.comparison.after[stray.row]
+                id, scope = (
+                    self.comparison.id_of(AFTER, quoted),
+                    self.comparison.mapping.scope_of(AFTER, quoted.fields),
+                )
+                detail += ", as a text in another row's hit"
             was = None if kind == "extra" else scope
             yield Difference(
                 kind, id, None, None if hit.id else line, was, scope, query, detail, cause, SEARCH
             )
 
+    def questions(self) -> Iterator[Question]:
+        for name in sorted(name for name in self._added if not self.comparison.ignores(name)):
+            yield Question(
+                f"Hits have a text in `{name}` that their rows do not list, and that the store before is not "
+                "known to have served. Is it harmless? It may come from other owners' memories.",
+                to_ignore("after", name),
+            )
+
     def coverage(self) -> Lines:
+        yield from (
+            (f"`{name}` in hits", "you set it aside")
+            for name in sorted(filter(self.comparison.ignores, self._added))
+        )
         if self._excused:
             hits = counted(self._excused, "hit")
             yield (
