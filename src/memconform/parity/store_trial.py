@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from memconform.parity.probes import Probes
 from memconform.stores.source import Scope, Served, StoredRow
@@ -30,18 +30,22 @@ class _Identity(NamedTuple):
     def of(cls, record: Record) -> "_Identity":
         return cls(record["record_id"], tuple(map(tuple, record["scope"])), record["text"], record["layer"])  # type: ignore[arg-type]
 
-    def as_row(self, note: str = "", served: Served | None = None) -> StoredRow:
+    def as_row(self, note: str = "", served: Served | None = None, **others: Any) -> StoredRow:
         fields = {
             "id": self.record_id,
             "text": self.text,
             "layer": self.layer,
             "scope": list(map(list, self.scope)),
         }
-        return StoredRow(None, None, fields, note=note, served=served)
+        return StoredRow(None, None, fields | others, note=note, served=served)
 
 
 def row_of_record(record: Record) -> StoredRow:
-    return _Identity.of(record).as_row()
+    return _Identity.of(record).as_row(**_others(record))
+
+
+def _others(record: Record) -> dict[str, Any]:
+    return {"salience": record["salience"], "origin": record["origin"] or None}
 
 
 @dataclass
@@ -53,6 +57,7 @@ class _Written:
     scope: Scope
     copies: int = 0
     altered: _Identity | None = None
+    served_with: dict[str, Any] = field(default_factory=dict)  # a salience or origin that was not written
     note: str = ""
     leaks_to: dict[Scope, None] = field(default_factory=dict)
     hidden_from: list[Scope] = field(default_factory=list)
@@ -62,7 +67,7 @@ class _Written:
         return (
             (self.altered or self.identity)
             ._replace(scope=self.scope)
-            .as_row(self.note, served if any(served) else None)
+            .as_row(self.note, served if any(served) else None, **_others(self.record) | self.served_with)
         )
 
 
@@ -152,11 +157,12 @@ class StoreTrial:
         self._adapter.calls.clear()  # the log is for short examples
         answer = self._adapter.attempt("recall", [list(level) for level in query], cue, limit)
         records = [] if isinstance(answer, Refusal) else answer
-        served = {id(self._account_for(_Identity.of(record), query)) for record in records}
+        served = {id(self._account_for(record, query)) for record in records}
         return served, len(records) >= limit
 
-    def _account_for(self, served: _Identity, query: Scope) -> _Written | None:
+    def _account_for(self, record: Record, query: Scope) -> _Written | None:
         """The record that this is. Its id and text tell first, since a store may relabel the scope."""
+        served = _Identity.of(record)
         if places := self._by_text.get((served.record_id, served.text)):
             known = (scope for scope in (served.scope, *reversed(_prefixes(query))) if scope in places)
             item = places[next(chain(known, places))]
@@ -167,6 +173,9 @@ class StoreTrial:
             return None
         if (served.text, served.layer) != (item.identity.text, item.identity.layer):
             item.altered = served
+        for name, value in _others(record).items():
+            if name in self._adapter.traits.fields and value != _others(item.record)[name]:
+                item.served_with[name] = value
         if not sees("ancestors", query, item.scope):
             item.leaks_to[query] = None
         return item

@@ -35,7 +35,7 @@ PARITY_FAMILIES = ("admission", "store")
 
 # The contract fixes all of this, so nothing is learned; and it says that a record keeps its id.
 _RECORDS = SideMapping(Owners(LAYOUT, ()), "text", "id", "id", "ancestors")
-_NOT_COMPARED = ("other fields", "the contract's record cannot hold them, or leaves their values open")
+_NOT_COMPARED = ("other fields", "the contract's record cannot hold them")
 _MAPPED = ("whom the old store served", "its rows were mapped to scopes; --after judges it by its own model")
 CONTRACT_MAPPING = Mapping(
     _RECORDS,
@@ -68,8 +68,11 @@ class _LegacyRows(Source):
             self.records.extend(records)
             self.disagreements.extend(located(row, row.disagreement) for row in batch if row.disagreement)
             self.read += len(batch)
-            for row, reason in zip(map(stored_row, batch), reasons, strict=True):
+            for read, reason in zip(batch, reasons, strict=True):
+                row = stored_row(read)
                 row.note = "" if reason is None else f"excluded: {reason}"
+                row.fields["importance"] = entry_field(read.entry, "importance")
+                row.fields["origin"] = entry_field(entry_field(read.entry, "metadata"), "origin")
                 yield row
 
 

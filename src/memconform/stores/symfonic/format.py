@@ -35,6 +35,9 @@ LAYOUT = Layout(
     ),
 )
 
+# No user's data is lost with these: the store sets the times, and the contract says what the others become.
+OWN_FIELDS = frozenset({*LAYOUT.stamps, "origin", *(f"metadata.{mark}" for mark in HIDING_MARKS)})
+
 _MARKS = frozenset({"scope_path", "metadata", "properties", "layer", "node_id"})
 _COLUMNS = _MARKS | {"id", "tenant_id", "content", "document", "label", "importance", "score", "embedding"}
 _COLUMNS |= {"created_at", "updated_at", "access_count"}
