@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from memconform.admission import UNIDENTIFIED
@@ -10,6 +11,9 @@ from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
 from memconform.parity.audience import Audience
 from memconform.parity.causes import Cause
+from memconform.parity.conversations.findings import Findings, order_findings
+from memconform.parity.conversations.plan import OrderPlan
+from memconform.parity.conversations.turns import read_structure
 from memconform.parity.differences import Difference, Kind
 from memconform.parity.keys import TABLES, key_rows
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
@@ -42,6 +46,7 @@ class Comparison:
     served: Sequence[Counter[Scope]]  # on each side, how many rows each scope has that somebody sees
     audience: Audience
     options: Options
+    order: OrderPlan
     searched_rows: int = 0
     is_sampled: bool = False  # there are more rows that could have been searched for
 
@@ -57,6 +62,10 @@ class Comparison:
             if self.options.sampling.searches != 0 and len(self.after) and not self.ignores("search")
             else None
         )
+
+    @cached_property
+    def order_findings(self) -> Findings:
+        return order_findings(self.order, self.before, self.after)
 
     def served_at(self, side: int, row: StoredRow) -> Scope | None:
         return None if row.hidden else self.mapping.scope_of(side, row.fields)
@@ -104,6 +113,7 @@ def paired(
 ) -> Comparison:
     workspace = sides[BEFORE].workspace
     scopes = key_rows(mapping, sides, options.progress)
+    plan = read_structure(mapping, sides)
     pair_rows(mapping, sides)
     served = [rows_served(workspace, scopes, table) for table in TABLES]
     shapes = [list(map(str.strip, shape.split("+"))) for shape in mapping.pins.queries]
@@ -113,7 +123,7 @@ def paired(
         if unknown := kinds - audience.old_kinds:
             known = ", ".join(sorted(audience.old_kinds))
             raise InputError(f"the {pinned} name the level {min(unknown)}; the rows before have {known}")
-    return Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options)
+    return Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options, plan)
 
 
 def rows_served(workspace: Workspace, scopes: ScopeTable, table: str) -> Counter[Scope]:

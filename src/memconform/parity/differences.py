@@ -1,21 +1,45 @@
 """One thing that a migration did to one row. A row that moved sideways is both widened and lost."""
 
 import json
-from typing import Any, Final, Literal, get_args
+from typing import Any, Final, Literal, NamedTuple, get_args
 
 import msgspec
 
+from memconform.base.text import counted
 from memconform.stores.source import Scope
 
-Kind = Literal["widened", "lost", "changed", "extra", "ambiguous"]
+Kind = Literal["widened", "lost", "reordered", "changed", "extra", "ambiguous"]
 KINDS: Final[tuple[Kind, ...]] = get_args(Kind)
 MEANINGS: Final[dict[Kind, str]] = {
     "widened": "some query newly sees the row",
     "lost": "some query no longer sees the row",
+    "reordered": "a conversation is served in another order",
     "changed": "the text or a field differs",
     "extra": "no legacy row matches",
     "ambiguous": "the id does not tell which row is which",
 }
+
+
+def told(kind: Kind, count: int) -> str:
+    return f"{counted(count, 'conversation')} {kind}" if kind == "reordered" else f"{count:,} {kind}"
+
+
+class Drawn(NamedTuple):
+    """A message in the picture of a conversation. Places count from 1."""
+
+    was: int
+    now: int | None  # None: it did not arrive
+    is_displaced: bool
+
+
+class Conversation(msgspec.Struct, frozen=True, gc=False):
+    name: Scope  # each field that names it, with its value
+    message: int | None = None  # the first that is wrong, by its place before
+    messages: int | None = None
+    drawn: tuple[Drawn, ...] = ()  # only of the first few conversations, and not all of a long one
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": list(map(list, self.name)), "message": self.message, "messages": self.messages}
 
 
 class Difference(msgspec.Struct, frozen=True, gc=False):
@@ -33,6 +57,7 @@ class Difference(msgspec.Struct, frozen=True, gc=False):
     field: str | None = None
     layer: str | None = None
     values: tuple[Any, Any] | None = None  # before and after; only if the user asks
+    conversation: Conversation | None = None
 
     @property
     def row(self) -> tuple[object, ...]:
@@ -47,6 +72,7 @@ class Difference(msgspec.Struct, frozen=True, gc=False):
         fields = msgspec.structs.asdict(self)
         for name in ("before", "after", "query"):
             fields[name] = None if fields[name] is None else [list(level) for level in fields[name]]
+        fields["conversation"] = self.conversation and self.conversation.to_json()
         if self.values is None:
             del fields["values"]
         else:  # JSON has no NaN

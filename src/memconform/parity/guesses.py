@@ -33,6 +33,17 @@ _ENDS = frozenset({"expires", "expiry", "expiration", "expirationdate", "validun
 _THERE = frozenset({"active", "enabled", "visible", "valid"})
 _STATES = frozenset({"state", "status"})
 _NO = frozenset({"false", "f", "no", "n", "0", "0.0"})
+_LINK = re.compile(r"(parent|child|children|prev|previous|next|(in)?replyto)(message|msg|node)?(uu)?(ids?)?")
+# By these, rows look like the messages of a conversation.
+_SESSIONS = ("conversation", "conv", "thread", "chat", "dialog", "dialogue", "session", "room", "run")
+_POSITION = re.compile(
+    r"(message|msg|turn|sort)?(position|pos|seq|sequence|index|idx|ordinal|order|turn)(number|num|no)?"
+)
+ALSO_OTHER_LABELS = frozenset({"type", "messagetype", "author", "from"})  # unless they hold both of the next
+SPEAKER_NAMES = frozenset({"role", "sender", "speaker", "isuser", "isbot"}) | ALSO_OTHER_LABELS
+ASKERS, ANSWERERS = ("user", "human", "customer"), ("assistant", "ai", "bot", "model", "agent", "gpt")
+LARGEST_SERIAL = 10**9  # a larger number may be a time, or a hash
+SHORTEST_RANDOM_ID = 16  # no other field has such a value by chance
 
 MOST_MATCHES = 20  # a value that more rows have does not tell which row is which
 RENAMED_SHARE = 0.75  # of a field's values that another field must have, to be compared with it
@@ -65,7 +76,41 @@ def are_other_kinds(one: str | None, other: str | None) -> bool:
 
 def may_link(name: str) -> bool:
     """Whether its numbers may be the ids of other rows. Any count would be among those by chance."""
-    return leaf(name).endswith(("id", "ids", "ref", "refs", "parent"))
+    return names_link(name) or (leaf(name).endswith(("id", "ids", "ref", "refs")) and not kind_named(name))
+
+
+def names_link(name: str) -> bool:
+    """Whether it speaks of another row, and not of something else that has an id."""
+    return bool(_LINK.fullmatch(leaf(name)))
+
+
+def session_rank(name: str, kind: str | None = None) -> int | None:
+    """How likely it names a conversation; lower is likelier. `kind` is that of its level, if it is one."""
+    word = (
+        kind if kind in _SESSIONS else kind_named(name) or leaf(name).removesuffix("uuid").removesuffix("id")
+    )
+    return _SESSIONS.index(word) if word in _SESSIONS else None
+
+
+def names_position(name: str) -> bool:
+    return bool(_POSITION.fullmatch(leaf(name)))
+
+
+def names_message_id(name: str) -> bool:
+    return leaf(name) in ("id", "messageid", "msgid", "eventid", "itemid", "rowid")
+
+
+def names_time(name: str) -> bool:
+    return leaf(name).endswith(("at", "time", "timestamp", "ts", "date", "created"))
+
+
+def time_rank(name: str) -> int:
+    """Lowest for the time at which a message was written."""
+    return (
+        0
+        if re.search("creat|sent|timestamp", leaf(name))
+        else 1 + bool(re.search("updat|modif|edit", leaf(name)))
+    )
 
 
 def mark_named(name: str) -> str | None:

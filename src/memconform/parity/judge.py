@@ -18,7 +18,9 @@ def differences(comparison: Comparison, checks: Sequence[Check]) -> Iterator[Dif
         yield from check.of_store()
 
 
-def _pairs(comparison: Comparison, suspects: Sequence[str]) -> Iterator[Pair | tuple[StoredRow, list[Scope]]]:
+def _pairs(
+    comparison: Comparison, suspects: Sequence[str]
+) -> Iterator[Pair | tuple[StoredRow, list[Scope], int]]:
     workspace, before, after = comparison.workspace, comparison.before, comparison.after
     workspace.run(f"""
         CREATE TABLE suspects AS
@@ -37,7 +39,7 @@ def _pairs(comparison: Comparison, suspects: Sequence[str]) -> Iterator[Pair | t
         comparison.options.progress("Explaining differences", number, len(before))
         old, copies = before[number], [comparison.scopes[place] for place in places or ()]
         if partner is None:
-            yield old, copies
+            yield old, copies, number
         else:
             new = after[partner]
             yield Pair(
@@ -47,4 +49,5 @@ def _pairs(comparison: Comparison, suspects: Sequence[str]) -> Iterator[Pair | t
                 comparison.served_at(AFTER, new),
                 is_guess,
                 copies,
+                number,
             )

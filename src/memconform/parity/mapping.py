@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Final
+from typing import Annotated, Any, Final, NamedTuple
 
 import msgspec
 import tomli_w
@@ -136,6 +136,13 @@ class SideMapping:
         return ", ".join([*parts, *fields]) or "none"
 
 
+class Link(NamedTuple):
+    """The field that has the ids which a link holds, on each side."""
+
+    before: str
+    after: str | None
+
+
 @dataclass(frozen=True)
 class FieldPair:
     before: str | None
@@ -146,7 +153,7 @@ class FieldPair:
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
     is_respelled: bool = False  # the sides spell one time in two ways, so SQL converts both
     has_slack: bool = False  # the store after cannot hold an expiry to the microsecond
-    is_link: bool = False  # it holds the ids of other rows, and those were minted again
+    link: Link | None = None  # it holds the ids of other rows, so it is compared through the pairing
     is_pinnable: bool = True  # unless a question is about it, or the field after is only a second copy
 
     @property
@@ -189,11 +196,11 @@ class Mapping:
 
     @cached_property
     def pairs_by_name(self) -> tuple[dict[str, list[int]], dict[str, list[int]]]:
-        """On each side, where each field's name is among `fields`."""
+        """On each side, where each field's name is among `fields`. Links are no part of a row's keys."""
         found: tuple[dict[str, list[int]], dict[str, list[int]]] = {}, {}
         for place, pair in enumerate(self.fields):
             for names, name in zip(found, (pair.before, pair.after), strict=True):
-                if name is not None:
+                if name is not None and not pair.link:
                     names.setdefault(name, []).append(place)
         return found
 

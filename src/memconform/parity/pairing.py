@@ -8,6 +8,7 @@ Each stage pairs rows that agree in its columns, in order, and leaves the others
 | `left_olds`, `left_news`, `loose_pairs` | the other rows, and their pairs |
 | `pairs` | both kinds: `old`, `new`, `is_guess` |
 | `moves` | how many `rows` that somebody saw went from the scope `was` to `now` |
+| `told_apart` | for equal rows before that their links tell apart, a `likeness` |
 | `copies` | the rows after that have no partner, or whose text is not their partner's |
 """
 
@@ -17,6 +18,7 @@ from typing import NamedTuple
 from xxhash import xxh3_64_intdigest
 
 from memconform.parity.keys import TABLES, fields_hash
+from memconform.parity.links import follow_links
 from memconform.parity.mapping import Mapping
 from memconform.parity.side import Side
 from memconform.parity.values import Spelling, gist_of
@@ -56,6 +58,7 @@ UNPAIRED_NEWS = "SELECT * FROM left_news ANTI JOIN loose_pairs ON n = new"
 
 
 def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
+    """Equal rows are paired in the order of `old_turns` and `new_turns`."""
     workspace, by_id = sides[0].workspace, mapping.after.shared_id is not None
     among = " AND id = 0" * mapping.keeps_ids
     by_content = [stage._replace(among=stage.among + among) for stage in _BY_CONTENT]
@@ -77,6 +80,7 @@ def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
         CREATE TABLE left_olds AS FROM olds ANTI JOIN equals ON n = old;
         CREATE TABLE left_news AS FROM news ANTI JOIN equals ON n = new;
         CREATE TABLE loose_pairs (old INTEGER, new INTEGER, is_guess BOOLEAN);
+        CREATE TABLE told_apart (n INTEGER, likeness UBIGINT);
         CREATE VIEW pairs AS FROM loose_pairs UNION ALL SELECT old, new, is_guess FROM equals
     """)
     for side, rows in zip(sides, ("FROM left_olds", "FROM left_news"), strict=True):
@@ -85,7 +89,9 @@ def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
     only_id, only_text = (
         _Stage(*stage, only_if_unique=True) for stage in (("id", "id <> 0"), ("text", "true" + among))
     )
-    _pair_loosely(mapping, sides, [*(only_id, *_BY_ID) * by_id, only_text, *by_content])
+    twins_in_order = by_content[0]._replace(columns=by_content[0].columns.replace("meaning", "rest"))
+    _pair_loosely(mapping, sides, [*(only_id, *_BY_ID) * by_id, only_text, twins_in_order, *by_content])
+    follow_links(workspace, mapping)
     workspace.run(f"""
         CREATE TABLE moves AS SELECT was, now, hidden, count(*) AS rows FROM (
             SELECT was, now, hidden FROM equals WHERE NOT hidden
@@ -139,9 +145,9 @@ def _pairs_in_order(sides: list[str], stage: _Stage) -> str:
     olds, news = (
         f"""
         SELECT n, md5_number(concat_ws(' ', {stage.columns})) AS key, {rivals} AS rivals,
-            row_number() OVER (PARTITION BY {stage.columns} ORDER BY hidden, n) AS rank
-        FROM ({rows}) WHERE {stage.among}
+            row_number() OVER (PARTITION BY {stage.columns} ORDER BY hidden, turn, n) AS rank
+        FROM ({rows}) LEFT JOIN {turns} USING (n) WHERE {stage.among}
         """
-        for rows in sides
+        for rows, turns in zip(sides, ("old_turns", "new_turns"), strict=True)
     )
     return f"SELECT a.n, b.n, a.rivals > 1 OR b.rivals > 1 FROM ({olds}) a JOIN ({news}) b USING (key, rank)"

@@ -58,7 +58,12 @@ class Privacy:
         detail, field = difference.detail, difference.field
         if self._names.texts:
             detail, field = self._names.hidden(detail), field and self._names.hidden(field)
-        is_plain = (withheld, detail, field) == (scopes, difference.detail, difference.field)
+        conversation = difference.conversation
+        if conversation:
+            name = tuple((self._names.hidden(key), self._shown(id)) for key, id in conversation.name)
+            conversation = replace(conversation, name=name)
+        given = scopes, difference.detail, difference.field, difference.conversation
+        is_plain = (withheld, detail, field, conversation) == given
         if is_plain and not self.is_text(difference.record_id):
             return (difference,)
         for id in filter(self.is_text, {level[-1] for scope in scopes for level in scope or ()}):
@@ -67,7 +72,11 @@ class Privacy:
         private = replace(
             difference, record_id=id, before=before, after=after, query=query, detail=detail, field=field
         )
+        private = replace(private, conversation=conversation)
         plain = replace(difference, record_id=str(difference.record_id))
+        if difference.conversation:
+            name = tuple((key, str(id)) for key, id in difference.conversation.name)
+            plain = replace(plain, conversation=replace(difference.conversation, name=name))
         return (plain, private) if self._show_values else (private, plain)
 
     def phrase(self, text: str) -> str:

@@ -12,7 +12,7 @@ import msgspec
 
 from memconform.base.text import counted
 from memconform.parity.causes.summary import Summary
-from memconform.parity.differences import KINDS, Difference, Kind
+from memconform.parity.differences import KINDS, Difference, Kind, told
 from memconform.parity.mapping import Pins
 from memconform.parity.questions import Question
 from memconform.parity.waivers import Waiver
@@ -95,7 +95,8 @@ class Parity:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
         counts = self.standing.by_kind - Counter[Kind]({"lost": self.standing.lost_only_to_search})
-        shown = ", ".join(f"{counts[kind]:,} {kind}" for kind in KINDS if counts[kind] or kind != "ambiguous")
+        kinds = (kind for kind in KINDS if counts[kind] or kind not in ("ambiguous", "reordered"))
+        shown = ", ".join(told(kind, counts[kind]) for kind in kinds)
         failed, searches = self.standing.failed_searches, self.coverage.searches
         notes = [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []
         notes += [f"searched for a sample of {counted(searches, 'row')}"] if self.coverage.is_sampled else []

@@ -22,7 +22,7 @@ LARGEST_FILE = 64 * MIB
 
 _Levels = Annotated[tuple[tuple[str, str], ...], msgspec.Meta(min_length=1)]
 # A waiver that names only these says that rows are gone, and not why.
-_BARE_CAUSES = (None, "absent", "page-cap", "excluded", "hidden")
+_BARE_CAUSES = (None, "absent", "page-cap", "truncated", "excluded", "hidden")
 _RETIRED_CAUSES = ("other-embedder",)  # stored waivers may name them, and then match nothing
 
 
@@ -39,6 +39,7 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
     field: str | None = None
     layer: str | None = None
     max_rows: Annotated[int, msgspec.Meta(ge=1)] | None = None
+    conversation: str | None = None  # the value of any field that names it
 
     def __post_init__(self) -> None:
         if self.reason is None:
@@ -68,6 +69,7 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
 
     def covers(self, difference: Difference) -> bool:
         home, field = difference.home, difference.field or ""
+        named = difference.conversation.name if difference.conversation else ()
         return (
             # A leak is waived only by a waiver that says so.
             (self.kind == difference.kind or (self.kind is None and difference.kind != "widened"))
@@ -75,8 +77,12 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
             and self.before in (None, _or_nobody(difference.before))
             and self.after in (None, _or_nobody(difference.after))
             and (self.under is None or (home is not None and home[: len(self.under)] == self.under))
-            and self.cause in (None, difference.cause)
+            and (
+                self.cause in (None, difference.cause)
+                or (self.cause, difference.cause) == ("absent", "truncated")
+            )
             and (self.field in (None, field) or field.startswith(f"{self.field}."))
+            and self.conversation in (None, *(id for _, id in named))
             and self.layer in (None, difference.layer or "semantic")
         )
 
@@ -86,7 +92,9 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
             if scope is not None:
                 selectors.append(f"{name} {scope if isinstance(scope, str) else spelled(scope)}")
         selectors += [
-            f"{name} {value}" for name in ("cause", "field", "layer") if (value := getattr(self, name))
+            f"{name} {value}"
+            for name in ("conversation", "cause", "field", "layer")
+            if (value := getattr(self, name))
         ]
         return f"{' '.join(filter(None, [self.kind, *selectors]))}: {self.reason}"
 

@@ -18,6 +18,7 @@ from memconform_suite.store_model.visibility import Visibility
 Level = tuple[str, str]  # a kind and an id
 Scope = tuple[Level, ...]
 
+PLAIN = ("table", "custom")  # the names of layouts that the application chose
 LINKS = "graph:links"  # the companion of any store that links its rows
 
 

@@ -76,6 +76,10 @@ FAILS = {
         memories(parent=[None, "r1", "r1"]),
         memories(parent=[None, "n1", "n2"], id=["n1", "n2", "n3"]),
     ),
+    "one link that keeps an old id": (
+        memories(links=[None, [{"to": "r1"}], [{"to": "r2"}]]),
+        memories(links=[None, [{"to": "n1"}], [{"to": "r2"}]], id=["n1", "n2", "n3"]),
+    ),
     "one other number as an id in one library": (
         [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 3], strict=True)],
         [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 9], strict=True)],
@@ -99,9 +103,9 @@ ASKS = {
     "`agent_id`": (table(), table(agent_id=user, user_id=...)),
     "`removed_at`": (table(made=DAYS), table(removed_at=DAYS)),
     "`gelöscht`": (table(aktiv=[True, False, True]), table(gelöscht=[True, False, True])),
-    "Does `parent` refer": (
-        memories(parent=[None, "r1", "r1"]),
-        memories(parent=[None, "r1", "r1"], id=["n1", "n2", "n3"]),
+    "Does `see` refer": (
+        memories(see=[None, "r1", "r1"]),
+        memories(see=[None, "r1", "r1"], id=["n1", "n2", "n3"]),
     ),
     "the agent before the user": (
         memories(agent_id=["a1", "a2", "a2"]),
@@ -132,10 +136,6 @@ ASKS = {
         table(agent="default", layer="semantic", salience=0.5, origin=""),
     ),
     "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
-    "Does `links` refer": (
-        memories(links=[None, [{"to": "r1"}], [{"to": "r2"}]]),
-        memories(links=[None, [{"to": "n1"}], [{"to": "r2"}]], id=["n1", "n2", "n3"]),
-    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),

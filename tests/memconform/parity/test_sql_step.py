@@ -155,7 +155,7 @@ def test_what_sql_proves_equal_the_judge_finds_equal(
         olds, news = list(comparison.before), list(comparison.after)
         for old, new in ((olds[one], news[other]) for one, other in unseen):
             judged = Pair(
-                old, new, comparison.served_at(BEFORE, old), comparison.served_at(AFTER, new), False, ()
+                old, new, comparison.served_at(BEFORE, old), comparison.served_at(AFTER, new), False, (), 0
             )
             assert not [found for check in checks for found in check.of_pair(judged)], (old, new)
 

@@ -78,7 +78,7 @@ def test_a_generated_file_may_be_json(parity):
         (waiver("lost", cause="gone"), "unknown cause 'gone'; known: absent"),
         (waiver("widened", under=[]), "length >= 1"),
         (waiver("lost", recordid="x"), "unknown key `recordid`; did you mean `record_id`?"),
-        (waiver("Lost"), "unknown value 'Lost'; known: ambiguous, changed, extra, lost, widened"),
+        (waiver("Lost"), "unknown value 'Lost'; known: ambiguous, changed, extra, lost, reordered, widened"),
         (waiver("lost", record_id=7), "record_id: Expected `str`, got `int`"),
         (ALL.replace("[[waiver]]", "[[waivers]]"), "did you mean `waiver`?"),
         (ALL.replace('"', "\u201c"), "not TOML"),

@@ -32,6 +32,15 @@ CAUSES: Final = {
     "changed": "Another value was written.",
     "dropped": "The copy leaves this out. If it has a new name, list that under [fields] in the mapping.",
     "added": "The copy fills in a value where there was none.",
+    "link-dangles": "Rows got new ids, and these links did not get the same. Translate them by one table.",
+    "link-moved": "Links were translated by a wrong table of ids, or kept numbers that other rows now have.",
+    "link-lost": "A link was cleared, as when its row was written before the row that it names.",
+    "reversed": "A listing that gives the newest first was written as it came. Write the oldest first.",
+    "ties-reordered": "The copy or the new store sorts by a time that messages share. Sort by a position.",
+    "result-before-call": "A model's API refuses such a history. Copy the messages in their served order.",
+    "reordered": "Messages were written as they came, or sorted by another field than the application's.",
+    "regrouped": "Messages were matched to conversations through a wrong table of ids.",
+    "truncated": "The copy read a conversation with a limit. Read all of it.",
     "marked": "An application that heeds this field will not serve the row.",
     "expiry-lost": "These memories were to expire, and now last.",
     "retyped": "The value is there as another type, which a filter will not match.",
@@ -53,3 +62,9 @@ CAUSES: Final = {
 }
 # The row is still there, so these count searches.
 OF_A_SEARCH: Final = frozenset({"not-found", "fewer-results", "search-fails"})
+# Each with what is said of one link, and of several.
+LINK_FAULTS: Final = {
+    "link-dangles": ("names no row", "name no row"),
+    "link-moved": ("names another row", "name other rows"),
+    "link-lost": ("is gone", "are gone"),
+}

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from memconform.base.text import counted
-from memconform.parity.causes import CAUSES, OF_A_SEARCH
+from memconform.parity.causes import CAUSES, LINK_FAULTS, OF_A_SEARCH
 from memconform.parity.differences import KINDS, Difference, Kind
 from memconform.stores.source import Scope
 
@@ -24,11 +24,13 @@ class Group:
     rows: int = 0
     kinds: set[Kind] = field(default_factory=set)
     owners: set[Scope | None] = field(default_factory=set)
+    _differences: int = 0
     _examples: dict[str, Difference] = field(default_factory=dict)
     _phrases: Counter[str] = field(default_factory=Counter)
 
     def add(self, difference: Difference, *, is_new_row: bool) -> None:
         self.rows += is_new_row
+        self._differences += 1
         self.kinds.add(difference.kind)
         self.owners.add(difference.home)
         phrase = difference.detail
@@ -40,6 +42,9 @@ class Group:
 
     @property
     def title(self) -> str:
+        if self.cause in LINK_FAULTS:
+            said = LINK_FAULTS[self.cause][self._differences > 1]
+            return f"{counted(self._differences, 'link')} {said}, in `{self.field_name}`"
         phrase = re.sub("^its ", "the row's ", re.sub("^it ", "the row ", self.example.detail))
         return phrase + (", and the like" if len(self._phrases) > 1 else "")
 
@@ -48,7 +53,8 @@ class Group:
         if self.cause in OF_A_SEARCH:
             return f"{counted(self.rows, 'search', 'searches')} of {counted(len(self.owners), 'owner')}"
         kinds = " and ".join(self.ordered_kinds)
-        return f"{counted(self.rows, 'row')} of {counted(len(self.owners), 'owner')} {kinds}"
+        unit = "conversation" if self.kinds == {"reordered"} else "row"
+        return f"{counted(self.rows, unit)} of {counted(len(self.owners), 'owner')} {kinds}"
 
     @property
     def ordered_kinds(self) -> list[Kind]:

@@ -5,9 +5,11 @@ from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
+from memconform.parity.checks.links import LinksCheck
 from memconform.parity.checks.listing import ListingCheck
 from memconform.parity.checks.metric import MetricCheck
 from memconform.parity.checks.one_side import OneSideCheck
+from memconform.parity.checks.order import OrderCheck
 from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search.check import SearchCheck
@@ -25,6 +27,8 @@ CHECKS: tuple[type[Check], ...] = (
     ColumnTypesCheck,
     TextCheck,
     FieldsCheck,
+    LinksCheck,
+    OrderCheck,
     VectorsCheck,
     PresenceCheck,
     CopiesCheck,

@@ -18,6 +18,7 @@ class Pair(NamedTuple):
     now: Scope | None
     is_guess: bool
     copies: Collection[Scope]  # other places that now serve this row's id with its text
+    number: int  # of the row before
 
     @property
     def is_served(self) -> bool:
@@ -42,7 +43,7 @@ class Check:
     def of_pair(self, pair: Pair) -> Iterable[Difference]:
         return ()
 
-    def of_absent(self, old: StoredRow, copies: Collection[Scope]) -> Iterable[Difference]:
+    def of_absent(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterable[Difference]:
         """Of a row before that has no partner."""
         return ()
 

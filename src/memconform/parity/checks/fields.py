@@ -12,10 +12,8 @@ from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.levels import with_parts
-from memconform.parity.links import Links
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
-from memconform.parity.questions import Question, to_ignore
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.values import Fields, flattened
 
@@ -23,8 +21,6 @@ from memconform.parity.values import Fields, flattened
 class FieldsCheck(Check):
     def suspects(self) -> Iterator[str]:
         yield f"SELECT old FROM {LOOSELY_PAIRED} WHERE a.rest <> b.rest"
-        if any(field.is_link for field in self.comparison.mapping.fields):
-            yield "SELECT old FROM pairs"  # here equal fields prove nothing
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
         comparison, mapping = self.comparison, self.comparison.mapping
@@ -39,12 +35,7 @@ class FieldsCheck(Check):
         }
         for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
             old, new = olds.get(field.before or ""), news.get(field.after or "")
-            if field.is_link and field.agrees(self._links.relinked(old, new), new):
-                continue
-            if field.agrees(old, new):
-                if field.is_link:
-                    self._stale.add(field.name)
-            elif not (field.hides and pair.was is None):
+            if not field.agrees(old, new) and not (field.hides and pair.was is None):
                 cause = field_cause(field, old, new)
                 if cause.code == "dropped" and (text := _json_text_with(field.name, old, news)):
                     cause = Cause("retyped", f"`{field.name}` is now inside the JSON text of `{text}`")
@@ -69,23 +60,6 @@ class FieldsCheck(Check):
         return self.comparison.mapping.is_typed and (
             not isinstance(before, StoreSnapshot) or before.notes_dots
         )
-
-    @cached_property
-    def _links(self) -> Links:
-        return Links(self.comparison)
-
-    @cached_property
-    def _stale(self) -> set[str]:
-        return set()
-
-    def questions(self) -> Iterator[Question]:
-        for field in self.comparison.mapping.fields:
-            if field.is_link and field.name in self._stale:
-                yield Question(
-                    f"Does `{field.name}` refer to other rows? It holds their old ids, "
-                    "and the rows now have new ones.",
-                    (*to_ignore("before", field.name), *to_ignore("after", field.after or "")),
-                )
 
     def coverage(self) -> Lines:
         yield f"the text and {counted(len(self.field_rows()), 'more field')} of every row"

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import Absences
@@ -26,11 +28,17 @@ class PresenceCheck(Check):
             cause = Cause("same-id", "several rows share this id; paired by equal text, or else in order")
             yield self.comparison.difference("ambiguous", pair.old, pair.now, None, cause)
 
-    def of_absent(self, old: StoredRow, copies: Collection[Scope]) -> Iterator[Difference]:
+    def of_absent(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterator[Difference]:
         was = self.comparison.served_at(BEFORE, old)
         if was is not None and not any(self.comparison.audience.after.sees(was, copy) for copy in copies):
             cause = Cause("excluded", old.note) if old.note else self._absences.cause(was)
-            yield self.comparison.difference("lost", old, None, was, cause)
+            cut = None if old.note else self.comparison.order_findings.cut_off.get(number)
+            # One page of a listing also cuts conversations, but never off their start.
+            if cut and (cause.code != "page-cap" or cut.conversation.message == 1):
+                lost = self.comparison.difference("lost", old, None, was, cut.cause)
+                yield replace(lost, conversation=cut.conversation)
+            else:
+                yield self.comparison.difference("lost", old, None, was, cause)
 
     def of_store(self) -> Iterator[Difference]:
         comparison, mapping = self.comparison, self.comparison.mapping

@@ -44,7 +44,7 @@ class VisibilityCheck(Check):
         yield "SELECT old FROM pairs WHERE new IN (SELECT n FROM news WHERE is_observed)"
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
-        old, new, was, now, _, copies = pair
+        old, new, was, now, _, copies, _ = pair
         audience, difference, served = (
             self.comparison.audience,
             self.comparison.difference,

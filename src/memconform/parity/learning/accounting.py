@@ -5,11 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from memconform.parity.guesses import hiding_values, leaf, mark_named, may_link
+from memconform.parity.guesses import hiding_values, leaf, mark_named
+from memconform.parity.learning.links import Structure
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
-from memconform.parity.values import Spelling, id_of, instant_of, leaves
+from memconform.parity.values import Spelling, id_of, instant_of
 
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
 _LONGEST_YES = 4  # two such short words are a yes and a no, in any language
@@ -24,6 +25,7 @@ class FieldAccount:
     pinned: Collection[str]
     field_pair: Callable[[str | None, str | None], FieldPair]
     agreement: Callable[[str, str], float]
+    structure: Structure
     _left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the reason
 
     def settle(
@@ -35,12 +37,10 @@ class FieldAccount:
             if reason := self._reason_to_leave_out(old):
                 self._left_out[reason].append(old)
             elif not self._is_in_question(old):
-                pair = self.field_pair(old, self.became.get(old))
+                pair = replace(self.field_pair(old, self.became.get(old)), link=self.structure.links.get(old))
                 fields.append(replace(pair, is_pinnable=not self._asks_about(pair, old in by_values)))
         fields += self._of_new_fields(news)
         self._ask_about_ids()
-        links = self._links([pair for pair in fields if pair.before in self.became])
-        fields = [replace(pair, is_link=True) if pair.before in links else pair for pair in fields]
         for side in self.sides:
             if aside := [name for name in side.rows.names if name not in side.names]:
                 self._left_out[f"you set it aside in the rows {side.word}"] = aside
@@ -48,6 +48,8 @@ class FieldAccount:
 
     def _reason_to_leave_out(self, old: str) -> str | None:
         before, after, new = self.sides[0].layout, self.sides[1].layout, self.became.get(old)
+        if reason := self.structure.explained[0].get(old):
+            return reason
         if new is None and before.keeps_books_in(old):
             return "the store's own bookkeeping"
         if new is None and before.scope and self._has_no_place(old):
@@ -99,24 +101,6 @@ class FieldAccount:
         )
         return bool(was and now and all(was) and all(now)) and max(filter(None, was)) < min(filter(None, now))
 
-    def _links(self, fields: Iterable[FieldPair]) -> set[str]:
-        """Where rows have new ids, the fields that held the ids of other rows."""
-        (before, _), (old, new) = self.sides, self.mappings
-        if not old.own_id or (new.shared_id and new.shared_id == new.own_id):
-            return set()
-        lengths = {len(id_of(id) or "") for id in before.values.get(old.own_id, ())}
-        sought = {
-            id: name
-            for name in (pair.before for pair in fields if pair.before and pair.after not in _roles(new))
-            if name != old.own_id
-            for value in before.values.get(name, ())
-            for id in map(id_of, leaves(value))
-            if id and len(id) in lengths and (not id.isdigit() or may_link(name))
-        }
-        rows = before.rows.rows_holding(sought, 1, len(before.rows), only=old.own_id) if sought else ()
-        ids = ((row.fields, id_of(row.fields.get(old.own_id))) for _, row in rows)
-        return {sought[id] for row, id in ids if id in sought and id_of(row.get(sought[id])) != id}
-
     def _is_first_id(self, old: str) -> bool:
         """A row has one id. So one such field may be lost, and not two."""
         return "id_field" not in self.sides[0].unsettled
@@ -133,9 +117,11 @@ class FieldAccount:
         """A declared id may be minted again. One that is known only by its name may be data."""
         olds, news = (
             name
-            if name not in (None, "id", side.layout.id, side.settings.id_field, mapping.shared_id)
+            if name not in (None, "id", side.layout.id, side.settings.id_field, mapping.shared_id, *explained)
             else None
-            for side, mapping in zip(self.sides, self.mappings, strict=True)
+            for side, mapping, explained in zip(
+                self.sides, self.mappings, self.structure.explained, strict=True
+            )
             for name in [mapping.own_id]
         )
         news = None if news in self.became.values() else news
@@ -209,7 +195,9 @@ class FieldAccount:
             namesakes[leaf(old)].append(old)
         has_an_end = any(mark_named(name) == "ends" for name in before.names)
         for new in news:
-            if new == after.layout.expiry:
+            if reason := self.structure.explained[1].get(new):
+                self._left_out[reason].append(new)
+            elif new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
             elif new in own or after.layout.keeps_books_in(new) or "[" in new:
                 self._left_out["only the store after has it"] += [new] * (

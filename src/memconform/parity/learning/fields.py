@@ -8,6 +8,7 @@ from typing import Any
 
 from memconform.parity.guesses import RENAMED_SHARE, leaf, squashed
 from memconform.parity.learning.accounting import FieldAccount
+from memconform.parity.learning.links import StructureLearner
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping, have_typed_filters
@@ -33,7 +34,11 @@ def learned_fields(
             require_field(new, {*sides[1].rows.names, *sides[1].values}, "after")
             matching.pair(old, new)
     matching.match()
-    account = FieldAccount(sides, mappings, matching.became, pinned, matching.field_pair, matching.agreement)
+    learner = StructureLearner(sides, mappings, pairs, seal, matching.became, matching.pair)
+    structure = learner.learned(matching.olds, matching.free_news())
+    account = FieldAccount(
+        sides, mappings, matching.became, pinned, matching.field_pair, matching.agreement, structure
+    )
     return account.settle(matching.olds, matching.free_news(), matching.by_values)
 
 

@@ -12,12 +12,11 @@ from memconform.parity.mapping import SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, instant_of
-from memconform.stores.source import Layout
+from memconform.stores.source import PLAIN, Layout
 
 Pairs = list[tuple[Fields, Fields]]  # sampled rows, each with the row that it most likely became
 
 _FIELDS_LISTED = 12
-_PLAIN = ("table", "custom")  # layouts that the application chose
 
 
 @dataclass(frozen=True)
@@ -69,7 +68,7 @@ class SampledSide:
     def parent_of(self, name: str) -> str:
         """The object that holds a field, apart from a store's own, such as `metadata`."""
         parents = name.split(".")[:-1]
-        return ".".join(parents if self.layout.name in _PLAIN else parents[1:])
+        return ".".join(parents if self.layout.name in PLAIN else parents[1:])
 
     def has_words_in(self, name: str) -> bool:
         """Whether every sampled row has a whole number or one word there, as an id or an owner would be."""
@@ -93,7 +92,7 @@ def is_one_library(old: SampledSide, new: SampledSide) -> bool:
         for side in (old, new)
         if side.layout.places
     ]
-    is_library = old.layout.name == new.layout.name and old.layout.name not in _PLAIN
+    is_library = old.layout.name == new.layout.name and old.layout.name not in PLAIN
     return is_library and (len(foreign) < 2 or foreign[0] == foreign[1])
 
 

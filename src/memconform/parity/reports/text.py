@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from memconform.parity.causes.summary import Group
-from memconform.parity.differences import Difference
+from memconform.parity.differences import Conversation, Difference
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.parity.waivers import Waiver
@@ -13,6 +13,7 @@ from memconform.rows.reconcile import grouped_lines
 
 _LONGEST_VALUE = 200
 _MOST_MAPPED = 30
+_ABSENT = ("absent", "page-cap", "truncated")
 
 
 def paragraphs(parity: Parity, most: int = 10) -> list[list[str]]:
@@ -57,11 +58,22 @@ def described(difference: Difference, prefix: str = "", *, with_detail: bool = T
         f"  {prefix}{quoted(difference.record_id)}{f' ({place})' if place else ''}{detail}",
         f"    at {before}" if before == after else f"    {before} -> {after}",
     ]
+    if difference.conversation is not None:
+        lines.append(f"    {conversation_of(difference.conversation)}")
     if difference.query is not None:
         lines.append(f"    {query_of(difference)}")
     if difference.values is not None:
         lines.append(f"    {values_of(difference)}")
     return lines
+
+
+def conversation_of(conversation: Conversation) -> str:
+    name = f"in the conversation {spelled(conversation.name) if conversation.name else 'of all rows'}"
+    if conversation.message is None:
+        return name
+    return (
+        f"{name}, where message {conversation.message:,} of {conversation.messages:,} is the first wrong one"
+    )
 
 
 def query_of(difference: Difference) -> str:
@@ -96,7 +108,7 @@ def _waived(parity: Parity, most: int) -> Iterator[str]:
 
 def _is_worth_listing(parity: Parity) -> bool:
     """Not if the causes have said it all."""
-    absent = sum(group.rows for group in parity.standing.groups if group.cause in ("absent", "page-cap"))
+    absent = sum(group.rows for group in parity.standing.groups if group.cause in _ABSENT)
     return len(parity.left_behind) > absent
 
 

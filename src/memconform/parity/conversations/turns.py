@@ -1,0 +1,123 @@
+"""Each row's conversation and its place in the order, in SQL.
+
+| table | holds |
+| `old_cells`, `new_cells` | of each row `n`, its `thread`, its sort keys, and its ids and links |
+| `old_turns`, `new_turns` | its `thread`; its `turn` among all rows; and `tie`, equal where no key decides |
+"""
+
+from dataclasses import replace
+
+import msgspec
+
+from memconform.parity.cells import Cells
+from memconform.parity.conversations.ordering import DESCENDING, FILE, Ordering
+from memconform.parity.conversations.plan import OrderPlan, order_plan, renames
+from memconform.parity.links import links_of, want_links
+from memconform.parity.mapping import AFTER, BEFORE, Mapping
+from memconform.parity.side import Side
+
+_WORDS = ("old", "new")
+_FEWEST_COUNTED = 3  # in two messages, a flag would look like a position
+
+
+def read_structure(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
+    """Makes the tables. Where there is no order to compare, those of turns are empty."""
+    plan, became = order_plan(mapping, sides), renames(mapping)
+    orderings, inherited = (
+        list(plan.sides),
+        [became[name] for name in plan.sides[BEFORE].counters if name in became],
+    )
+    for at, (side, word) in enumerate(zip(sides, _WORDS, strict=True)):
+        cells, ordering = Cells(side, f"{word}_cells"), orderings[at]
+        keys = _want_keys(cells, ordering, inherited * (at == AFTER)) if plan.is_compared else {}
+        cells.columns["thread"] = _thread(cells, ordering)
+        want_links(mapping, at, cells)
+        if plan.is_compared or links_of(mapping):
+            cells.read()
+        if plan.is_compared:
+            found = ordering.position or became.get(orderings[BEFORE].position or "") if at == AFTER else None
+            orderings[at] = _with_position(cells, ordering, keys, found if found in keys else None)
+            _sort(cells, word, orderings[at], keys, by_content=plan.has_new_names)
+        else:
+            side.workspace.run(f"CREATE TABLE {word}_turns (n INTEGER, turn INTEGER)")
+    return replace(plan, sides=(orderings[BEFORE], orderings[AFTER]))
+
+
+def with_position(side: Side, ordering: Ordering) -> Ordering:
+    """Of one side alone, as for a snapshot."""
+    if not (ordering.counters and ordering.evidence != "none"):
+        return msgspec.structs.replace(ordering, counters=())
+    cells = Cells(side, "counted")
+    keys = _want_keys(cells, ordering, [])
+    cells.columns["thread"] = _thread(cells, ordering)
+    cells.read()
+    return msgspec.structs.replace(_with_position(cells, ordering, keys, None), counters=())
+
+
+def _thread(cells: Cells, ordering: Ordering) -> str:
+    """NULL for a row that is in no conversation."""
+    named = [cells.cell(name) for name in ordering.conversation]
+    thread = f"hash(0{''.join(f', hash(digest({cell}))' for cell in named)})"
+    needed = named if ordering.evidence == "declared" else named[-1:] * (ordering.evidence != "speaker")
+    return f"if(coalesce({', '.join(needed)}) IS NULL, NULL, {thread})" if needed else thread
+
+
+def _want_keys(cells: Cells, ordering: Ordering, more: list[str]) -> dict[str, list[str]]:
+    """The columns to sort by, for each field. What the user names may also be text, such as a ULID."""
+    keys: dict[str, list[str]] = {}
+    for name in dict.fromkeys(
+        each.removesuffix(DESCENDING) for each in (*ordering.by, *ordering.counters, *more)
+    ):
+        if name == FILE and name not in cells.side.names:
+            continue
+        cell = cells.cell(name)
+        time = f"epoch_us(try_cast({cell} AS TIMESTAMPTZ))"
+        ways = [f"coalesce(try_cast({cell} AS DOUBLE), {time})"]
+        if ordering.given:
+            ways += [f"try_cast({cell} AS HUGEINT)", f"if({time} IS NULL, {cell}, NULL)"]
+        keys[name] = [f"key{len(keys)}_{at}" for at in range(len(ways))]
+        cells.columns |= zip(keys[name], ways, strict=True)
+    return keys
+
+
+def _with_position(
+    cells: Cells, ordering: Ordering, keys: dict[str, list[str]], known: str | None
+) -> Ordering:
+    """Whatever its name, a field is a position if it counts the messages of most conversations."""
+
+    def counts(key: str) -> bool:
+        is_run = f"max({key}) - min({key}) + 1 = rows AND 2 * sum({key}) = (min({key}) + max({key})) * rows"
+        runs = f"SELECT count(*) AS rows, {is_run} AS is_run FROM {cells.table} GROUP BY thread"
+        return bool(
+            cells.side.workspace.one(
+                f"SELECT avg(is_run::INTEGER) > 0.5 FROM ({runs}) WHERE rows >= {_FEWEST_COUNTED}"
+            )
+        )
+
+    if ordering.given is not None or ordering.position:
+        return ordering
+    found = known or next((name for name in ordering.counters if counts(keys[name][0])), None)
+    return msgspec.structs.replace(ordering, position=found)
+
+
+def _sort(
+    cells: Cells, word: str, ordering: Ordering, keys: dict[str, list[str]], *, by_content: bool
+) -> None:
+    by = [
+        (key, " DESC" * name.endswith(DESCENDING))
+        for name in ordering.by
+        for key in keys.get(name.removesuffix(DESCENDING), ["n"])
+    ]
+    turn = f"row_number() OVER (ORDER BY {''.join(f'{key}{way}, ' for key, way in by)}n)" if by else "n"
+    tie = f"hash(0{''.join(f', hash({key})' for key, _ in by)})"
+    turns = f"SELECT n, thread, {turn}::INTEGER AS turn, {tie} AS tie FROM {cells.table}"
+    if by_content:
+        # Equal messages are paired by their turns, so conversations with new names must line up too.
+        place = "row_number() OVER (PARTITION BY thread ORDER BY turn)"
+        turns = f"""
+            SELECT n, thread, row_number() OVER (ORDER BY content, thread, turn)::INTEGER AS turn, tie FROM (
+                SELECT *, bit_xor(hash(hash(text, place))) OVER (PARTITION BY thread) AS content
+                FROM (SELECT t.*, text, {place} AS place FROM ({turns}) t JOIN {word}s USING (n))
+            )
+        """
+    cells.side.workspace.run(f"CREATE TABLE {word}_turns AS {turns}")
