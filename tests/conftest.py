@@ -11,6 +11,7 @@ os.environ.update(
     MEM0_TELEMETRY="False",
     ANONYMIZED_TELEMETRY="False",
     LANGSMITH_TRACING="false",
+    OPENAI_AGENTS_DISABLE_TRACING="true",
     CLAUDE_HOOK_LOG_ENABLED="false",
 )
 

@@ -7,7 +7,7 @@ import threading
 import traceback
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -39,6 +39,13 @@ def awaited(value: Any, loop: asyncio.AbstractEventLoop | None = None) -> Any:
     if error:
         raise error
     return result
+
+
+def waiting_in(loop: asyncio.AbstractEventLoop | None, name: str) -> Callable[[Any], Any]:
+    """`awaited`, for a client that may be bound to a loop."""
+    if loop is not None and loop is asyncio._get_running_loop():
+        raise InputError(f"{name} cannot be read from its own event loop; use asyncio.to_thread")
+    return partial(awaited, loop=loop)
 
 
 async def _outcome(value: Awaitable[Any]) -> tuple[Any, SystemExit | None]:

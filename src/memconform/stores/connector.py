@@ -45,6 +45,7 @@ def switch_off_telemetry() -> None:
         ANONYMIZED_TELEMETRY="False",
         LANGSMITH_TRACING="false",
         LANGCHAIN_TRACING_V2="false",
+        OPENAI_AGENTS_DISABLE_TRACING="true",
     )
 
 

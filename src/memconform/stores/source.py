@@ -122,6 +122,7 @@ class Layout:
     # Together these name a conversation, whose messages are listed in the order in which they are served.
     conversation: tuple[str, ...] = ()
     links: tuple[str, ...] = ()  # these hold the ids of other rows
+    has_ids: bool = True  # if not, a field that is called `id` is data
 
     def keeps_books_in(self, name: str) -> bool:
         return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)

@@ -40,7 +40,8 @@ class StoreSource(Source):
         """All rows. It may be called again, or left unfinished."""
 
     @abstractmethod
-    def count(self) -> int: ...
+    def count(self) -> int | None:
+        """None where one of the store's records gives several rows. The listing then checks its own."""
 
     def marker(self) -> object:
         """A cheap value that differs after any write. None if the store has none: it is then read twice."""
@@ -80,7 +81,7 @@ class StoreSource(Source):
                 if not np.array_equal(np.sort(digests), np.sort(again)) or self.count() != expected:
                     raise changed(self.name)
         distinct = len(np.unique(digests)) if self.is_paged else listed
-        if not expected == listed == distinct:
+        if expected is not None and not expected == listed == distinct:
             repeats = f", of which {distinct:,} differ" if distinct < listed else ""
             raise InputError(f"{self.name} counts {counted(expected, 'row')}, but lists {listed:,}{repeats}")
         self.counted = expected

@@ -1,5 +1,6 @@
 """What the tests of all connectors do with a source."""
 
+import sqlite3
 from contextlib import closing
 
 import numpy as np
@@ -58,3 +59,23 @@ def place_for(backend, request):
 def parity(before, after, *, ignore=()):
     with opened(before) as old, opened(after) as new:
         return parity_between(old, new, pins=Pins(before=SideSettings(ignore=ignore)))
+
+
+def fields_of(store):
+    return [row.fields for row in read(store)[1]]
+
+
+def assert_passes(before, after):
+    result = parity(before, after)
+    assert result.verdict == "passed", ([group.title for group in result.standing.groups], result.questions)
+
+
+def first_cause(before, after):
+    result = parity(before, after)
+    assert result.verdict == "failed"
+    return result.standing.groups[0].title
+
+
+def execute(path, *statements):
+    with closing(sqlite3.connect(path)) as connection:
+        connection.executescript(";".join(statements))

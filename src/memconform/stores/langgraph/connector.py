@@ -1,21 +1,20 @@
 """LangGraph: an application's store, in memory, on SQLite or on Postgres, sync or async."""
 
-import asyncio
 import re
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.sweeping import private_folder
-from memconform.stores.calls import NO_EXTENSIONS, awaited
+from memconform.stores.calls import NO_EXTENSIONS, waiting_in
 from memconform.stores.connector import Connector, clone, is_a, library, with_version
 from memconform.stores.langgraph.tables import Item, LangGraphItems, LangGraphTables
 from memconform.stores.places import object_identity
 from memconform.stores.source import Match, Query, SearchSettings, Source, VectorSettings, metric_named
+from memconform.stores.sql.clients import psycopg_database
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
 from memconform.stores.store import Cue, is_scalar
@@ -25,10 +24,7 @@ from memconform.stores.values import as_json
 class LangGraphSource(LangGraphItems):
     def __init__(self, store: Any, name: str) -> None:
         self._store = store
-        loop = getattr(store, "loop", None)
-        if loop is not None and loop is asyncio._get_running_loop():
-            raise InputError(f"{name} cannot be read from its own event loop; use asyncio.to_thread")
-        self._wait = partial(awaited, loop=loop)
+        self._wait = waiting_in(getattr(store, "loop", None), name)
         self._tables: LangGraphTables | None = None
         self._omits_expired = getattr(store, "_omit_expired", False)  # only on Postgres
         index = getattr(store, "index_config", None)
@@ -156,14 +152,7 @@ def _database(store: Any, name: str, wait: Callable[[Any], Any]) -> tuple[str, D
             raise InputError(f"{name}: its SQLite database has no table store; is the path right?")
         return "langgraph-checkpoint-sqlite", database
     if is_a(store, "langgraph", "PostgresStore", "AsyncPostgresStore"):
-        from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
-
-        connection = store.conn
-        with ExitStack() as returning:
-            if hasattr(pool := connection, "getconn"):
-                connection = wait(pool.getconn())
-                returning.callback(lambda: wait(pool.putconn(connection)))
-            return "langgraph-checkpoint-postgres", PostgresDatabase.beside(connection, name, "store", wait)
+        return "langgraph-checkpoint-postgres", psycopg_database(store.conn, name, "store", wait)
     raise InputError(
         f"{name} is a {type(store).__name__}, and memconform can list LangGraph's store only in memory, "
         "on SQLite and on Postgres. Return an object with a method rows() instead"

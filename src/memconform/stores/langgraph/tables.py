@@ -14,7 +14,7 @@ from memconform.base.errors import InputError
 from memconform.stores.langgraph.format import LAYOUT
 from memconform.stores.source import Companion
 from memconform.stores.sql.columns import Page, parsed_cells, records
-from memconform.stores.sql.database import Database
+from memconform.stores.sql.database import Database, beside
 from memconform.stores.store import Listed, StoreSource
 from memconform.stores.values import as_vector, as_vectors, summed
 
@@ -54,7 +54,7 @@ class LangGraphTables(LangGraphItems):
         self.doubts, self.table_settings = database.doubts(), database.settings(table)
         self.is_a_copy = database.is_a_copy
         # A database has a place for them, also if it lacks their table.
-        checkpoints = _beside(table, "checkpoints")
+        checkpoints = beside(table, "checkpoints")
         count = None
         with suppress(InputError):  # the store's role may not read them
             count = database.count(checkpoints) if checkpoints in database.tables() else 0
@@ -69,7 +69,7 @@ class LangGraphTables(LangGraphItems):
         return self._database.marker()
 
     def items(self) -> Iterator[Item]:
-        vectors = _beside(self.collection, "store_vectors")
+        vectors = beside(self.collection, "store_vectors")
         if self._has_index and self._database.columns(vectors):
             yield from self._with_vectors(self._database.items(self.collection, vectors))
         else:
@@ -116,14 +116,9 @@ def _time(cell: object) -> object:
 
 
 def is_langgraphs(database: Database, table: str) -> bool:
-    return table == _beside(table, "store") and {"prefix", "key", "value"} <= database.columns(table).keys()
+    return table == beside(table, "store") and {"prefix", "key", "value"} <= database.columns(table).keys()
 
 
 def own_tables(table: str) -> list[str]:
     """The other tables that LangGraph may keep in the same schema."""
-    return [_beside(table, other) for other in (*_OWN, *_CHECKPOINTS)]
-
-
-def _beside(table: str, other: str) -> str:
-    schema, dot, _ = table.rpartition(".")
-    return f"{schema}{dot}{other}"
+    return [beside(table, other) for other in (*_OWN, *_CHECKPOINTS)]

@@ -33,7 +33,7 @@ class Mem0Rows(StoreSource):
         self.closing.callback(backend.close)
         self._backend, self._payload = backend, payload
 
-    def count(self) -> int:
+    def count(self) -> int | None:
         return self._backend.count()
 
     def marker(self) -> object:

@@ -1,7 +1,7 @@
 """What the connectors ask of SQLite and of Postgres alike."""
 
 from collections.abc import Iterator, Sequence
-from typing import Protocol
+from typing import Any, Protocol
 
 from memconform.stores.source import Companion, TableSettings
 from memconform.stores.sql.columns import Page
@@ -40,7 +40,16 @@ class Database(Protocol):
 
     def count(self, table: str) -> int: ...
 
-    def pages(self, table: str) -> Iterator[Page]: ...
+    def pages(self, table: str, groups: Sequence[str] = (), order: Sequence[str] = ()) -> Iterator[Page]:
+        """Sorted by the columns `groups`, as Python sorts texts; then by `order`, as the database does."""
+
+    def distinct(self, table: str, column: str) -> list[Any]: ...
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
         """LangGraph's table with `field_name` and `embedding` from the other. An item's rows are adjacent."""
+
+
+def beside(table: str, other: str) -> str:
+    """The name of another table in the same schema."""
+    schema, dot, _ = table.rpartition(".")
+    return f"{schema}{dot}{other}"

@@ -1,5 +1,6 @@
 """Postgres: a URL, or a psycopg connection."""
 
+import re
 from typing import Any
 
 from memconform.stores.connector import Connector, is_a
@@ -16,6 +17,7 @@ def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
+    location = re.sub(r"^postgresql\+\w+://", "postgresql://", location)  # SQLAlchemy's names its driver
     if not location.startswith(("postgres://", "postgresql://")):
         return None
     from memconform.postgres import name_of_database

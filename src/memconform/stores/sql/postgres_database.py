@@ -49,9 +49,10 @@ _FOLDINGS: dict[str, Folding] = {"citextsend": "case", "bpcharsend": "end-spaces
 # Postgres prints a `real` with the fewest digits that tell it apart, which as a double is a third number.
 # A large one is left so, since parity lets no float32 stand for it.
 _REAL = "CASE WHEN abs({0}) < 16777216 THEN to_json({0}::float8) ELSE to_json({0}) END::text"
-_VISIBLE = (
+VISIBLE = (
     "SELECT oid::int8 FROM pg_class WHERE relkind IN ('r', 'p', 'v', 'm', 'f') AND pg_table_is_visible(oid)"
 )
+ROLE = "SELECT nullif(current_user, session_user)::text"
 # OFFSET keeps this a nested loop, which gives an item's vectors together, and its first rows at once.
 _ITEMS = """{} AS s LEFT JOIN LATERAL (
     SELECT field_name, embedding FROM {} AS v WHERE v.prefix = s.prefix AND v.key = s.key OFFSET 0
@@ -101,9 +102,9 @@ class PostgresDatabase:
             settings, cursor = info.get_parameters(), connection.cursor(row_factory=tuple_row)
         else:  # psycopg2, which mem0 may use
             settings, cursor = info.dsn_parameters, connection.cursor()
-        wait(cursor.execute(_VISIBLE))
+        wait(cursor.execute(VISIBLE))
         visible = [oid for (oid,) in wait(cursor.fetchall())]
-        wait(cursor.execute("SELECT nullif(current_user, session_user)::text"))
+        wait(cursor.execute(ROLE))
         [(role,)] = wait(cursor.fetchall())
         wait(cursor.close())
         if was_idle and not connection.autocommit:
@@ -169,8 +170,21 @@ class PostgresDatabase:
         with self._read() as database:
             return database.count(self._identifier(table))
 
-    def pages(self, table: str) -> Iterator[Page]:
-        return self._pages(self._described(table), self._identifier(table))
+    def pages(self, table: str, groups: Sequence[str] = (), order: Sequence[str] = ()) -> Iterator[Page]:
+        keys = [
+            *(sql.SQL('t.{}::text COLLATE "C"').format(sql.Identifier(name)) for name in groups),
+            *(sql.Identifier("t", name) for name in order),
+        ]
+        relation = sql.SQL("{} AS t ORDER BY {}" if keys else "{}")
+        return self._pages(
+            self._described(table), relation.format(self._identifier(table), sql.SQL(", ").join(keys))
+        )
+
+    def distinct(self, table: str, column: str) -> list[Any]:
+        query = sql.SQL("SELECT DISTINCT {} AS value FROM {}")
+        with self._read() as database:
+            pages = database.pages(query.format(sql.Identifier(column), self._identifier(table)))
+            return [value for page in pages for (value,) in page]
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
         joined = [each for each in self._described(vectors) if each["name"] in ("field_name", "embedding")]

@@ -109,8 +109,15 @@ class SqliteDatabase:
     def count(self, table: str) -> int:
         return int(self._one(f"SELECT count(*) FROM {quoted_name(table)}"))
 
-    def pages(self, table: str) -> Iterator[Page]:
-        return self._pages(f"SELECT * FROM {quoted_name(table)}")
+    def pages(self, table: str, groups: Sequence[str] = (), order: Sequence[str] = ()) -> Iterator[Page]:
+        keys = [*(f"{quoted_name(name)} COLLATE BINARY" for name in groups), *map(quoted_name, order)]
+        return self._pages(
+            f"SELECT * FROM {quoted_name(table)}" + f" ORDER BY {', '.join(keys)}" * bool(keys)
+        )
+
+    def distinct(self, table: str, column: str) -> list[Any]:
+        query = f"SELECT DISTINCT {quoted_name(column)} AS value FROM {quoted_name(table)}"
+        return [record["value"] for record in self._select(query)]
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
         return self._pages(
@@ -138,6 +145,17 @@ class SqliteDatabase:
                 self._wait(cursor.close())
 
 
+def copied_database(file: Path, name: str, opened: ExitStack) -> SqliteDatabase:
+    """Even a read-only connection keeps writers out, or makes files for the write-ahead log."""
+    if not is_sqlite(file):
+        raise InputError(f"{name}: there is no SQLite database at {file}; is the path right?")
+    file = file.resolve()  # its log lies beside the file, and not beside a link to it
+    files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
+    copy = private_copy(file.parent, lambda: files, name, opened) / file.name
+    connection = opened.enter_context(closing(sqlite3.connect(copy, check_same_thread=False)))
+    return SqliteDatabase(connection, original=file)
+
+
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
     if not any(is_a(value, driver, "Connection") for driver in ("sqlite3", "sqlean", "pysqlite3")):
         return None
@@ -145,18 +163,13 @@ def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
-    file = Path(location.removeprefix("sqlite:///"))
+    file = Path(re.sub(r"^sqlite(\+\w+)?:///", "", location))
     if database := database_beside(file):
         raise InputError(f"{name} is only a part of a SQLite database; give {database}")
     if not is_sqlite(file):
         return None
-    file = file.resolve()  # its log lies beside the file, and not beside a link to it
-    files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
     with ExitStack() as opened:
-        # Even a read-only connection keeps writers out, or makes files for the write-ahead log.
-        copy = private_copy(file.parent, lambda: files, name, opened) / file.name
-        connection = opened.enter_context(closing(sqlite3.connect(copy, check_same_thread=False)))
-        source = table_source(SqliteDatabase(connection, original=file), chosen, name, is_object=False)
+        source = table_source(copied_database(file, name, opened), chosen, name, is_object=False)
         source.closing.push(opened.pop_all())
         return source
 

@@ -1,0 +1,1 @@
+"""The session services of Google's Agent Development Kit."""
