@@ -18,13 +18,12 @@ from memconform.stores.source import Layout
 from memconform.stores.sql.format import TABLE
 from memconform.stores.store import Listed
 from memconform.stores.values import AS_THEY_ARE, as_json, as_vectors, joined
-from memconform.stores.vectors import numbers_in
+from memconform.stores.vectors import VECTOR_NAME, form_of, numbers_in
 
 Page = dict[str, Sequence[Any]]  # the cells of some rows, by column
 
 SAMPLE_ROWS = 100
 
-_VECTOR_NAME = re.compile(r"(.*_)?(vec|vector|embedding)s?", re.IGNORECASE)
 # A memory may itself be JSON, and must stay the text that it is in other stores.
 _TEXT_NAMES = frozenset({"content", "document", "memory", "text"})
 # Under such a name, whole numbers are counters, as in `version_vector`.
@@ -39,7 +38,7 @@ def table_layout(key: Sequence[str]) -> Layout:
 
 
 def names_memories(column: str) -> bool:
-    return column.lower() in _TEXT_NAMES or bool(_VECTOR_NAME.fullmatch(column))
+    return column.lower() in _TEXT_NAMES or bool(VECTOR_NAME.fullmatch(column))
 
 
 class Columns:
@@ -60,11 +59,10 @@ class Columns:
         self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
         self.blob_types: dict[str, str] = {}
+        self.forms: set[tuple[str, str]] = set()  # as in `Layout.vector_columns`
         for name in first.keys() - self.vectors:
             values = [value for value in first[name][:SAMPLE_ROWS] if value is not None]
-            if _VECTOR_NAME.fullmatch(name) and all(
-                self._vector(name, value) is not None for value in values
-            ):
+            if VECTOR_NAME.fullmatch(name) and all(self._vector(name, value) is not None for value in values):
                 self.vectors.add(name)
             elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
@@ -92,6 +90,7 @@ class Columns:
 
     def _vectors(self, name: str, cells: Sequence[Any], rows: list[dict[str, Any]]) -> Sequence[Any]:
         """A cell that is no vector stays a field of its row."""
+        self.forms.update(zip(repeat(name), set(map(form_of, cells))))
         if getattr(cells, "ndim", 1) > 1:
             return as_vectors(cells)
         if blobs := [cell for cell in cells if type(cell) is bytes and cell]:
