@@ -8,14 +8,13 @@ from itertools import pairwise
 from pathlib import Path
 from time import perf_counter
 
-import msgspec
 import pytest
 
 from benchmarks.audit.fleet import Fleet
 from benchmarks.timing import best_times
 from memconform.source_audit import LegacyLimits, SourceAudit
 from memconform.source_audit.observation_list import read_observations
-from memconform.source_audit.reading.entries import Line, decode_lines
+from memconform.source_audit.reading.json_lines import column_of_values, decode_lines
 from memconform.source_audit.reading.raw_file import blocks_of, line_batches
 from memconform.source_audit.reading.transcript import read_transcript
 from memconform.source_audit.state_file import open_state
@@ -66,12 +65,12 @@ def hash_and(step, observations):
 
 
 def test_one_core(benchmark, observations, figure):
-    sample, decode = observations[:SAMPLE], msgspec.json.Decoder(Line).decode
+    sample = observations[:SAMPLE]
     # Each does all that the one before does, so that the differences are a profile without a profiler's cost.
     steps = {
         "reading and SHA-256": lambda: hash_alone(sample),
-        "splitting lines and parsing JSON": lambda: hash_and(lambda lines: list(map(decode, lines)), sample),
-        "checking UTF-8": lambda: hash_and(decode_lines, sample),
+        "splitting lines and parsing JSON": lambda: hash_and(decode_lines, sample),
+        "digests of lines": lambda: hash_and(lambda lines: column_of_values(decode_lines(lines)), sample),
         "entries, turns and digests": lambda: [
             read_transcript(blocks_of(item.raw, item.source), LegacyLimits(), None) for item in sample
         ],

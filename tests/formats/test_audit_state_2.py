@@ -34,7 +34,7 @@ def test_next_run_corrects_the_verdicts_of_version_1(tmp_path):
     result = run_on_state(state, OBSERVATIONS)
     assert certified(open_state(state)) == ["doubled", "host", "whole"]
     assert [name for name, each in result.outcomes.items() if each["outcome"] != "updated"] == ["whole"]
-    assert json.loads(state.read_text(encoding="utf-8"))["version"] == 2
+    assert json.loads(state.read_text(encoding="utf-8"))["version"] == 3
     assert result.audit.report()["sources"] == open_state(AFTER).report()["sources"]
 
 

@@ -1,15 +1,16 @@
 """Version 1 of the export and of accepted losses, and what the first release's record can verify."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from memconform.base.errors import InputError
 from memconform.imports.accepted import read_accepted
-from tests.formats.test_audit_state import OBSERVATIONS, STATE
+from tests.formats.test_audit_state import OBSERVATIONS, STATE, WHOLE
 from tests.formats.test_gate_files import holds
-from tests.memconform.imports.material import edited, faults, without
+from tests.memconform.imports.material import answers, edited, faults, without
 from tests.support.audit_material import write_list
 from tests.support.rows import run, saved
 
@@ -36,20 +37,38 @@ def test_an_old_record_certifies_and_exports(tmp_path):
 
 @pytest.mark.parametrize(
     ("text", "kinds"),
-    [("x" * 600, []), ("x" * 500, ["cut"]), ("x" * 599, ["cut_or_changed"]), ("y" * 600, ["changed"])],
+    [("x" * 500, ["cut"]), ("x" * 599, ["cut_or_changed"]), ("y" * 600, ["changed"])],
 )
 def test_an_old_record_verifies_whole_texts_without_its_raws(tmp_path, text, kinds):
-    ran = run(
-        "audit", "verify", STATE, saved(tmp_path / "rows.jsonl", edited(ROWS, "a", text=text)), "--json", "-"
-    )
+    rows = [row | {"text": text} if (row["source"], row["uuid"]) == ("whole", "a") else row for row in ROWS]
+    ran = run("audit", "verify", STATE, saved(tmp_path / "rows.jsonl", rows), "--json", "-")
     assert faults(ran) == [(kind, "whole", 1) for kind in kinds]
+
+
+def test_an_old_record_says_what_it_cannot_show_until_its_copies_are_seen_again(tmp_path):
+    state = shutil.copy(STATE, tmp_path)
+
+    def verified(rows, *options):
+        return run("audit", "verify", state, saved(tmp_path / "rows.jsonl", rows), *options, "--json", "-")
+
+    swapped = edited(ROWS, "c", type="assistant")
+    ran = verified(swapped)
+    assert answers(ran) == [""] and "An earlier release recorded 4 sources" in ran.err
+    assert faults(verified(ROWS, "--ignore", "earlier-record")) == []
+    assert faults(verified(ROWS[1:])) == [("absent", "fragment", 0)]
+    (raws := tmp_path / "raws").mkdir()
+    saved(raws / "whole.jsonl", WHOLE)
+    assert faults(verified(swapped, "--transcripts", raws)) == [("wrong_type", "whole", 3)]
+    assert run("audit", "run", state, write_list(tmp_path, *OBSERVATIONS), 4, "--jobs", 1).code == 0
+    assert faults(verified(ROWS)) == [] and faults(verified(swapped)) == [("wrong_type", "whole", 3)]
 
 
 def test_a_csv_with_a_word_for_null_verifies_with_the_option_that_its_error_names(tmp_path):
     lines = [f"{row['source']},{row['uuid'] or 'NULL'},{row['text'].strip()}\n" for row in ROWS]
     file = saved(tmp_path / "rows.csv", "source,uuid,text\n" + "".join(lines))
     assert "--null 'NULL'" in run("audit", "verify", STATE, file).err
-    assert run("audit", "verify", STATE, file, "--null", "NULL").code == 0
+    ignored = [f"--ignore={name}" for name in ("earlier-record", "label", "copy", "sha256")]
+    assert run("audit", "verify", STATE, file, "--null", "NULL", *ignored).code == 0
 
 
 def test_the_report_keeps_what_version_1_had(tmp_path, monkeypatch):

@@ -5,7 +5,6 @@ from collections.abc import Generator, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from typing import Any
 
 from msgspec import Struct
 
@@ -13,13 +12,16 @@ from memconform.base.files import MIB
 from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.imports.copies import Copies
-from memconform.imports.raws import AuditedBytes, entries_in, has_queued_prompts
+from memconform.imports.expected import is_of_no_provider
+from memconform.imports.raws import AuditedBytes
 from memconform.imports.result import some_sources
 from memconform.source_audit.deciding.classification import FULL_RAW, MISSING, PREVIEW_ONLY
 from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.reading.contents import entries_of_rows
 from memconform.source_audit.reading.digests import canonical_json
 from memconform.source_audit.reading.entries import Entry
 from memconform.source_audit.reading.legacy_rows import PREVIEW, VECTORS, by_chunk_idx
+from memconform.source_audit.reading.parsing import entries_in
 from memconform.source_audit.reading.set_aside import is_set_aside
 
 FORMAT = "memconform-export"
@@ -78,7 +80,10 @@ class Export:
             ],
             "{} grew after the audit; scan again to export the new entries": self.grown,
             "queued prompts are no entries, and stay only in the transcripts of {}": [
-                held.classification["source"] for held in self.record if has_queued_prompts(held)
+                held.classification["source"] for held in self.record if held.noted("queued_prompts")
+            ],
+            "lines that no known provider writes stay only in the transcripts of {}": [
+                held.classification["source"] for held in self.record if held.noted("unread_lines")
             ],
             "the preview has entries that the raw lacks, and that were not exported, for {}": [
                 held.classification["source"]
@@ -98,16 +103,22 @@ class Export:
 
     def _of_raw(self, held: SourceState) -> Generator[bytes, None, str | None]:
         source = held.classification["source"]
+        if is_of_no_provider(held) and held.noted("unread_lines"):
+            return "no known provider wrote its raw, so no message could be read"
         raws = self.copies.raws.get(source, ())
         for raw in raws:
             audited = AuditedBytes(held, raw)
             with SpooledTemporaryFile(8 * MIB, prefix="memconform-") as spool:
-                for line in _lines(held, "raw", entries_in(audited)):
+                count = 0
+                for line in _lines(held, entries_in(audited)):
                     spool.write(line)  # `writelines` would hold all of them in memory first
+                    count += 1
+                if audited.are_unchanged and count != len(held.entries):
+                    return "an earlier release could not read its raw; scan again"
                 if audited.are_unchanged:
                     spool.seek(0)
                     yield from iter(partial(spool.read, MIB), b"")
-                    self.exported[source] = len(held.entries)
+                    self.exported[source] = count
                     self.grown += [source] * audited.have_grown
                     return None
         return "its raw is not the audited one, or a continuation of it" if raws else "its raw was not found"
@@ -117,35 +128,21 @@ class Export:
         if held.classification["class"] == PREVIEW_ONLY:
             preview = PREVIEW.checked(self.copies.previews.get(source), source)
             copy, sha256 = "preview", PREVIEW.sha256(preview, source)
-            entries = [
-                Entry(
-                    _text(row.entry_type), row.uuid, _text(row.timestamp), row.content, _names(row.tool_names)
-                )
-                for row in preview
-            ]
+            entries = entries_of_rows(preview, ())
         else:
             vectors = sorted(VECTORS.checked(self.copies.vectors.get(source), source), key=by_chunk_idx)
             copy, sha256 = "vectors", VECTORS.sha256(vectors, source)
-            entries = [Entry("turn", "", _text(row.timestamp), row.text_preview) for row in vectors]
+            entries = entries_of_rows((), vectors)
         if sha256 != held.classification[f"{copy}_sha256"]:
             return f"the rows of its {copy} {'changed after the audit' if entries else 'were not found'}"
-        yield from _lines(held, copy, entries)
+        yield from _lines(held, entries)
         self.exported[source] = len(entries)
         return None
 
 
-def _lines(held: SourceState, copy: str, entries: Iterable[Entry]) -> Iterator[bytes]:
+def _lines(held: SourceState, entries: Iterable[Entry]) -> Iterator[bytes]:
     found = held.classification
-    source, label, sha256 = found["source"], found["confidence"], found[f"{copy}_sha256"]
-    new_row = partial(_Row, FORMAT, VERSION, source, label, copy, sha256)
+    new_row = partial(_Row, FORMAT, VERSION, found["source"], found["confidence"], *held.best_copy)
     for position, entry in enumerate(entries):
         row = new_row(position, entry.uuid, entry.kind, entry.timestamp, entry.tools, entry.text)
         yield canonical_json(row) + b"\n"
-
-
-def _text(value: Any) -> str:
-    return value if isinstance(value, str) else ""
-
-
-def _names(value: Any) -> list[str]:
-    return [name for name in value if isinstance(name, str)] if isinstance(value, list) else []

@@ -6,18 +6,25 @@ The audited raw, where it is still there, tells the rest.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import groupby
+from datetime import timedelta
 
+import numpy as np
 from msgspec import Struct
 
 from memconform.base.text import counted
-from memconform.imports.imported import ImportedRow
-from memconform.imports.matching import Matches
-from memconform.imports.raws import AuditedBytes, entries_in
+from memconform.imports.expected import origin_of
+from memconform.imports.imported import ORIGIN
+from memconform.imports.matching import NONE, Matches
+from memconform.imports.pairing import Numbers, runs_in
+from memconform.imports.raws import AuditedBytes
 from memconform.imports.result import Fault
-from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.reading.digests import ABSENT, column_of, digests_in
+from memconform.source_audit.reading.digests import column_of, digests_in
+from memconform.source_audit.reading.entries import TYPES
+from memconform.source_audit.reading.parsing import entries_in
 from memconform.source_audit.reading.raw_file import Raw
+
+TYPE_NAMES = dict(zip(digests_in(column_of(TYPES)), TYPES, strict=True))
+_LATEST_TIME = 2**58  # in microseconds; a greater number is the digest of a text
 
 
 class _Original(Struct, frozen=True, gc=False):
@@ -26,78 +33,112 @@ class _Original(Struct, frozen=True, gc=False):
     begins_with_row: bool
 
 
-def fault_of(kind: str, source: str, number: int, row: ImportedRow, detail: str) -> Fault:
-    return Fault(kind, source, detail, entry=number, uuid=row.name or None, row=row.line or None)
+def losses_of(matches: Matches, absent: Numbers, raws: Sequence[Raw], cut_off: str) -> Iterator[Fault]:
+    """The entries that are absent, or have another text. `cut_off` says which end of the session arrived."""
+    altered = matches.differing("text").tolist()
+    originals = _originals(matches, {*absent.tolist(), *altered}, raws)
+    for first, count in runs_in(absent):
+        uuid = originals[first].uuid if originals else None
+        detail = "; ".join(filter(None, [cut_off, *_absence(matches, first, count)]))
+        yield Fault("absent", matches.source, detail, entry=first, count=count, uuid=uuid or None)
+    for number in altered:
+        row = matches.pairs.partners[number]
+        length = int(matches.rows.table["length"][row])
+        kind, detail = (
+            _by_original(originals[number], length) if originals else _by_digests(matches, number, length)
+        )
+        yield matches.fault(kind, number, row, detail)
 
 
-def losses_of(held: SourceState, matches: Matches, raws: Sequence[Raw]) -> Iterator[Fault]:
-    """The entries that are absent, or have another text."""
-    source = held.classification["source"]
-    originals = _originals(held, matches, raws) if matches.absent or matches.altered else {}
-    for _, run in groupby(enumerate(matches.absent), lambda pair: pair[1] - pair[0]):
-        numbers = [number for _, number in run]
-        uuid = originals[numbers[0]].uuid if originals else None
-        detail = _absence(held, matches, numbers)
-        yield Fault("absent", source, detail, entry=numbers[0], count=len(numbers), uuid=uuid or None)
-    for number, row in sorted(matches.altered.items(), key=lambda pair: pair[0]):
-        kind, detail = _by_original(originals[number], row) if originals else _by_digests(held, number, row)
-        yield fault_of(kind, source, number, row, detail)
+def wrong_fields(matches: Matches, origin: Sequence[str]) -> Iterator[Fault]:
+    """`origin` has those of ORIGIN that are compared."""
+    partners, present = matches.pairs.partners, matches.pairs.present
+    for name in ("uuid", *matches.details):
+        for first, count in runs_in(matches.differing(name)):
+            detail = _difference(
+                name, int(matches.wanted[name][first]), int(matches.offered[name][partners[first]])
+            )
+            yield matches.fault(f"wrong_{name}", first, partners[first], detail, count)
+    bits = matches.rows.table["wrong_origin"][partners[present]]
+    for name in origin if bits.any() else ():
+        for first, count in runs_in(present[bits & 1 << ORIGIN.index(name) > 0]):
+            detail = f"the record's {name} is {origin_of(matches.held)[name]}"
+            yield matches.fault(f"wrong_{name}", first, partners[first], detail, count)
 
 
-def _absence(held: SourceState, matches: Matches, numbers: list[int]) -> str:
-    if len(numbers) == len(held.entries):
-        return "the whole session"
-    uuids, texts = digests_in(held.entries.uuids), digests_in(held.entries.texts)
-    before = matches.row_of(numbers[0] - 1)
-    facts = [f"the session has {counted(len(held.entries), 'entry', 'entries')}"]
-    if before and before.name:
-        facts.append(f"the gap is after uuid {before.name}")
-    if all(texts[number] == ABSENT for number in numbers):
-        facts.append("only tool calls, with an empty text")
-    if all(uuids[number] == ABSENT for number in numbers):
-        facts.append("without a uuid, as a summary is, so known only by the text")
-    if all(number in matches.repeats for number in numbers):
-        facts.append("repeated in the raw, which a store that is keyed by uuid cannot hold")
-    return "; ".join(facts)
+def _difference(name: str, wanted: int, offered: int) -> str:
+    if name == "type":
+        return (
+            f"the type {TYPE_NAMES.get(wanted, 'of the entry')} became {TYPE_NAMES.get(offered, 'another')}"
+        )
+    if NONE in (wanted, offered):
+        return f"the {'entry' if wanted == NONE else 'row'} has no {name}" + " of this session" * (
+            name == "uuid"
+        )
+    if name == "timestamp" and max(wanted, offered) < _LATEST_TIME:
+        shift = timedelta(microseconds=abs(offered - wanted))
+        return f"it is {shift} too {'late' if offered > wanted else 'early'}"
+    return (
+        "the row names other tools, or has them in another order"
+        if name == "tools"
+        else f"it has another {name}"
+    )
 
 
-def _by_digests(held: SourceState, number: int, row: ImportedRow) -> tuple[str, str]:
-    cap, size = held.basis.preview_chars, counted(row.length, "character")
-    text, cut_text = digests_in(held.entries.texts)[number], digests_in(held.entries.cut_texts)[number]
-    if not row.length:
+def _absence(matches: Matches, first: int, count: int) -> Iterator[str]:
+    uuids, texts = matches.wanted["uuid"], matches.wanted["text"]
+    if count == len(uuids):
+        yield "the whole session" if matches.held.is_intact else "all that survives of the session"
+        return
+    gap, before = slice(first, first + count), matches.pairs.partners[first - 1] if first else -1
+    yield f"the session has {counted(len(uuids), 'entry', 'entries')}"
+    if before >= 0 and (uuid := matches.rows.uuid(before)):
+        yield f"the gap is after uuid {uuid}"
+    if (texts[gap] == NONE).all():
+        yield "only tool calls, with an empty text"
+    if uuids[first] != NONE and np.count_nonzero(uuids == uuids[first]) > 1:
+        yield "its uuid is repeated in the session, which a store that is keyed by uuid cannot hold"
+
+
+def _by_digests(matches: Matches, number: int, length: int) -> tuple[str, str]:
+    cap, size, row = (
+        matches.held.basis.preview_chars,
+        counted(length, "character"),
+        matches.pairs.partners[number],
+    )
+    text, cut_text = matches.wanted["text"][number], matches.wanted["cut_text"][number]
+    if not length:
         return "cut", "its text is empty"
-    if row.text == cut_text:
+    if matches.offered["text"][row] == cut_text:
         return "cut", f"only its first {size} are there, as in a preview row"
-    if text == ABSENT:
+    if text == NONE:
         return "changed", f"it has {size}, and the entry has no text"
-    if row.length < cap:
+    if length < cap:
         return "cut_or_changed", f"it has another text, of {size}"
-    if row.cut_text == cut_text and text != cut_text:
+    if matches.offered["cut_text"][row] == cut_text and text != cut_text:
         return "cut_or_changed", f"it has {size}, of which the first {cap:,} are right"
     return "changed", f"it has another text, of {size}"
 
 
-def _by_original(original: _Original, row: ImportedRow) -> tuple[str, str]:
+def _by_original(original: _Original, length: int) -> tuple[str, str]:
     if original.begins_with_row:
-        return (
-            "cut",
-            f"only the first {row.length:,} of its {counted(original.length, 'character')} are there",
-        )
+        return "cut", f"only the first {length:,} of its {counted(original.length, 'character')} are there"
     return (
         "changed",
-        f"it has another text, of {counted(row.length, 'character')}; the entry has {original.length:,}",
+        f"it has another text, of {counted(length, 'character')}; the entry has {original.length:,}",
     )
 
 
-def _originals(held: SourceState, matches: Matches, raws: Sequence[Raw]) -> dict[int, _Original]:
+def _originals(matches: Matches, numbers: set[int], raws: Sequence[Raw]) -> dict[int, _Original]:
     """Empty unless one of the raws is the audited one."""
-    for raw in raws:
-        audited, originals = AuditedBytes(held, raw), {}
+    table = matches.rows.table
+    for raw in raws if numbers else ():
+        audited, originals = AuditedBytes(matches.held, raw), {}
         for number, entry in enumerate(entries_in(audited)):
-            if number not in matches.whole:
-                row = matches.altered.get(number)
+            if number in numbers:
+                row = table[at] if (at := matches.pairs.partners[number]) >= 0 else None
                 is_start = (
-                    row is not None and digests_in(column_of([entry.text[: row.length]]))[0] == row.text
+                    row is not None and column_of([entry.text[: row["length"]]]) == row["text"].tobytes()
                 )
                 originals[number] = _Original(entry.uuid, len(entry.text), is_start)
         if audited.are_unchanged:

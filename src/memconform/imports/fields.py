@@ -1,4 +1,4 @@
-"""Finding a row's source, uuid, text, label and order among its fields."""
+"""Finding the fields that `export` writes among those of an import's rows."""
 
 import json
 import math
@@ -7,31 +7,45 @@ from contextlib import suppress
 from typing import Any
 
 from memconform.base.errors import InputError
+from memconform.imports.rivals import Rivals
+from memconform.imports.spec import ImportSpec
+from memconform.parity.questions import Question
 from memconform.parity.values import Fields, flattened, instant_of
 from memconform.stores.source import Layout
-
-NO_NUMBER = math.nan
 
 # For each role, the names that its field may have at any depth, the likeliest first.
 _USUAL_NAMES = {
     "source": ("source",),
     "uuid": ("uuid",),
-    "text": ("text",),
+    "type": ("role", "type"),
+    "timestamp": ("timestamp", "time", "created_at"),
+    "tools": ("tools", "tool_names"),
+    "text": ("text", "content"),
     "label": ("label",),
+    "copy": ("copy",),
+    "sha256": ("sha256",),
     "order": ("position", "seq", "sequence"),
-    "time": ("timestamp", "time", "created_at"),
 }
-_MOST_SHAPES, _MOST_NAMES = 1024, 30
+_MOST_SHAPES, _MOST_NAMES, _SAMPLE = 1024, 30, 200
 
 
 class FieldFinder:
-    """`named` has the dotted path that the user gave for a role, such as `value.body` or `namespace.1`."""
+    """A role has one field in a row. A copy elsewhere never stands in for it, even if it is empty."""
 
-    def __init__(self, named: Mapping[str, str]) -> None:
-        self._named = named
-        self._paths: dict[tuple[str, ...], dict[str, list[str]]] = {}  # for each shape of row
+    def __init__(self, spec: ImportSpec) -> None:
+        self._spec, self._named = spec, spec.named
+        self._shapes: dict[tuple[str, ...], tuple[dict[str, str], list[str]]] = {}
         self._seen: dict[str, None] = {}
-        self.used: dict[str, dict[str, None]] = {role: {} for role in _USUAL_NAMES}
+        self._unmet = set(spec.ignore_field)
+        self._rivals = Rivals()
+        self._used: dict[str, dict[str, None]] = {role: {} for role in _USUAL_NAMES}
+        self.sample: list[
+            tuple[str, Fields]
+        ] = []  # of the first rows, the source and the fields with no role
+
+    @property
+    def used(self) -> dict[str, str]:
+        return {role: ", ".join(paths) for role, paths in self._used.items() if paths}
 
     def values(self, row: Mapping[str, Any], layout: Layout) -> dict[str, Any]:
         """By role, leaving out those that the row has no value for."""
@@ -39,51 +53,94 @@ class FieldFinder:
         for path in self._named.values():
             _add_list_item(fields, path)
         shape = tuple(fields)
-        if (paths := self._paths.get(shape)) is None:
-            if len(self._paths) == _MOST_SHAPES:
-                self._paths.clear()
-            paths = self._paths[shape] = {role: self._paths_of(role, shape, layout) for role in _USUAL_NAMES}
-            if len(self._seen) < _MOST_NAMES:
-                self._seen |= dict.fromkeys(shape)
+        paths, spare = self._shapes.get(shape) or self._learn(shape, layout)
         values = {}
-        for role, candidates in paths.items():
-            for path in candidates:
-                if (value := fields[path]) is not None:
-                    values[role], self.used[role][path] = value, None
-                    break
+        for role, path in paths.items():
+            if (value := fields[path]) is not None:
+                values[role], self._used[role][path] = value, None
+        self._rivals.add(fields, spare, paths)
+        if len(self.sample) < _SAMPLE:
+            unused = {path: value for path, value in fields.items() if path not in paths.values()}
+            self.sample.append((as_text(values.get("source")), unused))
         return values
 
-    def require_fields(self, name: str, *, needs_uuid: bool) -> None:
-        """After the last row. A misspelt name must not switch the check of labels or of order off."""
-        for role in dict.fromkeys(["source", "text", *["uuid"] * needs_uuid, *self._named]):
-            if not self.used[role]:
+    def require_fields(self, name: str) -> None:
+        """After the last row. A misspelt name must not switch a check off."""
+        having = f"The rows have: {', '.join(list(self._seen)[:_MOST_NAMES])}"
+        for role in dict.fromkeys(["source", "text", *self._named]):
+            if not self._used[role]:
                 raise InputError(
                     f"no row of {name} has the field '{self._named.get(role, role)}'. Name the right one "
-                    f"with --{role}-field, or {role}_field in a config. The rows have: "
-                    + ", ".join(list(self._seen)[:_MOST_NAMES])
+                    f"with --{role}-field, or {role}_field in a config. {having}"
                 )
-        for role in ("source", "uuid"):  # reports quote these
-            if self.used[role].keys() & self.used["text"].keys():
+        if self._unmet:
+            raise InputError(
+                f"no row of {name} has the field '{min(self._unmet)}', which is to be ignored. {having}"
+            )
+        for role in ("source", "uuid", "type"):  # reports quote these
+            if self._used[role].keys() & self._used["text"].keys():
                 raise InputError(f"the {role} and the text of {name} are one field; name each one's own")
 
+    def questions(self) -> Iterator[Question]:
+        settled = {*self._named, *self._spec.ignore}
+        for role, paths in self._used.items():
+            is_meant = role in self._named and self._named[role] not in paths  # it names the end of each
+            if len(paths) > 1 and not is_meant and role not in self._spec.ignore:
+                main, *others = sorted(paths, key=_depth)
+                question = f"Rows without '{main}' have their {role} in '{others[0]}'. Is that only a copy?"
+                yield Question(question, tuple(word for path in others for word in ("--ignore-field", path)))
+                settled.add(role)
+        yield from self._rivals.questions(
+            {role: path for role, path in self.used.items() if role not in settled}
+        )
+
+    def _learn(self, shape: tuple[str, ...], layout: Layout) -> tuple[dict[str, str], list[str]]:
+        """The field of each role in rows of this shape, and the fields that nothing accounts for."""
+        if len(self._shapes) == _MOST_SHAPES:
+            self._shapes.clear()
+        if len(self._seen) < _MOST_NAMES:
+            self._seen |= dict.fromkeys(shape)
+        ignored = {(path, name) for path in shape for name in self._spec.ignore_field if _is_in(path, name)}
+        self._unmet -= {name for _, name in ignored}
+        kept = tuple(path for path in shape if path not in dict(ignored))
+        found = {role: self._paths_of(role, kept, layout) for role in _USUAL_NAMES}
+        paths = {role: its[0] for role, its in found.items() if its}
+        spare = [
+            path
+            for path in kept
+            if path not in (*paths.values(), *layout.stamps, *layout.fills_in, layout.id)
+            and not layout.keeps_books_in(path)
+            and path.rpartition(".")[2] not in ("format", "version")  # of the export
+        ]
+        self._shapes[shape] = paths, spare
+        return paths, spare
+
     def _paths_of(self, role: str, shape: tuple[str, ...], layout: Layout) -> list[str]:
+        """The least deep first."""
         if role in self._named:
             wanted = self._named[role]
-            return [wanted] if wanted in shape else list(_ending_in(wanted, shape))
+            return [wanted] if wanted in shape else sorted(_ending_in(wanted, shape), key=_depth)
         # The time at which a store wrote a row says nothing of the row's place in its session.
-        paths = [
-            path
+        by_name = [
+            sorted((path for path in _ending_in(name, shape) if path not in layout.stamps), key=_depth)
             for name in _USUAL_NAMES[role]
-            for path in _ending_in(name, shape)
-            if path not in layout.stamps
         ]
+        paths = [path for named in by_name for path in named]
+        if role in ("text", "type"):
+            paths.sort(key=_depth)
         return [layout.text, *paths] if role == "text" and layout.text and layout.text in shape else paths
 
 
+def _depth(path: str) -> int:
+    return path.count(".")
+
+
+def _is_in(path: str, parent: str) -> bool:
+    return path == parent or path.startswith(f"{parent}.")
+
+
 def _ending_in(name: str, shape: tuple[str, ...]) -> Iterator[str]:
-    """The least deep first."""
-    paths = (path for path in shape if path == name or path.endswith(f".{name}"))
-    return iter(sorted(paths, key=lambda path: path.count(".")))
+    return (path for path in shape if path == name or path.endswith(f".{name}"))
 
 
 def _add_list_item(fields: Fields, path: str) -> None:
@@ -98,13 +155,19 @@ def as_text(value: Any) -> str:
     return value if type(value) is str else "" if value is None else json.dumps(value)
 
 
+def as_names(value: Any) -> list[str]:
+    """A list; or a text that spells one, for a store that has no lists."""
+    if isinstance(value, list):
+        return list(map(as_text, value))
+    names = as_text(value).strip("[]{}")
+    return [name.strip(" \"'") for name in names.split(",")] if names else []
+
+
 def as_number(value: Any) -> float:
-    """A number or a time, however it is spelled."""
-    if value is None:
-        return NO_NUMBER
+    """A number or a time, however it is spelled; NaN if it is neither."""
     if instant := instant_of(value):
         return float(instant.microseconds)
     try:
         return float(value)
     except (TypeError, ValueError, OverflowError):
-        return NO_NUMBER
+        return math.nan

@@ -1,54 +1,57 @@
 """What an import holds, as digests: memory grows with its rows, and never with their texts."""
 
+import math
 import struct
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from msgspec import Struct
+import numpy as np
+from numpy.typing import NDArray
 
-from memconform.imports.fields import NO_NUMBER
+from memconform.imports.spec import ImportSpec
+from memconform.parity.questions import Question
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.reading.digests import Column, column_of, digests_in
+from memconform.source_audit.reading.digests import Column, column_of
+from memconform.source_audit.reading.entries import Entry, time_of, tools_text
 
-_PACKED = struct.Struct("=24sqqddI")  # three digests, the rest of `ImportedRow`, and the size of the uuid
+ORIGIN = ("label", "copy", "sha256")  # the fields that all the rows of a source share
 
-
-class ImportedRow(Struct, frozen=True, gc=False):
-    uuid: int
-    text: int
-    cut_text: int  # of the text as a preview row would hold it
-    length: int
-    line: int  # 0 in a folder of transcripts
-    rank: float  # from the field that gives the order
-    time: float
-    name: str  # the uuid itself
-    start: int  # where it is packed
-    end: int
+_ROW = np.dtype(
+    [
+        *((name, "u8") for name in ("uuid", "text", "cut_text", "type", "tools", "timestamp")),
+        *((name, "i8") for name in ("length", "line", "name_end")),  # the line is 0 in a transcript
+        ("rank", "f8"),  # from the field that gives the order
+        ("wrong_origin", "u1"),  # a bit for each of ORIGIN
+    ]
+)
+_PACKED = struct.Struct("=40sQqqqdB")
 
 
-class PackedRows:
-    """One source's rows in the order in which they came, in a fifth of the memory that objects take."""
+class Rows:
+    """One source's rows, in the order in which they came."""
 
     def __init__(self) -> None:
-        self._bytes = bytearray()
+        self._packed, self._names = bytearray(), bytearray()
 
-    def add(self, digests: Column, length: int, line: int, rank: float, time: float, uuid: str) -> None:
-        name = uuid.encode(errors="surrogatepass")
-        self._bytes += _PACKED.pack(digests, length, line, rank, time, len(name)) + name
+    def add(self, entry: Entry, cap: int, line: int, rank: float, wrong_origin: int) -> None:
+        text = entry.text
+        digests = column_of([entry.uuid, text, text[:cap], entry.kind, tools_text(entry.tools)])
+        self._names += entry.uuid.encode(errors="surrogatepass")
+        self._packed += _PACKED.pack(
+            digests, time_of(entry.timestamp), len(text), line, len(self._names), rank, wrong_origin
+        )
 
-    def at(self, start: int) -> ImportedRow:
-        digests, length, line, rank, time, size = _PACKED.unpack_from(self._bytes, start)
-        uuid, text, cut_text = digests_in(digests)
-        end = start + _PACKED.size + size
-        name = self._bytes[end - size : end].decode(errors="surrogatepass")
-        return ImportedRow(uuid, text, cut_text, length, line, rank, time, name, start, end)
+    @property
+    def table(self) -> NDArray[np.void]:
+        return np.frombuffer(self._packed, _ROW)
 
-    def __iter__(self) -> Iterator[ImportedRow]:
-        start = 0
-        while start < len(self._bytes):
-            yield (row := self.at(start))
-            start = row.end
+    def uuid(self, at: int) -> str | None:
+        ends = self.table["name_end"]
+        return self._names[ends[at - 1] if at else 0 : ends[at]].decode(errors="surrogatepass") or None
+
+    def line(self, at: int) -> int | None:
+        return int(self.table["line"][at]) or None
 
 
 @dataclass
@@ -57,33 +60,33 @@ class Imported:
 
     name: str
     record: Mapping[str, SourceState]
+    spec: ImportSpec
     lists_in_order: bool = True  # the order in which the rows came was meant, and is not a store's own
-    has_only_entries: bool = False  # it is transcripts, so no row can be a tool result
+    lines: dict[str, Column] | None = None  # by source, if the import is a folder of transcripts
     fields: dict[str, str] = field(default_factory=dict)  # the path that each role was read from
+    likely_fields: dict[str, str] = field(default_factory=dict)  # for a role that no row has
+    own_types: set[str] = field(default_factory=set)  # the words that it has for types, and `export` has not
     counts: Counter[str] = field(default_factory=Counter)  # of rows, by source; "" is none
     lossless_rows: Counter[str] = field(default_factory=Counter)  # those labelled so, likewise
     first_lossless: dict[str, tuple[str, int]] = field(default_factory=dict)  # its uuid and line
-    doubts: list[str] = field(default_factory=list)  # signs that these may not be all the rows
+    questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    _packed: defaultdict[str, PackedRows] = field(default_factory=lambda: defaultdict(PackedRows))
+    _rows: defaultdict[str, Rows] = field(default_factory=lambda: defaultdict(Rows))
 
     def add(
-        self,
-        source: str,
-        uuid: str,
-        text: str,
-        line: int = 0,
-        rank: float = NO_NUMBER,
-        time: float = NO_NUMBER,
+        self, source: str, entry: Entry, line: int = 0, rank: float = math.nan, wrong_origin: int = 0
     ) -> None:
         held = self.record.get(source)
-        digests = column_of([uuid, text, text[: held.basis.preview_chars] if held else ""])
-        self._packed[source].add(digests, len(text), line, rank, time, uuid)
+        self._rows[source].add(entry, held.basis.preview_chars if held else 0, line, rank, wrong_origin)
         self.counts[source] += 1
 
     def add_lossless_label(self, source: str, uuid: str, line: int) -> None:
         self.lossless_rows[source] += 1
         self.first_lossless.setdefault(source, (uuid, line))
 
-    def rows_of(self, source: str) -> PackedRows:
-        return self._packed.get(source) or PackedRows()
+    def rows_of(self, source: str) -> Rows:
+        return self._rows.get(source) or Rows()
+
+    def compares(self, role: str) -> bool:
+        has_it = role in self.fields if self.lines is None else role not in (*ORIGIN, "order")
+        return has_it and role not in self.spec.ignore

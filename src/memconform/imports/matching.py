@@ -1,90 +1,86 @@
 """Pairing one source's rows with the entries that the record has for it."""
 
-from collections import Counter, defaultdict, deque
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 
-from memconform.imports.imported import ImportedRow, PackedRows
-from memconform.source_audit.reading.digests import ABSENT, digests_in, pairs_in
-from memconform.source_audit.reading.transcript import Entries
+import numpy as np
+from numpy.typing import NDArray
 
+from memconform.imports.expected import DETAILS, columns_of
+from memconform.imports.imported import Imported
+from memconform.imports.pairing import Keys, Numbers, Pairs, combined, keys_in
+from memconform.imports.result import Fault
+from memconform.source_audit.deciding.source_state import SourceState
+from memconform.source_audit.reading.digests import ABSENT
 
-def key_of(uuid: int, text: int) -> int:
-    """One number takes a third of the memory of a pair."""
-    return uuid << 64 | text
-
-
-# Many lines that are no entries have neither a uuid nor a text, so one more such row proves nothing.
-_BLANK = key_of(ABSENT, ABSENT)
+NONE = np.uint64(ABSENT)
 
 
-@dataclass
 class Matches:
-    """Entries are given by their number in the source."""
+    """Entries are given by their number in the source, and rows by their place in its listing."""
 
-    rows: PackedRows
-    whole: dict[int, int] = field(default_factory=dict)  # the start of each one's row, in the rows' order
-    altered: dict[int, ImportedRow] = field(default_factory=dict)
-    doubled: list[tuple[int, ImportedRow]] = field(default_factory=list)
-    absent: list[int] = field(default_factory=list)
-    strays: list[ImportedRow] = field(default_factory=list)  # no entries of this source
-    # For an entry that the raw has several times, all of its numbers. Any of its rows may be any of them.
-    repeats: dict[int, list[int]] = field(default_factory=dict)
-    unplaceable: set[int] = field(default_factory=set)  # with too many rows or too few to say which is which
-
-    def row_of(self, number: int) -> ImportedRow | None:
-        return self.rows.at(self.whole[number]) if number in self.whole else self.altered.get(number)
-
-
-def match(entries: Entries, rows: PackedRows) -> Matches:
-    matches, first_of = Matches(rows), dict[int, int]()
-    for number, pair in enumerate(pairs_in(entries.uuids, entries.texts)):
-        if (first := first_of.setdefault(key_of(*pair), number)) != number:
-            matches.repeats[number] = matches.repeats.setdefault(first, [first])
-            matches.repeats[first].append(number)
-    uuids = set(digests_in(entries.uuids))
-    taken, others = Counter[int](), []
-    for row in rows:
-        # An importer may have made up a uuid for an entry that has none, such as a summary.
-        key = key_of(row.uuid if row.uuid in uuids else ABSENT, row.text)
-        if (number := first_of.get(key, -1)) < 0:
-            others.append(row)
-        elif number not in matches.whole:
-            matches.whole[number] = row.start
-        elif taken[number] + 1 < len(matches.repeats.get(number, ())):
-            taken[number] += 1
-            matches.whole[matches.repeats[number][taken[number]]] = row.start
+    def __init__(self, held: SourceState, imported: Imported) -> None:
+        self.held, self.source = held, held.classification["source"]
+        self.rows = imported.rows_of(self.source)
+        table = self.rows.table
+        self.wanted = columns_of(held)
+        self.offered: dict[str, Keys] = {name: table[name] for name in self.wanted}
+        self.details = [name for name in DETAILS if name in self.wanted and imported.compares(name)]
+        # The rows by the field that gives their order, and else as they were listed.
+        self.sequence: Numbers = np.argsort(table["rank"], kind="stable")
+        is_other = np.zeros(len(table), bool)
+        if imported.compares("uuid"):
+            is_known = np.isin(table["uuid"], self.wanted["uuid"])
+            if held.contents and not is_known.all():
+                is_other = ~is_known & np.isin(table["uuid"], keys_in(held.contents.other_uuids))
+            # An importer may have made up a uuid for an entry that has none, such as a summary.
+            self.offered["uuid"] = np.where(is_known, table["uuid"], NONE)
         else:
-            matches.unplaceable.update(matches.repeats.get(number, [number]))
-            if key == _BLANK:
-                matches.strays.append(row)
-            else:
-                matches.doubled.append((number, row))
-    uuids.discard(ABSENT)
-    _match_other_texts(entries, others, uuids, matches)
-    return matches
+            self.wanted["uuid"], self.offered["uuid"] = (
+                np.full_like(self.wanted["uuid"], NONE),
+                np.full(len(table), NONE),
+            )
+        # These agree for any entry and a row whose uuid is no entry's.
+        self.wanted["no_uuid"], self.offered["no_uuid"] = (
+            np.full_like(self.wanted["uuid"], NONE),
+            self.offered["uuid"],
+        )
+        self.of_other_lines: Numbers = np.flatnonzero(is_other)  # such as tool results
+        self.pairs = Pairs(len(self.wanted["uuid"]), self.sequence[~is_other[self.sequence]])
 
+    @classmethod
+    def of(cls, held: SourceState, imported: Imported) -> "Matches":
+        matches = cls(held, imported)
+        for names, among in matches._ways_to_pair():
+            if not (len(matches.pairs.left) and len(matches.pairs.absent)):
+                break
+            matches.pairs.pair(*matches.keys(*names), among)
+        return matches
 
-def _match_other_texts(entries: Entries, rows: list[ImportedRow], uuids: set[int], matches: Matches) -> None:
-    """A row with another text is known by its uuid, or else by its first characters."""
-    waiting: defaultdict[int, deque[int]] = defaultdict(deque)
-    wanted = {row.uuid for row in rows} & uuids
-    number_of: dict[int, int] = {}
-    for number, (uuid, cut_text) in enumerate(pairs_in(entries.uuids, entries.cut_texts)):
-        if uuid in wanted:
-            number_of.setdefault(uuid, number)
-        if number not in matches.whole:
-            matches.unplaceable.update(matches.repeats.get(number, ()))
-            if uuid in wanted or uuid == ABSENT:
-                waiting[cut_text if uuid == ABSENT else uuid].append(number)
-    for row in rows:
-        if numbers := waiting.get(row.uuid if row.uuid in uuids else row.cut_text):
-            matches.altered[numbers.popleft()] = row
-        elif row.uuid in uuids:
-            matches.doubled.append((number_of[row.uuid], row))
-        else:
-            matches.strays.append(row)
-    matches.absent = [
-        number
-        for number in range(len(entries))
-        if number not in matches.whole and number not in matches.altered
-    ]
+    def keys(self, *names: str) -> tuple[Keys, Keys]:
+        """Of the entries, and of the rows."""
+        return combined(self.wanted[name] for name in names), combined(self.offered[name] for name in names)
+
+    def differing(self, name: str) -> Numbers:
+        """The entries whose row has another value."""
+        present = self.pairs.present
+        return np.compress(
+            self.wanted[name][present] != self.offered[name][self.pairs.partners[present]], present
+        )
+
+    def fault(self, kind: str, number: int | None, row: int, detail: str, count: int = 1) -> Fault:
+        return Fault(kind, self.source, detail, number, count, self.rows.uuid(row), self.rows.line(row))
+
+    def _ways_to_pair(
+        self,
+    ) -> Iterator[tuple[list[str], NDArray[np.bool_] | bool]]:
+        """The fields that must agree, and the entries that they can tell. Only the first way is no fault."""
+        yield ["uuid", "text", *self.details], True
+        has_times = "timestamp" in self.details
+        if has_times:
+            yield ["uuid", "text", "timestamp"], True
+        yield ["uuid", "text"], True
+        yield ["uuid"], self.wanted["uuid"] != NONE
+        yield ["uuid", "cut_text"], True
+        if has_times:
+            yield ["uuid", *self.details], self.wanted["timestamp"] != NONE
+        yield ["no_uuid", "text", *self.details], True

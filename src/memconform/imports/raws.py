@@ -1,12 +1,14 @@
 """Reading a raw again after the audit, as far as it was audited."""
 
-from codecs import BOM_UTF8
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.reading.entries import Entry, decode_lines, entries_of
-from memconform.source_audit.reading.raw_file import Raw, blocks_of, line_batches
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.raw_file import Raw, blocks_of
+from memconform.source_audit.reading.transcript import read_transcript
 
 Raws = Mapping[str, Sequence[Raw]]  # for each source, the files that may be its raw
 
@@ -33,21 +35,25 @@ class AuditedBytes:
 
 
 def begins_as_audited(held: SourceState, raw: Raw) -> bool:
+    return _read(held, raw).are_unchanged
+
+
+def has_grown(held: SourceState, raws: Sequence[Raw]) -> bool:
+    return any(audited.are_unchanged and audited.have_grown for audited in (_read(held, raw) for raw in raws))
+
+
+def filled_in(held: SourceState, raws: Sequence[Raw]) -> SourceState:
+    """With what an earlier release did not keep of a raw, if that is still there and reads as it did."""
+    for raw in raws if held.contents is None else ():
+        audited, limits = AuditedBytes(held, raw), LegacyLimits(preview_chars=held.basis.preview_chars)
+        transcript = read_transcript(audited, limits, None)
+        if audited.are_unchanged and transcript.entries == held.entries and not transcript.unread_lines:
+            return replace(held, contents=transcript.contents)
+    return held
+
+
+def _read(held: SourceState, raw: Raw) -> AuditedBytes:
     audited = AuditedBytes(held, raw)
     for _ in audited:
         pass
-    return audited.are_unchanged
-
-
-def has_queued_prompts(held: SourceState) -> bool:
-    """People wrote them, but they are no entries, so they are neither exported nor verified."""
-    return any(note["code"] == "queued_prompts" for note in held.classification.get("notes", ()))
-
-
-def entries_in(blocks: Iterable[bytes]) -> Iterator[Entry]:
-    """The entries that the audit counts, with their texts."""
-    for number, batch in enumerate(line_batches(blocks)):
-        if isinstance(batch, list):
-            if number == 0:
-                batch[0] = batch[0].removeprefix(BOM_UTF8)
-            yield from entries_of(decode_lines(batch)[0])
+    return audited

@@ -2,19 +2,25 @@
 
 import json
 import os
+import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
+from functools import lru_cache, partial
 from pathlib import Path
+from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
 from memconform.base.text import counted
-from memconform.imports.fields import FieldFinder, as_number, as_text
-from memconform.imports.imported import Imported
-from memconform.imports.raws import entries_in
+from memconform.imports.expected import DETAILS, columns_of, origin_of, wrong_origin
+from memconform.imports.fields import FieldFinder, as_names, as_number, as_text
+from memconform.imports.imported import ORIGIN, Imported
+from memconform.imports.raws import Raws, filled_in
+from memconform.imports.result import some_sources
+from memconform.imports.spec import ImportSpec
 from memconform.parity.opening import open_source
+from memconform.parity.questions import Question
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.rows import RowMapping
 from memconform.rows.dumps import DumpSource
@@ -22,41 +28,29 @@ from memconform.scan.contents import RawFile, Transcripts
 from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.reading.digests import ABSENT, digests_in
-from memconform.source_audit.reading.raw_file import blocks_of
+from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.digests import ABSENT, column_of, digests_in
+from memconform.source_audit.reading.entries import TYPES, Entry, time_of, tools_text
+from memconform.source_audit.reading.raw_file import PACKED, blocks_of
+from memconform.source_audit.reading.transcript import read_transcript
 from memconform.stores.source import Source, described
 from memconform.stores.sql.format import TABLE
 
+_WORD = re.compile(r"[\w-]{1,30}")
+_MOST_TYPES = 20
 _ROWS_BETWEEN_PROGRESS = 1000
 
 
-@dataclass(frozen=True)
-class ImportSpec:
-    """Where an import is, and how to read it."""
-
-    names: Sequence[str]
-    fields: Mapping[str, str | None] = field(default_factory=dict)  # the path for a role, such as "text"
-    unordered: bool = False  # the order of a file's rows means nothing
-    allow_outside: bool = False
-    null: str | None = None  # the word for no value in CSV
-
-    @property
-    def named(self) -> dict[str, str]:
-        return {role: path for role, path in self.fields.items() if path is not None}
-
-
-def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Progress) -> Imported:
+def read_import(spec: ImportSpec, sources: Sequence[SourceState], raws: Raws, progress: Progress) -> Imported:
     record = {held.classification["source"]: held for held in sources}
-    if "" in spec.names:  # as a path it would be the current folder
-        raise InputError("the name of the import is empty; is a variable unset?")
+    record = {source: filled_in(held, raws.get(source, ())) for source, held in record.items()}
     names = spec.names
     if len(names) == 1 and os.path.isdir(names[0]):  # noqa: PTH112 - a URL may be too long for a path
         folder = Path(names[0])
         if row_files := _files_of_rows(folder):
             names = row_files
         elif (files := _transcripts_in(folder, spec, progress)) is not None:
-            imported = Imported(names[0], record, lists_in_order=not spec.unordered, has_only_entries=True)
-            return _read_transcripts(files, imported, progress)
+            return _read_transcripts(files, Imported(names[0], record, spec, not spec.unordered), progress)
     with open_source(names, RowMapping(null=spec.null)) as source:
         if isinstance(source, StoreSnapshot):
             raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")
@@ -66,24 +60,37 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], progress: Prog
 def _read_rows(
     source: Source, spec: ImportSpec, record: Mapping[str, SourceState], progress: Progress
 ) -> Imported:
-    imported, finder, hidden = Imported(source.name, record), FieldFinder(spec.named), Counter[str]()
+    imported, finder, hidden = Imported(source.name, record, spec), FieldFinder(spec), Counter[str]()
+    types, wrong = spec.types, lru_cache(1024)(lambda name, origin: wrong_origin(record[name], origin))
     for count, row in enumerate(source.rows(), 1):
-        values = finder.values(row.fields, source.layout)
-        name, uuid = as_text(values.get("source")), as_text(values.get("uuid"))
+        line = row.line or 0
+        value = finder.values(row.fields, source.layout).get
+        name, uuid, kind = as_text(value("source")), as_text(value("uuid")), as_text(value("type"))
         if row.hidden:
             hidden[row.hidden] += 1
         else:
-            rank, time = as_number(values.get("order")), as_number(values.get("time"))
-            imported.add(name, uuid, as_text(values.get("text")), row.line or 0, rank, time)
-            if as_text(values.get("label")).strip().lower() == LOSSLESS:
-                imported.add_lossless_label(name, uuid, row.line or 0)
+            kind, tools = types.get(kind, kind), as_names(value("tools"))
+            entry = Entry(kind, uuid, as_text(value("timestamp")), as_text(value("text")), tools)
+            origin = as_text(value("label")).strip().lower(), as_text(value("copy")), as_text(value("sha256"))
+            imported.add(
+                name, entry, line, as_number(value("order")), wrong(name, origin) if name in record else 0
+            )
+            if origin[0] == LOSSLESS:
+                imported.add_lossless_label(name, uuid, line)
+            if kind not in TYPES and len(imported.own_types) < _MOST_TYPES and _WORD.fullmatch(kind):
+                imported.own_types.add(kind)
         if count % _ROWS_BETWEEN_PROGRESS == 0:
             progress("imported rows", count, None)
     if imported.counts:
-        finder.require_fields(source.name, needs_uuid=_has_uuids(imported))
-    imported.fields = {role: ", ".join(paths) for role, paths in finder.used.items() if paths}
+        finder.require_fields(source.name)
+        imported.questions += finder.questions()
+        imported.questions += (
+            Question(f"These may not be all the rows: {doubt}. Are they?", ("--ignore", "unread-rows"))
+            for doubt in source.doubts
+        )
+    imported.fields = finder.used
+    imported.likely_fields = dict(_likely_fields(finder, record))
     imported.lists_in_order = not spec.unordered and _lists_in_order(source)
-    imported.doubts += source.doubts if imported.counts else ()
     imported.notes += [f"not read: {what}" for what in described(source.companions)]
     imported.notes += [
         f"the store serves {counted(count, 'row')} to nobody ({why}), so they count as absent"
@@ -92,9 +99,25 @@ def _read_rows(
     return imported
 
 
-def _has_uuids(imported: Imported) -> bool:
-    known = (imported.record[source] for source in imported.counts if source in imported.record)
-    return any(uuid != ABSENT for held in known for uuid in digests_in(held.entries.uuids))
+def _likely_fields(finder: FieldFinder, record: Mapping[str, SourceState]) -> Iterator[tuple[str, str]]:
+    """For a role that no row has, a field that has such values in most of the first rows."""
+    sample = [(record[source], fields) for source, fields in finder.sample if source in record]
+    for role in {"uuid", *DETAILS, *ORIGIN} - finder.used.keys():
+        fits, filled = Counter[str](), Counter[str]()
+        for held, fields in sample:
+            for path, value in fields.items():
+                filled[path] += bool(value)
+                fits[path] += bool(value) and _is_a_value_of(role, held, value)
+        if likely := [path for path, count in fits.most_common() if 2 * count > filled[path]]:
+            yield role, likely[0]
+
+
+def _is_a_value_of(role: str, held: SourceState, value: Any) -> bool:
+    if role in ORIGIN:
+        return bool(value == origin_of(held)[role])
+    text = tools_text(as_names(value)) if role == "tools" else as_text(value)
+    digest = time_of(text) if role == "timestamp" else digests_in(column_of([text]))[0]
+    return digest != ABSENT and digest in columns_of(held).get(role, ())
 
 
 def _lists_in_order(source: Source) -> bool:
@@ -130,23 +153,39 @@ def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress
     # A record may know a set-aside copy as a source of its own.
     sessions = {name: raws for name, raws in files.by_source().items() if name in imported.record}
     sessions = {**files.sessions, **sessions}
-    passed_over = 0
+    passed_over, imported.lines = 0, {}
     for done, (source, raws) in enumerate(sessions.items(), 1):
-        served = _served(raws)
+        served, add = _served(raws), partial(_add_entries, imported, source)
         passed_over += len(raws) - len(served)
-        for raw in served:
-            for entry in entries_in(blocks_of(str(raw.path), source)):
-                imported.add(source, entry.uuid, entry.text)
+        read = [
+            read_transcript(blocks_of(str(raw.path), source), LegacyLimits(), None, source, add)
+            for raw in served
+        ]
+        imported.lines[source] = b"".join(copy.contents.lines for copy in read)
         progress("imported transcripts", done, len(sessions))
-    imported.notes.append("lines that are no entries, such as tool results, were not compared")
+    strangers = [name for name, lines in imported.lines.items() if lines and not imported.counts[name]]
+    if strangers := [
+        name for name in strangers if name not in imported.record and name not in imported.spec.ignore_source
+    ]:
+        question = f"The audit never saw {some_sources(strangers)}. Do those files belong in the import?"
+        imported.questions.append(Question(question, ("--ignore", "other-sources")))
+    if files.subagent_files:
+        imported.notes.append(
+            f"not audited, so not compared: {counted(files.subagent_files, 'subagent file')}"
+        )
     if passed_over:
         copies = counted(passed_over, "set-aside or compressed copy", "set-aside or compressed copies")
         imported.notes.append(f"not read, since the session has its own file: {copies}")
     return imported
 
 
+def _add_entries(imported: Imported, source: str, entries: list[Entry]) -> None:
+    for entry in entries:
+        imported.add(source, entry)
+
+
 def _served(raws: Sequence[RawFile]) -> list[RawFile]:
     """One file in each project: the session's own, or else the largest copy."""
     own = [raw for raw in raws if not raw.is_set_aside]
-    best_last = sorted(own or raws, key=lambda raw: (raw.path.suffix != ".gz", raw.size))
+    best_last = sorted(own or raws, key=lambda raw: (raw.is_lines, raw.path.suffix not in PACKED, raw.size))
     return list({raw.path.parent: raw for raw in best_last}.values())

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from memconform.source_audit.reading.raw_file import PACKED
 from memconform.source_audit.reading.set_aside import is_set_aside
 
 JsonRow = dict[str, Any]  # a preview row or a vector row
@@ -30,6 +31,15 @@ class RawFile:
     def is_set_aside(self) -> bool:
         return is_set_aside(self.path.name)
 
+    @property
+    def unpacked_name(self) -> str:
+        return self.path.stem if self.path.suffix in PACKED else self.path.name
+
+    @property
+    def is_lines(self) -> bool:
+        """A session that was a document goes on as lines, in a file beside it."""
+        return self.path.suffix != ".json"
+
 
 @dataclass(frozen=True)
 class Transcripts:
@@ -41,5 +51,5 @@ class Transcripts:
     def by_source(self) -> dict[str, Sequence[RawFile]]:
         """Also each orphaned copy under its own name, since the collector takes it for a session."""
         copies = [file for files in self.sessions.values() for file in files if file.is_set_aside]
-        named = {file.path.name.removesuffix(".gz").removesuffix(".jsonl"): [file] for file in copies}
+        named = {file.unpacked_name.removesuffix(".jsonl"): [file] for file in copies}
         return {**named, **self.sessions}

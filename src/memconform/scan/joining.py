@@ -56,6 +56,7 @@ def _merit(
         entries,
         not file.is_set_aside,
         intact,
+        file.is_lines,
         file.size,
         _is_collected_file(file, collected),
     )

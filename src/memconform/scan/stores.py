@@ -129,7 +129,7 @@ def _notes_on_files(files: Transcripts, observations: Sequence[Mapping[str, Any]
     for path in files.passed_over:
         yield f"not audited, as it is not a regular file in a project's folder: {path}"
     for path in files.unread:
-        yield f"not audited, as only .jsonl, .jsonl.gz and set-aside copies are read: {path}"
+        yield f"not audited, as only .jsonl, .jsonl.gz, .jsonl.zst and set-aside copies are read: {path}"
 
 
 def _notes_on_keys(unread: Counter[str]) -> Iterator[str]:

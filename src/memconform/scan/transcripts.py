@@ -1,7 +1,6 @@
-"""Finding the session files in a Claude Code projects folder."""
+"""Finding the session files in a folder of transcripts."""
 
 import os
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
@@ -11,24 +10,29 @@ from memconform.base.errors import InputError
 from memconform.base.overwriting import declare_input
 from memconform.base.progress import Progress
 from memconform.scan.contents import RawFile, Transcripts
+from memconform.source_audit.reading.parsing import entries_in, provider_in
+from memconform.source_audit.reading.providers import PROVIDERS
 from memconform.source_audit.reading.raw_file import blocks_of
 from memconform.source_audit.reading.set_aside import session_of
 
 SUFFIX = ".jsonl"
-_ENTRY_TYPE = re.compile(rb'"type"\s*:\s*"(user|assistant|summary)"')
+_DOCUMENT = ".json"
 
 
 def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -> Transcripts:
     """A session is `<project>/<id>.jsonl`. A folder that has none, but has `<id>.jsonl`, is one project.
 
-    A session's files also include its `.gz` files, and the copies that Claude Code has set aside.
+    A file that shows its provider by its name or its first lines is a session at any depth. A session's files
+    also include its packed files, and the copies that Claude Code has set aside.
     """
     try:
         _check_is_not_the_home(folder)
         files, unread = [], []
         for path in _walk(folder):
+            if path.suffix == _DOCUMENT and not (_has_a_providers_name(path) or _shows_its_provider(path)):
+                continue
             declare_input(path)
-            if session_of(path.name) is None:
+            if _session_of(path) is None:
                 unread.append(path)
                 continue
             files.append(path)
@@ -42,14 +46,29 @@ def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -
 
 def holds_a_transcript(files: Transcripts) -> bool:
     """Guards against a wrong folder: any file of JSON lines would pass as a lossless, empty session."""
-    return any(_begins_like_a_transcript(raw.path) for raws in files.sessions.values() for raw in raws)
+    return any(_has_an_entry(raw.path) for raws in files.sessions.values() for raw in raws)
 
 
-def _begins_like_a_transcript(path: Path) -> bool:
+def _has_an_entry(path: Path) -> bool:
     try:
-        return bool(_ENTRY_TYPE.search(next(blocks_of(str(path), ""), b"")))
+        return any(entries_in(blocks_of(str(path), "")))
     except InputError:  # the audit will say what is wrong with the file
         return False
+
+
+def _session_of(path: Path) -> str | None:
+    return path.stem if path.suffix == _DOCUMENT else session_of(path.name)
+
+
+def _has_a_providers_name(path: Path) -> bool:
+    return any(provider.file_name and provider.file_name.fullmatch(path.name) for provider in PROVIDERS)
+
+
+def _shows_its_provider(path: Path) -> bool:
+    """Whether its provider is one whose sessions may be at any depth."""
+    if "subagents" in path.parts or not path.is_file():
+        return False
+    return provider_in(blocks_of(str(path), path.stem)).file_name is not None
 
 
 def _check_is_not_the_home(folder: Path) -> None:
@@ -68,28 +87,33 @@ def _walk(folder: Path) -> Iterator[Path]:
             for entry in entries:
                 if entry.is_dir(follow_symlinks=current is folder):
                     pending.append(current / entry.name)
-                elif entry.name.endswith(SUFFIX) or f"{SUFFIX}." in entry.name:
+                elif entry.name.endswith((SUFFIX, _DOCUMENT)) or f"{SUFFIX}." in entry.name:
                     yield current / entry.name
 
 
 def _sorted_out(folder: Path, files: list[Path], allow_outside: bool) -> Transcripts:
     depths = {path: len(path.parts) - len(folder.parts) for path in sorted(files)}
-    session_depth = next((depth for depth in (2, 1) if depth in depths.values()), None)
-    if session_depth is None and not all("subagents" in path.parts for path in files):
+    named = {path for path in files if path.suffix == _DOCUMENT or _has_a_providers_name(path)}
+    others = {depth for path, depth in depths.items() if path not in named}
+    session_depth = next((depth for depth in (2, 1) if depth in others), None)
+    named |= {
+        path for path in depths.keys() - named if depths[path] != session_depth and _shows_its_provider(path)
+    }
+    if session_depth is None and not all("subagents" in path.parts for path in depths.keys() - named):
         raise InputError(f"{folder} has transcripts only in deeper folders; sessions are PROJECT/ID{SUFFIX}")
     root = folder.resolve()
     sessions: defaultdict[str, dict[Path, RawFile]] = defaultdict(dict)
     subagent_files, passed_over = 0, []
     for path, depth in depths.items():
-        if session_depth is None or depth > session_depth:
+        if path not in named and (session_depth is None or depth > session_depth):
             subagent_files += 1
-        elif depth != session_depth or not path.is_file():
+        elif (path not in named and depth != session_depth) or not path.is_file():
             passed_over.append(path)
         else:
             target = path.resolve()
             if not (allow_outside or target.is_relative_to(root)):
                 raise InputError(f"{path} leads out of {folder} through a link; --allow-outside reads it")
-            raws = sessions[session_of(path.name) or ""]
+            raws = sessions[_session_of(path) or ""]
             raws.setdefault(target, RawFile(path, path.stat().st_size))  # links count once
     return Transcripts(
         {name: list(raws.values()) for name, raws in sessions.items()}, subagent_files, passed_over

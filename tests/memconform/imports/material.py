@@ -6,6 +6,7 @@ from tests.support.audit_material import assistant, chunk, raw, rows, seen, summ
 from tests.support.rows import run, saved
 
 LONG = "".join(f"step {number} of the release. " for number in range(200))
+NO_ROWS = ("--ignore", "preview-only", "--ignore", "vector-only")  # a folder cannot have these sessions
 TOOL_RESULT = user("r1", [{"type": "tool_result", "content": "ok"}])
 RAWS = {
     "ann": raw(
@@ -44,12 +45,10 @@ class Audited:
     def exported(self, output="export.jsonl"):
         return [json.loads(line) for line in (self.folder / output).read_bytes().splitlines()]
 
-    def rows(self, *more):
-        """A right import, with the four fields and these."""
+    def rows(self, *, with_position=False):
+        """A right import."""
         assert self.export().code == 0
-        return [
-            {key: row[key] for key in ("source", "uuid", "text", "label", *more)} for row in self.exported()
-        ]
+        return self.exported() if with_position else dropping(self.exported(), "position")
 
     def verify(self, imported, *options):
         if isinstance(imported, list):
@@ -58,8 +57,19 @@ class Audited:
 
 
 def faults(ran):
-    assert ran.code == bool(ran.json["faults"]), ran.err
+    assert ran.code == (1 if ran.json["faults"] else 0), ran.err
     return [(fault["kind"], fault["source"], fault["entry"]) for fault in ran.json["faults"]]
+
+
+def answers(ran):
+    """The flags of each question of an undecided run."""
+    assert (ran.code, ran.json["verdict"], ran.json["passed"]) == (2, "undecided", False), ran.err
+    assert "Import UNDECIDED" in ran.err
+    return [" ".join(question["flags"]) for question in ran.json["questions"]]
+
+
+def dropping(rows, *fields):
+    return [{key: value for key, value in row.items() if key not in fields} for row in rows]
 
 
 def edited(rows, which, **fields):

@@ -2,10 +2,11 @@
 
 import gzip
 import shutil
+import tomllib
 
 import pytest
 
-from tests.memconform.imports.material import RAWS, without
+from tests.memconform.imports.material import RAWS, dropping, without
 from tests.support.audit_material import raw
 from tests.support.browser import opened_page
 from tests.support.rows import run, saved
@@ -118,13 +119,24 @@ def test_a_raw_may_go_once_its_import_is_verified_or_its_loss_accepted(audited):
     assert gate(audited, only_the_record)[1] == ["audit.certified_raws"]
 
 
-def test_an_order_that_was_not_compared_makes_the_gate_partial(audited):
-    saved(audited.folder / "imported.jsonl", audited.rows())
+def test_a_question_leaves_the_gate_undecided_until_its_answer_is_in_the_config(audited):
+    saved(audited.folder / "imported.jsonl", dropping(audited.rows(), "tools"))
+    audited.file("bob").unlink()
     config = SCAN + VERIFY + "unordered = true\n"
+    ran, _ = gate(audited, config)
+    assert (ran.code, ran.json["verdict"]) == (2, "undecided") and "with tools_field" in ran.err
+    answers = [tomllib.loads(question["config"]) for question in ran.json["questions"]]
+    assert answers == [{"verify": {"ignore": [name]}} for name in ("tools", "order")]
+    config += 'ignore = ["tools", "order"]\n'
     ran, broken = gate(audited, config)
-    assert (broken, ran.json["verdict"]) == ([], "partial") and "was not compared" in ran.err
+    assert (broken, ran.json["verdict"]) == ([], "passed")
     assert gate(audited, config + "[policy]\nforbid_skips = true")[1] == ["verify.forbid_skips"]
     assert "'body'" in gate(audited, config + 'text_field = "body"')[0].err
+
+
+def test_the_gate_holds_the_import_to_what_survives_of_an_accepted_loss(audited):
+    saved(audited.folder / "imported.jsonl", without(audited.rows(), "c1", "c2"))
+    assert gate(audited, SCAN + VERIFY)[1] == ["verify.absent"]
 
 
 def test_a_new_loss_cannot_take_the_place_of_an_accepted_one(audited):

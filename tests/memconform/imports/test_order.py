@@ -2,8 +2,11 @@
 
 import pytest
 
-from tests.memconform.imports.material import edited, faults
+from tests.memconform.imports.material import NO_ROWS, Audited, answers, dropping, edited, faults
+from tests.support.audit_material import raw, user
 from tests.support.rows import saved
+
+SOURCES = ["ann", "bob", "cleaned", "evicted", "torn"]
 
 
 def in_store(rows):
@@ -14,20 +17,23 @@ def in_store(rows):
     ][::-1]
 
 
-def timed(rows):
-    return [row | {"timestamp": f"2026-01-01T10:00:{at:02}Z"} for at, row in enumerate(rows)]
+def at_times(folder, *seconds):
+    lines = (user(f"u{at}", timestamp=f"2026-01-01T10:00:{second:02}Z") for at, second in enumerate(seconds))
+    audited = Audited(folder, {"ann": raw(*lines)})
+    return audited, [row for row in audited.rows() if row["source"] == "ann"]
 
 
 def not_compared(ran):
-    assert faults(ran) == []
-    is_said = "was not compared" in ran.err and "VERIFIED (partial)" in ran.err
-    assert is_said == (ran.json["verdict"] == "partial") == bool(ran.json["order_not_compared"])
+    if ran.json["order_not_compared"]:
+        assert set(answers(ran)) == {"--ignore order"}
+    else:
+        assert faults(ran) == []
     return ran.json["order_not_compared"]
 
 
 @pytest.mark.parametrize("spelled", [int, lambda position: str(position * 5)])
 def test_a_position_gives_the_order_whatever_the_listing(audited, spelled):
-    rows = [row | {"position": spelled(row["position"])} for row in audited.rows("position")]
+    rows = [row | {"position": spelled(row["position"])} for row in audited.rows(with_position=True)]
     for listed in (in_store, lambda rows: rows[::-1], list):
         assert not_compared(audited.verify(listed(rows))) == []
         moved = edited(rows, "a1", position=spelled(9))
@@ -37,41 +43,57 @@ def test_a_position_gives_the_order_whatever_the_listing(audited, spelled):
 def test_the_listing_of_a_store_neither_fails_nor_proves_an_order(audited):
     rows = audited.rows()
     for dump in (in_store(rows), in_store(rows)[::-1]):
-        assert not_compared(audited.verify(dump)) == ["ann", "bob"]
-    assert not_compared(audited.verify(rows[::-1], "--unordered")) == ["ann", "bob"]
+        assert not_compared(audited.verify(dump)) == SOURCES
+    assert not_compared(audited.verify(rows[::-1], "--unordered")) == SOURCES
     assert not_compared(audited.verify(in_store(rows), "--order-field", "created_at")) == []
     assert faults(audited.verify(in_store(rows[::-1]), "--order-field", "created_at"))
+    ran = audited.verify(in_store(rows), "--ignore", "order")
+    assert faults(ran) == [] and "order not compared" in ran.err
 
 
 def test_positions_that_tie_or_are_missing_prove_no_order(audited):
-    rows = audited.rows("position")
+    rows = audited.rows(with_position=True)
     for position in (0, None, "first"):
         assert not_compared(audited.verify(in_store(edited(rows, "b2", position=position)))) == ["bob"]
 
 
-def test_times_confirm_an_order_but_may_go_backwards_as_in_a_transcript(audited):
-    rows = timed(audited.rows())
-    assert not_compared(audited.verify(in_store(rows))) == []
-    assert not_compared(audited.verify(rows[::-1], "--unordered")) == []
-    rows = edited(rows, "a4", timestamp="2026-01-01T09:00:00Z")
-    assert not_compared(audited.verify(rows)) == []
-    assert not_compared(audited.verify(in_store(rows))) == ["ann"]
-    assert faults(audited.verify(in_store(rows), "--order-field", "timestamp")) == [
-        ("out_of_order", "ann", 4)
-    ]
+def test_times_confirm_an_order_but_may_go_backwards_as_in_a_transcript(tmp_path):
+    audited, rows = at_times(tmp_path / "rising", 1, 2, 3)
+    assert not_compared(audited.verify(in_store(rows), *NO_ROWS)) == []
+    assert not_compared(audited.verify(rows[::-1], "--unordered", *NO_ROWS)) == []
+    audited, rows = at_times(tmp_path / "falling", 1, 2, 0)
+    assert not_compared(audited.verify(rows, *NO_ROWS)) == []
+    assert not_compared(audited.verify(in_store(rows), *NO_ROWS)) == ["ann"]
+    ran = audited.verify(in_store(rows), "--order-field", "timestamp", *NO_ROWS)
+    assert faults(ran) == [("out_of_order", "ann", 2)]
 
 
-def test_neither_times_nor_tied_positions_excuse_a_wrong_listing(audited):
-    first, *rest = audited.rows()
-    dated = timed([first, *rest])
-    for rows in (
-        timed([*rest, first]),
-        [*dated[1:], dated[0]],
-        [*dated[1:], first],
-        [row | {"position": 0} for row in [*rest, first]],
-    ):
-        ran = audited.verify(rows)
+def test_neither_times_nor_tied_positions_excuse_a_wrong_listing(tmp_path):
+    audited, (first, *rest) = at_times(tmp_path, 1, 2, 3)
+    for rows in ([*rest, first], [row | {"position": 0} for row in [*rest, first]]):
+        ran = audited.verify(rows, *NO_ROWS)
         assert faults(ran) == [("out_of_order", "ann", 0)] and "--unordered" in ran.err
+
+
+@pytest.mark.parametrize(
+    ("served", "cause"),
+    [
+        ((3, 2, 1, 0), "reversed"),
+        ((0, 2, 1, 3), "equal times changed places"),
+        ((2, 3), "only the last 2 arrived"),
+    ],
+)
+def test_the_cause_is_named(tmp_path, served, cause):
+    audited, rows = at_times(tmp_path, 1, 2, 2, 3)
+    ran = audited.verify([rows[at] for at in served], *NO_ROWS)
+    assert faults(ran) and cause in ran.json["faults"][0]["detail"]
+
+
+def test_order_is_checked_without_uuids_among_repeated_texts(tmp_path):
+    audited = Audited(tmp_path, {"s": raw(*(user(f"u{at}", text) for at, text in enumerate("abab")))})
+    *others, a, b, _, _ = dropping(audited.rows(), "uuid")
+    assert faults(audited.verify([*others, a, b, a, b], "--ignore", "uuid")) == []
+    assert faults(audited.verify([*others, a, a, b, b], "--ignore", "uuid"))[0][0] == "out_of_order"
 
 
 def test_a_connector_of_the_users_own_lists_in_order(audited):

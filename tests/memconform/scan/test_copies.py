@@ -107,6 +107,6 @@ def test_damaged_gzip_file_is_an_error(tmp_path, content):
 
 def test_other_copies_are_named_as_left_out(tmp_path):
     write(tmp_path / "app" / "one.jsonl", lines("a"))
-    packed = write(tmp_path / "app" / "two.jsonl.zst", b"")
+    packed = write(tmp_path / "app" / "two.jsonl.xz", b"")
     [note] = scan_stores(transcripts=tmp_path).notes
     assert note.startswith("not audited") and note.endswith(str(packed))

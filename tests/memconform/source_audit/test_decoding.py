@@ -7,7 +7,13 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from memconform.source_audit import LegacyLimits, audit_source
-from memconform.source_audit.reading.entries import decode_lines, decode_plainly, entries_of, line_from_json
+from memconform.source_audit.reading.json_lines import (
+    Unparsed,
+    column_of_values,
+    decode_lines,
+    decode_plainly,
+)
+from memconform.source_audit.reading.providers.claude_code import entries_of, line_from_json, lines_of
 from memconform.source_audit.reading.raw_file import line_batches
 from memconform.source_audit.reading.transcript import read_transcript
 from tests.support.audit_material import raw, seen
@@ -20,20 +26,21 @@ def by_json_loads(line):
     """The line's entries, or None if it is unparsed."""
     try:
         stripped = line.decode().strip()
-        return entries_of([line_from_json(json.loads(stripped))]) if stripped else []
+        return entries_of([line_from_json(json.loads(stripped))])[0] if stripped else []
     except ValueError:
         return None
 
 
 def by_fast_path(line):
-    parsed, unparsed = decode_lines([line])
-    return None if unparsed else entries_of(parsed)
+    values = decode_lines([line])
+    return None if isinstance(values[0], Unparsed) else entries_of(lines_of(values))[0]
 
 
 @settings(max_examples=max(400, settings.default.max_examples))
 @given(mutated(line_bytes()))
 def test_fast_path_agrees_with_json_loads(line):
     assert by_fast_path(line) == by_json_loads(line)
+    assert column_of_values(decode_lines([line])) == column_of_values([decode_plainly(line)])
 
 
 @given(
@@ -42,12 +49,9 @@ def test_fast_path_agrees_with_json_loads(line):
     )
 )
 def test_a_batch_is_decoded_as_each_of_its_lines_is(lines):
-    plain = list(map(decode_plainly, lines))
-    parsed, unparsed = decode_lines(lines)
-    assert unparsed == [(index, reason) for index, reason in enumerate(plain) if isinstance(reason, str)]
-    assert [entries_of([line]) for line in parsed] == [
-        entries_of([line]) for line in plain if not isinstance(line, str)
-    ]
+    values = decode_lines(lines)
+    assert values == list(map(decode_plainly, lines))
+    assert entries_of(lines_of(values))[0] == entries_of(map(line_from_json, values))[0]
 
 
 @pytest.mark.parametrize(

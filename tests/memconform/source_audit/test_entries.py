@@ -7,8 +7,7 @@ import pytest
 from hypothesis import assume, given, settings
 
 from memconform.source_audit import LegacyLimits
-from memconform.source_audit.reading.entries import decode_lines, entries_of
-from memconform.source_audit.reading.raw_file import line_batches
+from memconform.source_audit.reading import parsing
 from memconform.source_audit.reading.turns import Turn, turns_of
 from tests.support.audit_material import assistant, raw, summary, text, tool, user
 from tests.support.audit_strategies import transcripts
@@ -17,7 +16,7 @@ PARSER_CUT = 2000
 
 
 def entries_in(content):
-    return entries_of(decode_lines([line for batch in line_batches([content]) for line in batch])[0])
+    return list(parsing.entries_in([content]))
 
 
 @pytest.mark.parametrize(

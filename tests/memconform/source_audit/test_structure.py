@@ -116,7 +116,7 @@ NOTED = [
     ([enqueued("text a"), *chain("a"), enqueued([text("wait")])], {"code": "queued_prompts", "count": 1}),
     ([*chain("a"), enqueued("/clear"), attached("done", "task-notification"), attached(" ")], None),
     ([], {"code": "empty_file"}),
-    ([{"level": "info", "content": "started"}], {"code": "no_entries"}),
+    ([{"type": "system", "content": "started"}], {"code": "no_entries"}),
 ]
 
 

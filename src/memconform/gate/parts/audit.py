@@ -96,7 +96,7 @@ class AuditPart(Part[Settings, Policy]):
         # The part that verifies needs this one, so it cannot be imported here.
         check = getattr(dependents["verify"].result, "verification", None) if "verify" in dependents else None
         if self.gone:
-            excused = self.accepted.keys() | (check.verified if check else ())
+            excused = self.accepted.keys() | (check.faultless if check else ())
             gone = [f"{source}: {what}" for source, what in self.gone.items() if source not in excused]
             state = "gone, with no verified import and no accepted loss"
             demand = none_of("certified_raws", "certified raw", state, gone, is_limit=True)

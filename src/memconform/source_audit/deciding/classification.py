@@ -10,14 +10,15 @@ from memconform.source_audit.deciding.notes import notes_on
 from memconform.source_audit.deciding.vectors import measure_vectors
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.digests import column_of, digests_in, pairs_in
+from memconform.source_audit.reading.entries import Entries
 from memconform.source_audit.reading.legacy_rows import PreviewRow
 from memconform.source_audit.reading.observation import Observation
-from memconform.source_audit.reading.transcript import Entries, Transcript
+from memconform.source_audit.reading.transcript import Transcript
 
 Classification: TypeAlias = dict[str, Any]
 
 # Raise this when the same material would be measured differently; held sources are then measured again.
-MEASURING_VERSION = 2
+MEASURING_VERSION = 3
 
 FULL_RAW, PREVIEW_ONLY, VECTOR_ONLY, MISSING = CLASSES = (
     "full_raw",

@@ -15,8 +15,9 @@ from memconform.source_audit.deciding.alignment import Item
 from memconform.source_audit.deciding.classification import extent_defects, has_collected_size, row_items
 from memconform.source_audit.deciding.doubling import doubled_rows, repeats_a_uuid
 from memconform.source_audit.reading.digests import ABSENT, Column, columns_of_pairs, digests_in, pairs_in
+from memconform.source_audit.reading.entries import Entries
 from memconform.source_audit.reading.observation import Observation
-from memconform.source_audit.reading.transcript import Entries, Transcript
+from memconform.source_audit.reading.transcript import Transcript
 
 Bag: TypeAlias = tuple[Column, Column]  # uuids and texts, in no order that matters
 
@@ -65,7 +66,7 @@ def defects_against(evidence: Evidence, transcript: Transcript) -> list[str]:
         chunk_idx=evidence.chunk_idx,
         collected_bytes=evidence.collected_bytes,
     )
-    if _lacking(_entries(evidence), _whole(transcript.entries)):
+    if _lacking(_entries(evidence), transcript.ever_held):
         defects.append("lacks_known_entry")
     is_as_long = has_collected_size(transcript.size, evidence.collected_bytes)
     return defects + _row_defects(_rows(evidence), transcript.entries, is_as_long)
@@ -75,7 +76,7 @@ def falls_short_of(held: Entries, evidence: Evidence, transcript: Transcript) ->
     """Whether a new raw is shorter than an intact one was, or lacks an undisputed entry of the held raw."""
     if transcript.size < evidence.intact_bytes:
         return True
-    offered = _whole(transcript.entries)
+    offered = transcript.ever_held
     return bool(_lacking(_whole(held), offered) & _lacking(_entries(evidence), offered))
 
 

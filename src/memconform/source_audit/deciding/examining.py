@@ -88,7 +88,7 @@ def transcript_of(observation: Observation, limits: LegacyLimits) -> Transcript 
 
 def _copy(raw: Raw, transcript: Transcript) -> Copy:
     name = os.path.basename(raw) if isinstance(raw, str) else "the raw"  # noqa: PTH119
-    return Copy(name, transcript.entries.uuids, transcript.entries.texts)
+    return Copy(name, *transcript.ever_held)
 
 
 def _is_unchanged(observation: Observation, held: SourceState, limits: LegacyLimits) -> bool:

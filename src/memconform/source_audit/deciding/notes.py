@@ -22,6 +22,7 @@ def notes_on(transcript: Transcript, doubled_rows: int) -> Iterator[Note]:
     counts = {
         "doubled_preview": doubled_rows,
         "queued_prompts": links.queued_prompts,
+        "unread_lines": transcript.unread_lines,
         "foreign_summaries": links.foreign_summaries,
         "repeated_entries": _repeats(transcript.entries.uuids),
     }

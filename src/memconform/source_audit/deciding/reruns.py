@@ -5,7 +5,6 @@ from msgspec.structs import replace
 from memconform.source_audit.deciding.classification import (
     CLASSES,
     LOSSLESS,
-    MEASURING_VERSION,
     Classification,
     aligned,
     chunk_idx_against,
@@ -30,11 +29,15 @@ from memconform.source_audit.deciding.evidence import (
 )
 from memconform.source_audit.deciding.source_state import Sessions, SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.reading.digests import ABSENT, digests_in
+from memconform.source_audit.reading.contents import contents_of_rows
+from memconform.source_audit.reading.digests import ABSENT, column_of, digests_in
+from memconform.source_audit.reading.entries import Entries
 from memconform.source_audit.reading.observation import Observation
-from memconform.source_audit.reading.transcript import Entries, Transcript
+from memconform.source_audit.reading.transcript import Transcript
 
 ADDED, UPGRADED, UPDATED, REPLAYED, KEPT = OUTCOMES = ("added", "upgraded", "updated", "replayed", "kept")
+
+_KNOWS_DOUBLING = 2  # the first version of the measuring that told doubled rows from a loss
 
 
 def decide(
@@ -52,6 +55,8 @@ def decide(
     if held is None:
         return ADDED, _taken(found, observation, transcript, limits, Evidence(), chunk_idx)
     evidence = held.all_evidence()
+    if transcript and held.contents and held.contents.is_document and not transcript.contents.is_document:
+        evidence = replace(evidence, intact_bytes=0)  # the same session is shorter as lines
     rise = CLASSES.index(held.classification["class"]) - CLASSES.index(class_of(observation))
     if rise < 0 or (transcript is not None and falls_short_of(held.entries, evidence, transcript)):
         return _lower(held, observation, transcript, limits)
@@ -59,11 +64,21 @@ def decide(
         evidence = replace(evidence, chunk_idx=chunk_idx)
     defects = [] if transcript is None else defects_against(evidence, transcript)
     if same_raw and held.has_caps(limits):
-        defects += _lasting_defects(held, found, limits)
+        defects += _lasting_defects(held, found)
     taken = _taken(with_defects(found, defects), observation, transcript, limits, evidence, chunk_idx)
-    if held.has_caps(limits) and replace(taken, basis=held.basis, sessions=held.sessions) == held:
+    taken = _after(held, taken)
+    as_before = replace(taken, basis=held.basis, sessions=held.sessions, contents=held.contents)
+    if held.has_caps(limits) and as_before == held:
         return REPLAYED, None if taken == held else taken
     return UPGRADED if rise else UPDATED, taken
+
+
+def _after(held: SourceState, taken: SourceState) -> SourceState:
+    """Rows that were exported earlier name the copy that was held then."""
+    earlier, (_, sha256) = held.contents.earlier_copies if held.contents else b"", held.best_copy
+    if sha256 and sha256 != taken.best_copy[1]:
+        earlier += column_of([sha256])
+    return replace(taken, contents=taken.contents and replace(taken.contents, earlier_copies=earlier))
 
 
 def _chunk_idx(observation: Observation, transcript: Transcript | None, found: Classification) -> int:
@@ -75,7 +90,7 @@ def _chunk_idx(observation: Observation, transcript: Transcript | None, found: C
 def _counted_doubled_chunks(held: SourceState, observation: Observation) -> bool:
     """Whether the held chunk_idx came from these same doubled rows, before anything showed them to be."""
     remembered, highest = held.evidence.chunk_idx, highest_chunk_idx(observation)
-    is_old = held.basis.measuring < MEASURING_VERSION
+    is_old = held.basis.measuring < _KNOWS_DOUBLING
     if is_old and has_doubled_rows(held.evidence):
         return remembered <= highest
     had_no_raw = held.has_raw(None)
@@ -86,14 +101,14 @@ def _has_vectors_of(held: SourceState, observation: Observation) -> bool:
     return bool(held.classification["vectors_sha256"] == observation.vectors_sha256)
 
 
-def _lasting_defects(held: SourceState, found: Classification, limits: LegacyLimits) -> list[str]:
+def _lasting_defects(held: SourceState, found: Classification) -> list[str]:
     """What was found against this same raw before, and the evidence might not show again.
 
     The evidence does not keep the order of rows, so it cannot show that an earlier preview was out of order.
     An earlier release took doubled rows for that.
     """
-    settled = {"chunk_beyond_turns", "copies_differ"}
-    if held.basis != basis_of(limits) and (
+    settled = {"chunk_beyond_turns", "copies_differ", "unparsed_line"}
+    if held.basis.measuring < _KNOWS_DOUBLING and (
         has_doubled_rows(held.evidence) or "doubled" in (found["preview"] or ())
     ):
         settled |= {"unaligned_preview_row", "diverged_preview_row"}
@@ -112,13 +127,16 @@ def _taken(
     if transcript is not None:
         size, entries, links = transcript.size, transcript.entries, transcript.links
         sessions = Sessions(links.names_itself, links.guests) if links.has_sessions else None
+        contents = transcript.contents
+    else:
+        contents = contents_of_rows(observation.preview, observation.vectors, limits.preview_chars)
     if found["confidence"] == LOSSLESS:
         evidence = Evidence(evidence.chunk_idx, evidence.collected_bytes, size)
         evidence = with_extent(evidence, observation, chunk_idx)
     else:
         evidence = with_observation(evidence, observation, transcript, chunk_idx)
     return SourceState(
-        found, basis_of(limits), observation.collected_bytes, size, entries, evidence, sessions
+        found, basis_of(limits), observation.collected_bytes, size, entries, evidence, sessions, 0, contents
     )
 
 

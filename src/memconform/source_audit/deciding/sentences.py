@@ -12,6 +12,7 @@ _NOTES = {
     "continues_elsewhere": "its first line has a parent in another file, so it may continue another session",
     "doubled_preview": "the collector stored {rows} again, which is the preview's fault",
     "queued_prompts": "an import from the preview loses {prompts}, which the legacy parser never indexed",
+    "unread_lines": "it has {lines} that no known provider writes, so a message there is not exported",
     "foreign_summaries": "it has {summaries} of another file's conversation",
     "repeated_entries": "it has {entries} again under the same uuid, which an import would duplicate",
     "repeated_history": "it repeats {entries} of session {session}, which importing both would duplicate",
@@ -49,6 +50,7 @@ def note_sentences(found: Mapping[str, Any]) -> Iterator[str]:
         yield _NOTES.get(note["code"], note["code"]).format(
             session=note.get("session"),
             rows=counted(count, "row"),
+            lines=counted(count, "line"),
             prompts=counted(count, "queued prompt"),
             summaries=counted(count, "summary", "summaries"),
             entries=_entries(count),

@@ -6,9 +6,10 @@ from msgspec.structs import replace
 from memconform.source_audit.deciding.classification import LOSSLESS, MEASURING_VERSION, Classification
 from memconform.source_audit.deciding.evidence import Evidence
 from memconform.source_audit.limits import LegacyLimits
+from memconform.source_audit.reading.contents import Contents
 from memconform.source_audit.reading.digests import Column
+from memconform.source_audit.reading.entries import Entries
 from memconform.source_audit.reading.observation import Observation
-from memconform.source_audit.reading.transcript import Entries
 
 
 class Basis(Struct, frozen=True, gc=False):
@@ -40,10 +41,21 @@ class SourceState(Struct, frozen=True, gc=False, omit_defaults=True):
     evidence: Evidence  # lists no rows or entries while the raw is intact, since the raw has them all
     sessions: Sessions | None = None  # None if no line names a session
     related_notes: int = 0  # how many of the last notes come from other sources
+    contents: Contents | None = None  # None if it was last seen by a release that did not keep them
 
     @property
     def is_intact(self) -> bool:
         return bool(self.classification["confidence"] == LOSSLESS)
+
+    @property
+    def best_copy(self) -> tuple[str, str]:
+        """Its name and its hash; both are empty if nothing survives."""
+        hashes = ((copy, self.classification[f"{copy}_sha256"]) for copy in ("raw", "preview", "vectors"))
+        return next(((copy, sha256) for copy, sha256 in hashes if sha256), ("", ""))
+
+    def noted(self, code: str) -> int:
+        """The count of this note, or 0."""
+        return sum(note["count"] for note in self.classification.get("notes", ()) if note["code"] == code)
 
     def all_evidence(self) -> Evidence:
         if not self.is_intact:

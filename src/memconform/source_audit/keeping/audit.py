@@ -118,7 +118,11 @@ class SourceAudit:
         }
         if touched:
             self._require_newer(revision, min(touched), UPDATED)
-        if changed or touched:
+        # What an earlier release did not keep is filled in by any run that brings a new revision.
+        fills_in = revision > self._revision and any(
+            held.contents is None and name in changes for name, held in self._held.items()
+        )
+        if changed or touched or fills_in:
             self._held, self._revision = after, revision
         return [replace(each, outcome=UPDATED) if each.source in touched else each for each in examinations]
 

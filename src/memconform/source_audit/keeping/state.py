@@ -15,9 +15,9 @@ from memconform.source_audit.reading.digests import canonical_json
 from memconform.source_audit.refusals import UnusableState
 
 FORMAT = "memconform-audit-state"
-VERSION = (
-    2  # adds `sessions` and `related_notes` to a source; both may be absent, so version 1 reads as it is
-)
+# Version 2 adds `sessions` and `related_notes` to a source, and version 3 `contents`. Each may be absent, so
+# earlier versions read as they are.
+VERSION = 3
 
 
 class State(Struct, frozen=True):
@@ -41,12 +41,9 @@ def encode_state(state: State) -> tuple[str, list[bytes]]:
     body = canonical_json(state)
     checksum = sha256(body).hexdigest()
     # An earlier release must refuse what this one measured: it would measure it again, and certify more.
-    is_old = (
-        state.sources
-        and state.limits.preview_entries
-        and all(held.basis.measuring == 1 for held in state.sources)
-    )
-    head = f'{{"format":"{FORMAT}","version":{1 if is_old else VERSION},"checksum":"{checksum}","record":'
+    measured = max((held.basis.measuring for held in state.sources), default=VERSION)
+    version = min(max(measured, 1 if state.limits.preview_entries else 2), VERSION)
+    head = f'{{"format":"{FORMAT}","version":{version},"checksum":"{checksum}","record":'
     return checksum, [head.encode(), body, b"}\n"]
 
 

@@ -16,6 +16,8 @@ from memconform.source_audit.limits import MAX_LINE_BYTES
 Raw: TypeAlias = bytes | str  # the bytes themselves, or a file's path
 
 BLOCK_BYTES = MIB
+PACKED = (".gz", ".zst")
+_ZSTD_BYTES = 2048  # at a time; they unpack to 64 MiB at most
 
 # Without O_NONBLOCK, opening a named pipe would wait for ever.
 _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
@@ -24,7 +26,7 @@ _FLAGS = os.O_RDONLY | getattr(os, "O_NONBLOCK", 0) | getattr(os, "O_BINARY", 0)
 def blocks_of(raw: Raw, source: str) -> Iterator[bytes]:
     """The raw's bytes. Of a file that grows meanwhile, those that it had when it was opened.
 
-    A `.gz` file gives what it holds, so that compressing a transcript changes neither its size nor its hash.
+    A packed file gives what it holds, so that compressing a transcript changes neither its size nor its hash.
     """
     if isinstance(raw, bytes):
         return (raw[start : start + BLOCK_BYTES] for start in range(0, len(raw), BLOCK_BYTES))
@@ -56,6 +58,9 @@ def _file_blocks(path: str, source: str) -> Iterator[bytes]:
             with open(descriptor, "rb", closefd=False) as packed, gzip.open(packed) as file:
                 yield from iter(lambda: file.read(BLOCK_BYTES), b"")
             left = 0
+        elif path.endswith(".zst"):
+            yield from _unpacked_zstd(descriptor, source, path)
+            left = 0
         while left and (block := os.read(descriptor, min(left, BLOCK_BYTES))):
             left -= len(block)
             yield block
@@ -70,6 +75,22 @@ def _file_blocks(path: str, source: str) -> Iterator[bytes]:
         raise unreadable(source, path, error.strerror) from None
     finally:
         os.close(descriptor)
+
+
+def _unpacked_zstd(descriptor: int, source: str, path: str) -> Iterator[bytes]:
+    """The library's own readers take a file that is cut short for a whole one."""
+    from zstandard import ZstdDecompressor, ZstdError
+
+    frame = ZstdDecompressor().decompressobj()
+    try:
+        while packed := (frame.eof and frame.unused_data) or os.read(descriptor, _ZSTD_BYTES):
+            frame = ZstdDecompressor().decompressobj() if frame.eof else frame
+            yield from blocks_of(frame.decompress(packed), source)
+        if frame.eof:
+            return
+    except ZstdError:
+        pass
+    raise unreadable(source, path, "it is not a whole zstd file")
 
 
 def line_batches(blocks: Iterable[bytes], max_line: int = MAX_LINE_BYTES) -> Iterator[list[bytes] | int]:

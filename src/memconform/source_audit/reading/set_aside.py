@@ -9,7 +9,7 @@ from msgspec import Struct
 from memconform.source_audit.reading.digests import ABSENT, Column, columns_of_pairs, digests_in, pairs_in
 
 _NAME = re.compile(
-    r"(?P<session>.+?)(?P<orphaned>\.orphaned-[^/]*?)?\.jsonl(?P<superseded>\.superseded-.*?)?(\.gz)?",
+    r"(?P<session>.+?)(?P<orphaned>\.orphaned-[^/]*?)?\.jsonl(?P<superseded>\.superseded-.*?)?(\.gz|\.zst)?",
     re.DOTALL,
 )
 
