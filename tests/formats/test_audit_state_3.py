@@ -54,7 +54,7 @@ def test_stored_digests_still_judge_rows_and_lines(tmp_path):
         ("wrong_type", "preview", 1),
     ]
     for source, content in RAWS.items():
-        saved(tmp_path / f"{source}.jsonl", content)
+        saved(tmp_path / f"{source}.jsonl", content + b"\n")  # so that the hash proves nothing
     assert faults(verified(STATE, tmp_path, *NO_ROWS)) == []
     saved(tmp_path / "claude.jsonl", RAWS["claude"].replace(b'"ok"', b'"no"'))
     assert faults(verified(STATE, tmp_path, *NO_ROWS)) == [("changed_line", "claude", None)]
@@ -68,6 +68,14 @@ def test_a_rollout_that_version_2_certified_unread_is_not_green_until_it_is_read
     assert answers(ran) == [""] and "No message could be read in 2 sources" in ran.err
     assert run("audit", "run", state, listed, 2, "--jobs", 1).code == 0
     assert open_state(Path(state)).record().sources == open_state(STATE).record().sources
+
+
+def test_version_2_still_proves_a_copy_that_has_the_audited_hash(tmp_path):
+    options = (*NO_ROWS, "--ignore-source", "codex", "--ignore-source", "gemini")
+    saved(tmp_path / "claude.jsonl", RAWS["claude"])
+    assert faults(verified(BEFORE, tmp_path, *options)) == []
+    saved(tmp_path / "claude.jsonl", RAWS["claude"].replace(b'"ok"', b'"no"'))
+    assert answers(verified(BEFORE, tmp_path, *options)) == [""]
 
 
 def test_a_run_that_finds_the_same_still_fills_in_version_2(tmp_path):

@@ -24,7 +24,8 @@ class Comparison:
     """Call `run`, then read what it found."""
 
     def __init__(self, imported: Imported, sources: Mapping[str, SourceState], raws: Raws) -> None:
-        self._imported, self._sources, self._raws = imported, sources, raws
+        self._imported, self._raws = imported, raws
+        self._sources = {source: held for source, held in sources.items() if source not in imported.identical}
         self._strays = Strays(imported.record)
         self.faults: list[Fault] = []
         self.order_by: set[str] = set()

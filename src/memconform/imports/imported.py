@@ -63,6 +63,7 @@ class Imported:
     spec: ImportSpec
     lists_in_order: bool = True  # the order in which the rows came was meant, and is not a store's own
     lines: dict[str, Column] | None = None  # by source, if the import is a folder of transcripts
+    identical: set[str] = field(default_factory=set)  # the sources whose file there has the audited hash
     fields: dict[str, str] = field(default_factory=dict)  # the path that each role was read from
     likely_fields: dict[str, str] = field(default_factory=dict)  # for a role that no row has
     own_types: set[str] = field(default_factory=set)  # the words that it has for types, and `export` has not

@@ -77,6 +77,7 @@ def _about_the_record(
         for source, held in sources.items()
         if held.contents is None and (count_of(held) or held.raw_bytes)
     ]
+    old = [source for source in old if source not in imported.identical]
     unknown = [
         source for source, held in sources.items() if is_of_no_provider(held) and source not in accepted
     ]

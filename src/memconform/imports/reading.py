@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import lru_cache, partial
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -29,9 +29,9 @@ from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import LOSSLESS
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.reading.digests import ABSENT, column_of, digests_in
+from memconform.source_audit.reading.digests import ABSENT, Column, column_of, digests_in
 from memconform.source_audit.reading.entries import TYPES, Entry, time_of, tools_text
-from memconform.source_audit.reading.raw_file import PACKED, blocks_of
+from memconform.source_audit.reading.raw_file import PACKED, blocks_of, sha256_of
 from memconform.source_audit.reading.transcript import read_transcript
 from memconform.stores.source import Source, described
 from memconform.stores.sql.format import TABLE
@@ -155,13 +155,13 @@ def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress
     sessions = {**files.sessions, **sessions}
     passed_over, imported.lines = 0, {}
     for done, (source, raws) in enumerate(sessions.items(), 1):
-        served, add = _served(raws), partial(_add_entries, imported, source)
+        served, held = [str(raw.path) for raw in _served(raws)], imported.record.get(source)
         passed_over += len(raws) - len(served)
-        read = [
-            read_transcript(blocks_of(str(raw.path), source), LegacyLimits(), None, source, add)
-            for raw in served
-        ]
-        imported.lines[source] = b"".join(copy.contents.lines for copy in read)
+        if held and len(served) == 1 and held.has_raw(sha256_of(served[0], source)):
+            imported.identical.add(source)
+            imported.counts[source] = len(held.entries)
+        else:
+            imported.lines[source] = b"".join(_read_transcript(path, source, imported) for path in served)
         progress("imported transcripts", done, len(sessions))
     strangers = [name for name, lines in imported.lines.items() if lines and not imported.counts[name]]
     if strangers := [
@@ -179,9 +179,14 @@ def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress
     return imported
 
 
-def _add_entries(imported: Imported, source: str, entries: list[Entry]) -> None:
-    for entry in entries:
-        imported.add(source, entry)
+def _read_transcript(path: str, source: str, imported: Imported) -> Column:
+    """Adds its entries, and returns its lines."""
+
+    def add(entries: list[Entry]) -> None:
+        for entry in entries:
+            imported.add(source, entry)
+
+    return read_transcript(blocks_of(path, source), LegacyLimits(), None, source, add).contents.lines
 
 
 def _served(raws: Sequence[RawFile]) -> list[RawFile]:

@@ -76,7 +76,7 @@ def time_of(timestamp: str) -> int:
     """Unix microseconds, so that any spelling of an instant is the same; of any other text, its digest."""
     if not timestamp:
         return ABSENT
-    if _UNIX_TIME.fullmatch(timestamp):  # in seconds, or in 3, 6 or 9 more digits
+    if "-" not in timestamp and _UNIX_TIME.fullmatch(timestamp):  # in seconds, or with 3, 6 or 9 more digits
         digits = len(timestamp.partition(".")[0])
         return round(Decimal(timestamp).scaleb(6 - (digits - 9) // 3 * 3))
     try:

@@ -2,7 +2,6 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
-from functools import partial
 from typing import Any
 
 import msgspec
@@ -86,14 +85,11 @@ class Line(Struct, gc=False):
 
 def lines_of(records: Sequence[Any]) -> list[Line]:
     """As `line_from_json` gives them, but faster."""
-    lines: list[Line] = []
-    remaining = map(partial(msgspec.convert, type=Line), records)
-    while True:
-        try:
-            lines.extend(remaining)  # it keeps what came before an error, and goes on after it
-            return lines
-        except (msgspec.ValidationError, UnicodeError):
-            lines.append(line_from_json(records[len(lines)]))
+    try:
+        return msgspec.convert(records, list[Line])
+    except (msgspec.ValidationError, UnicodeError):
+        half = len(records) // 2
+        return lines_of(records[:half]) + lines_of(records[half:]) if half else [line_from_json(records[0])]
 
 
 def entries_of(lines: Iterable[Line]) -> tuple[list[Entry], list[Line]]:
@@ -130,10 +126,11 @@ def entries_of(lines: Iterable[Line]) -> tuple[list[Entry], list[Line]]:
 def _is_unread(line: Line) -> bool:
     """Of a line that is no entry: whether it is in a shape that Claude Code does not write."""
     content = line.message and line.message.content
-    if line.type == "user" and isinstance(content, list):
-        return any(block.text and block.type != "text" for block in content)
-    if line.type == "assistant" and isinstance(content, list):
-        return any(block.text for block in content)
+    if line.type in _MESSAGES and isinstance(content, list):
+        for block in content:  # noqa: SIM110 - most lines come here, and `any` is slower
+            if block.text and block.type not in ("text", "tool_result"):
+                return True
+        return False
     if line.type in _MESSAGES:
         return content != ""
     return line.type not in _BOOKKEEPING and bool(content or not (line.session or line.about or line.leaf))

@@ -5,6 +5,7 @@ resumes, and events repeat it for the screen. Early versions wrote the items bar
 """
 
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -14,6 +15,7 @@ from memconform.source_audit.reading.providers.provider import Provider, objects
 
 _LINE_TYPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _ROLES = {"user": "user", "assistant": "assistant", "developer": "system", "system": "system"}
+_SHOWN = {"user_message": "user", "agent_message": "assistant"}
 _NO_MESSAGES = ("reasoning", "ghost_snapshot", "compaction", "compaction_summary")
 
 
@@ -23,7 +25,7 @@ class Codex(Provider):
 
     def __init__(self, source: str) -> None:
         super().__init__(source)
-        self._shown_only = 0  # how many more replies the events have than the items
+        self._shown_only = Counter[str]()  # by role, how many more messages the events have than the items
 
     @staticmethod
     def recognizes(record: dict[str, Any]) -> bool:
@@ -35,7 +37,7 @@ class Codex(Provider):
         return [entry for entry in map(self._entry, objects) if entry and (entry.text or entry.tools)]
 
     def rest(self) -> Iterator[list[Entry]]:
-        self.unread += max(self._shown_only, 0)
+        self.unread += (+self._shown_only).total()
         return iter(())
 
     def _entry(self, record: dict[str, Any]) -> Entry | None:
@@ -47,7 +49,8 @@ class Codex(Provider):
         if kind == "compacted":
             return Entry("summary", "", time, string_at(payload, "message"))
         if kind == "event_msg":
-            self._shown_only += payload.get("type") == "agent_message"
+            if role := _SHOWN.get(string_at(payload, "type")):
+                self._shown_only[role] += 1
         else:
             self.unread += bool(payload.get("content"))
         return None
@@ -56,7 +59,7 @@ class Codex(Provider):
         kind, uuid = string_at(item, "type", "message"), string_at(item, "id")
         role = "assistant" if kind == "agent_message" else _ROLES.get(string_at(item, "role"))
         if kind in ("message", "agent_message") and role and isinstance(item.get("content"), list):
-            self._shown_only -= role == "assistant"
+            self._shown_only[role] -= 1
             texts = (string_at(part, "text") for part in objects_in(item["content"]))
             return Entry(role, uuid, time, "\n".join(filter(None, texts)))
         if kind.endswith("_call"):
