@@ -122,6 +122,8 @@ class Layout:
     # Together these name a conversation, whose messages are listed in the order in which they are served.
     conversation: tuple[str, ...] = ()
     links: tuple[str, ...] = ()  # these hold the ids of other rows
+    # In a conversation store, this says what a row is if it is no message, such as "checkpoint".
+    kind: str | None = None
     has_ids: bool = True  # if not, a field that is called `id` is data
 
     def keeps_books_in(self, name: str) -> bool:

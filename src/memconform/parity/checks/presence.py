@@ -7,6 +7,7 @@ from msgspec.structs import replace
 
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
+from memconform.parity.causes.messages import MessageAbsences
 from memconform.parity.causes.owners import Absences
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.comparison import Comparison, rows_served
@@ -31,7 +32,7 @@ class PresenceCheck(Check):
     def of_absent(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterator[Difference]:
         was = self.comparison.served_at(BEFORE, old)
         if was is not None and not any(self.comparison.audience.after.sees(was, copy) for copy in copies):
-            cause = Cause("excluded", old.note) if old.note else self._absences.cause(was)
+            cause = Cause("excluded", old.note) if old.note else self._why_gone(old, number, was)
             cut = None if old.note else self.comparison.order_findings.cut_off.get(number)
             # One page of a listing also cuts conversations, but never off their start.
             if cut and (cause.code != "page-cap" or cut.conversation.message == 1):
@@ -39,6 +40,15 @@ class PresenceCheck(Check):
                 yield replace(lost, conversation=cut.conversation)
             else:
                 yield self.comparison.difference("lost", old, None, was, cause)
+
+    def _why_gone(self, old: StoredRow, number: int, was: Scope) -> Cause:
+        if self.comparison.before.layout.kind:
+            return self._message_absences.cause(old, number, was)
+        return self._absences.cause(was)
+
+    @cached_property
+    def _message_absences(self) -> MessageAbsences:
+        return MessageAbsences(self.comparison)
 
     def of_store(self) -> Iterator[Difference]:
         comparison, mapping = self.comparison, self.comparison.mapping

@@ -18,7 +18,8 @@ LAYOUT = Layout(
     levels=("app_name=app", "user_id=user", "session_id=session"),
     bookkeeping=("last_update_time",),  # no call can set it
     has_typed_filters=True,
-    conversation=(*OWNERS, "kind"),
+    conversation=OWNERS,
+    kind="kind",
 )
 
 
@@ -26,7 +27,7 @@ def state_rows(owner: Sequence[str], state: Mapping[str, Any]) -> Iterator[Liste
     """The owner is an app, its user, or that user's session. The keys have no prefix."""
     for key in sorted(state):
         text = f"{key} = {json.dumps(state[key], sort_keys=True, ensure_ascii=False)}"
-        yield {**dict(zip(OWNERS, owner, strict=False)), "kind": "state", "id": key, "text": text}, None
+        yield {**dict(zip(OWNERS, owner, strict=False)), "kind": "state key", "id": key, "text": text}, None
 
 
 def session_rows(
@@ -47,7 +48,7 @@ def session_rows(
             del rest["node_info"]
         if delta := (rest.get("actions") or {}).get("state_delta"):
             rest["actions"] = rest["actions"] | {"state_delta": with_empties_shown(delta)}
-        yield {**place, "kind": "event", "id": event.get("id"), "text": text, "event": rest}, None
+        yield {**place, "id": event.get("id"), "text": text, "event": rest}, None
 
 
 def event_json(event: Any) -> dict[str, Any]:

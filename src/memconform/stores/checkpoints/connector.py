@@ -71,8 +71,9 @@ class SaverSource(StoreSource):
             threads, expected = list(set(each)), len(each)
         listed = 0
         for thread in sorted(threads, key=str):
-            listed += len(checkpoints := self._checkpoints(thread))
-            yield from thread_rows(str(thread), checkpoints)
+            checkpoints, resumed = self._thread(thread)
+            listed += len(checkpoints)
+            yield from thread_rows(str(thread), checkpoints, resumed)
         if listed != expected:
             raise InputError(
                 f"{self.name} has {counted(expected, 'checkpoint')}, but its threads list {listed:,}"
@@ -85,17 +86,13 @@ class SaverSource(StoreSource):
         stream = aiter(self._saver.alist(config))
         yield from iter(lambda: self._wait(anext(stream, _END)), _END)
 
-    def _checkpoints(self, thread: object) -> list[Checkpoint]:
-        decoder, config = Decoder(), {"configurable": {"thread_id": thread}}
-        found = [self._checkpoint(each, decoder) for each in self._listed(config)][::-1]
+    def _thread(self, thread: object) -> tuple[list[Checkpoint], Checkpoint | None]:
+        """Its checkpoints, and the one that a graph would resume from."""
+        decoder, listed = Decoder(), self._listed({"configurable": {"thread_id": thread}})
+        checkpoints = [self._checkpoint(each, decoder) for each in listed]
         get = self._saver.aget_tuple if self._is_async else self._saver.get_tuple
-        # What a graph resumes from is not always what is listed first.
-        if resumed := self._wait(get({"configurable": {"thread_id": thread, "checkpoint_ns": ""}})):
-            latest = self._checkpoint(resumed, decoder)
-            found = [*(each for each in found if each[:2] != latest[:2]), latest]
-        elif any(not each.namespace for each in found):
-            raise InputError(f"{self.name} lists the checkpoints of a thread, but finds none to resume from")
-        return sorted(found, key=lambda each: each.namespace)
+        resumed = self._wait(get({"configurable": {"thread_id": thread, "checkpoint_ns": ""}}))
+        return checkpoints, resumed and self._checkpoint(resumed, decoder)
 
     def _checkpoint(self, found: Any, decoder: Decoder) -> Checkpoint:
         place, content = found.config["configurable"], dict(found.checkpoint)

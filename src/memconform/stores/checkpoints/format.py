@@ -21,7 +21,8 @@ LAYOUT = Layout(
     # Early versions repeat the writes in the metadata, and Postgres drops that.
     bookkeeping=("metadata.writes", "past_joins"),
     has_typed_filters=True,
-    conversation=("thread_id", "checkpoint_ns", "channel"),
+    conversation=("thread_id", "channel"),
+    kind="kind",
     links=("parent_id",),
 )
 
@@ -40,22 +41,27 @@ class Checkpoint(NamedTuple):
     writes: list[tuple[str, str, Any]]  # a task, a channel and a value, in the order in which they are served
 
 
-def thread_rows(thread: str, checkpoints: Sequence[Checkpoint]) -> Iterator[Listed]:
-    """The last checkpoint of each namespace must be the one that it resumes from."""
+def thread_rows(
+    thread: str, checkpoints: Sequence[Checkpoint], resumed: Checkpoint | None
+) -> Iterator[Listed]:
+    """`resumed` is what the store gives as the thread's latest, which should be the one with the highest id."""
+    highest = max((each.id for each in checkpoints if not each.namespace), default=None)
     replayed = _replayed_channels(checkpoints)
     parents = {(each.namespace, each.parent_id) for each in checkpoints}
-    for checkpoint in checkpoints:
+    for checkpoint in sorted(checkpoints, key=lambda each: each[:2]):
         fields = _checkpoint_fields(checkpoint, replayed)
         if (checkpoint.namespace, checkpoint.id) in parents:
             # The next step may fill a join while its checkpoint is being saved. One version then has two
             # values, which only SQLite can hold. The writes that filled it are compared.
             joins = [name for name in fields["values"] if name.startswith("join:")]
             fields["past_joins"] = [fields["values"].pop(name) for name in joins] or None
+        if checkpoint[:2] == ("", highest):
+            other = "none" if resumed is None else resumed.id
+            fields["resumes_instead_from"] = None if other == highest else other
         yield {"thread_id": thread, **fields}, None
-    latest = next((each for each in reversed(checkpoints) if not each.namespace), None)
-    for channel, value in sorted(_values(latest).items()) if latest else ():
+    for channel, value in sorted(_values(resumed).items()) if resumed else ():
         for message in value if _holds_messages(channel, value) else ():
-            yield {"thread_id": thread, "checkpoint_ns": "", "channel": channel, **_fields(message)}, None
+            yield {"thread_id": thread, "channel": channel, **_fields(message)}, None
 
 
 def without_bookkeeping(row: dict[str, Any]) -> dict[str, Any]:
@@ -85,6 +91,7 @@ def _checkpoint_fields(checkpoint: Checkpoint, replayed: Collection[str]) -> dic
         if channel in replayed or (channel == SENDS and content.get("v", 0) < 4):
             tasks[channel].append(task)
     return {
+        "kind": "checkpoint",
         "checkpoint_ns": checkpoint.namespace,
         "id": checkpoint.id,
         # A task's id is made from its checkpoint's, so a checkpoint under a new id is another one.

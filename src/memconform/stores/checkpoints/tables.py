@@ -43,7 +43,9 @@ class CheckpointTables(ConversationTables):
             found.append(self.groups(beside(table, other), columns, _KEY) if is_there else iter(()))
         try:
             for (thread,), rows in side_by_side(*found):
-                yield from thread_rows(thread, list(_Thread(*rows).checkpoints()))
+                checkpoints = list(_Thread(*rows).checkpoints())
+                latest = next((each for each in reversed(checkpoints) if not each.namespace), None)
+                yield from thread_rows(thread, checkpoints, latest)
         except Unreadable as what:
             raise InputError(
                 f"{self.name} holds {what}, which only your application can decode. "
@@ -65,7 +67,7 @@ class _Thread:
             )
 
     def checkpoints(self) -> Iterator[Checkpoint]:
-        for row in sorted(self._rows, key=lambda row: row["checkpoint_ns"]):
+        for row in self._rows:
             if self._is_postgres:
                 content, metadata = self._with_blobs(row), row["metadata"]
             else:

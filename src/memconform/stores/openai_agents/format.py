@@ -16,6 +16,7 @@ LAYOUT = Layout(
     bookkeeping=("created_at",),  # the SDK never reads it, and `add_items` cannot set it
     has_typed_filters=True,
     conversation=("session_id", "branch"),
+    kind="kind",  # every row is a message
     has_ids=False,
 )
 

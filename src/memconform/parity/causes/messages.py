@@ -1,0 +1,48 @@
+"""Why rows are gone from a conversation store, which has other rows beside its messages."""
+
+from functools import cached_property
+
+from memconform.parity.causes import Cause
+from memconform.parity.comparison import Comparison
+from memconform.parity.mapping import AFTER
+from memconform.parity.pairing import UNPAIRED_NEWS
+from memconform.parity.values import sealed_length
+from memconform.stores.source import Scope, StoredRow
+
+_MESSAGES = "FROM old_turns WHERE thread NOT NULL"
+_PAIRED = "n IN (SELECT old FROM pairs)"
+
+
+class MessageAbsences:
+    def __init__(self, comparison: Comparison) -> None:
+        self._comparison, self._workspace = comparison, comparison.workspace
+
+    def cause(self, old: StoredRow, number: int, scope: Scope) -> Cause:
+        if kind := old.fields.get(self._comparison.before.layout.kind or ""):
+            return Cause("absent", f"the {'row' if sealed_length(kind) else kind} is gone")
+        if hidden := self._hidden.get(scope):
+            return Cause("hidden", f"the message is gone, and in its place is {hidden}")
+        if self._did_none_arrive:
+            return Cause("absent", "no message arrived")
+        is_whole = number in self._of_lost_conversations
+        return Cause("absent", "the message is gone" + ", with its whole conversation" * is_whole)
+
+    @cached_property
+    def _hidden(self) -> dict[Scope | None, str | None]:
+        """By owner, why the store after does not serve a row that nothing before matches."""
+        rows = self._comparison.after.rows(f"FROM ({UNPAIRED_NEWS}) WHERE hidden")
+        return {self._comparison.mapping.scope_of(AFTER, row.fields): row.hidden for _, row in rows}
+
+    @cached_property
+    def _did_none_arrive(self) -> bool:
+        query = f"SELECT count(*) > 1 AND NOT bool_or({_PAIRED}) {_MESSAGES}"
+        return self._comparison.order.is_compared and bool(self._workspace.one(query))
+
+    @cached_property
+    def _of_lost_conversations(self) -> set[int]:
+        if not self._comparison.order.is_compared:
+            return set()
+        kept = "SELECT thread FROM new_turns WHERE thread NOT NULL"
+        if self._comparison.mapping.pins.owners:  # a renamed owner renames its conversations
+            kept = f"SELECT thread {_MESSAGES} AND {_PAIRED}"
+        return set(self._workspace.numbers(f"SELECT n {_MESSAGES} AND thread NOT IN ({kept})"))
