@@ -44,7 +44,7 @@ class Checkpoint(NamedTuple):
 def thread_rows(
     thread: str, checkpoints: Sequence[Checkpoint], resumed: Checkpoint | None
 ) -> Iterator[Listed]:
-    """`resumed` is what the store gives as the thread's latest, which should be the one with the highest id."""
+    """`resumed` is what the store gives as the latest, which should be the one with the highest id."""
     highest = max((each.id for each in checkpoints if not each.namespace), default=None)
     replayed = _replayed_channels(checkpoints)
     parents = {(each.namespace, each.parent_id) for each in checkpoints}

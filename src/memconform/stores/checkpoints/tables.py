@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
+
 from memconform.base.errors import InputError
 from memconform.stores.checkpoints.decoding import Decoder, Unreadable
 from memconform.stores.checkpoints.format import LAYOUT, SENDS, Checkpoint, thread_rows
@@ -34,6 +36,11 @@ class CheckpointTables(ConversationTables):
 
     def listing(self, page_rows: int) -> Iterator[Listed]:
         is_postgres, table = self.database.parses_json, self.collection
+        if is_postgres and self.database.columns(table)["checkpoint"] not in ("json", "jsonb"):
+            raise InputError(
+                f"{self.name} has tables as on SQLite, which LangGraph cannot read on Postgres. "
+                "Copy the checkpoints with `list` and `put`"
+            )
         others = (
             {"checkpoint_writes": _WRITES, "checkpoint_blobs": _BLOBS} if is_postgres else {"writes": _WRITES}
         )
@@ -46,6 +53,8 @@ class CheckpointTables(ConversationTables):
                 checkpoints = list(_Thread(*rows).checkpoints())
                 latest = next((each for each in reversed(checkpoints) if not each.namespace), None)
                 yield from thread_rows(thread, checkpoints, latest)
+        except (msgspec.DecodeError, ValueError):
+            raise InputError(f"{self.name} holds a damaged value, which LangGraph cannot decode") from None
         except Unreadable as what:
             raise InputError(
                 f"{self.name} holds {what}, which only your application can decode. "

@@ -37,6 +37,8 @@ class SessionTables(ConversationTables):
         """An application may name both tables itself, so their columns tell."""
         if not database.columns(table).keys() >= _MESSAGES or not (sessions := _sessions(database, table)):
             return None
+        if not any(database.is_same(table, other) for other in database.tables()):
+            return None  # a view, which is how to read the table as it is
         return [*sessions, *(beside(table, other) for other in _ADVANCED)]
 
     def hidden(self, fields: dict[str, Any]) -> str | None:

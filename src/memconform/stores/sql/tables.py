@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from memconform.base.errors import InputError
 from memconform.stores.adk.tables import AdkTables
+from memconform.stores.calls import quietly
 from memconform.stores.checkpoints.format import without_bookkeeping
 from memconform.stores.checkpoints.tables import CheckpointTables
 from memconform.stores.langgraph.tables import LangGraphTables, is_langgraphs, own_tables
@@ -112,7 +113,8 @@ def _checkpoints_beside(database: Database, store: str, name: str) -> list[Compa
         return []
     try:
         checkpoints = CheckpointTables(database, table, name)
-        digest = digest_of(without_bookkeeping(row) for row, _ in checkpoints.listing(PAGE_ROWS))
+        with quietly(name):
+            digest = digest_of(without_bookkeeping(row) for row, _ in checkpoints.listing(PAGE_ROWS))
         count = database.count(table)
     except InputError:  # they are encrypted, or the role may not read them
         return [Companion("langgraph:checkpoints", "LangGraph's checkpoints", role="unknown")]
