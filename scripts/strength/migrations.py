@@ -8,6 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from scripts.strength import replay
+from tests.generated import conversations
 from tests.generated.running import Outcome, answers_for, commands, outcome_of, renamed_of
 from tests.generated.seeds import migration_of
 
@@ -54,8 +55,10 @@ def print_table(title: str, outcomes: list[Outcome], key: Callable[[Outcome], st
     print()
 
 
-def write_seed(seed: int, folder: Path, *, renamed: bool) -> None:
-    migration = renamed_of(seed) if renamed else migration_of(seed)
+def write_seed(seed: int, folder: Path, *, renamed: bool, of_conversations: bool) -> None:
+    migration = (conversations.migration_of if of_conversations else renamed_of if renamed else migration_of)(
+        seed
+    )
     folder.mkdir(parents=True, exist_ok=True)
     print(f"# {' to '.join(migration.layouts)}; ids {migration.ids}; {migration.fault or 'right'}")
     for command in commands(migration, folder):
@@ -72,14 +75,20 @@ def main() -> int:
     arguments.add_argument("--first", type=int, default=0, metavar="SEED", help="the first seed")
     arguments.add_argument("--write", type=Path, metavar="FOLDER", help="only write the first seed's files")
     arguments.add_argument("--renamed", action="store_true", help="with --write: under its other names")
+    arguments.add_argument(
+        "--conversations", action="store_true", help="of order and links; a third are right"
+    )
     options = arguments.parse_args()
     if options.write:
-        write_seed(options.first, options.write, renamed=options.renamed)
+        write_seed(
+            options.first, options.write, renamed=options.renamed, of_conversations=options.conversations
+        )
         return 0
     replay.use_memory_for_workdirs()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin in each worker
     seeds = range(options.first, options.first + options.runs)
-    outcomes = list(replay.in_forks(try_seed, seeds, options.jobs))
+    work = conversations.outcome_of if options.conversations else try_seed
+    outcomes = list(replay.in_forks(work, seeds, options.jobs))
     print_table("by fault", outcomes, lambda each: each.fault)
     print_table("by route", outcomes, lambda each: " to ".join(each.route))
     print_table("by side before", outcomes, lambda each: each.route[0])

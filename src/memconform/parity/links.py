@@ -6,7 +6,6 @@
 | `unproved_links` | each pair, `old` and `new`, in which a `link` may be wrong |
 """
 
-import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, Final
@@ -14,12 +13,11 @@ from typing import Any, Final
 from memconform.parity.cells import Cells
 from memconform.parity.mapping import BEFORE, FieldPair, Link, Mapping
 from memconform.parity.twins import pair_twins_by_links
-from memconform.parity.values import id_of, leaves, typed_cell, unsealed
+from memconform.parity.values import SEALED_NUMBER, id_of, leaves, typed_cell, unsealed
 from memconform.parity.workspace import Workspace
 
 LINKS: Final = "links"  # what `--ignore` takes, alone or before a colon and a field
 
-_SEALED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})[0-9a-f]{32}")
 _TOKEN = r'"(?:[^"\\]|\\.)*"|[^\s,:\[\]{}"]+'
 _MACROS = f"""
     CREATE MACRO id_digest(c) AS CASE
@@ -39,7 +37,7 @@ def links_of(mapping: Mapping) -> list[tuple[FieldPair, Link]]:
 
 def link_id(value: Any, seal: Callable[[str], str]) -> str | None:
     """As an id is spelled on both sides, also if one is a snapshot."""
-    if type(value) is str and (number := _SEALED_NUMBER.fullmatch(value)):
+    if type(value) is str and (number := SEALED_NUMBER.fullmatch(value)):
         return number[1]
     return (id := id_of(value)) and seal(id)
 

@@ -29,7 +29,7 @@ _LARGEST_ROUNDED = 1 << 24  # beyond this, float32 would change whole numbers an
 _GIST_CHARS = 24
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
 _SEALED = re.compile(r"\0(\d+):(?:[0-9a-f]{32}){1,2}")
-_SEALED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})([0-9a-f]{32})")
+SEALED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})([0-9a-f]{32})")
 
 
 class Instant(NamedTuple):
@@ -160,7 +160,7 @@ class Spelling:
             old, new = (None if value == "" else value for value in (old, new))
         if old is None or new is None:
             return old is new
-        if type(old) is str and (sealed := _SEALED_NUMBER.fullmatch(old)):
+        if type(old) is str and (sealed := SEALED_NUMBER.fullmatch(old)):
             return self._is_sealed_number(sealed[1], sealed[2], new)
         times = [
             self._instant(value, side) if is_cell else instant_of(value)
@@ -193,7 +193,7 @@ class Spelling:
     def meaning(self, value: Any) -> Hashable:
         """Equal for values that may be the same. It helps to pair rows and fields, and judges nothing."""
         if type(value) is str:
-            if sealed := _SEALED_NUMBER.fullmatch(value):
+            if sealed := SEALED_NUMBER.fullmatch(value):
                 return sealed[2]
             if any(self.untyped) and (typed := typed_cell(value)) is not value:
                 return self.meaning(typed)

@@ -23,6 +23,11 @@ def is_sentence(text: str) -> bool:
     return words_in(text) >= _SENTENCE_WORDS
 
 
+def is_phrase(text: str) -> bool:
+    """More than one word, as no id has."""
+    return " " in text or bool(UNSPACED.search(text))
+
+
 def hashed(text: str) -> str:
     """As a report shows it."""
     return f"hash:{sha256(text.encode(errors='surrogatepass')).hexdigest()[:16]}"

@@ -38,7 +38,7 @@ def test_lost_doubled_and_new_messages_are_no_fault_of_order(after):
 
 def test_only_the_message_that_moved_is_displaced():
     found = disorder(messages("abcde"), "bcdea")
-    assert (found.served, found.displaced) == ([1, 2, 3, 4, 0], [0])
+    assert (found.served, found.displaced, found.first) == ([1, 2, 3, 4, 0], [0], 0)
 
 
 def test_equal_times_are_blamed_only_if_no_other_message_moved():

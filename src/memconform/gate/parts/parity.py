@@ -112,7 +112,9 @@ class ParityPart(Part[Settings, Policy]):
         for kind in KINDS:
             rows, groups = parity.standing.by_kind[kind], parity.standing.groups[:MOST_DETAILS]
             details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
-            message = f"{counted(rows, 'row')} {kind} ({MEANINGS[kind]})"
+            message = (
+                f"{counted(rows, 'conversation' if kind == 'reordered' else 'row')} {kind} ({MEANINGS[kind]})"
+            )
             yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
         for objection in parity.objections:
             yield Demand("objection", False, objection)

@@ -6,14 +6,9 @@ from msgspec.structs import replace
 
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.conversations.ordering import (
-    FILE,
-    NONE,
-    Ordering,
-    is_set_aside,
-    likeliest_conversation,
-)
+from memconform.parity.conversations.ordering import FILE, NONE, Ordering
 from memconform.parity.differences import Difference
+from memconform.parity.learning.ordering import is_set_aside, likeliest_conversation
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.questions import Question, flag
 
@@ -24,8 +19,7 @@ _NO_CONVERSATIONS = ("--conversation", NONE)
 class OrderCheck(Check):
     def of_store(self) -> Iterator[Difference]:
         comparison, plan = self.comparison, self.comparison.order
-        is_shown = plan.is_sure and not plan.sides[BEFORE].sealed
-        for old, new, cause, conversation in comparison.order_findings.faults if is_shown else ():
+        for old, new, cause, conversation in comparison.order_findings.faults if plan.is_sure else ():
             now = None if new is None else comparison.served_at(AFTER, comparison.after[new])
             found = comparison.difference("reordered", comparison.before[old], now, None, cause)
             yield replace(found, conversation=conversation)
@@ -37,7 +31,7 @@ class OrderCheck(Check):
             return
         if plan.is_sure and (sealed := plan.sides[BEFORE].sealed):
             yield Question(
-                f"The snapshot cannot show the order of messages: it is older, and has only digests "
+                f"The snapshot cannot show the order of messages: it has only digests "
                 f"of `{sealed}`. Take a new one if the old store still exists. May the order go unchecked?",
                 ("--order", NONE),
             )
@@ -69,7 +63,7 @@ class OrderCheck(Check):
         if is_set_aside(pins.before, pins.after):
             yield "the order of messages", "you set it aside"
         elif plan.is_sure and old.sealed:
-            yield "the order of messages", f"the snapshot is older, and has only digests of {old.sealed}"
+            yield "the order of messages", f"the snapshot has only digests of {old.sealed}"
         elif plan.is_sure:
             count, names = (
                 self.comparison.order_findings.conversations,

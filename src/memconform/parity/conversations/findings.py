@@ -124,7 +124,7 @@ class _Judge:
             self._note(turns, Disorder(Cause("regrouped", how), first, (), [first]))
             return
         # Another check says that these went to another conversation.
-        turns = [turn for turn in turns if turn.new_thread == home or not turn.is_changed]
+        turns = [turn for turn in turns if turn.new is None or turn.new_thread == home or not turn.is_changed]
         served = sorted((turn for turn in turns if turn.new is not None), key=attrgetter("now"))
         if (found := _disorder(turns, served)) and found.displaced:
             if self._is_in_doubt(turns, served):

@@ -24,7 +24,7 @@ class Disorder(NamedTuple):
     """Messages are given by their index before."""
 
     cause: Cause
-    first: int  # the first that is served too early; or the first that is missing
+    first: int  # the first that is out of its place; or the first that is missing
     served: Sequence[int]  # those that arrived, as they are served now
     displaced: Sequence[int]  # the fewest that must move; none if the conversation is only cut
 
@@ -40,8 +40,9 @@ def disorder(before: Sequence[Message], after: Sequence[Hashable]) -> Disorder |
     served, in_place = _aligned(keys, after)
     if len(in_place) == len(served):
         return None
-    first = next(now for now, due in zip(served, sorted(served), strict=True) if now != due)
     displaced = sorted(set(served) - in_place)
+    places = zip(served, sorted(served), strict=True)  # what is served in each, and what is due there
+    first = next(at for place in places for at in place if at not in in_place)
     if (result := _result_before_call(before, served)) is not None and not _is_reversed(keys, served):
         cause = Cause("result-before-call", "a tool result comes before its call")
         return Disorder(cause, result, served, displaced)

@@ -1,24 +1,12 @@
 """Which fields of one side name a conversation, and which put its messages in order."""
 
-from collections import defaultdict
-from collections.abc import Callable
-from functools import cached_property
-from typing import Any, Final, Literal
+from typing import Final, Literal
 
 import msgspec
-
-from memconform.parity import guesses
-from memconform.parity.guesses import kind_named, leaf
-from memconform.parity.mapping import SideMapping, SideSettings
-from memconform.parity.side import Side
-from memconform.parity.values import instant_of, sealed_length, typed_cell, unit_of
-from memconform.stores.source import PLAIN
 
 NONE: Final = "none"
 FILE: Final = "file"  # as a conversation, all rows; as an order, that of the listing
 DESCENDING: Final = ":desc"
-
-_MOST_COUNTERS = 6
 
 
 class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -33,7 +21,8 @@ class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
     time: str | None = None
     counters: tuple[str, ...] = ()  # any of these is a position, if it counts each conversation's rows
     lists_in_order: bool = False  # the order of the listing is one that the application can rely on
-    sealed: str | None = None  # a position or a time, of which an older snapshot has only digests
+    sealed: str | None = None  # a position or a time, of which a snapshot has only digests
+    titles: tuple[str, ...] = ()  # of the fields of `conversation`, those that no report may show
 
     @property
     def is_sure(self) -> bool:
@@ -50,161 +39,3 @@ class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
     def fields(self) -> list[str]:
         by = (name.removesuffix(DESCENDING) for name in self.by)
         return [*self.conversation, *(name for name in by if name != FILE)]
-
-
-def is_set_aside(*settings: SideSettings) -> bool:
-    return any((NONE,) in (each.conversation, each.order) for each in settings)
-
-
-def ordering_of(
-    side: Side, settings: SideSettings, mapping: SideMapping, seal: Callable[[str], str]
-) -> Ordering:
-    """What the user says comes first, then what the store declares, and then what the rows suggest."""
-    ordering: Ordering = getattr(side.source, "ordering", None) or _Sample(side, mapping, seal).ordering()
-    if side.layout.conversation:
-        # A document's list may also hold plain memories.
-        is_declared = not settings.rows_at or ordering.evidence in ("look", "speaker")
-        evidence = "declared" if is_declared else "session"
-        declared = {"conversation": side.layout.conversation, "given": (), "lists_in_order": True}
-        ordering = (
-            ordering if ordering.evidence == "declared" else _with(ordering, evidence=evidence, **declared)
-        )
-    if settings.conversation:
-        named = tuple(name for name in settings.conversation if name != FILE)
-        ordering = _with(ordering, evidence="declared", conversation=named)
-    if settings.order:
-        ends_in_listing = settings.order[-1].removesuffix(DESCENDING) == FILE
-        given = tuple(name for name in settings.order if name != FILE)
-        ordering = _with(ordering, evidence="declared", given=given, sealed=None)
-        ordering = _with(ordering, lists_in_order=ordering.lists_in_order or ends_in_listing)
-    return ordering
-
-
-_with = msgspec.structs.replace
-
-
-class _Sample:
-    def __init__(self, side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> None:
-        self._side, self._mapping, self._seal = side, mapping, seal
-        self._values = defaultdict[str, list[Any]](list)
-        for fields in side.sample:
-            for name, value in fields.items():
-                if value not in (None, "") and not isinstance(value, list):
-                    self._values[name].append(value)
-        self._filled = [name for name, values in self._values.items() if len(values) == len(side.sample)]
-
-    def ordering(self) -> Ordering:
-        layout, table = self._side.layout, self._side.source.table_settings
-        is_plain = layout.name in PLAIN
-        serial = self._serial()
-        counters = [
-            name
-            for name, numbers in self._numbers.items()
-            if name not in (serial, self._session, *self._mapping.owners.fields) and len(set(numbers)) > 1
-        ]
-        position = next((name for name in counters if guesses.names_position(name)), None)
-        return Ordering(
-            self._evidence() if is_plain or layout.conversation else "none",
-            (*self._holders(), *filter(None, [self._session])),
-            None,
-            position,
-            serial,
-            self._time(),
-            () if position or serial else tuple(counters[:_MOST_COUNTERS]),
-            # Postgres lists rows where they happen to lie.
-            is_plain and not (table and table.product.startswith("Postgres")),
-            next(filter(self._is_sealed_number, self._filled), None),
-        )
-
-    def _evidence(self) -> Literal["look", "speaker", "session", "none"]:
-        if not self._speaker:
-            return "session" if self._session else "none"
-        is_grouped = self._session or not (self._mapping.owners.names or self.groupings())
-        return "look" if is_grouped and leaf(self._speaker) in guesses.SPEAKER_NAMES else "speaker"
-
-    def groupings(self) -> list[str]:
-        """Fields that might name a conversation, whatever they are called."""
-        taken = (self._speaker, self._mapping.text, *self._mapping.owners.fields)
-        return [
-            name
-            for name in self._filled
-            if name not in taken
-            and 1 < len(set(values := self._values[name])) <= len(values) // 2
-            and not (instant_of(values[0]) or unit_of(values[0]) or type(values[0]) is bool)
-        ]
-
-    @cached_property
-    def _session(self) -> str | None:
-        owners = self._mapping.owners.fields
-        ranks = {name: guesses.session_rank(name, owners.get(name)) for name in self._values}
-        named = [name for name, rank in ranks.items() if rank is not None and name != self._mapping.own_id]
-        return min(named, key=lambda name: (name not in self._filled, ranks[name], len(name)), default=None)
-
-    @cached_property
-    def _speaker(self) -> str | None:
-        sides = [
-            {self._seal(form) for word in words for form in (word, word.title(), word.upper())}
-            for words in (guesses.ASKERS, guesses.ANSWERERS)
-        ]
-
-        def speaks(name: str) -> bool:
-            said = set(self._values[name])
-            found = sum(not said.isdisjoint(words) for words in sides)
-            if leaf(name) not in guesses.SPEAKER_NAMES or leaf(name) in guesses.ALSO_OTHER_LABELS:
-                return found == len(sides)
-            return len(said) > 1
-
-        names = [name for name in self._values if name != self._mapping.text and speaks(name)]
-        return min(names, key=lambda name: leaf(name) not in guesses.SPEAKER_NAMES, default=None)
-
-    def _holders(self) -> list[str]:
-        """Two users may each have a session `default`. But in a group's chat, a user is only who speaks."""
-        names = [name for name, kind in self._mapping.owners.fields.items() if kind in guesses.HOLDERS]
-        if not self._session:
-            return list(self._mapping.owners.names)
-
-        def has_both_sides(name: str) -> bool:
-            pairs = {(repr(row[name]), repr(row.get(self._speaker or ""))) for row in self._side.sample}
-            return not self._speaker or len(pairs) > len(set(self._values[name]))
-
-        return [name for name in names if name in self._filled and has_both_sides(name)]
-
-    @cached_property
-    def _numbers(self) -> dict[str, list[int]]:
-        """The fields that may count something in every row."""
-        found = {}
-        for name in self._filled:
-            may_be_text = self._side.is_untyped(name) or name in (
-                self._mapping.own_id,
-                self._mapping.shared_id,
-            )
-            numbers = [typed_cell(v) if may_be_text and type(v) is str else v for v in self._values[name]]
-            if all(type(each) is int and 0 <= each < guesses.LARGEST_SERIAL for each in numbers):
-                found[name] = numbers
-        return found
-
-    def _serial(self) -> str | None:
-        named = [name for name in self._numbers if guesses.names_message_id(name)]
-        ids = (self._mapping.own_id, self._mapping.shared_id, *named)
-        return next((id for id in ids if id in self._numbers and not kind_named(id)), None)
-
-    def _time(self) -> str | None:
-        def is_time(name: str) -> bool:
-            values = self._values[name]
-            if self._side.is_untyped(name):
-                values = [typed_cell(value) if type(value) is str else value for value in values]
-            return all(map(instant_of, values)) or (guesses.names_time(name) and all(map(unit_of, values)))
-
-        layout = self._side.layout
-        times = [n for n in self._filled if n != layout.expiry and not guesses.mark_named(n) and is_time(n)]
-        return min(times, key=lambda name: (name in layout.stamps, guesses.time_rank(name)), default=None)
-
-    def _is_sealed_number(self, name: str) -> bool:
-        value = self._values[name][0]
-        is_named = guesses.names_position(name) or guesses.names_time(name)
-        return is_named and self._side.layout.is_untyped and type(value) is str and bool(sealed_length(value))
-
-
-def likeliest_conversation(side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> list[str]:
-    """For a question, where no field has the name of one."""
-    return _Sample(side, mapping, seal).groupings()[:1]

@@ -6,13 +6,13 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from memconform.parity.conversations.ordering import DESCENDING, Ordering, is_set_aside, ordering_of
+from memconform.parity.conversations.ordering import DESCENDING, Ordering
 from memconform.parity.differences import Conversation
+from memconform.parity.learning.ordering import is_set_aside, ordering_of
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.privacy import TextAsId
 from memconform.parity.side import Side
 from memconform.parity.values import id_of
-from memconform.parity.words import UNSPACED
 from memconform.stores.source import PLAIN, StoredRow
 
 # Where the rows may not be messages, another order is a question. These are the reasons to ask it.
@@ -29,17 +29,14 @@ class OrderPlan:
 
     @property
     def is_compared(self) -> bool:
-        return self.is_sure or self.doubt is not None
+        return (self.is_sure or self.doubt is not None) and not self.sides[BEFORE].sealed
 
     def conversation_of(self, old: StoredRow, new: StoredRow) -> Conversation | None:
         if not self.is_sure:
             return None
-        fields = (old, new)[self.grouped_by].fields
-        ids = ((name, id_of(fields.get(name))) for name in self.sides[self.grouped_by].conversation)
-        # A title may be all that names it.
-        return Conversation(
-            tuple((name, TextAsId(id) if " " in id or UNSPACED.search(id) else id) for name, id in ids if id)
-        )
+        fields, ordering = (old, new)[self.grouped_by].fields, self.sides[self.grouped_by]
+        ids = ((name, id_of(fields.get(name))) for name in ordering.conversation)
+        return Conversation(tuple((n, TextAsId(id) if n in ordering.titles else id) for n, id in ids if id))
 
 
 def order_plan(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
@@ -72,7 +69,9 @@ def _has_new_names(mapping: Mapping, *orderings: Ordering) -> bool:
 
 
 def renames(mapping: Mapping) -> dict[str, str]:
-    return {pair.before: pair.after for pair in reversed(mapping.fields) if pair.before and pair.after}
+    pairs = [(pair.before, pair.after) for pair in reversed(mapping.fields)]
+    ids = mapping.before.shared_id, mapping.after.shared_id
+    return {old: new for old, new in (ids, *pairs) if old and new}
 
 
 def _led_by(ordering: Ordering, other: Ordering, names: Names[str, str]) -> Ordering:
@@ -91,7 +90,7 @@ def _doubt(mapping: Mapping, old: Ordering, new: Ordering) -> Doubt | None:
     if any(side.owners.layout.name not in PLAIN for side in mapping.sides) and old.given is None:
         return None  # a library of memories serves them in no order
     if old.serial and not old.position:
-        keeps_it = mapping.after.shared_id or old.serial in renames(mapping)
+        keeps_it = old.serial in renames(mapping)
         is_needed = old.evidence == "session" if new.serial else not old.time
         return "serial" if is_needed and not keeps_it else None
     is_only_listed = not old.by and not new.time and old.lists_in_order and new.lists_in_order

@@ -1,12 +1,12 @@
 """Learning which fields hold the ids of other rows, and which only put the rows in order."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
 from memconform.parity import guesses
-from memconform.parity.conversations.ordering import NONE, is_set_aside, ordering_of
-from memconform.parity.learning.sampled import Pairs, SampledSide, require_field
+from memconform.parity.learning.ordering import is_set_aside, ordering_of
+from memconform.parity.learning.sampled import Pairs, SampledSide
 from memconform.parity.links import LINKS, ids_in
 from memconform.parity.mapping import AFTER, BEFORE, Link, SideMapping
 from memconform.parity.questions import to_ignore
@@ -171,9 +171,6 @@ class StructureLearner:
             ordering_of(side.rows, side.settings, mapping, self.seal)
             for side, mapping in zip(self.sides, self.mappings, strict=True)
         ]
-        for side, ordering in zip(self.sides, orderings, strict=True):
-            for name in _named_by_user(side, ordering.fields):
-                require_field(name, side.rows.names, side.word)
         if orderings[BEFORE].is_sure or orderings[AFTER].evidence == "declared":
             matched = self.became.keys(), self.became.values()
             for at, ordering in enumerate(orderings):
@@ -181,11 +178,6 @@ class StructureLearner:
                     is_position = name == ordering.position or name in ordering.counters
                     if is_position and name not in matched[at]:
                         structure.explained[at][name] = "it only gives the order, which is compared"
-
-
-def _named_by_user(side: SampledSide, names: Iterable[str]) -> Iterator[str]:
-    given = {name.rpartition(":")[0] or name for name in side.settings.order} | {*side.settings.conversation}
-    return (name for name in names if name in given - {NONE})
 
 
 def _is_like_ids(side: SampledSide, name: str) -> bool:

@@ -3,9 +3,10 @@
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind
+from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind, told
 from memconform.parity.reports.answers import question_list
-from memconform.parity.reports.text import place_of, query_of, values_of
+from memconform.parity.reports.drawing import drawings
+from memconform.parity.reports.text import conversation_of, place_of, query_of, values_of
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.rows.reconcile import by_reason
@@ -41,7 +42,9 @@ def _rendered(template: str, parity: Parity, **values: Any) -> str:
         "place": place_of,
         "by_reason": by_reason,
     }
-    environment.filters.update(filters, query=query_of, shown=values_of, number="{:,}".format)
+    environment.filters.update(
+        filters, query=query_of, conversation=conversation_of, shown=values_of, number="{:,}".format
+    )
     owners = sorted(_owners(parity), key=lambda owner: ((*KINDS, None).index(owner.worst), -owner.differing))
     listed: dict[Kind, list[Difference]] = {kind: [] for kind in KINDS}
     for difference in parity.differences:
@@ -54,6 +57,7 @@ def _rendered(template: str, parity: Parity, **values: Any) -> str:
         affected=[owner for owner in owners if owner.worst],
         became={old: new for what, old, new in parity.coverage.mapping if what == "field"},
         listed=listed,
+        drawings=drawings(parity.differences),
         meanings=MEANINGS,
         most_rows=_MOST_ROWS,
         most_cells=_MOST_CELLS,
@@ -65,6 +69,6 @@ def _owners(parity: Parity) -> Iterator[Owner]:
     rows, by_owner = parity.coverage.owners, parity.standing.by_owner
     for scope, counts in by_owner.items():
         kinds = [kind for kind in KINDS if counts[kind]]
-        told = ", ".join(f"{counts[kind]:,} {kind}" for kind in kinds)
-        yield Owner(scope, kinds[0], counts[None], 0 if scope is None else rows.get(scope, 0), told)
+        what = ", ".join(told(kind, counts[kind]) for kind in kinds)
+        yield Owner(scope, kinds[0], counts[None], 0 if scope is None else rows.get(scope, 0), what)
     yield from (Owner(scope, None, 0, count, "") for scope, count in rows.items() if scope not in by_owner)

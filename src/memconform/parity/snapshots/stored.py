@@ -15,6 +15,7 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.base.versions import require_version
+from memconform.parity.conversations.ordering import Ordering
 from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
 from memconform.parity.private_names import map_keys, with_text_as
@@ -57,6 +58,7 @@ class Heading(msgspec.Struct, frozen=True):
     blob_bits: tuple[int, ...] = ()
     has_sealed_keys: bool = False  # some keys were sentences, and are digests
     notes_dots: bool = False  # older snapshots do not tell a key with a dot from a nested one
+    ordering: Ordering | None = None  # of an older snapshot, it is learned from the digests
 
 
 class Entry(NamedTuple):
@@ -99,7 +101,7 @@ class StoreSnapshot(Source):
         self.table_settings = heading.table_settings
         self.blob_bits = heading.blob_bits
         self.predates_settings = document["version"] == 1
-        self.notes_dots = heading.notes_dots
+        self.notes_dots, self.ordering = heading.notes_dots, heading.ordering
         self.found: dict[int, Found] = {}  # by the row that was searched for
         self._ids: dict[str, str] = {}  # each sealed id, owner or key, and what it stands for
         self.askers = set[int]().union(*heading.cues.values())

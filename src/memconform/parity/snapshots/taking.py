@@ -15,9 +15,12 @@ from memconform.base.files import MIB, write_atomically
 from memconform.base.progress import Progress, no_progress
 from memconform.parity.checks.listing import doubts_about, require_rows
 from memconform.parity.comparison import rows_served
+from memconform.parity.conversations.ordering import Ordering
+from memconform.parity.conversations.turns import with_position
 from memconform.parity.finder import Finder
 from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
+from memconform.parity.learning.ordering import is_set_aside, ordering_of
 from memconform.parity.levels import SINGLE_USER
 from memconform.parity.mapping import Mapping, SideMapping, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts, repeats_text
@@ -46,7 +49,9 @@ from memconform.parity.values import (
     map_texts,
     sealed_number,
     typed_cell,
+    unsealed,
 )
+from memconform.parity.words import is_phrase
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.stores.source import Source, merged
 from memconform.stores.sql.quoting import literal
@@ -88,9 +93,14 @@ def take_store_snapshot(
         found, cues, strays = record_searches(Finder(side, mapping, seal), scopes, sampling, progress)
         levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
+        pinned = msgspec.structs.replace(pinned, conversation=settings.conversation, order=settings.order)
+        ordering = Ordering()
+        if not is_set_aside(settings):
+            with names_kept_from_errors(side):
+                ordering = with_position(side, ordering_of(side, settings, mapping, unsealed))
         texts = owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"])
         privacy = Privacy([*texts, *owners_that_quote_texts(scopes, [(side, "olds", mapping.text)])])
-        sealer = _Sealer(side, pinned, seal, privacy)
+        sealer = _Sealer(side, pinned, seal, privacy, ordering)
         lines, checksum, longest = workspace.scratch_file(), Checksum(), MIB
         for number, row in enumerate(side):
             sketch = None if row.sketch is None else list(map(float, row.sketch))
@@ -124,6 +134,7 @@ def take_store_snapshot(
             blob_bits=source.blob_bits,
             has_sealed_keys=sealer.has_sealed_keys,
             notes_dots=True,
+            ordering=ordering,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(
@@ -150,7 +161,9 @@ def _write(workspace: Workspace, file: Path, lines: str, longest: int, document:
 class _Sealer:
     """Puts digests in place of all that may be text. Numbers and times stay, as their spelling may vary."""
 
-    def __init__(self, side: Side, settings: SideSettings, seal: SaltedHash, privacy: Privacy) -> None:
+    def __init__(
+        self, side: Side, settings: SideSettings, seal: SaltedHash, privacy: Privacy, ordering: Ordering
+    ) -> None:
         self._is_untyped, self._settings, self._seal, self._privacy = (
             side.layout.is_untyped,
             settings,
@@ -158,6 +171,8 @@ class _Sealer:
             privacy,
         )
         self._readable = readable_fields(side.layout, settings)
+        self._of_order = set(ordering.fields if ordering.evidence != "none" else ()) - {*ordering.titles}
+        self._of_order -= {*self._readable, settings.text_field}
         self.ids = 0  # that were sealed
         self.has_sealed_keys = False
         columns = (name for name in side.names if is_column(name, side))
@@ -185,6 +200,10 @@ class _Sealer:
             name: map_texts(value, of_id) if name in self._readable else self._value(value, is_cell=True)
             for name, value in fields.items()
         }
+        for name in self._of_order & fields.keys():
+            is_word = not is_phrase(word := str(value := fields[name])) and not isinstance(value, list)
+            if is_word and not repeats_text(word, fields.get(text_field)):
+                sealed[name] = value
         return sealed | (
             {text_field: Spelling(self._seal).of_text(fields[text_field])} if text_field in fields else {}
         )
