@@ -5,6 +5,7 @@ from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
+from memconform.parity.checks.legacy import LegacyCheck
 from memconform.parity.checks.links import LinksCheck
 from memconform.parity.checks.listing import ListingCheck
 from memconform.parity.checks.metric import MetricCheck
@@ -29,6 +30,7 @@ CHECKS: tuple[type[Check], ...] = (
     FieldsCheck,
     LinksCheck,
     OrderCheck,
+    LegacyCheck,
     VectorsCheck,
     PresenceCheck,
     CopiesCheck,
