@@ -105,6 +105,7 @@ class Comparison:
             field,
             id_of(row.fields.get("layer")),
             (old, new) if self.options.show_values else None,
+            self.order.conversation_of(side, row),
         )
 
 

@@ -4,8 +4,6 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
 from memconform.parity.causes import LINK_FAULTS, Cause
 from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
@@ -43,8 +41,7 @@ class LinksCheck(Check):
             field, link = links_of(comparison.mapping)[number]
             values = pair.old.fields.get(field.before or ""), pair.new.fields.get(field.after or "")
             for cause in self._faults(field, link, *values, targets) if pair.is_served else ():
-                found = comparison.difference("changed", pair.old, pair.now, None, cause, field.name, values)
-                yield replace(found, conversation=comparison.order.conversation_of(pair.old, pair.new))
+                yield comparison.difference("changed", pair.old, pair.now, None, cause, field.name, values)
 
     def coverage(self) -> Lines:
         if names := [pair.name for pair, _ in links_of(self.comparison.mapping)]:

@@ -167,10 +167,11 @@ class _Judge:
     def _note(self, turns: list[_Turn], found: Disorder) -> None:
         first, conversation = turns[found.first], None
         if self._plan.is_sure:
-            old = self._before[first.old]
-            conversation = self._plan.conversation_of(
-                old, old if first.new is None else self._after[first.new]
+            is_after = self._plan.grouped_by == AFTER and first.new is not None
+            side, row = (
+                (AFTER, self._after[first.new or 0]) if is_after else (BEFORE, self._before[first.old])
             )
+            conversation = self._plan.conversation_of(side, row)
         self._drawings[found.cause.code] += 1
         is_drawn = found.served and self._drawings[found.cause.code] <= _MOST_DRAWINGS
         drawn = tuple(_drawn(len(turns), found)) if is_drawn else ()

@@ -16,7 +16,7 @@ from memconform.parity.values import id_of
 from memconform.stores.source import PLAIN, StoredRow
 
 # Where the rows may not be messages, another order is a question. These are the reasons to ask it.
-Doubt = Literal["speaker", "serial", "session"]
+Doubt = Literal["speaker", "serial", "session", "list"]
 
 
 @dataclass(frozen=True)
@@ -31,12 +31,12 @@ class OrderPlan:
     def is_compared(self) -> bool:
         return (self.is_sure or self.doubt is not None) and not self.sides[BEFORE].sealed
 
-    def conversation_of(self, old: StoredRow, new: StoredRow) -> Conversation | None:
-        if not self.is_sure:
-            return None
-        fields, ordering = (old, new)[self.grouped_by].fields, self.sides[self.grouped_by]
-        ids = ((name, id_of(fields.get(name))) for name in ordering.conversation)
-        return Conversation(tuple((n, TextAsId(id) if n in ordering.titles else id) for n, id in ids if id))
+    def conversation_of(self, side: int, row: StoredRow) -> Conversation | None:
+        """None if the row is in none, or its side does not name it."""
+        ordering = self.sides[side]
+        ids = ((name, id_of(row.fields.get(name))) for name in ordering.conversation if self.is_sure)
+        name = tuple((name, TextAsId(id) if name in ordering.titles else id) for name, id in ids if id)
+        return Conversation(name) if name else None
 
 
 def order_plan(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
@@ -87,7 +87,9 @@ def _led_by(ordering: Ordering, other: Ordering, names: Names[str, str]) -> Orde
 def _doubt(mapping: Mapping, old: Ordering, new: Ordering) -> Doubt | None:
     if old.evidence == "speaker":
         return "speaker"
-    if any(side.owners.layout.name not in PLAIN for side in mapping.sides) and old.given is None:
+    if old.given is not None:
+        return "list"  # of a document
+    if any(side.owners.layout.name not in PLAIN for side in mapping.sides):
         return None  # a library of memories serves them in no order
     if old.serial and not old.position:
         keeps_it = old.serial in renames(mapping)

@@ -58,6 +58,8 @@ def _thread(cells: Cells, ordering: Ordering) -> str:
     """NULL for a row that is in no conversation."""
     named = [cells.cell(name) for name in ordering.conversation]
     thread = f"hash(0{''.join(f', hash(digest({cell}))' for cell in named)})"
+    if kind := cells.side.layout.kind:
+        thread = f"if({cells.cell(kind)} IS NULL, {thread}, NULL)"
     needed = named if ordering.evidence == "declared" else named[-1:] * (ordering.evidence != "speaker")
     return f"if(coalesce({', '.join(needed)}) IS NULL, NULL, {thread})" if needed else thread
 

@@ -63,11 +63,12 @@ class _Sample:
     def __init__(self, side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> None:
         self._side, self._mapping, self._seal = side, mapping, seal
         self._values = defaultdict[str, list[Any]](list)
-        for fields in side.sample:
+        self._rows = [fields for fields in side.sample if fields.get(side.layout.kind or "") is None]
+        for fields in self._rows:
             for name, value in fields.items():
                 if value not in (None, "") and not isinstance(value, list):
                     self._values[name].append(value)
-        self._filled = [name for name, values in self._values.items() if len(values) == len(side.sample)]
+        self._filled = [name for name, values in self._values.items() if len(values) == len(self._rows)]
 
     def ordering(self) -> Ordering:
         layout, table = self._side.layout, self._side.source.table_settings
@@ -140,7 +141,7 @@ class _Sample:
             return list(self._mapping.owners.names)
 
         def has_both_sides(name: str) -> bool:
-            pairs = {(repr(row[name]), repr(row.get(self._speaker or ""))) for row in self._side.sample}
+            pairs = {(repr(row[name]), repr(row.get(self._speaker or ""))) for row in self._rows}
             return not self._speaker or len(pairs) > len(set(self._values[name]))
 
         return [name for name in names if name in self._filled and has_both_sides(name)]
