@@ -18,7 +18,6 @@ from memconform.parity.comparison import Comparison, Options, paired
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
-from memconform.parity.levels import Owners, is_by_position
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
@@ -26,6 +25,7 @@ from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
+from memconform.parity.snapshots.settings import hidden_owners, sure_settings
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.tables.opening import dump_tables
 from memconform.parity.waivers import Waiver, apply_waivers
@@ -101,11 +101,12 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
     if snapshot.recognise_ids(new):
         old.load()
     old.survey()
-    taken = snapshot.settings
-    if old.layout.namespace and is_by_position(Owners(old.layout, taken.levels)):
-        taken = replace(taken, levels=())  # the rows after may show more of them
-    pins = replace(known, before=known.before.over(taken))
-    return learned_mapping(old, new, with_real_names(pins, (old, new)), snapshot.seal)
+    pins = with_real_names(replace(known, before=known.before.over(sure_settings(snapshot, old))), (old, new))
+    if owner_ids := hidden_owners(snapshot, old, new, pins):
+        snapshot.owner_ids = owner_ids
+        old.load()
+        old.survey()
+    return learned_mapping(old, new, pins, snapshot.seal)
 
 
 def _require_two(before: Source, after: Source) -> None:

@@ -32,6 +32,8 @@ _GONE = frozenset(
 _ENDS = frozenset({"expires", "expiry", "expiration", "expirationdate", "validuntil", "validto"})
 _THERE = frozenset({"active", "enabled", "visible", "valid"})
 _STATES = frozenset({"state", "status"})
+_COPIES = frozenset({"raw", "legacy", "old", "original", "previous", "backup", "archive", "copy", "imported"})
+_FILLERS = frozenset({"at", "on", "is", "id", "by", "of"})
 _NO = frozenset({"false", "f", "no", "n", "0", "0.0"})
 _LINK = re.compile(r"(parent|child|children|prev|previous|next|(in)?replyto)(message|msg|node)?(uu)?(ids?)?")
 # By these, rows look like the messages of a conversation.
@@ -45,6 +47,7 @@ ASKERS, ANSWERERS = ("user", "human", "customer"), ("assistant", "ai", "bot", "m
 LARGEST_SERIAL = 10**9  # a larger number may be a time, or a hash
 SHORTEST_RANDOM_ID = 16  # no other field has such a value by chance
 
+LONGEST_YES = 4  # two such short words are a yes and a no, in any language
 MOST_MATCHES = 20  # a value that more rows have does not tell which row is which
 RENAMED_SHARE = 0.75  # of a field's values that another field must have, to be compared with it
 # The first part of the rows after is enough to learn from, if it shows what became of every field.
@@ -59,6 +62,26 @@ def squashed(name: str) -> str:
 def leaf(name: str) -> str:
     """`metadata.created_at` and `createdAt` have one leaf."""
     return squashed(name.rpartition(".")[2])
+
+
+def words_of(name: str) -> set[str]:
+    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
+    return {word.casefold() for word in words if word} - _FILLERS
+
+
+def is_kept_copy(name: str) -> bool:
+    """Whether the name says that nothing but people read it."""
+    return not _COPIES.isdisjoint(words_of(name))
+
+
+def names_an_editor(name: str) -> bool:
+    """Whoever wrote a row may well own it, but not whoever changed or reviewed it."""
+    return leaf(name).endswith("edby") and not leaf(name).startswith(("created", "owned"))
+
+
+def may_hide(word: str) -> bool:
+    """Whether a namespace with this word may be where an application puts what it no longer serves."""
+    return not _GONE.isdisjoint(squashed(word) + ending for ending in ("", "d", "ed")) or is_kept_copy(word)
 
 
 def kind_named(name: str) -> str | None:

@@ -138,6 +138,13 @@ def sealed_length(text: str) -> int | None:
     return int(found[1]) if text[:1] == "\0" and (found := _SEALED.fullmatch(text)) else None
 
 
+def sealed_text(value: object) -> str | None:
+    """The digest of a sealed text, without that of the number which it may be."""
+    if type(value) is not str or sealed_length(value) is None:
+        return None
+    return found[1] if (found := _SEALED_NUMBER.fullmatch(value)) else value
+
+
 @dataclass(frozen=True)
 class Spelling:
     """How the two sides spell one field. Two spellings are one value only where a side has no other."""

@@ -126,6 +126,15 @@ class Layout:
     kind: str | None = None
     has_ids: bool = True  # if not, a field that is called `id` is data
 
+    @property
+    def created(self) -> str | None:
+        return next(iter((*self.fills_in, *self.stamps)), None)
+
+    @property
+    def edited(self) -> str | None:
+        """The time of the last write."""
+        return next((name for name in self.stamps if name != self.created), None)
+
     def keeps_books_in(self, name: str) -> bool:
         return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)
 

@@ -7,13 +7,13 @@ from dataclasses import dataclass, field, replace
 
 from memconform.parity.guesses import hiding_values, leaf, mark_named
 from memconform.parity.learning.links import Structure
+from memconform.parity.learning.rename_doubts import RenameDoubts
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
 from memconform.parity.values import Spelling, id_of, instant_of
 
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
-_LONGEST_YES = 4  # two such short words are a yes and a no, in any language
 _MOST_QUESTIONS = 10  # about new fields, one by one
 
 
@@ -32,13 +32,17 @@ class FieldAccount:
         self, olds: Iterable[str], news: Collection[str], by_values: Collection[str]
     ) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
         """`news` are the fields after that no field before became."""
-        fields = []
+        # Where the values differ, the rows say so.
+        renamed = {
+            old: new for old, new in self.became.items() if old in by_values and self.agreement(old, new) == 1
+        }
+        fields, doubts = [], RenameDoubts(self.sides, self.mappings, renamed)
         for old in olds:
             if reason := self._reason_to_leave_out(old):
                 self._left_out[reason].append(old)
             elif not self._is_in_question(old):
                 pair = replace(self.field_pair(old, self.became.get(old)), link=self.structure.links.get(old))
-                fields.append(replace(pair, is_pinnable=not self._asks_about(pair, old in by_values)))
+                fields.append(replace(pair, is_pinnable=not self._asks_about(pair, doubts)))
         fields += self._of_new_fields(news)
         self._ask_about_ids()
         for side in self.sides:
@@ -59,12 +63,20 @@ class FieldAccount:
         )
         if not is_stamp or is_one_library(*self.sides):
             return None
+        if old == before.edited:
+            return None if self._shows_edits(old, new) else "each store sets it when it writes"
         if old in before.stamps[1:] or new in after.stamps[1:] or before.stamps == (old,):
             return "each store sets it when it writes"
         has_twin = old in before.stamps and any(
             name != old and leaf(name) == leaf(old) for name in self.became
         )
         return "the store sets it, and the rows carry such a time of their own" if has_twin else None
+
+    def _shows_edits(self, old: str, new: str | None) -> bool:
+        """The time of the last write is worth keeping only where it is not that of the first."""
+        before, first = self.sides[0], self.sides[0].layout.created or ""
+        times = ((instant_of(row.get(old)), instant_of(row.get(first))) for row in before.sample)
+        return any(last and last != made for last, made in times)
 
     def _has_no_place(self, old: str) -> bool:
         """A record that has metadata can hold any."""
@@ -78,6 +90,13 @@ class FieldAccount:
         if new is None and self._has_no_place(old):
             if old in before.rows.filled:
                 before.ask(f"A record has no place for `{old}`. May it be lost?", *to_ignore("before", old))
+            return True
+        is_edit = old == before.layout.edited and not is_one_library(before, after)
+        if is_edit and (new is None or (new in after.layout.stamps and not self.agreement(old, new))):
+            question = (
+                f"`{old}` says when rows were edited, and no field after has those times. May they be lost?"
+            )
+            before.ask(question, *to_ignore("before", old))
             return True
         if new in after.layout.stamps and is_one_library(before, after) and self._is_set_anew(old, new):
             question = (
@@ -148,44 +167,13 @@ class FieldAccount:
         are_chosen = is_one_library(*self.sides) and not all(map(_UUID.fullmatch, keys))
         return are_chosen or len(set(keys)) < len(keys)
 
-    def _asks_about(self, pair: FieldPair, is_by_values: bool) -> bool:
-        (before, after), old, new = self.sides, pair.before or "", pair.after
+    def _asks_about(self, pair: FieldPair, doubts: RenameDoubts) -> bool:
+        before, old, new = self.sides[0], pair.before or "", pair.after
         if new is None or old in self.pinned or old not in before.rows.filled:
             return False
-        answer, is_likely = ("--field", f"{old}={new}"), True
-        if old == before.layout.expiry and new != after.layout.expiry:
-            doubt = (
-                f"To the store after, `{new}` is plain data. Does the application act on it? If not, "
-                "rows never expire."
-            )
-        elif new == after.layout.expiry and old != before.layout.expiry and mark_named(old) != "ends":
-            doubt, is_likely = f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", False
-        elif mark_named(old) not in (None, "state") and _is_put_away(self.sides, old, new):
-            doubt = (
-                f"`{old}` is now inside `{new.rpartition('.')[0]}`. "
-                "Does the application still act on it there?"
-            )
-        elif not is_by_values or self.agreement(old, new) < 1 or new in _roles(self.mappings[1]):
-            return False  # if they differ, the rows say so
-        elif mark_named(new) not in (None, "state", mark_named(old)):
-            doubt = (
-                f"Did `{old}` become `{new}`? It has those values, but an application may hide a row by it."
-            )
-            is_likely = False
-        elif mark_named(old) == "ends" != mark_named(new) and new != after.layout.expiry:
-            doubt = f"Did `{old}` become `{new}`? If the application does not act on that, rows never expire."
-        elif not _are_telling(before, old):
-            doubt = (
-                f"Did `{old}` become `{new}`? Its few values would agree with another field too, "
-                "and then it is lost."
-            )
-        else:
-            return False
-        if is_likely:
-            before.ask(doubt, *answer)
-        else:  # such an answer should not be taken with all the others
-            before.ask(f"{doubt} If that is meant, give {' '.join(answer)}.")
-        return True
+        if question := doubts.question(old, new):
+            before.ask(question.question, *question.flags)
+        return question is not None
 
     def _of_new_fields(self, news: Collection[str]) -> list[FieldPair]:
         (before, after), fields, unknown = self.sides, [], []
@@ -260,25 +248,6 @@ class FieldAccount:
         return None
 
 
-def _roles(mapping: SideMapping) -> tuple[str | None, ...]:
-    return mapping.own_id, mapping.shared_id, mapping.text, *mapping.owners.fields
-
-
-def _is_put_away(sides: tuple[SampledSide, SampledSide], old: str, new: str) -> bool:
-    """Into an object of the application's own, such as a copy of the old row."""
-    is_same_object = leaf(old.rpartition(".")[0]) == leaf(new.rpartition(".")[0])
-    return bool(sides[1].parent_of(new)) and not (sides[0].parent_of(old) or is_same_object)
-
-
 def _is_like_ids(side: SampledSide, name: str) -> bool:
     is_in_all = side.has_words_in(name) and side.rows.names[name] == len(side.rows)
     return is_in_all and len(set(side.values.get(name, ()))) >= len(side.rows.sample)
-
-
-def _are_telling(side: SampledSide, name: str) -> bool:
-    """A flag or a constant would agree by chance with a new field, such as `migrated`."""
-    values = side.values.get(name, [])
-    meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None, 0, 1}
-    is_flag = len(meanings) == 2 and all(type(v) is str and len(v) <= _LONGEST_YES for v in values)
-    varies = len(meanings) + (len(values) < len(side.sample)) > 1
-    return (varies and not is_flag) or any(map(instant_of, values))

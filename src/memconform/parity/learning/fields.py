@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from typing import Any
 
 from memconform.parity.guesses import RENAMED_SHARE, leaf, squashed
@@ -144,6 +145,10 @@ class _Matching:
                 holding[meaning(other[new])].append(new)
             filled = (old for old in waiting.intersection(one) if one[old] is not None)
             shared.update((old, new) for old in filled for new in holding[meaning(one[old])])
+        # An id that became text, or a snapshot's digest of a number, has another meaning than its partner.
+        unmatched = sorted(waiting - {old for old, _ in shared})
+        if len(unmatched) * len(free) <= _MOST_NAMESAKES:
+            shared.update(product(unmatched, free))
         stamps = self._before.stamps, self._after.stamps
         self._take_best(
             ((share, _ends_with_word(new, old), old not in stamps[0], new not in stamps[1]), old, new)

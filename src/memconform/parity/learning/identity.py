@@ -119,7 +119,7 @@ def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: l
         match.old_field for match in matches if match.new_field == place and match.old_field in olds
     )
     found = max(went, key=lambda name: (went[name], name == likeliest), default=likeliest)
-    if found != likeliest and not new.settings.text_field:
+    if not new.settings.text_field and _is_less_like_text(old, found, likeliest):
         old.ask(
             f"Is `{found}` the text of a memory? It went to `{place}`, which searches read, "
             f"but `{likeliest}` looks more like one.",
@@ -127,6 +127,13 @@ def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: l
             about="text_field",
         )
     return found
+
+
+def _is_less_like_text(side: SampledSide, name: str, likeliest: str) -> bool:
+    """Of two fields of prose without a usual name, being somewhat longer says nothing."""
+    ours, theirs = (sum(map(len, filter(_is_prose, side.values.get(each, ())))) for each in (name, likeliest))
+    is_named = leaf(likeliest) in TEXT_NAMES or likeliest == side.layout.text
+    return name != likeliest and (is_named or 2 * ours <= theirs)
 
 
 def _text_after(old: SampledSide, new: SampledSide, old_text: str, holding: Counter[str]) -> str:

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 
-from memconform.parity.guesses import are_other_kinds
+from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds
 from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.levels import Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
@@ -32,7 +32,9 @@ class Matching:
                 depths[kind] = max(depth, depths.get(kind, 0))
                 self._ids.setdefault(kind, set()).add(id)
         self._kinds = sorted(depths, key=depths.__getitem__)
-        self._main_kind = "user" if "user" in self._kinds else next(iter(self._kinds), None)
+        holders = [kind for kind in self._kinds if kind in HOLDERS or kind not in KINDS]
+        self._main_kind = "user" if "user" in self._kinds else next(iter(holders or self._kinds), None)
+        self._has_holder = bool(holders)
         self._telling_users_apart = _telling_apart(named, self._main_kind)
         self._parts: list[str] = []
         namespace = side.layout.namespace
@@ -50,6 +52,8 @@ class Matching:
             }
         self._match_parts()
         self._match_fields(self._own)
+        if not self._has_holder and any(len(self._values(part)) > 1 for part in self._parts):
+            self._match_fields(self._side.names)  # that part may be the user, whom no name has shown yet
         self._align()
         if self._side.layout.can_filter and self._has_its_owner():
             self._match_fields(self._side.names)

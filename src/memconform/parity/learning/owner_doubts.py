@@ -2,7 +2,17 @@
 
 from collections.abc import Iterator
 
-from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds, kind_named, leaf, squashed
+from memconform.parity.guesses import (
+    HOLDERS,
+    KINDS,
+    are_other_kinds,
+    is_kept_copy,
+    kind_named,
+    leaf,
+    may_hide,
+    names_an_editor,
+    squashed,
+)
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners, Part, part_name
 from memconform.parity.questions import to_ignore
@@ -30,8 +40,8 @@ def ask_about_owners(
 
 def _ask_about_empty_places(old: SampledSide, new: SampledSide, owners: Owners) -> None:
     """The application may read a field that was left empty, while the owner is only in a copy."""
-    were_empty = {leaf(name) for name in old.rows.names if name not in old.rows.filled}
-    empty = [name for name in new.names if name not in new.rows.filled and leaf(name) not in were_empty]
+    were_empty = {leaf(name) for name in old.rows.names if old.is_empty(name)}
+    empty = [name for name in new.names if new.is_empty(name) and leaf(name) not in were_empty]
     for name, kind in owners.fields.items():
         is_new = kind in HOLDERS and new.layout.levels is None and leaf(name) not in map(leaf, old.rows.names)
         if name in empty and is_new:
@@ -57,6 +67,8 @@ def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator
     for name, kind in owners.fields.items():
         if are_other_kinds(kind, kind_named(name)):
             yield f"Does `{name}` {side.word} hold the {kind}? If not, a search by {kind} finds nothing."
+        elif side.word == "after" and name not in other.names and _is_no_place_for_owners(side, name):
+            yield f"Does the application find the {kind} in `{name}`? If not, nobody has these rows."
         elif (
             side.word == "after"
             and not (kind_named(name) or leaf(name) in map(leaf, other.names))
@@ -72,6 +84,10 @@ def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator
             )
 
 
+def _is_no_place_for_owners(side: SampledSide, name: str) -> bool:
+    return is_kept_copy(f"{side.parent_of(name)} {name.rpartition('.')[2]}") or names_an_editor(name)
+
+
 def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
     """A word that never varies is taken for a label, but it might be somebody's id."""
     last_level = max((at for at, part in enumerate(owners.parts) if part.kinds), default=-1)
@@ -83,6 +99,8 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
                 f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? "
                 f"If a {part.kinds[0]} has that id, they get the rows of nobody."
             )
+        elif side.word == "after" and any(map(may_hide, part.words)):
+            yield f"Does the application look under {word} in `{name}`? If not, it finds nothing."
         elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
             if not (at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)):
                 continue

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from dataclasses import dataclass
 
 from memconform.parity.guesses import KINDS, kind_named, leaf
 from memconform.parity.learning.matching import Matching
@@ -12,8 +13,16 @@ from memconform.parity.values import id_of
 from memconform.stores.source import Scope
 
 
+def guessed_owners(side: SampledSide) -> Owners | None:
+    """As far as this side shows them by itself."""
+    return _fixed(side) or _by_names(side) or _by_position(side)
+
+
 def only_owners(side: SampledSide) -> Owners:
-    return _fixed(side) or _by_names(side) or _by_position(side) or _unknown(side)
+    """Every field is compared, so only searches cannot do without owners."""
+    if owners := guessed_owners(side):
+        return owners
+    return _unknown(side) if side.rows.source.searches_by else Owners(side.layout, [])
 
 
 def learned_owners(
@@ -22,43 +31,66 @@ def learned_owners(
     fixed_old, fixed_new = _fixed(old), _fixed(new)
     if fixed_old and fixed_new:
         return fixed_old, fixed_new
-    if (
-        is_one_library(old, new)
-        and not fixed_new
-        and (named := fixed_old or _by_names(old) or _by_position(old))
-    ):
-        more = {
-            name: kind for name, kind in (_by_names(new) or named).fields.items() if kind not in named.kinds
-        }
-        levels = [*(level for level in named.levels if level != SINGLE_USER), *map("=".join, more.items())]
-        return named, Owners(new.layout, levels or [SINGLE_USER])
-    undone = {kind: {now: was for was, now in ids.items()} for kind, ids in renamed.items()}
-
-    def after(named: Owners) -> Owners:
-        scopes = [(renamed_scope(named.scope_of(one) or (), renamed), other) for one, other in pairs]
-        return _matched(new, named, scopes, old)
-
-    def before(named: Owners) -> Owners:
-        scopes = [(renamed_scope(named.scope_of(other) or (), undone), one) for one, other in pairs]
-        return _matched(old, named, scopes, new)
-
+    if is_one_library(old, new) and not fixed_new and (named := guessed_owners(old)):
+        return named, _in_the_same_places(named, new)
+    sides = _Sides(old, new, pairs, renamed)
     for way in (_fixed, _by_names, _by_position):
         if named := way(old):
-            matched = after(named)
-            if unnamed := _more_levels(old, new, (named, matched), pairs):
-                named = Owners(old.layout, [*named.levels, *unnamed])
-                return named, after(named)
-            return before(matched) if way is _by_position and _has_labels(named, matched) else named, matched
+            return sides.named_before(named, is_by_position=way is _by_position)
         if named := way(new):
-            matched = before(named)
-            if matched.levels == (SINGLE_USER,) and old.layout.levels != ():
-                return _unknown(old), named
-            return matched, after(matched) if way is _by_position and _has_labels(named, matched) else named
+            return sides.named_after(named, is_by_position=way is _by_position)
     # Every field is compared, so no change of owner can pass. Only declared levels and searches need more.
     if old.layout.levels or new.layout.levels or new.rows.source.searches_by:
         new.unsettled.add("levels")  # they are matched once those before are known
         return _unknown(old), Owners(new.layout, [SINGLE_USER])
     return Owners(old.layout, [SINGLE_USER]), Owners(new.layout, [SINGLE_USER])
+
+
+def _in_the_same_places(named: Owners, new: SampledSide) -> Owners:
+    more = {name: kind for name, kind in (_by_names(new) or named).fields.items() if kind not in named.kinds}
+    levels = [*(level for level in named.levels if level != SINGLE_USER), *map("=".join, more.items())]
+    return Owners(new.layout, levels or [SINGLE_USER])
+
+
+@dataclass(frozen=True)
+class _Sides:
+    """One side names the kinds. What the other is matched to may then show more levels of the first."""
+
+    old: SampledSide
+    new: SampledSide
+    pairs: Pairs
+    renamed: Mapping[str, Mapping[str, str]]
+
+    def named_before(self, named: Owners, *, is_by_position: bool) -> tuple[Owners, Owners]:
+        matched = self._after(named)
+        if unnamed := _more_levels(self.old, self.new, (named, matched), self.pairs):
+            named = Owners(self.old.layout, [*named.levels, *unnamed])
+            return named, self._after(named)
+        return self._before(matched) if is_by_position and _has_labels(named, matched) else named, matched
+
+    def named_after(self, named: Owners, *, is_by_position: bool) -> tuple[Owners, Owners]:
+        matched = self._before(named)
+        if matched.levels == (SINGLE_USER,) and self.old.layout.levels != ():
+            return _unknown(self.old), named
+        if is_by_position:
+            return matched, self._after(matched) if _has_labels(named, matched) else named
+        is_open = not (self.new.settings.levels or self.new.layout.scope) and self.new.layout.levels is None
+        if is_open and set(matched.kinds) > set(named.kinds):
+            more = self._after(matched)
+            if set(more.kinds) > set(named.kinds):
+                return self._before(more), more
+        return matched, named
+
+    def _after(self, named: Owners) -> Owners:
+        scopes = [
+            (renamed_scope(named.scope_of(one) or (), self.renamed), other) for one, other in self.pairs
+        ]
+        return _matched(self.new, named, scopes, self.old)
+
+    def _before(self, named: Owners) -> Owners:
+        undone = {kind: {now: was for was, now in ids.items()} for kind, ids in self.renamed.items()}
+        scopes = [(renamed_scope(named.scope_of(other) or (), undone), one) for one, other in self.pairs]
+        return _matched(self.old, named, scopes, self.new)
 
 
 def _has_labels(by_position: Owners, matched: Owners) -> bool:

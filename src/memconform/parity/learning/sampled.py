@@ -70,6 +70,11 @@ class SampledSide:
         parents = name.split(".")[:-1]
         return ".".join(parents if self.layout.name in PLAIN else parents[1:])
 
+    def is_empty(self, name: str) -> bool:
+        return all(value == "" for value in self.values.get(name, ())) and (
+            name in self.values or name not in self.rows.filled
+        )
+
     def has_words_in(self, name: str) -> bool:
         """Whether every sampled row has a whole number or one word there, as an id or an owner would be."""
         values = self.values.get(name, ())

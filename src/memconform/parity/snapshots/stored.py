@@ -19,7 +19,15 @@ from memconform.parity.conversations.ordering import Ordering
 from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
 from memconform.parity.private_names import map_keys, with_text_as
-from memconform.parity.values import MICROSECONDS, Fields, SaltedHash, instant_of, is_date, map_texts
+from memconform.parity.values import (
+    MICROSECONDS,
+    Fields,
+    SaltedHash,
+    instant_of,
+    is_date,
+    map_texts,
+    sealed_text,
+)
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
 from memconform.stores.source import Companion, Layout, SearchSettings, Source, StoredRow, TableSettings
@@ -104,6 +112,7 @@ class StoreSnapshot(Source):
         self.notes_dots, self.ordering = heading.notes_dots, heading.ordering
         self.found: dict[int, Found] = {}  # by the row that was searched for
         self._ids: dict[str, str] = {}  # each sealed id, owner or key, and what it stands for
+        self.owner_ids: dict[str, str] = {}  # by their digests, in fields that were not known to hold owners
         self.askers = set[int]().union(*heading.cues.values())
 
     @classmethod
@@ -176,6 +185,8 @@ class StoreSnapshot(Source):
         return with_text_as(key, lambda text: self._ids.setdefault(text, text)) if "\0" in key else key
 
     def _with_ids(self, fields: Fields) -> Fields:
+        for name, value in fields.items() if self.owner_ids else ():
+            fields[name] = self.owner_ids.get(sealed_text(value) or "", value)
         for name in (
             fields.keys() & readable_fields(self.layout, self.settings) if self._heading.sealed_ids else ()
         ):

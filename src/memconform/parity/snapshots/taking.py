@@ -21,7 +21,6 @@ from memconform.parity.finder import Finder
 from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.learning.ordering import is_set_aside, ordering_of
-from memconform.parity.levels import SINGLE_USER
 from memconform.parity.mapping import Mapping, SideMapping, SideSettings
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts, repeats_text
 from memconform.parity.private_names import is_column, map_keys, names_kept_from_errors, with_text_as
@@ -91,7 +90,7 @@ def take_store_snapshot(
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
         doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
         found, cues, strays = record_searches(Finder(side, mapping, seal), scopes, sampling, progress)
-        levels = () if side.layout.scope else mapping.owners.levels or (SINGLE_USER,)
+        levels = () if side.layout.scope else mapping.owners.levels
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
         pinned = msgspec.structs.replace(pinned, conversation=settings.conversation, order=settings.order)
         ordering = Ordering()
