@@ -150,6 +150,44 @@ ASKS = {
         table(kennung=["a1", "a2", "a3"], id=...),
         table(kennung=["b1", "b2", "b3"], id=...),
     ),
+    "`banned` become `friends`? It names owners": (
+        table(banned=[["max"], ["ida"], []]),
+        table(friends=[["max"], ["ida"], []]),
+    ),
+    "`wait_hours` become `wait_days`": (table(wait_hours=[3, 9, 27]), table(wait_days=[3, 9, 27])),
+    "`allow.teams` become `deny.teams`": (
+        table(allow=[{"teams": team} for team in ("north", "south", "eastern")]),
+        table(deny=[{"teams": team} for team in ("north", "south", "eastern")]),
+    ),
+    "`open_until` is like it": (
+        table(open_since=DAYS, open_until=DAYS[::-1]),
+        table(ends=DAYS, begins=DAYS[::-1]),
+    ),
+    "`nach` is like it": (
+        table(von=["Oslo", "Bern", "Lisbon"], nach=["Bern", "Lisbon", "Oslo"]),
+        table(target=["Oslo", "Bern", "Lisbon"], start=["Bern", "Lisbon", "Oslo"]),
+    ),
+    "`tier` become `old_tier`": (
+        table(tier=["bronze", "silver", "golden"]),
+        table(old_tier=["bronze", "silver", "golden"]),
+    ),
+    "`secret` is now inside `legacy`": (table(secret=True), table(legacy={"secret": True})),
+    "find the user in `backup.user_id`": (
+        table(),
+        table(backup=lambda row: {"user_id": user(row)}, user_id=...),
+    ),
+    "find the user in `reviewed_by`": (table(), table(reviewed_by=user, user_id=...)),
+    "`author` is gone": (table(author=user), table()),
+    "have `org_id`, and it is empty": (table(), table(org_id="")),
+    "look under 'archive'": (memories(), items(lambda user: ("archive", user))),
+    "`created_at` become `updated_at`": (
+        memories(created_at=DAYS),
+        [row | {"updated_at": day} for row, day in zip(items(), DAYS, strict=True)],
+    ),
+    "`updated_at` says when rows were edited": (
+        memories(created_at=DAYS, updated_at=[None, DAYS[2], None]),
+        table(created_at=DAYS),
+    ),
     "Is `uuid` only the id": (table(uuid=["a1", "a2", "a3"], id=...), memories()),
 }
 PASSES = {
@@ -168,6 +206,22 @@ PASSES = {
         ],
     ),
     "an unknown word in the namespace": (table(wer=user, user_id=...), items(lambda user: ("shop", user))),
+    "a time of the last write that shows no edit": (
+        memories(created_at=DAYS, updated_at=DAYS),
+        table(created_at=DAYS),
+    ),
+    "numbers that became LangGraph's keys": (
+        table(nummer=[1, 2, 3], id=...),
+        [row | {"key": str(number)} for number, row in enumerate(items(), 1)],
+    ),
+    "an agent beside a user of an unknown name": (
+        table(wer=user, user_id=..., agent=["a1", "a2", "a2"]),
+        items(bot=["a1", "a2", "a2"]),
+    ),
+    "a part of the namespace in a column of an unknown name": (
+        items(lambda user: ("users", user, "agents", f"bot of {user}")),
+        table(helfer=lambda row: f"bot of {user(row)}"),
+    ),
     "mem0's own time of creation": (table(), memories(created_at=DAYS)),
     "ids and links that are minted together": (
         memories(parent=[None, "r1", "r1"], links=[None, None, [{"to": "r2"}]]),
@@ -204,6 +258,22 @@ def test_it_asks_and_its_answer_settles_it(compared, words):
 def test_it_passes_at_once(compared, migration):
     ran = compared(*PASSES[migration])
     assert (ran.json["verdict"], ran.json["questions"]) == ("passed", [])
+
+
+@pytest.mark.parametrize("owners", [["ida", "max", "ida"], ["7", "8", "7"]])
+@pytest.mark.parametrize("layout", [memories, lambda user_id: table(wer=user_id, user_id=...)])
+def test_a_snapshot_of_a_dump_needs_no_known_owner(tmp_path, layout, owners):
+    before, snapshot = tmp_path / "old.csv", tmp_path / "s.parquet"
+    before.write_text(as_csv(table(wer=owners, user_id=...)))
+    assert run("snapshot", "take", before, snapshot).code == 0
+    right, wrong = (
+        saved(tmp_path / name, layout(user_id=ids))
+        for name, ids in (("right.jsonl", owners), ("wrong.jsonl", [*owners[:2], owners[1]]))
+    )
+    assert run("parity", snapshot, "--after", right).code == 0
+    assert run("parity", snapshot, "--after", wrong).code == 1
+    named = run("parity", snapshot, "--after", wrong, "--levels", "wer=user", "--json", "-")
+    assert [row["record_id"] for row in named.json["widened"]] == ["r3"]
 
 
 def test_what_is_set_aside_is_listed_and_a_failure_wins(compared):

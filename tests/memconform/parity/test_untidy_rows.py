@@ -44,7 +44,7 @@ def test_a_kept_copy_of_the_owner_does_not_hide_a_wrong_one(compared, column, wr
             for user in [row["user_id"]]
         ]
 
-    assert compared(BEFORE, after({}), "--after-ignore", column).code == 0
+    assert compared(BEFORE, after({}), "--after-levels", f"{column}=user", "--after-ignore", "old").code == 0
     asked = compared(BEFORE, after(wrong))
     assert asked.code == 2 and f"`{column}`" in asked.err
     assert compared(BEFORE, after(wrong), "--after-levels", f"{column}=user").code == 1

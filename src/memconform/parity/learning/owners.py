@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from memconform.parity.guesses import KINDS, kind_named, leaf
+from memconform.parity.guesses import HOLDERS, KINDS, kind_named, leaf
 from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
@@ -64,7 +64,10 @@ class _Sides:
     def named_before(self, named: Owners, *, is_by_position: bool) -> tuple[Owners, Owners]:
         matched = self._after(named)
         if unnamed := _more_levels(self.old, self.new, (named, matched), self.pairs):
-            named = Owners(self.old.layout, [*named.levels, *unnamed])
+            is_below = set(named.kinds) <= set(KINDS) - set(HOLDERS)  # as an agent is below its user
+            named = Owners(
+                self.old.layout, [*unnamed, *named.levels] if is_below else [*named.levels, *unnamed]
+            )
             return named, self._after(named)
         return self._before(matched) if is_by_position and _has_labels(named, matched) else named, matched
 
