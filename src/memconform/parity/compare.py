@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from msgspec.structs import replace
 
 from memconform.base.errors import InputError
-from memconform.base.machine import collecting_seldom, in_background
+from memconform.base.machine import collecting_seldom
 from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool
 from memconform.parity.checks.all import CHECKS
@@ -19,6 +19,7 @@ from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
+from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
 from memconform.parity.questions import Question
@@ -27,7 +28,6 @@ from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
 from memconform.parity.snapshots.settings import hidden_owners, sure_settings
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.tables.opening import dump_tables
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowReader
@@ -76,10 +76,10 @@ def compare(
             Side(workspace, before, "before", options.progress),
             Side(workspace, after, "after", options.progress),
         )
-        dumps_after = in_background(dump_tables, workspace, after)
-        old.load(dump_tables(workspace, before))
-        require_rows(before.name, len(old), None)
-        new.load(dumps_after.result())
+        if asked := load_sides(old, new, known):
+            return Parity(
+                f"the migrated rows in {after.name}", 0, asked=asked, coverage=Coverage(before.name)
+            )
         _require_two(before, after)  # some stores tell who they are only once they are read
         with names_kept_from_errors(old, new):
             mapping = _mapping(old, new, known)

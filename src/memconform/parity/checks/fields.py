@@ -26,6 +26,10 @@ class FieldsCheck(Check):
         comparison, mapping = self.comparison, self.comparison.mapping
         olds = with_parts(pair.old.fields, comparison.before.layout)
         news = with_parts(pair.new.fields, comparison.after.layout)
+        are_typed = [
+            row.source in source.typed_files
+            for row, source in zip((pair.old, pair.new), comparison.sources, strict=True)
+        ]
         # A store may have far more fields than any one row has.
         places = {
             place
@@ -34,6 +38,7 @@ class FieldsCheck(Check):
             for place in mapping.pairs_by_name[side].get(name, ())
         }
         for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
+            field = field.typed_on(*are_typed)
             old, new = olds.get(field.before or ""), news.get(field.after or "")
             if not field.agrees(old, new) and not (field.hides and pair.was is None):
                 cause = field_cause(field, old, new)
