@@ -28,6 +28,7 @@ from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
 from memconform.parity.snapshots.settings import hidden_owners, sure_settings
 from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.vector_fields import take_vector_fields
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowReader
@@ -81,6 +82,7 @@ def compare(
                 f"the migrated rows in {after.name}", 0, asked=asked, coverage=Coverage(before.name)
             )
         _require_two(before, after)  # some stores tell who they are only once they are read
+        take_vector_fields(old, new)
         with names_kept_from_errors(old, new):
             mapping = _mapping(old, new, known)
         require_rows(before.name, len(old), options.expect_rows)

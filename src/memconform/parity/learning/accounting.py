@@ -12,6 +12,7 @@ from memconform.parity.learning.sampled import SampledSide, is_one_library, list
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
 from memconform.parity.values import Spelling, id_of, instant_of
+from memconform.stores.symfonic.format import OWN_FIELDS
 
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)
 _MOST_QUESTIONS = 10  # about new fields, one by one
@@ -56,7 +57,15 @@ class FieldAccount:
             return reason
         if new is None and before.keeps_books_in(old):
             return "the store's own bookkeeping"
-        if new is None and before.scope and self._has_no_place(old):
+        if (
+            new is None
+            and old == "importance"
+            and before.scope
+            and "salience" in self.sides[1].rows.filled
+            and after.holds_only
+        ):
+            return "it becomes `salience`, by a formula that the contract leaves open"
+        if new is None and before.scope and old in OWN_FIELDS and self._has_no_place(old):
             return "the contract's record cannot hold it"
         is_stamp = (
             old in before.stamps if new is None else new in after.stamps and not self.agreement(old, new)
