@@ -204,6 +204,12 @@ class Mapping:
                     names.setdefault(name, []).append(place)
         return found
 
+    def fields_in(self, old: Fields, new: Fields) -> list[FieldPair]:
+        """A store may have far more fields than any two rows have."""
+        sides = zip(self.pairs_by_name, (old, new), strict=True)
+        places = {place for names, fields in sides for name in fields for place in names.get(name, ())}
+        return [self.fields[place] for place in sorted(places)]
+
     @cached_property
     def is_typed(self) -> bool:
         """Whether the same typed filters read both sides, so that each value must keep its type and place."""

@@ -298,6 +298,12 @@ def test_a_blob_in_a_column_of_text_is_not_that_text(tmp_path):
     assert run("parity", tmp_path / "a", "--after", tmp_path / "b").code == 1
 
 
+def test_a_copy_is_known_for_one_although_its_expiry_was_converted(compared):
+    after = [row | {"expires_at": "2099-01-02T00:00:03Z"} for row in items()]
+    after.append(after[0] | {"key": "again", "namespace": ["memories", "max"]})
+    assert compared(memories(expiration_date="2099-01-01"), after).causes == {"copied-to-owner"}
+
+
 def test_the_users_words_are_held_to(compared):
     levels = "--after-levels", "'app',user,'facts'"
     for namespace, code in (

@@ -7,10 +7,9 @@ from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import revived
 from memconform.parity.checks.check import Check
 from memconform.parity.differences import Difference
-from memconform.parity.keys import fields_hash
+from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import UNPAIRED_OLDS
-from memconform.parity.values import Spelling
 from memconform.stores.source import Scope, Served, StoredRow
 
 
@@ -62,11 +61,15 @@ class CopiesCheck(Check):
 
     def _is_copy(self, old: StoredRow, new: StoredRow) -> bool:
         """Two people may well have one text. Their other fields then differ."""
-        mapping = self.comparison.mapping
-        one, other = (
-            fields_hash(mapping, at, row.fields, Spelling.meaning) for at, row in enumerate((old, new))
+        comparison = self.comparison
+        olds, news = (
+            with_parts(old.fields, comparison.before.layout),
+            with_parts(new.fields, comparison.after.layout),
         )
-        return one == other or self.comparison.id_of(BEFORE, old) == self.comparison.id_of(AFTER, new)
+        return comparison.id_of(BEFORE, old) == comparison.id_of(AFTER, new) or all(
+            field.link or field.agrees(olds.get(field.before or ""), news.get(field.after or ""))
+            for field in comparison.mapping.fields_in(olds, news)
+        )
 
     def _leak(
         self, old: StoredRow, new: StoredRow, earlier: Collection[Scope], *, is_copy: bool

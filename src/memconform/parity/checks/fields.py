@@ -12,7 +12,7 @@ from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.levels import with_parts
-from memconform.parity.mapping import AFTER, BEFORE
+from memconform.parity.mapping import BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.values import Fields, flattened
@@ -30,14 +30,7 @@ class FieldsCheck(Check):
             row.source in source.typed_files
             for row, source in zip((pair.old, pair.new), comparison.sources, strict=True)
         ]
-        # A store may have far more fields than any one row has.
-        places = {
-            place
-            for side, fields in ((BEFORE, olds), (AFTER, news))
-            for name in fields
-            for place in mapping.pairs_by_name[side].get(name, ())
-        }
-        for field in map(mapping.fields.__getitem__, sorted(places)) if pair.is_served else ():
+        for field in mapping.fields_in(olds, news) if pair.is_served else ():
             field = field.typed_on(*are_typed)
             old, new = olds.get(field.before or ""), news.get(field.after or "")
             if not field.agrees(old, new) and not (field.hides and pair.was is None):

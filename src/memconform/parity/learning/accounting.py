@@ -11,7 +11,7 @@ from memconform.parity.learning.rename_doubts import RenameDoubts
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import to_ignore
-from memconform.parity.values import Spelling, id_of, instant_of
+from memconform.parity.values import id_of, instant_of
 from memconform.stores.symfonic.format import OWN_FIELDS
 
 _UUID = re.compile(r"[0-9a-f-]{32,36}", re.IGNORECASE)

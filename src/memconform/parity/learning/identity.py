@@ -53,6 +53,8 @@ def learned_anchors(
 def _own_id(side: SampledSide) -> str | None:
     if declared := side.settings.id_field or side.layout.id:
         return declared
+    if not side.layout.has_ids:
+        return None
     named = [name for name in side.names if leaf(name) in ID_NAMES and not kind_named(name)]
     return min(named, key=lambda name: (name.count("."), ID_NAMES.index(leaf(name))), default=None)
 
