@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator
 from itertools import chain
 
+from memconform.admission import UNIDENTIFIED
 from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import revived
 from memconform.parity.checks.check import Check
@@ -66,7 +67,8 @@ class CopiesCheck(Check):
             with_parts(old.fields, comparison.before.layout),
             with_parts(new.fields, comparison.after.layout),
         )
-        return comparison.id_of(BEFORE, old) == comparison.id_of(AFTER, new) or all(
+        has_its_id = comparison.id_of(BEFORE, old) == comparison.id_of(AFTER, new) != UNIDENTIFIED
+        return has_its_id or all(
             field.link or field.agrees(olds.get(field.before or ""), news.get(field.after or ""))
             for field in comparison.mapping.fields_in(olds, news)
         )
