@@ -142,7 +142,7 @@ def sealed_text(value: object) -> str | None:
     """The digest of a sealed text, without that of the number which it may be."""
     if type(value) is not str or sealed_length(value) is None:
         return None
-    return found[1] if (found := _SEALED_NUMBER.fullmatch(value)) else value
+    return found[1] if (found := SEALED_NUMBER.fullmatch(value)) else value
 
 
 @dataclass(frozen=True)
