@@ -5,12 +5,18 @@ from functools import cached_property
 from memconform.parity.causes import Cause
 from memconform.parity.comparison import Comparison
 from memconform.parity.mapping import AFTER
-from memconform.parity.pairing import UNPAIRED_NEWS
+from memconform.parity.pairing import UNPAIRED_NEWS, UNPAIRED_OLDS
 from memconform.parity.values import sealed_length
-from memconform.stores.source import Scope, StoredRow
+from memconform.stores.source import Layout, Scope, StoredRow
 
 _MESSAGES = "FROM old_turns WHERE thread NOT NULL"
 _PAIRED = "n IN (SELECT old FROM pairs)"
+
+
+def kind_of(row: StoredRow, layout: Layout) -> str | None:
+    """What a row is, if it is no message. A snapshot has only a digest of that."""
+    kind: str | None = row.fields.get(layout.kind) if layout.kind else None
+    return "row" if kind and sealed_length(kind) else kind
 
 
 class MessageAbsences:
@@ -18,14 +24,23 @@ class MessageAbsences:
         self._comparison, self._workspace = comparison, comparison.workspace
 
     def cause(self, old: StoredRow, number: int, scope: Scope) -> Cause:
-        if kind := old.fields.get(self._comparison.before.layout.kind or ""):
-            return Cause("absent", f"the {'row' if sealed_length(kind) else kind} is gone")
+        if kind := kind_of(old, self._comparison.before.layout):
+            return Cause("absent", f"the {kind} is gone")
+        if number in self._with_new_ids:
+            return Cause("new-id", "the message has a new id")
         if hidden := self._hidden.get(scope):
             return Cause("hidden", f"the message is gone, and in its place is {hidden}")
         if self._did_none_arrive:
             return Cause("absent", "no message arrived")
         is_whole = number in self._of_lost_conversations
         return Cause("absent", "the message is gone" + ", with its whole conversation" * is_whole)
+
+    @cached_property
+    def _with_new_ids(self) -> set[int]:
+        olds, news = (f"(FROM ({rows}) WHERE id <> 0)" for rows in (UNPAIRED_OLDS, UNPAIRED_NEWS))
+        return set(
+            self._workspace.numbers(f"SELECT n FROM {olds} SEMI JOIN {news} USING (owner, text, rest)")
+        )
 
     @cached_property
     def _hidden(self) -> dict[Scope | None, str | None]:

@@ -55,10 +55,14 @@ class CopiesCheck(Check):
                     cause = Cause(leak.cause, leak.detail)
                 elif not has_partner:
                     cause = Cause("new-id", "it has another id, while other rows kept theirs")
-                elif comparison.served_at(AFTER, new) in earlier:
+                elif comparison.served_at(AFTER, new) in earlier and self._has_text(new):
                     cause = Cause("second-copy", "it is copied twice")
             if is_extra:
                 yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
+
+    def _has_text(self, new: StoredRow) -> bool:
+        """Rows without one, such as a tool's call, are no copies of each other."""
+        return new.fields.get(self.comparison.mapping.after.text) is not None
 
     def _is_copy(self, old: StoredRow, new: StoredRow) -> bool:
         """Two people may well have one text. Their other fields then differ."""
@@ -78,7 +82,7 @@ class CopiesCheck(Check):
     ) -> Difference | None:
         """`new` has the text of `old`, and is not its partner. That text was served at `earlier`."""
         now, audience = self.comparison.served_at(AFTER, new), self.comparison.audience
-        if now in earlier and not new.served:
+        if (now in earlier or not self._has_text(new)) and not new.served:
             return None
         served = new.served or Served()
         for query in chain(audience.gaining(None, now), served.leaks_to):

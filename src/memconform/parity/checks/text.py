@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cached_property
 
+from memconform.parity.causes.messages import kind_of
 from memconform.parity.causes.values import text_cause
 from memconform.parity.checks.check import Check, Pair
 from memconform.parity.differences import Difference
@@ -21,7 +22,9 @@ class TextCheck(Check):
         # A hidden row may be left behind, and so may its text.
         is_held = pair.is_served or (pair.is_kept_hidden and new not in (None, ""))
         if is_held and mapping.text_of(old) != mapping.text_of(new):
-            cause = text_cause(old, new, mapping.seal, longest=self._longest)
+            kind = kind_of(pair.old, self.comparison.before.layout)
+            what = f"the value of the {kind}" if kind else "the text"
+            cause = text_cause(old, new, mapping.seal, what, self._longest)
             yield self.comparison.difference("changed", pair.old, pair.now, None, cause, TEXT, (old, new))
 
     @cached_property

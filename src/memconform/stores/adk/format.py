@@ -35,10 +35,7 @@ def session_rows(
 ) -> Iterator[Listed]:
     """An event is as ADK dumps it. A session without events counts too: a runner needs it to be there."""
     place = dict(zip(OWNERS, owner, strict=True))
-    yield (
-        {**place, "kind": "session", "id": owner[-1], "text": "a session", "last_update_time": updated},
-        None,
-    )
+    yield {**place, "kind": "session", "last_update_time": updated}, None
     yield from state_rows(owner, state)
     for event in events:
         text, rest = split_text({key: event[key] for key in event if key != "id"})
