@@ -13,6 +13,7 @@ from tests.support.pages import assert_shows, blocks, follow
 from tests.support.programs import OLD_CHROMA_PYTHON
 
 MEM0, UPGRADE = "tutorials/mem0-to-langgraph.md", "tutorials/upgrade.md"
+CHAT = "tutorials/chat-to-postgres.md"
 
 
 @pytest.fixture
@@ -34,6 +35,13 @@ def test_a_mem0_user_goes_from_red_to_green_and_sees_what_the_readme_shows(check
 def test_an_upgrade_in_place_goes_from_red_to_green(checkout):
     ran, codes = follow(UPGRADE, checkout, pythons=[OLD_CHROMA_PYTHON, sys.executable])
     assert codes == [0] * 8 + [1] + [0] * 3, ran.stderr
+
+
+def test_a_chat_agent_goes_from_red_to_green_and_resumes(checkout, postgres_url):
+    ran, codes = follow(CHAT, checkout, POSTGRES_URL=postgres_url)
+    assert codes == [0] * 4 + [1] + [0] * 3, ran.stderr
+    for _, code in blocks(CHAT, "python"):
+        assert textwrap.indent(code, " " * 4) in (checkout / "trial/migrate.py").read_text()
 
 
 def test_the_mem0_tutorial_quotes_its_example():
