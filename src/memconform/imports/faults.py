@@ -37,9 +37,11 @@ def losses_of(matches: Matches, absent: Numbers, raws: Sequence[Raw], cut_off: s
     """The entries that are absent, or have another text. `cut_off` says which end of the session arrived."""
     altered = matches.differing("text").tolist()
     originals = _originals(matches, {*absent.tolist(), *altered}, raws)
+    uuids, counts = np.unique(matches.wanted["uuid"], return_counts=True)
+    repeated = set(uuids[(counts > 1) & (uuids != NONE)].tolist())
     for first, count in runs_in(absent):
         uuid = originals[first].uuid if originals else None
-        detail = "; ".join(filter(None, [cut_off, *_absence(matches, first, count)]))
+        detail = "; ".join(filter(None, [cut_off, *_absence(matches, first, count, repeated)]))
         yield Fault("absent", matches.source, detail, entry=first, count=count, uuid=uuid or None)
     for number in altered:
         row = matches.pairs.partners[number]
@@ -85,7 +87,7 @@ def _difference(name: str, wanted: int, offered: int) -> str:
     )
 
 
-def _absence(matches: Matches, first: int, count: int) -> Iterator[str]:
+def _absence(matches: Matches, first: int, count: int, repeated: set[int]) -> Iterator[str]:
     uuids, texts = matches.wanted["uuid"], matches.wanted["text"]
     if count == len(uuids):
         yield "the whole session" if matches.held.is_intact else "all that survives of the session"
@@ -96,7 +98,7 @@ def _absence(matches: Matches, first: int, count: int) -> Iterator[str]:
         yield f"the gap is after uuid {uuid}"
     if (texts[gap] == NONE).all():
         yield "only tool calls, with an empty text"
-    if uuids[first] != NONE and np.count_nonzero(uuids == uuids[first]) > 1:
+    if int(uuids[first]) in repeated:
         yield "its uuid is repeated in the session, which a store that is keyed by uuid cannot hold"
 
 

@@ -44,7 +44,9 @@ def order_of(matches: Matches, imported: Imported) -> Order:
         if (has_rank.all() and _ascends(ranks[by_rank])) or (found and found.displaced):
             return Order(BY_RANK, found)
     if imported.lists_in_order:
-        return Order(BY_LISTING, disorder_of(keys, numbers[np.argsort(rows)], times))
+        found = disorder_of(keys, numbers[np.argsort(rows)], times)
+        if not imported.compares("order") or (found and found.displaced):
+            return Order(BY_LISTING, found)
     if imported.compares("order"):
         return Order(unknown_because=_TIED)
     if not imported.compares("timestamp"):

@@ -30,11 +30,11 @@ _WITHOUT = {
 
 
 def questions_about(
-    imported: Imported, sources: Mapping[str, SourceState], found: Comparison, accepted: Mapping[str, str]
+    imported: Imported, sources: Mapping[str, SourceState], found: Comparison
 ) -> Iterator[Asked]:
     asked = [
         *((question, None) for question in (*imported.questions, *_lacking_fields(imported, sources))),
-        *_about_the_record(imported, sources, accepted),
+        *_about_the_record(imported, sources),
         *_about_the_rows(imported, found),
     ]
     answered = {("--ignore", name) for name in imported.spec.ignore}
@@ -69,18 +69,14 @@ def _lacking_fields(imported: Imported, sources: Mapping[str, SourceState]) -> I
                 yield Question(question, ("--ignore", role))
 
 
-def _about_the_record(
-    imported: Imported, sources: Mapping[str, SourceState], accepted: Mapping[str, str]
-) -> Iterator[Asked]:
+def _about_the_record(imported: Imported, sources: Mapping[str, SourceState]) -> Iterator[Asked]:
     old = [
         source
         for source, held in sources.items()
         if held.contents is None and (count_of(held) or held.raw_bytes)
     ]
     old = [source for source in old if source not in imported.identical]
-    unknown = [
-        source for source, held in sources.items() if is_of_no_provider(held) and source not in accepted
-    ]
+    unknown = [source for source, held in sources.items() if is_of_no_provider(held)]
     if old and "earlier-record" not in imported.spec.ignore:
         question = (
             f"An earlier release recorded {some_sources(old)}, so the record cannot show their types, "

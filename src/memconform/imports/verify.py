@@ -27,7 +27,7 @@ def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verif
     }
     found = Comparison(imported, sources, raws)
     found.run()
-    faults, asked = found.faults, list(questions_about(imported, sources, found, accepted))
+    faults, asked = found.faults, list(questions_about(imported, sources, found))
     if renaming := about_type_names(imported, found.types):
         faults = [fault for fault in faults if fault.kind != "wrong_type"]
         asked.append((renaming, None))

@@ -29,7 +29,7 @@ def find_transcripts(folder: Path, progress: Progress, *, allow_outside: bool) -
         _check_is_not_the_home(folder)
         files, unread = [], []
         for path in _walk(folder):
-            if path.suffix == _DOCUMENT and not (_has_a_providers_name(path) or _shows_its_provider(path)):
+            if path.suffix == _DOCUMENT and not (_has_a_providers_name(path) or _is_a_session_anywhere(path)):
                 continue
             declare_input(path)
             if _session_of(path) is None:
@@ -64,11 +64,12 @@ def _has_a_providers_name(path: Path) -> bool:
     return any(provider.file_name and provider.file_name.fullmatch(path.name) for provider in PROVIDERS)
 
 
-def _shows_its_provider(path: Path) -> bool:
-    """Whether its provider is one whose sessions may be at any depth."""
+def _is_a_session_anywhere(path: Path) -> bool:
+    """By its first lines. JSON lines of no known provider count, or they would be left out unseen."""
     if "subagents" in path.parts or not path.is_file():
         return False
-    return provider_in(blocks_of(str(path), path.stem)).file_name is not None
+    provider = provider_in(blocks_of(str(path), path.stem))
+    return path.suffix != _DOCUMENT if provider is None else provider.file_name is not None
 
 
 def _check_is_not_the_home(folder: Path) -> None:
@@ -97,7 +98,9 @@ def _sorted_out(folder: Path, files: list[Path], allow_outside: bool) -> Transcr
     others = {depth for path, depth in depths.items() if path not in named}
     session_depth = next((depth for depth in (2, 1) if depth in others), None)
     named |= {
-        path for path in depths.keys() - named if depths[path] != session_depth and _shows_its_provider(path)
+        path
+        for path in depths.keys() - named
+        if depths[path] != session_depth and _is_a_session_anywhere(path)
     }
     if session_depth is None and not all("subagents" in path.parts for path in depths.keys() - named):
         raise InputError(f"{folder} has transcripts only in deeper folders; sessions are PROJECT/ID{SUFFIX}")

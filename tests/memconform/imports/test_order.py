@@ -54,7 +54,8 @@ def test_the_listing_of_a_store_neither_fails_nor_proves_an_order(audited):
 def test_positions_that_tie_or_are_missing_prove_no_order(audited):
     rows = audited.rows(with_position=True)
     for position in (0, None, "first"):
-        assert not_compared(audited.verify(in_store(edited(rows, "b2", position=position)))) == ["bob"]
+        for listed in (in_store, list):
+            assert not_compared(audited.verify(listed(edited(rows, "b2", position=position)))) == ["bob"]
 
 
 def test_times_confirm_an_order_but_may_go_backwards_as_in_a_transcript(tmp_path):

@@ -85,9 +85,10 @@ def entries_in(blocks: Iterable[bytes]) -> Iterator[Entry]:
     yield from chain.from_iterable(parser.provider.rest())
 
 
-def provider_in(blocks: Iterable[bytes]) -> type[Provider]:
-    """By the first batch of lines."""
+def provider_in(blocks: Iterable[bytes]) -> type[Provider] | None:
+    """By the first batch of lines. None if some are unread, and none is an entry."""
     parser = Parser("")
-    if isinstance(batch := next(parser.batches(blocks), None), list):
-        parser.parse(batch)
-    return type(parser.provider)
+    batch = next(parser.batches(blocks), None)
+    entries = parser.parse(batch).entries if isinstance(batch, list) else []
+    is_unknown = parser.provider.unread and not (entries or any(parser.provider.rest()))
+    return None if is_unknown else type(parser.provider)
