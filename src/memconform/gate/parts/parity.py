@@ -111,6 +111,8 @@ class ParityPart(Part[Settings, Policy]):
             return
         for kind in KINDS:
             rows, groups = parity.standing.by_kind[kind], parity.standing.groups[:MOST_DETAILS]
+            if kind == "reordered" and not rows:  # most stores have no conversation to reorder
+                continue
             details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
             message = (
                 f"{counted(rows, 'conversation' if kind == 'reordered' else 'row')} {kind} ({MEANINGS[kind]})"
