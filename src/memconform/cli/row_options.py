@@ -18,7 +18,7 @@ FormatOption = Annotated[
     typer.Option(
         "--format",
         metavar="NAME",
-        help="entries, nodes, vectors, export, mem0, langgraph or records. Default: detected.",
+        help="Such as mem0, langgraph, records or table. Default: detected.",
     ),
 ]
 LevelsOption = Annotated[

@@ -1,5 +1,6 @@
 """`memconform snapshot take`: keep what a store holds and finds, to compare with after an upgrade."""
 
+import shlex
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -57,10 +58,11 @@ def take(
         taken = take_store_snapshot(
             opened, file, settings, sampled, expect_rows=expect_rows, progress=progress
         )
+    same_places = f" --after-rows-at {shlex.quote(rows_at)}" if rows_at else ""
     lines = [
         f"Took {counted(taken.rows, 'row')} of {opened.name}, and searched for {taken.searched:,}.",
         f"The text is in {taken.mapping.text}, and the owner is {taken.mapping.owner}.",
-        f"After the upgrade, run: memconform parity {file} --after {source}",
+        f"After the upgrade, run: memconform parity {file} --after {source}{same_places}",
     ]
     show(lines, None)
     for doubt in taken.doubts:

@@ -33,7 +33,9 @@ VisibilityOption = Annotated[
 ]
 RowsAtOption = Annotated[
     str | None,
-    typer.Option(metavar="LIST", help="Where each document holds its rows, such as messages."),
+    typer.Option(
+        metavar="LIST", help="Where documents hold their rows: messages, users.{user_id} or below-header."
+    ),
 ]
 ConversationOption = Annotated[
     str | None, typer.Option(metavar="LIST|none", help="The fields that name a conversation.")

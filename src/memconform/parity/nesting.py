@@ -4,13 +4,13 @@ Until that is answered nothing is compared: every row would seem to be lost, and
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
 from typing import Any
 
 from memconform.base.machine import in_background
 from memconform.parity.checks.listing import require_rows
-from memconform.parity.guesses import leaf, squashed
+from memconform.parity.guesses import TEXT_NAMES, leaf, squashed
 from memconform.parity.mapping import Mapping, Pins, SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
@@ -20,6 +20,7 @@ from memconform.parity.tables.table import DumpTable
 from memconform.parity.values import Fields, id_of
 from memconform.parity.workspace import listed_numbers
 from memconform.rows.places import BELOW_HEADER, NOWHERE, HoldsRows, holds_prose, is_prose, places_in
+from memconform.stores.source import digest_of
 
 _DOCUMENTS_SEEN = 100
 
@@ -61,6 +62,7 @@ def _is_open(side: Side, settings: SideSettings) -> bool:
 
 
 def _question(side: Side, places: Sequence[str], why: str) -> Question:
+    places = sorted(places)
     listed = " and ".join(f"`{place}`" for place in places)
     text = f"Does {side.source.name} hold its rows at {listed}? {why}"
     if any("{" in place for place in places):
@@ -96,33 +98,44 @@ def _about_header(side: Side, other: Side | None) -> Question | None:
 
 
 def _about_lists(side: Side, other: Side | None, settings: SideSettings) -> Question | None:
+    found = {
+        place: items
+        for place, items in _items_by_place(side).items()
+        if not settings.ignores(place.partition(".{")[0])
+    }
+    theirs = _items_by_place(other) if found and other is not None else {}
+    or_not = f"If each document is one row, give {flag(side.word, 'rows-at')} {NOWHERE}."
+    if found and other is not None and (places := _like_rows_of(other, theirs, side, found)):
+        return _question(side, places, f"The rows {other.word} look like the items there. {or_not}")
+    places = [place for place, items in found.items() if any(map(_has_text, items))]
+    if not places or settings.text_field:
+        return None
+    outside = [name for name in side.names if not any(_is_inside(name, place) for place in places)]
+    texts = [name for name in outside if any(is_prose(row.get(name), leaf(name)) for row in side.sample)]
+    if not texts:
+        return _question(side, places, f"Its text seems to be only there. {or_not}")
+    # Under a title, whole lists can be compared as they are, unless each item was rewritten.
+    has_own_text = side.layout.text or any(leaf(name) in TEXT_NAMES for name in texts)
+    if has_own_text or not theirs or other is None or isinstance(other.source, StoreSnapshot):
+        return None
+    ours, others = (
+        {digest_of([item]) for items in each.values() for item in items} for each in (found, theirs)
+    )
+    if ours.isdisjoint(others):
+        return _question(side, places, f"The lists {other.word} have other items. {or_not}")
+    return None
+
+
+def _items_by_place(side: Side) -> dict[str, list[Any]]:
     found: dict[str, list[Any]] = {}
     for document in _documents(side):
         for place, items in places_in(document).items():
-            if not settings.ignores(place.partition(".{")[0]):
-                found.setdefault(place, []).extend(items)
-    if not found:
-        return None
-    if other is not None and (places := _like_rows_of(other, found, side)):
-        why = f"The rows {other.word} look like the items there."
-    else:
-        places = [place for place, items in found.items() if any(map(_is_message, items))]
-        why = "Its text seems to be only there."
-        outside = (name for name in side.names if not any(_is_inside(name, place) for place in places))
-        if settings.text_field or any(
-            is_prose(row.get(name), leaf(name)) for name in outside for row in side.sample
-        ):
-            return None
-    if not places:
-        return None
-    return _question(
-        side, places, f"{why} If each document is one row, give {flag(side.word, 'rows-at')} {NOWHERE}."
-    )
+            found.setdefault(place, []).extend(items)
+    return found
 
 
-def _like_rows_of(other: Side, found: dict[str, list[Any]], side: Side) -> list[str]:
+def _like_rows_of(other: Side, theirs: Collection[str], side: Side, found: dict[str, list[Any]]) -> list[str]:
     """The places whose items have the texts of the other side's rows, or the names of their fields."""
-    theirs = {place for document in _documents(other) for place in places_in(document)}
     their_lists = {leaf(name) for row in other.sample for name, value in row.items() if type(value) is list}
     their_names = {squashed(part) for name in other.names for part in name.split(".")}
     their_texts = [set(_texts(other.sample, lists)) for lists in (1, 2)]
@@ -145,7 +158,7 @@ def _is_inside(name: str, place: str) -> bool:
     return f"{name}.".startswith(f"{place}.".partition("{")[0])
 
 
-def _is_message(item: Any) -> bool:
+def _has_text(item: Any) -> bool:
     return isinstance(item, dict) and holds_prose(item)
 
 

@@ -7,9 +7,11 @@
 | `none` | the documents themselves |
 """
 
+import json
 import re
 import shlex
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import Any
@@ -17,6 +19,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.base.spool import Spool
 from memconform.stores.documents import Fields, LargeObject
+from memconform.stores.limits import is_too_deep
 
 BELOW_HEADER, NOWHERE = "below-header", "none"
 
@@ -24,6 +27,7 @@ _KEY = re.compile(r"\{([^{}.]+)\}")
 _WORD = re.compile(r"[^\W\d][\w-]{0,39}")  # any other name may be an id, or a memory's text
 _ITEMS_SEEN, _DEEPEST = 50, 4
 _TEXT_NAMES = frozenset({"content", "document", "memory", "message", "text"})
+_SPEAKERS = frozenset({"author", "role", "sender"})
 _PARTS_OF_A_MESSAGE = frozenset({"blocks", "content", "parts"})
 
 
@@ -74,6 +78,15 @@ class HoldsRows(InputError):
         self.places = tuple(places)
 
 
+def as_container(value: Any) -> Any:
+    """A column may hold its JSON as text, and some drivers encode that once more."""
+    if isinstance(value, str) and value.startswith(("[", "{", '"[', '"{')):
+        with suppress(ValueError, RecursionError):
+            if not is_too_deep(decoded := json.loads(value), value):
+                return found if isinstance(found := as_container(decoded), list | dict) else value
+    return value
+
+
 def places_in(document: Fields) -> dict[str, list[Any]]:
     """Where it seems to hold rows, each with some of them. A guess, so it only ever leads to a question."""
     return dict(_places([document], (), _DEEPEST))
@@ -97,7 +110,7 @@ def _places(objects: list[Fields], path: tuple[str, ...], depth: int) -> Iterato
             yield ".".join((*path, _free("id", path))), values
         return
     for name in dict(members):
-        if _WORD.fullmatch(name):
+        if _WORD.fullmatch(name) and name not in _PARTS_OF_A_MESSAGE:
             values = [_sample(each[name]) for each in objects if name in each]
             yield from _below(values, (*path, name), depth)
 
@@ -109,8 +122,7 @@ def _below(values: list[Any], path: tuple[str, ...], depth: int) -> Iterator[tup
         yield from _places([value for value in values if isinstance(value, dict)], path, depth - 1)
     elif objects:
         # Conversations hold messages. A message holds only the parts of its own text.
-        is_message = _has_text(objects) or any("role" in each for each in objects)
-        inner = [] if is_message else list(_places(objects, path, depth - 1))
+        inner = [] if _has_text(objects) or _is_message(objects) else list(_places(objects, path, depth - 1))
         yield from [each for each in inner if holds_prose(each[1])] or [(".".join(path), items)]
     elif any(map(is_prose, items)):
         yield ".".join(path), items
@@ -130,6 +142,10 @@ def _is_a_map(objects: list[Fields], members: list[tuple[str, Any]]) -> bool:
     return len(shapes) > 1 and 2 * len(set.intersection(*shapes)) > min(map(len, shapes))
 
 
+def _is_message(objects: list[Fields]) -> bool:
+    return any(not _SPEAKERS.isdisjoint(each) for each in objects)
+
+
 def _has_text(values: Iterable[Any]) -> bool:
     names = _TEXT_NAMES | _PARTS_OF_A_MESSAGE
     return any(isinstance(value, dict) and not names.isdisjoint(value) for value in values)
@@ -147,6 +163,7 @@ def _free(name: str, path: tuple[str, ...]) -> str:
 
 
 def _sample(value: Any) -> Any:
+    value = as_container(value)
     if isinstance(value, LargeObject):
         return dict(islice(value.items(), _ITEMS_SEEN))
     return list(islice(value, _ITEMS_SEEN)) if isinstance(value, list | Spool) else value

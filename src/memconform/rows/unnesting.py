@@ -1,18 +1,16 @@
 """Taking the rows out of the documents that hold them, at the places that the user names."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
 from dataclasses import replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.spool import Spool, in_blocks
-from memconform.rows.places import BELOW_HEADER, Places
+from memconform.rows.places import BELOW_HEADER, Places, as_container
 from memconform.stores.documents import Fields, LargeObject, Unpacked, in_memory, inherited, located
-from memconform.stores.limits import Misread, is_too_deep
+from memconform.stores.limits import Misread
 from memconform.stores.source import Layout, StoredRow
 
 PLACE = "rows_at"  # the field that tells of several places which one a row is from
@@ -120,7 +118,7 @@ class Unnester:
             yield from self._listed(value, places.name, outers)
         elif isinstance(value, list | Spool):
             for item in value:
-                yield from self._walk(_decoded(item), places, outers)
+                yield from self._walk(as_container(item), places, outers)
         elif places.key and isinstance(value, dict | LargeObject):
             yield from self._keyed(value.items(), *places.key, outers)
         elif value is not None:
@@ -133,7 +131,7 @@ class Unnester:
         for block in in_blocks(members):
             rows = []
             for key, member in block:
-                member = _decoded(member)
+                member = as_container(member)
                 if places.name and not (member is None or isinstance(member, list | Spool)):
                     row, free = _as_row(member), name
                     while free in row and str(row[free]) != key:
@@ -199,7 +197,7 @@ class Unnester:
 
 
 def _as_row(item: Any) -> Fields:
-    item = item if type(item) is dict else _decoded(in_memory(item))
+    item = item if type(item) is dict else as_container(in_memory(item))
     return item if type(item) is dict else {"text" if isinstance(item, str) else "value": item}
 
 
@@ -221,17 +219,8 @@ def _without(value: Any, places: Places, taken: list[tuple[Any, Places]]) -> Any
     rest = {}
     for name, member in value.items():
         if name in places.members:
-            member = _without(_decoded(member), places.members[name], taken)
+            member = _without(as_container(member), places.members[name], taken)
             if member is None:
                 continue
         rest[name] = member
     return rest
-
-
-def _decoded(value: Any) -> Any:
-    """A column may hold its JSON as text, and some drivers encode that once more."""
-    if isinstance(value, str) and value.startswith(("[", "{", '"[', '"{')):
-        with suppress(ValueError, RecursionError):
-            if not is_too_deep(decoded := json.loads(value), value):
-                return found if isinstance(found := _decoded(decoded), list | dict) else value
-    return value

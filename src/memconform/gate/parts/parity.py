@@ -170,7 +170,8 @@ def _keys(settings: Settings, option: str, value: str = "") -> Answer:
     if key in ("expect_rows", "queries"):
         return {"parity": {key: items if key == "queries" else int(value)}}
     table, key = ("after_mapping" if key.startswith("after_") else "mapping"), key.removeprefix("after_")
-    lists = {"ignore": [*getattr(settings, table).ignore, value], "levels": items}
+    lists: dict[str, Any] = {"ignore": [*getattr(settings, table).ignore, value]}
+    lists |= dict.fromkeys(("levels", "rows_at", "conversation", "order"), items)
     return {"parity": {table: {key: lists.get(key, value)}}}
 
 

@@ -15,7 +15,6 @@ from memconform.stores.documents import (
     with_free_names,
 )
 from memconform.stores.limits import Misread
-from memconform.stores.row import present
 from memconform.stores.source import Layout
 
 LAYOUT = Layout(
@@ -46,13 +45,10 @@ def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
         message = object_of(message, "a message")
         text, content = _content(object_of(message.pop("content", None), "a message's content"))
         fields = {"id": key, "conversation_id": id, "parent": parent, "text": text, "conversation": about}
-        fields |= present(
-            {
-                "off_branch": key not in current or None,
-                "children": listed if listed is not None and listed != children[key] else None,
-                "node": {name: value for name, value in node.items() if (name, value) != ("id", key)} or None,
-            }
-        )
+        fields["off_branch"] = key not in current or None
+        # The children follow from the parents, unless the file is damaged.
+        fields["children"] = listed if listed is not None and listed != children[key] else None
+        fields["node"] = {name: value for name, value in node.items() if (name, value) != ("id", key)}
         own = {name: value for name, value in message.items() if (name, value) != ("id", key)}
         yield with_free_names(fields, own | {"content": content})
 
@@ -71,7 +67,7 @@ def _content(content: Fields) -> tuple[str | None, Fields]:
     if "parts" not in content and isinstance(content.get("text"), str):  # code, or a tool's output
         return content.pop("text"), content
     text, parts = text_and_rest(content.pop("parts", None))
-    return text, content | present({"parts": parts})
+    return text, content | {"parts": parts}
 
 
 def _branch_to(last: object, nodes: dict[str, Fields]) -> set[str]:

@@ -17,7 +17,6 @@ from memconform.stores.documents import (
     with_free_names,
 )
 from memconform.stores.limits import Misread
-from memconform.stores.row import present
 from memconform.stores.source import Companion, Layout, digest_of
 
 LAYOUT = Layout(
@@ -104,8 +103,7 @@ def _messages(agent: Fields, id: str, ids: dict[str, str]) -> Iterator[Fields]:
     positions = {old: at for at, old in enumerate(old_ids) if isinstance(old, str)}
     context = [positions.get(old, -1) for old in _ids_in(agent, "in_context_message_ids")]
     agent.pop("in_context_message_ids", None)
-    if -1 in context or context != sorted(set(context)):
-        agent["context_order"] = context
+    agent["context_order"] = context if -1 in context or context != sorted(set(context)) else None
     in_context = set(context)
     for at, message in enumerate(messages):
         text, blocks = text_and_rest(message.pop("content", None))
@@ -113,7 +111,7 @@ def _messages(agent: Fields, id: str, ids: dict[str, str]) -> Iterator[Fields]:
         if message.get("agent_id") in (None, id):
             message.pop("agent_id", None)
         marks = {"blocks": blocks, "in_context": message.pop("in_context", None) or at in in_context or None}
-        yield with_free_names({"kind": "message", "agent_id": id, "text": text} | present(marks), message)
+        yield with_free_names({"kind": "message", "agent_id": id, "text": text} | marks, message)
 
 
 def _ids_in(item: Fields, name: str) -> list[str]:

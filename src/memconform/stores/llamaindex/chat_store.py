@@ -12,7 +12,6 @@ from memconform.stores.documents import (
     text_and_rest,
     with_free_names,
 )
-from memconform.stores.row import present
 from memconform.stores.source import Layout
 
 # A key may be a user's or a session's.
@@ -35,7 +34,7 @@ def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
         for message in objects_in(messages, "a chat"):
             # Older versions have the text in `content`.
             text, blocks = text_and_rest(message.pop("blocks" if "blocks" in message else "content", None))
-            yield with_free_names({"chat_key": key, "text": text} | present({"blocks": blocks}), message)
+            yield with_free_names({"chat_key": key, "text": text, "blocks": blocks}, message)
 
 
 FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, spell=as_it_is, unpack=one_by_one(_messages))

@@ -10,7 +10,7 @@ from memconform.stores.declaration import Format, as_it_is
 from memconform.stores.documents import Unpacked, located, members_of, object_of, with_free_names
 from memconform.stores.limits import Misread
 from memconform.stores.row import present
-from memconform.stores.source import Layout, StoredRow
+from memconform.stores.source import Layout, StoredRow, digest_of
 from memconform.stores.vectors import numbers_in, take_vector
 
 LAYOUT = Layout(
@@ -104,14 +104,20 @@ def _joined(node: StoredRow, entry: StoredRow) -> StoredRow:
     fields, copy = node.fields, entry.fields.get("metadata")
     own = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     copy = copy if isinstance(copy, dict) else {}
-    differing = {name: value for name, value in copy.items() if repr(own.get(name)) != repr(value)}
+    differing = sorted(name for name, value in own.items() if not _is_same(value, copy.get(name)))
     added = {
         "ref_doc_id": entry.fields.get("ref_doc_id"),
-        "vector_metadata": differing or None,
-        "vector_metadata_lacks": sorted(own.keys() - copy.keys()) or None,
+        "vector_metadata": {
+            name: value for name, value in copy.items() if name not in own or name in differing
+        },
+        "vector_metadata_differs": differing or None,
         "node_embedding": node.vector if node.vector != entry.vector else None,
     }
-    return StoredRow(node.source, node.line, with_free_names(fields, present(added)), entry.vector)
+    return StoredRow(node.source, node.line, with_free_names(fields, added), entry.vector)
+
+
+def _is_same(one: Any, other: Any) -> bool:
+    return digest_of([one]) == digest_of([other])
 
 
 FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, spell=as_it_is, unpack=_rows)
