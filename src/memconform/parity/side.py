@@ -176,10 +176,9 @@ class Side:
 
     def _note_layout(self) -> None:
         if dumps := [table for table in self.tables.values() if isinstance(table, DumpTable)]:
-            is_untyped, has_vectors = any(dump.is_untyped for dump in dumps), dumps[0].normalizer.has_vectors
-            self.source.layout = replace(
-                dumps[0].format.layout, has_vectors=has_vectors, is_untyped=is_untyped
-            )
+            is_untyped = any(dump.is_untyped for dump in dumps)
+            layout = dumps[0].normalizer.final_layout(dumps[0].format.layout)
+            self.source.layout = replace(layout, is_untyped=is_untyped)
             self.source.typed_files = frozenset(
                 dump.name for dump in dumps if is_untyped and not dump.is_untyped
             )

@@ -13,7 +13,7 @@ from memconform.stores.limits import Misread, bad_row
 from memconform.stores.row import MEM0, Parsed
 from memconform.stores.source import Companion, Layout, Located, StoredRow
 from memconform.stores.symfonic import format as symfonic
-from memconform.stores.vectors import VECTOR_FIELDS, take_vector
+from memconform.stores.vectors import VECTOR_FIELDS, form_of, take_vector
 
 
 class RowNormalizer:
@@ -23,7 +23,7 @@ class RowNormalizer:
         self._named = {field.partition(".")[0] for field in mapping.named_fields}
         self._first = ""
         self.layout: Layout | None = None
-        self.has_vectors = False
+        self._vector_columns: set[tuple[str, str]] = set()
         self.disagreements: list[Located] = []
         self._unpack: Unpack | None = None
         self._unpacked: Unpacked | None = None
@@ -34,7 +34,8 @@ class RowNormalizer:
 
     def final_layout(self, default: Layout) -> Layout:
         layout = self._unpacked.layout if self._unpacked else self.layout or default
-        return replace(layout, has_vectors=self.has_vectors or bool(self._unpacked and layout.has_vectors))
+        has_vectors = self.has_vectors or bool(self._unpacked and layout.has_vectors)
+        return replace(layout, has_vectors=has_vectors, vector_columns=tuple(sorted(self._vector_columns)))
 
     def unpacked(self, rows: Iterator[StoredRow]) -> Iterator[StoredRow]:
         """`rows` come from `row`. Where their format says that they are documents, gives what they hold."""
@@ -52,8 +53,9 @@ class RowNormalizer:
         if type(value) is not dict:
             return _junk(format, source, row.line)
         if not VECTOR_FIELDS.isdisjoint(value):
-            has_column, vector = take_vector(value)
-            self.has_vectors |= has_column
+            forms = [(name, form_of(value[name])) for name in VECTOR_FIELDS.intersection(value)]
+            _, vector = take_vector(value)
+            self._vector_columns.update(each for each in forms if each[0] not in value)
         try:
             fields, hidden, disagreement = format.spell(value)
         except Misread as cause:
@@ -64,6 +66,10 @@ class RowNormalizer:
         if self._named and format.name == MEM0:
             fields = self._as_named(row, fields)
         return StoredRow(source, row.line, fields, vector, hidden)
+
+    @property
+    def has_vectors(self) -> bool:
+        return bool(self._vector_columns)
 
     def _begin(self, layout: Layout, sign: str) -> None:
         if self.layout:
