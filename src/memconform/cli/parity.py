@@ -128,7 +128,7 @@ def parity(
     after_null: Annotated[str | None, _of_after("WORD", "word for no value")] = None,
     after_visibility: Annotated[str | None, _of_after("MODEL", "visibility")] = None,
     after_rows_at: Annotated[str | None, _of_after("LIST", "places of the rows")] = None,
-    after_conversation: Annotated[str | None, _of_after("LIST|none", "conversation fields")] = None,
+    after_conversation: Annotated[str | None, _of_after("LIST", "conversation fields")] = None,
     after_order: Annotated[str | None, _of_after("LIST", "order")] = None,
     field: Annotated[
         list[str] | None, typer.Option(metavar="OLD=NEW", help="This field became that one; repeatable.")

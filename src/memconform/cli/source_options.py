@@ -38,10 +38,11 @@ RowsAtOption = Annotated[
     ),
 ]
 ConversationOption = Annotated[
-    str | None, typer.Option(metavar="LIST|none", help="The fields that name a conversation.")
+    str | None, typer.Option(metavar="LIST", help="The fields that name a conversation; or file, or none.")
 ]
 OrderOption = Annotated[
-    str | None, typer.Option(metavar="LIST", help="The fields that put its messages in order.")
+    str | None,
+    typer.Option(metavar="LIST", help="What orders its messages: FIELD, FIELD:desc, file or none."),
 ]
 
 

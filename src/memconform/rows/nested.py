@@ -2,19 +2,22 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from itertools import groupby, tee
+from itertools import chain, groupby, islice, tee
 
 from memconform.rows.formats import DECLARED
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.places import BELOW_HEADER
-from memconform.rows.recognition import as_stored
+from memconform.rows.recognition import as_stored, marked
 from memconform.rows.unnesting import Unnester
 from memconform.stores.declaration import Format
 from memconform.stores.documents import Unpacked
 from memconform.stores.row import Parsed
 from memconform.stores.source import Layout, Source, StoredRow
 from memconform.stores.sql.format import TABLE
+from memconform.stores.vectors import VECTOR_FIELDS
+
+_ROWS_SEEN = 1000  # to tell their format
 
 
 class NestedSource(Source):
@@ -54,14 +57,27 @@ def _recognised(
     rows: Iterator[StoredRow], named: Format | None, normalizer: RowNormalizer
 ) -> Iterator[StoredRow]:
     """A dump of each user's memories may list the rows of a known store."""
-    for source, its_rows in groupby(rows, lambda row: row.source or ""):
+    first = list(islice(rows, _ROWS_SEEN))
+    if named is TABLE or not (named or any(marked(tuple(row.fields)) for row in first)):
+        for row in chain(first, rows):  # of a table's rows, only those with a vector need a look
+            has_vector = not VECTOR_FIELDS.isdisjoint(row.fields)
+            yield (
+                _normalized(row, Parsed(row.line or 0, row.fields), TABLE, normalizer) if has_vector else row
+            )
+        return
+    for source, its_rows in groupby(chain(first, rows), lambda row: row.source or ""):
         ahead, behind = tee(its_rows)
         found = as_stored((Parsed(row.line or 0, row.fields) for row in ahead), named, source)
-        for (parsed, format), inherited in zip(found, behind, strict=True):
-            row = normalizer.row(source, parsed, format)
-            row.vector = inherited.vector if row.vector is None else row.vector
-            row.hidden = row.hidden or inherited.hidden
-            yield row
+        for (parsed, format), row in zip(found, behind, strict=True):
+            yield _normalized(row, parsed, format, normalizer)
+
+
+def _normalized(inner: StoredRow, parsed: Parsed, format: Format, normalizer: RowNormalizer) -> StoredRow:
+    """`inner` has the vector of its document, and is hidden if that is."""
+    row = normalizer.row(inner.source or "", parsed, format)
+    row.vector = inner.vector if row.vector is None else row.vector
+    row.hidden = row.hidden or inner.hidden
+    return row
 
 
 def _with_owners(outer: Layout, inherited: set[str]) -> Layout:

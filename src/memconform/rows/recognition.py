@@ -82,6 +82,8 @@ def as_entries(rows: Iterable[Parsed], named: Format | None, source: str) -> Ite
             detected = own if row.format else hinted(names) or own
             format = _opened(row, named or detected or format, own, named, format, source)
             is_known = is_known or bool(named or detected) or "tenant_id" in value
+        if format.unpack:
+            raise InputError(f"{source} is in the format {format.name}, which only parity with --after reads")
         if not format.as_entry:
             raise InputError(
                 f"{source} holds {format.name} rows, which are no legacy entries. To admit them, name their "

@@ -125,6 +125,29 @@ def test_whole_documents_are_asked_about_only_if_all_their_items_were_rewritten(
 BOTH = ("--rows-at", "messages", "--after-rows-at", "messages")
 
 
+def test_the_order_inside_a_list_counts_and_that_of_the_documents_does_not(compared):
+    after = sessions()[::-1]
+    assert compared(sessions(), after, *BOTH).code == 0
+    after[0]["messages"].reverse()
+    assert compared(sessions(), after, *BOTH).causes == {"reversed"}
+    assert compared(sessions(), flat(after), "--rows-at", "messages").causes == {"reversed"}
+
+
+def test_lists_without_an_id_are_still_told_apart(compared):
+    before = [{"messages": each["messages"]} for each in sessions()]
+    assert compared(before, before[::-1], *BOTH).code == 0
+    after = copy.deepcopy(before)
+    after[1]["messages"].insert(0, after[0]["messages"].pop())
+    assert compared(before, after, *BOTH).code == 1
+
+
+def test_a_list_of_other_rows_than_messages_cannot_change_its_order_unseen(compared):
+    runs = [{"id": f"r{n}", "content": text, "created_at": 1770000000} for n, text in enumerate(TEXTS)]
+    before, after = ([{"session_id": "s", "messages": each}] for each in (runs, runs[::-1]))
+    assert compared(before, after, *BOTH).code != 0
+    assert compared(before, after, *BOTH, "--conversation", "none").code == 0
+
+
 def test_a_document_without_rows_counts(compared):
     empty = {"session_id": "s2", "user_id": "cy", "messages": []}
     before = [*sessions(), empty]
@@ -282,7 +305,7 @@ def test_the_gate_asks_in_its_own_words_and_takes_the_answer(tmp_path, monkeypat
     saved(tmp_path / "memconform.toml", config)
     asked = run("gate")
     assert asked.code == 2
-    assert 'rows_at = ["messages"]' in asked.out
+    assert 'rows_at=["messages",]' in "".join(asked.out.split())
     saved(tmp_path / "memconform.toml", config + '[parity.mapping]\nrows_at = ["messages"]\n')
     assert run("gate").code == 0
 

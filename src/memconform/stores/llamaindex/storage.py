@@ -104,6 +104,8 @@ def _joined(node: StoredRow, entry: StoredRow) -> StoredRow:
     fields, copy = node.fields, entry.fields.get("metadata")
     own = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     copy = copy if isinstance(copy, dict) else {}
+    if copy.get("ref_doc_id") == entry.fields.get("ref_doc_id") and "ref_doc_id" not in own:
+        copy.pop("ref_doc_id", None)
     differing = sorted(name for name, value in own.items() if not _is_same(value, copy.get(name)))
     added = {
         "ref_doc_id": entry.fields.get("ref_doc_id"),
