@@ -16,7 +16,12 @@ from memconform.stores.source import Layout
 
 # A key may be a user's or a session's.
 LAYOUT = Layout(
-    "llamaindex-chat", "exact", text="text", levels=("chat_key=chat",), conversation=("chat_key",)
+    "llamaindex-chat",
+    "exact",
+    text="text",
+    has_ids=False,
+    levels=("chat_key=chat",),
+    conversation=("chat_key",),
 )
 
 
