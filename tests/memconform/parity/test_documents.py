@@ -226,7 +226,7 @@ def test_rows_of_a_known_store_keep_their_format_and_have_no_order(compared):
         for user in ("ann", "bob")
     }
     after = [row for listing in before.values() for row in listing["results"]][::-1]
-    assert compared(before, after, "--rows-at", "{user_id}.results").code == 0
+    assert compared(before, after, "--rows-at", "{group}.results", "--ignore", "group").code == 0
 
 
 def test_an_export_of_documents_may_still_be_one_page(compared):
