@@ -114,10 +114,10 @@ class ParityPart(Part[Settings, Policy]):
             if kind == "reordered" and not rows:  # most stores have no conversation to reorder
                 continue
             details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
-            message = (
-                f"{counted(rows, 'conversation' if kind == 'reordered' else 'row')} {kind} ({MEANINGS[kind]})"
-            )
-            yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
+            unit = "conversation" if kind == "reordered" else "row"
+            message = f"{counted(rows, unit)} {kind} ({MEANINGS[kind]})"
+            if rows or kind != "reordered":  # most stores have no order
+                yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
         for objection in parity.objections:
             yield Demand("objection", False, objection)
         if policy.min_overlap is not None:

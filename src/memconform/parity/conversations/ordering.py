@@ -21,7 +21,7 @@ class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
     time: str | None = None
     counters: tuple[str, ...] = ()  # any of these is a position, if it counts each conversation's rows
     lists_in_order: bool = False  # the order of the listing is one that the application can rely on
-    sealed: str | None = None  # a position or a time, of which a snapshot has only digests
+    sealed: str | None = None  # a field of `given`, of which a snapshot has only digests
     titles: tuple[str, ...] = ()  # of the fields of `conversation`, those that no report may show
 
     @property

@@ -53,6 +53,7 @@ class StructureLearner:
             for name in before.rows.names
             if (name in olds or name not in before.names)
             and name != old.own_id
+            and not before.layout.keeps_books_in(name)
             and _is_like_ids(before, name)
             and not self._is_unchanged(name)
         ]
@@ -108,7 +109,7 @@ class StructureLearner:
                     if (are_numbers or len(each) in lengths) and [each] != self._ids(row, id)
                 )
                 sought[name] = set(held)
-        rows = self._rows_with(BEFORE, id, set().union(*sought.values()))
+        rows = self._rows_with(BEFORE, id, set().union(*sought.values()), len(before.rows))
         found = {name: {each: rows[each] for each in held & rows.keys()} for name, held in sought.items()}
         return {name: named for name, named in found.items() if named}
 
@@ -122,10 +123,11 @@ class StructureLearner:
             for value in news
             if was in named and value not in olds
         ][:_MOST_PAIRS]
-        rows = self._rows_with(AFTER, new_id, {value for _, value in changes})
-        text_of, (old, new) = Spelling(self.seal).of_text, self.mappings
+        text_of, (old, new), size = Spelling(self.seal).of_text, self.mappings, len(self.sides[AFTER].rows)
         return any(
             value in rows and text_of(row.get(old.text)) == text_of(rows[value].get(new.text))
+            for among in sorted({min(guesses.FIRST_ROWS, size), size})  # the first rows mostly show it
+            for rows in [self._rows_with(AFTER, new_id, {value for _, value in changes}, among)]
             for row, value in changes
         )
 
@@ -154,12 +156,14 @@ class StructureLearner:
     def _ids(self, row: Fields, name: str) -> list[str]:
         return ids_in(row.get(name), self.seal)
 
-    def _rows_with(self, side: int, id: str, sought: set[str]) -> dict[str, Fields]:
+    def _rows_with(self, side: int, id: str, sought: set[str], among: int) -> dict[str, Fields]:
         rows = self.sides[side].rows
         if not sought:
             return {}
         found: Iterable[Any] = (
-            rows.rows_holding(sought, 1, len(rows), only=id) if self.seal is unsealed else enumerate(rows)
+            rows.rows_holding(sought, 1, among, only=id)
+            if self.seal is unsealed
+            else rows.rows(f"FROM range({among}) t(n)")
         )
         return {each: row.fields for _, row in found for each in self._ids(row.fields, id) if each in sought}
 

@@ -14,7 +14,7 @@ from memconform.parity.learning.sampled import require_field
 from memconform.parity.mapping import SideMapping, SideSettings
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.values import SEALED_NUMBER, instant_of, sealed_length, typed_cell, unit_of
+from memconform.parity.values import instant_of, sealed_length, typed_cell, unit_of
 from memconform.parity.words import is_phrase
 from memconform.stores.source import PLAIN
 
@@ -90,7 +90,6 @@ class _Sample:
             () if position or serial else tuple(counters[:_MOST_COUNTERS]),
             # Postgres lists rows where they happen to lie.
             is_plain and not (table and table.product.startswith("Postgres")),
-            next(filter(self._is_sealed_number, self._filled), None),
         )
 
     def _evidence(self) -> Literal["look", "speaker", "session", "none"]:
@@ -175,10 +174,6 @@ class _Sample:
         layout = self._side.layout
         times = [n for n in self._filled if n != layout.expiry and not guesses.mark_named(n) and is_time(n)]
         return min(times, key=lambda name: (name in layout.stamps, guesses.time_rank(name)), default=None)
-
-    def _is_sealed_number(self, name: str) -> bool:
-        is_named = guesses.names_position(name) or guesses.names_time(name)
-        return is_named and bool(SEALED_NUMBER.fullmatch(str(self._values[name][0])))
 
 
 def likeliest_conversation(side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> list[str]:
