@@ -6,6 +6,7 @@ Until that is answered nothing is compared: every row would seem to be lost, and
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from concurrent.futures import Future
+from contextlib import suppress
 from typing import Any
 
 from memconform.base.machine import in_background
@@ -15,12 +16,12 @@ from memconform.parity.mapping import Mapping, Pins, SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.tables.opening import dump_tables
+from memconform.parity.tables.opening import UNSCANNABLE, dump_tables
 from memconform.parity.tables.table import DumpTable
 from memconform.parity.values import Fields, id_of
 from memconform.parity.workspace import listed_numbers
 from memconform.rows.places import BELOW_HEADER, NOWHERE, HoldsRows, holds_prose, is_prose, places_in
-from memconform.stores.source import digest_of
+from memconform.stores.source import StoredRow, digest_of
 
 _DOCUMENTS_SEEN = 100
 
@@ -72,10 +73,11 @@ def _question(side: Side, places: Sequence[str], why: str) -> Question:
 
 def _about_header(side: Side, other: Side | None) -> Question | None:
     """The first line is unlike the next, and the other side has its values in every row."""
-    second = min([first for first in side.files.values() if first] or [len(side)])
-    if side.source.is_live or second < 2:
+    in_first_file = min([first for first in side.files.values() if first] or [len(side)])
+    lines = [] if side.source.is_live else [row.fields for row, _ in _first_rows(side)][:in_first_file]
+    if len(lines) < 2:
         return None
-    header, *rows = (side[number].fields for number in range(min(second, _DOCUMENTS_SEEN)))
+    header, *rows = lines
     names = {name for row in rows for name in row}
     own = {id_of(value) for name, value in header.items() if name not in names and type(value) is str}
     common = set.intersection(*(set(row) for row in rows))
@@ -164,12 +166,17 @@ def _has_text(item: Any) -> bool:
 
 def _documents(side: Side) -> Iterator[Fields]:
     """The first rows, with their objects whole where a table gives them so; and sampled rows with lists."""
-    table, count = side.tables[0], min(side.tables[0].size, _DOCUMENTS_SEEN)
-    side.prefetch(listed_numbers(range(count)))
-    for number in range(count):
-        row, value = table.read(number)
-        yield value or _nested(row.fields)
-    yield from (_nested(row) for row in side.sample if len(side) > count and list in map(type, row.values()))
+    yield from (value or _nested(row.fields) for row, value in _first_rows(side))
+    if len(side) > _DOCUMENTS_SEEN:
+        yield from (_nested(row) for row in side.sample if list in map(type, row.values()))
+
+
+def _first_rows(side: Side) -> Iterator[tuple[StoredRow, Fields | None]]:
+    """Up to one that cannot be read where it lies. The survey of all rows will come to that."""
+    numbers = range(min(side.tables[0].size, _DOCUMENTS_SEEN))
+    with suppress(*UNSCANNABLE):
+        side.prefetch(listed_numbers(numbers))
+        yield from map(side.tables[0].read, numbers)
 
 
 def _nested(flat: Fields) -> Fields:

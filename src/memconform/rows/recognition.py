@@ -10,6 +10,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.rows.formats import DECLARED
 from memconform.stores.declaration import Fields, Format
+from memconform.stores.documents import in_memory
 from memconform.stores.limits import Misread, bad_row, is_too_deep
 from memconform.stores.mem0 import format as mem0
 from memconform.stores.row import ENTRIES, FORMATS, Parsed
@@ -51,6 +52,8 @@ def as_stored(
         if isinstance(value := row.value, dict):
             own = DECLARED[row.format] if row.format else marked(tuple(value))
             format = _opened(row, named or own or _unmarked(value, format), own, named, format, source)
+            if own and own.unpack and not format.unpack:  # a document is taken for one row
+                row.value = in_memory(row.value)
         yield row, format
 
 

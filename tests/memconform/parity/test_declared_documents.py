@@ -190,6 +190,7 @@ def test_large_members_give_the_same_rows(tmp_path, monkeypatch, export):
     monkeypatch.setattr(envelopes, "_HELD_CHARS", 30)
     monkeypatch.setattr("memconform.rows.json_rows.DECODED_WHOLE", 30)
     assert dumped(path)[1] == whole
+    assert json.dumps([row.fields for row in dumped(path, format="table")[1]])  # nothing stays on disk
 
 
 FAULTS = [
@@ -200,6 +201,8 @@ FAULTS = [
     (chatgpt, "0 mapping a-q message content parts", lambda parts: [*parts, {"asset_pointer": "file"}]),
     (chatgpt, "1 title", "Untitled"),
     (chatgpt, "2", None),
+    (chatgpt, "0 mapping", None),
+    (claude, "1 chat_messages", None),
     (claude, "0 chat_messages 1", None),
     (claude, "0 chat_messages 1 content 1", None),
     (claude, "0 chat_messages 0 content 0 text", "something else"),

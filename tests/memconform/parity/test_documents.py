@@ -107,6 +107,15 @@ def test_a_list_that_was_dropped_from_memories_fails_without_a_question(compared
     assert (ran.code, ran.causes) == (1, {"dropped"})
 
 
+@pytest.mark.parametrize("line", ['{"id": "m1", "text": ', '{"results": [{"id": "m1", "text": "a b"}]}'])
+def test_a_bad_line_among_the_first_is_named_although_the_sample_missed_it(compared, monkeypatch, line):
+    monkeypatch.setattr("memconform.parity.side._SAMPLED_ROWS", 2)
+    lines = [json.dumps({"id": f"m{n}", "text": f"likes tea {n}"}) for n in range(200)]
+    ran = compared("\n".join([lines[0], line, *lines[2:]]), "\n".join(lines))
+    assert ran.code == 2
+    assert "a.jsonl, line 2" in ran.err
+
+
 def test_the_blocks_of_a_message_are_not_proposed_as_rows(compared):
     rows = [row | {"content": [{"type": "text", "text": row["content"]}]} for row in flat(sessions())]
     assert "--rows-at" not in flags_of(compared(rows, rows))

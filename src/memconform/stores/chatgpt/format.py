@@ -110,5 +110,6 @@ FORMAT = Format(
     LAYOUT,
     marks=lambda names: "mapping" in names and ("current_node" in names or names >= {"title", "create_time"}),
     spell=as_it_is,
+    akin=lambda names: "title" in names or "current_node" in names,
     unpack=one_by_one(_messages),
 )

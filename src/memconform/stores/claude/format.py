@@ -57,5 +57,6 @@ FORMAT = Format(
     LAYOUT,
     marks=lambda names: "chat_messages" in names and "uuid" in names,
     spell=as_it_is,
+    akin=lambda names: "uuid" in names,
     unpack=one_by_one(_messages),
 )

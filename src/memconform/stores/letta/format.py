@@ -45,7 +45,7 @@ _FIRST_VERSION = frozenset({"agent_type", "core_memory", "messages"})
 
 
 def _is_marked(names: Set[str]) -> bool:
-    return names >= {"agents", "blocks", "tools"} or names >= _FIRST_VERSION
+    return names >= {"agents", "blocks"} or names >= _FIRST_VERSION
 
 
 def _rows(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
