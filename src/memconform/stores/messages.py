@@ -1,6 +1,7 @@
 """What the readers of conversation stores share in spelling a message or a state as a row."""
 
 import json
+from collections.abc import Iterable
 from typing import Any
 
 import msgspec
@@ -23,12 +24,18 @@ def parsed(text: Any) -> Any:
 
 
 def split_text(message: Any) -> tuple[str | None, Any]:
-    """A message's first text, and a copy with an empty one in its place. So each is compared once."""
+    """A message's first text, and a copy with `true` in its place, so that each is compared once.
+
+    A place may hold a text or a list. SQL compares a field only if it is text in all rows or in none.
+    """
     if type(message) is str:
-        return message, ""
-    places: Any = range(len(message)) if type(message) is list else _PLACES if type(message) is dict else ()
+        return message, True
+    if type(message) is dict:
+        places: Iterable[Any] = filter(message.__contains__, _PLACES)
+    else:
+        places = range(len(message) if type(message) is list else 0)
     for place in places:
-        text, rest = split_text(message[place] if type(message) is list else message.get(place))
+        text, rest = split_text(message[place])
         if text is not None:
             copy = message.copy()
             copy[place] = rest

@@ -3,7 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Collection, Iterator, Sequence
 from heapq import merge
-from itertools import groupby
+from itertools import chain, groupby
+from operator import itemgetter
 from typing import Any
 
 from memconform.base.errors import InputError
@@ -52,8 +53,9 @@ class ConversationTables(StoreSource):
         """In the order of their keys."""
         self.note_columns(table, {*known, *keys})
         expected, listed = self.database.count(table), 0
-        rows = (row for page in self.database.pages(table, keys, order) for row in records(page))
-        for key, group in groupby(rows, lambda row: tuple([row[name] for name in keys])):
+        rows = chain.from_iterable(map(records, self.database.pages(table, keys, order)))
+        for found_key, group in groupby(rows, itemgetter(*keys)):
+            key = found_key if len(keys) > 1 else (found_key,)
             if set(map(type, key)) != {str}:
                 raise InputError(f"cannot read {self.name}: a {' or '.join(keys)} in {table} is not text")
             listed += len(found := list(group))
