@@ -64,7 +64,7 @@ def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
     saved(tmp_path / "rows.jsonl", ROWS)
     saved(tmp_path / "after.jsonl", [record("a"), record("b", ANN, "other"), record("d")])
     config = '[parity]\nrows = "rows.jsonl"\nafter = "after.jsonl"\nafter_mapping.ignore = ["vector"]'
-    saved(tmp_path / "memconform.toml", config)
+    saved(tmp_path / "memconform.toml", f'{config}\nmapping.ignore = ["label"]')
     admission, gate = run("admit", "rows.jsonl", "--json", "-").json, run("gate", "--json", "-").json
     assert holds(admission, json.loads((V1 / "admission.json").read_text()))
     assert holds(
@@ -73,7 +73,7 @@ def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
             (V1 / "gate-report.json").read_text().replace("or the layer differs", "or a field differs")
         ),
     )
+    answers = "--after-ignore", "vector", "--ignore", "label"
     assert (
-        run("parity", "rows.jsonl", "--after", "after.jsonl", "--after-ignore", "vector", "--json", "-").json
-        == gate["parity"]
+        run("parity", "rows.jsonl", "--after", "after.jsonl", *answers, "--json", "-").json == gate["parity"]
     )
