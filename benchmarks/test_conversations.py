@@ -2,24 +2,25 @@
 
 import json
 from time import perf_counter
+from uuid import NAMESPACE_OID, uuid5
 
 from benchmarks.memories import memory
 from benchmarks.timing import MEMCONFORM, best_times, run
 
 MILLION, IN_EACH, SWAPPED = 1_000_000, 20, 100
 MOST_MEGABYTES = 1000
+TEXTS = [memory(number)["memory"] for number in range(1000)]
 
 
 def plain_row(number, ids):
-    row = memory(number)
     return {
-        "id": f"{ids}-{row['id']}",
+        "id": f"{ids}-{uuid5(NAMESPACE_OID, str(number))}",
         "user_id": f"user-{number // IN_EACH % 2000}",
         "topic": f"topic-{number // IN_EACH}",
         "status": ("open", "closed")[number % 2],
-        "content": row["memory"],
+        "content": f"{TEXTS[number % len(TEXTS)]} {number}",
         "created_at": 1_780_000_000 + number // 2,
-        "origin": f"import-{memory(number - 1)['id']}" if number % IN_EACH else None,
+        "origin": f"import-{uuid5(NAMESPACE_OID, str(number - 1))}" if number % IN_EACH else None,
     }
 
 

@@ -43,6 +43,7 @@ _POSITION = re.compile(
 )
 ALSO_OTHER_LABELS = frozenset({"type", "messagetype", "author", "from"})  # unless they hold both of the next
 SPEAKER_NAMES = frozenset({"role", "sender", "speaker", "isuser", "isbot"}) | ALSO_OTHER_LABELS
+PROVENANCE_NAMES = frozenset({"source", "origin", "createdby", "attributedto", "scope"})  # of a memory
 ASKERS, ANSWERERS = ("user", "human", "customer"), ("assistant", "ai", "bot", "model", "agent", "gpt")
 LARGEST_SERIAL = 10**9  # a larger number may be a time, or a hash
 SHORTEST_RANDOM_ID = 16  # no other field has such a value by chance

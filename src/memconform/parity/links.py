@@ -23,8 +23,9 @@ _MACROS = f"""
     CREATE MACRO id_digest(c) AS CASE
         WHEN ends_with(c, '.0') AND regexp_full_match(c, '-?[0-9]+\\.0') THEN digest(c[:-3])
         WHEN c <> '' THEN digest(c) END;
-    CREATE MACRO is_nested(c) AS c[1] IN ('[', '{{') AND regexp_matches(c, '\\{{|.\\[');
-    CREATE MACRO id_digests(c) AS CASE WHEN c[1] IN ('[', '{{') THEN list_transform(
+    CREATE MACRO is_many(c) AS CASE WHEN c[1] IN ('[', '{{') THEN json_valid(c) ELSE false END;
+    CREATE MACRO is_nested(c) AS is_many(c) AND regexp_matches(c, '\\{{|.\\[');
+    CREATE MACRO id_digests(c) AS CASE WHEN is_many(c) THEN list_transform(
         list_prepend('[]', regexp_extract_all(c, '{_TOKEN}')),
         lambda token: id_digest(coalesce(try(token ->> '$'), token))
     ) END
@@ -78,7 +79,7 @@ def want_links(mapping: Mapping, at: int, cells: Cells) -> None:
         cell = cells.cell((pair.before, pair.after)[at], respelled)
         cells.columns |= {
             f"id{_id_number(mapping, link)}": f"id_digest({cells.cell(link[at], respelled)})",
-            f"value{number}": f"if({cell}[1] IN ('[', '{{'), NULL, id_digest({cell}))",
+            f"value{number}": f"if(is_many({cell}), NULL, id_digest({cell}))",
             f"values{number}": f"id_digests({cell})",
             f"is_nested{number}": f"is_nested({cell})",
         }

@@ -54,8 +54,8 @@ class _Graph:
     def __init__(self, edges: Iterable[tuple[int, int, int]]) -> None:
         self.neighbours = defaultdict[int, list[tuple[int, int]]](list)
         for source, label, target in edges:
-            self.neighbours[source].append((label, target))
-            self.neighbours[target].append((-label, source))
+            self.neighbours[source].append((2 * label, target))
+            self.neighbours[target].append((2 * label + 1, source))
         self.colours: dict[int, int] = {}  # a row before that has none is its own
         self.rank: dict[int, int] = {}  # of each twin: equal for those that were paired so far
         self._groups: dict[int, set[int]] = {}  # by their colour

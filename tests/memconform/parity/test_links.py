@@ -124,3 +124,7 @@ def test_a_snapshot_keeps_links(compared):
     assert titles(run("parity", "s.parquet", "--after", "b.jsonl", "--json", "-")) == [
         "1 link names another row, in `parent_id`"
     ]
+
+
+def test_an_id_may_start_as_a_list_does(compared):
+    assert compared(nodes("[a", CHAIN), nodes("[b", CHAIN)).code == 0

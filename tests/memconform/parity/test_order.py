@@ -130,6 +130,8 @@ def test_the_user_may_name_the_order_or_set_it_aside(compared):
 def test_memories_with_a_session_have_no_order(compared):
     rows = [{"id": f"m{n}", "user_id": "ann", "run_id": "r1", "text": f"fact {n}"} for n in range(5)]
     assert compared(rows, rows[::-1]).code == 0
+    rows = [row | {"source": ("user", "assistant")[n % 2]} for n, row in enumerate(rows)]
+    assert compared(rows, rows[::-1]).code == 0
     rows = [mem0(f"m{n}", run_id="r1", role=("user", "assistant")[n % 2]) for n in range(5)]
     assert compared(rows, rows[::-1]).code == 0
 
@@ -234,3 +236,11 @@ def test_a_snapshot_of_csv_keeps_its_positions(compared, name):
     assert run("snapshot", "take", "a.csv", "s.parquet").code == 0
     ran = run("parity", "s.parquet", "--after", "b.jsonl", "--json", "-")
     assert ran.code == 0 and f"by {name}" in json.dumps(ran.json["compared"])
+
+
+def test_links_tell_the_equal_ends_of_a_reversed_conversation_apart(compared):
+    def linked(ids):
+        columns = {"id": lambda at: f"{ids}{at}", "parent_id": lambda at: f"{ids}{at - 1}" if at else None}
+        return chat(size=3, texts=["ok", "fine", "ok"], **columns)
+
+    assert compared(linked("a"), linked("b")[::-1]).causes == {"reversed"}

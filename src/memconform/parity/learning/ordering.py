@@ -96,7 +96,10 @@ class _Sample:
         if not self._speaker:
             return "session" if self._session else "none"
         is_grouped = self._session or not (self._mapping.owners.names or self.groupings())
-        return "look" if is_grouped and leaf(self._speaker) in guesses.SPEAKER_NAMES else "speaker"
+        name = leaf(self._speaker)
+        # A role may also be `admin`.
+        is_speaker = any(self._parties(self._speaker)) if name == "role" else name in guesses.SPEAKER_NAMES
+        return "look" if is_grouped and is_speaker else "speaker"
 
     def groupings(self) -> list[str]:
         """Fields that might name a conversation, whatever they are called."""
@@ -118,20 +121,24 @@ class _Sample:
 
     @cached_property
     def _speaker(self) -> str | None:
-        sides = [
-            {self._seal(form) for word in words for form in (word, word.title(), word.upper())}
-            for words in (guesses.ASKERS, guesses.ANSWERERS)
-        ]
-
         def speaks(name: str) -> bool:
-            said = set(self._values[name])
-            found = sum(not said.isdisjoint(words) for words in sides)
-            if leaf(name) not in guesses.SPEAKER_NAMES or leaf(name) in guesses.ALSO_OTHER_LABELS:
-                return found == len(sides)
-            return len(said) > 1
+            if leaf(name) in guesses.SPEAKER_NAMES - guesses.ALSO_OTHER_LABELS:
+                return len(set(self._values[name])) > 1
+            return leaf(name) not in guesses.PROVENANCE_NAMES and all(self._parties(name))
 
         names = [name for name in self._values if name != self._mapping.text and speaks(name)]
         return min(names, key=lambda name: leaf(name) not in guesses.SPEAKER_NAMES, default=None)
+
+    def _parties(self, name: str) -> list[bool]:
+        """Whether it has a usual word for who asks, and one for who answers."""
+        return [not words.isdisjoint(self._values[name]) for words in self._party_words]
+
+    @cached_property
+    def _party_words(self) -> list[set[str]]:
+        return [
+            {self._seal(form) for word in words for form in (word, word.title(), word.upper())}
+            for words in (guesses.ASKERS, guesses.ANSWERERS)
+        ]
 
     def _holders(self) -> list[str]:
         """Two users may each have a session `default`. But in a group's chat, a user is only who speaks."""
