@@ -10,7 +10,7 @@ import tomlkit
 from memconform.base.files import read_text, write_atomically
 from memconform.base.overwriting import has_content
 from memconform.cli.report_files import require_unchanged
-from memconform.parity.mapping import LARGEST_FILE, Pins, read_pins, writable, write_pins
+from memconform.parity.mapping import LARGEST_FILE, Pins, as_saved_in, read_pins, writable, write_pins
 
 
 def save_mapping(path: Path, pins: Pins) -> None:
@@ -20,7 +20,8 @@ def save_mapping(path: Path, pins: Pins) -> None:
         write_pins(path, pins)
     elif (old := read_pins(path)) != pins:
         document = tomlkit.parse(read_text(path, LARGEST_FILE))
-        _update(document, msgspec.to_builtins(old), writable(msgspec.to_builtins(pins)))
+        was, now = (msgspec.to_builtins(as_saved_in(path, each)) for each in (old, pins))
+        _update(document, was, writable(now))
         write_atomically(path, document.as_string().encode())
 
 

@@ -50,6 +50,7 @@ _HELP_GROUPS = {
     "Name the migrated rows": "--after",
     "Answer questions, and accept differences": "--field --ignore --after-ignore --expect-rows "
     "--allow-row-warnings --waivers",
+    "Check a rollout": "--owners",
     "Keep the answers in a file": "--mapping --write-mapping",
     "Say how to read BEFORE, if parity cannot tell": "--format --levels --id-field --text-field --null "
     "--visibility --rows-at --conversation --order",
@@ -88,6 +89,12 @@ def parity(
     write_mapping: Annotated[
         Path | None,
         typer.Option(metavar="FILE", help="Save it with the answers: to a new file, or that of --mapping."),
+    ] = None,
+    owners: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A CSV table of where each owner goes: before.user,after.org,after.user."
+        ),
     ] = None,
     queries: Annotated[
         str | None,
@@ -193,6 +200,7 @@ def parity(
         before=SideSettings(ignore=tuple(ignore or ())),
         after=SideSettings(ignore=tuple(after_ignore or ())),
         fields={old: new for old, _, new in (pair.partition("=") for pair in field or ())},
+        owner_table=str(owners) if owners else None,
         expect_rows=expect_rows,
     )
     pins = answers.over(pins)

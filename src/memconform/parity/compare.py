@@ -95,9 +95,10 @@ def compare(
 def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
     if isinstance(known, Mapping):
         return surveyed_mapping((old, new), lambda: known)
+    moves = known.moves()
     if not isinstance(snapshot := old.source, StoreSnapshot):
         return surveyed_mapping(
-            (old, new), lambda: learned_mapping(old, new, with_real_names(known, (old, new)))
+            (old, new), lambda: learned_mapping(old, new, with_real_names(known, (old, new)), moves)
         )
     new.survey()
     if snapshot.recognise_ids(new):
@@ -108,7 +109,7 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
         snapshot.owner_ids = owner_ids
         old.load()
         old.survey()
-    return learned_mapping(old, new, pins, snapshot.seal)
+    return learned_mapping(old, new, pins, moves, snapshot.seal)
 
 
 def _require_two(before: Source, after: Source) -> None:

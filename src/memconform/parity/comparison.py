@@ -1,8 +1,8 @@
 """Two sides whose rows are keyed and paired: all that a check can look at."""
 
 from collections import Counter
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from collections.abc import Sequence, Set
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -19,8 +19,10 @@ from memconform.parity.keys import TABLES, key_rows
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import pair_rows
 from memconform.parity.privacy import TextAsId, repeats_text
+from memconform.parity.questions import flag
 from memconform.parity.sampling import Sampling
 from memconform.parity.scope_table import ScopeTable
+from memconform.parity.scopes import kinds_of
 from memconform.parity.side import Side
 from memconform.parity.values import id_of, sealed_length
 from memconform.parity.workspace import Workspace
@@ -118,13 +120,29 @@ def paired(
     pair_rows(mapping, sides)
     served = [rows_served(workspace, scopes, table) for table in TABLES]
     shapes = [list(map(str.strip, shape.split("+"))) for shape in mapping.pins.queries]
-    models = mapping.before.model, mapping.after.model
+    before = mapping.before.model
+    models = replace(before, order=mapping.moves.kinds_after(before.order)), mapping.after.model
     audience = Audience(models, (served[BEFORE], served[AFTER]), shapes, mapping.may_be_new)
-    for pinned, kinds in ("queries", set().union(*shapes)), ("renamed owners", set(mapping.pins.owners)):
-        if unknown := kinds - audience.old_kinds:
-            known = ", ".join(sorted(audience.old_kinds))
-            raise InputError(f"the {pinned} name the level {min(unknown)}; the rows before have {known}")
+    _require_kinds("the queries name", set().union(*shapes), "before", audience.old_kinds)
+    old_kinds = {kind for scope in scopes.before_moving for kind in kinds_of(scope)}
+    _require_kinds("the renamed owners name", set(mapping.pins.owners), "before", old_kinds)
+    if table := mapping.moves.table:
+        _require_kinds(
+            f"{table.path} names",
+            set(table.kinds[BEFORE]),
+            "before",
+            {*old_kinds, *mapping.before.owners.kinds},
+        )
     return Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options, plan)
+
+
+def _require_kinds(naming: str, kinds: set[str], word: str, known: Set[str]) -> None:
+    if unknown := kinds - known:
+        have = ", ".join(sorted(known)) or "none"
+        raise InputError(
+            f"{naming} the level {min(unknown)}; the rows {word} have {have}. "
+            f"{flag(word, 'levels')} names them"
+        )
 
 
 def rows_served(workspace: Workspace, scopes: ScopeTable, table: str) -> Counter[Scope]:

@@ -59,7 +59,7 @@ def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> S
     for at, side in enumerate(sides):
         if at == AFTER:
             scopes.turn_to_after()
-        if at == BEFORE or mapping.pins.owners or not mapping.before.owners.reads_like(mapping.after.owners):
+        if at == BEFORE or mapping.moves or not mapping.before.owners.reads_like(mapping.after.owners):
             workspace.run("CREATE OR REPLACE TABLE places (place UBIGINT, scope INTEGER, owner INTEGER)")
         keyed, unkeyed, scans = [], [f"FROM {side.irregular}"], []
         for first, table in side.tables.items():

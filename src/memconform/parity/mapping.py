@@ -1,6 +1,7 @@
 """Which field became which: what the user says of it, and what parity works with."""
 
 import json
+import os
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import asdict, dataclass, field, replace
@@ -15,8 +16,10 @@ from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import STRAY, Owners
+from memconform.parity.moves import OwnerMoves
+from memconform.parity.owner_table import read_owner_table
 from memconform.parity.questions import Question
-from memconform.parity.scopes import renamed_scope, spelled
+from memconform.parity.scopes import spelled
 from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, is_same_expiry, unsealed
 from memconform.parity.words import shown_id
 from memconform.rows import RowMapping
@@ -71,6 +74,10 @@ class Pins(Section, frozen=True, omit_defaults=True):
     fields: dict[str, _Name] = {}  # noqa: RUF012 - msgspec copies it
     owners: dict[str, dict[str, _Name]] = {}  # noqa: RUF012 - by kind, each old id with its new one
     expect_rows: Annotated[int, msgspec.Meta(ge=0)] | None = None  # of the store before
+    owner_table: _Name | None = None  # a path; in a mapping file, from that file's folder
+
+    def moves(self) -> OwnerMoves:
+        return OwnerMoves(self.owners, read_owner_table(Path(self.owner_table)) if self.owner_table else None)
 
     def over(self, other: "Pins") -> "Pins":
         before, after = self.before.over(other.before), self.after.over(other.after)
@@ -81,6 +88,7 @@ class Pins(Section, frozen=True, omit_defaults=True):
             other.fields | self.fields,
             other.owners | self.owners,
             other.expect_rows if self.expect_rows is None else self.expect_rows,
+            self.owner_table or other.owner_table,
         )
 
 
@@ -88,11 +96,18 @@ def read_pins(path: Path) -> Pins:
     content = read_toml(path, LARGEST_FILE)
     if isinstance(content.get("fields"), dict):  # to TOML, a dotted name without quotes is a table
         content["fields"] = flattened(content["fields"])
-    return checked(path, content, FORMAT, Pins)
+    pins = checked(path, content, FORMAT, Pins)
+    return msgspec.structs.replace(pins, owner_table=pins.owner_table and str(path.parent / pins.owner_table))
+
+
+def as_saved_in(path: Path, pins: Pins) -> Pins:
+    table = pins.owner_table and os.path.relpath(pins.owner_table, path.parent)
+    return msgspec.structs.replace(pins, owner_table=table)
 
 
 def write_pins(path: Path, pins: Pins) -> None:
-    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **writable(msgspec.to_builtins(pins))})
+    content = writable(msgspec.to_builtins(as_saved_in(path, pins)))
+    text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **content})
     write_atomically(path, text.encode())
 
 
@@ -189,6 +204,7 @@ class Mapping:
     questions: tuple[Question, ...] = ()
     unsettled: frozenset[str] = frozenset()  # the keys of a side's settings that those are about
     is_one_library: bool = False
+    moves: OwnerMoves = field(default_factory=OwnerMoves)
 
     @property
     def sides(self) -> tuple[SideMapping, SideMapping]:
@@ -244,7 +260,7 @@ class Mapping:
         if side == AFTER:
             return self.after.owners.scope_of(fields)
         scope = self.before.owners.scope_of(fields)
-        return scope and renamed_scope(scope, self.pins.owners)
+        return None if scope is None else self.moves.forward(scope)
 
     def pinned(self, *, has_open_levels: bool = False) -> Pins:
         """Settings that give this mapping again. What is in question is left out, so it is asked again."""

@@ -5,7 +5,6 @@ from typing import Final
 
 from memconform.parity.levels import Columns
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
-from memconform.parity.scopes import renamed_scope
 from memconform.stores.source import Level, Scope
 
 NOWHERE: Final = -1  # the number of a scope that no query can name
@@ -20,7 +19,8 @@ class ScopeTable:
         self._numbers: dict[Scope | None, tuple[int, int]] = {}
         self._owners: dict[frozenset[object], int] = {}
         self._levels: set[Level] = set()
-        self._before_renaming: set[Level] = set()
+        self.before_moving: set[Scope] = set()  # the owners before, if the user says that they move
+        self.unplaced: set[Scope] = set()  # those of them whom the user's table lacks, as they are numbered
         self._kept_kinds: Container[str] | None = None
 
     def __getitem__(self, number: int) -> Scope:
@@ -29,13 +29,6 @@ class ScopeTable:
     @property
     def ids(self) -> set[str]:
         return {level[-1] for level in self._levels}
-
-    def merges(self) -> dict[Level, list[str]]:
-        """Each new id that the user's renames give to several owners who have rows, with their old ids."""
-        olds: dict[Level, list[str]] = {}
-        for level in sorted(self._before_renaming):
-            olds.setdefault(renamed_scope((level,), self._mapping.pins.owners)[0], []).append(level[-1])
-        return {new: ids for new, ids in olds.items() if len(ids) > 1}
 
     def turn_to_after(self) -> None:
         old_ids: dict[str, set[str]] = {}
@@ -46,10 +39,11 @@ class ScopeTable:
 
     def numbers(self, side: int, columns: Columns, rows: int) -> list[tuple[int, int]]:
         """For each row: of its scope; and of its owner, in which neither order nor a new kind counts."""
-        scopes, renamed = self._mapping.sides[side].owners.scopes_of(columns, rows), self._mapping.pins.owners
-        if side == BEFORE and renamed:
-            self._before_renaming.update(*filter(None, scopes))
-            scopes = [scope and renamed_scope(scope, renamed) for scope in scopes]
+        scopes, moves = self._mapping.sides[side].owners.scopes_of(columns, rows), self._mapping.moves
+        if side == BEFORE and moves:
+            self.before_moving.update(filter(None, scopes))
+            self.unplaced.update(moves.forward(scope) for scope in scopes if scope and moves.lacks(scope))
+            scopes = [None if scope is None else moves.forward(scope) for scope in scopes]
         numbers, owners, kinds, found = self._numbers, self._owners, self._kept_kinds, []
         first = len(self._scopes)
         for scope in scopes:

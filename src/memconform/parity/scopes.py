@@ -3,7 +3,6 @@
 import json
 import re
 import unicodedata
-from collections.abc import Mapping
 from operator import itemgetter
 
 from memconform.parity.words import UNSPACED
@@ -35,8 +34,3 @@ def _may_deceive(part: str) -> bool:
 
 def kinds_of(scope: Scope) -> tuple[str, ...]:
     return tuple(map(_kind, scope))
-
-
-def renamed_scope(scope: Scope, renamed: Mapping[str, Mapping[str, str]]) -> Scope:
-    """With the new ids that the user listed, by kind."""
-    return tuple((kind, renamed.get(kind, {}).get(id, id)) for kind, id in scope) if renamed else scope

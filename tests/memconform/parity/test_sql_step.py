@@ -196,7 +196,7 @@ def memory(number):
 
 
 def learned(old, new):
-    return learned_mapping(old, new, Pins())
+    return learned_mapping(old, new, Pins(), Pins().moves())
 
 
 @pytest.mark.parametrize(

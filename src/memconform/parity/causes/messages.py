@@ -58,6 +58,6 @@ class MessageAbsences:
         if not self._comparison.order.is_compared:
             return set()
         kept = "SELECT thread FROM new_turns WHERE thread NOT NULL"
-        if self._comparison.mapping.pins.owners:  # a renamed owner renames its conversations
+        if self._comparison.mapping.moves:  # a renamed owner renames its conversations
             kept = f"SELECT thread {_MESSAGES} AND {_PAIRED}"
         return set(self._workspace.numbers(f"SELECT n {_MESSAGES} AND thread NOT IN ({kept})"))

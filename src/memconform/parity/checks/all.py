@@ -11,6 +11,7 @@ from memconform.parity.checks.listing import ListingCheck
 from memconform.parity.checks.metric import MetricCheck
 from memconform.parity.checks.one_side import OneSideCheck
 from memconform.parity.checks.order import OrderCheck
+from memconform.parity.checks.owner_moves import OwnerMovesCheck
 from memconform.parity.checks.owner_types import OwnerTypesCheck
 from memconform.parity.checks.presence import PresenceCheck
 from memconform.parity.checks.search.check import SearchCheck
@@ -24,6 +25,7 @@ CHECKS: tuple[type[Check], ...] = (
     ListingCheck,
     OneSideCheck,
     VisibilityCheck,
+    OwnerMovesCheck,
     OwnerTypesCheck,
     ColumnTypesCheck,
     TextCheck,

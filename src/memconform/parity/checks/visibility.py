@@ -13,12 +13,10 @@ from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.scope_table import NOWHERE
-from memconform.parity.scopes import kinds_of, quoted
-from memconform.parity.words import shown_id
+from memconform.parity.scopes import kinds_of
 from memconform.stores.source import Served
 
 OWNER = "owner"  # as a difference's `field`
-_MOST_NAMED = 3
 _KEPT_HIDDEN = f"""
     SELECT (SELECT count(*) FROM equals WHERE hidden AND was <> {NOWHERE})
         + (SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.hidden AND b.hidden AND a.scope <> {NOWHERE})
@@ -45,6 +43,8 @@ class VisibilityCheck(Check):
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
         old, new, was, now, _, copies, _ = pair
+        if now is not None and was in self.comparison.scopes.unplaced:
+            return  # nothing says where it belongs, which is a question
         audience, difference, served = (
             self.comparison.audience,
             self.comparison.difference,
@@ -92,22 +92,9 @@ class VisibilityCheck(Check):
         for name in unexplained_levels(self.comparison):
             yield Question(
                 f"Only the rows after have the level `{name}`. Is it harmless? "
-                "If the application asks by it, rows may have gone to the wrong owner.",
+                "If the application asks by it, rows may have gone to the wrong owner; "
+                "--owners FILE holds them to a table of where each owner goes.",
                 to_ignore("after", name),
-            )
-        accepted = set(self.comparison.mapping.pins.before.ignore)
-        merges = {
-            name: (kind, olds)
-            for (kind, new), olds in self.comparison.scopes.merges().items()
-            if (name := f"merged:{kind}:{shown_id(new)}") not in accepted
-        }
-        for kind, olds in list(merges.values())[:1]:
-            ids = ", ".join(f"`{quoted(shown_id(id))}`" for id in olds[:_MOST_NAMED])
-            more = f", and makes {counted(len(merges) - 1, 'more such merge')}" * (len(merges) > 1)
-            yield Question(
-                f"[owners.{kind}] gives one id to {len(olds):,} owners with rows, such as {ids}{more}. "
-                "Are they one person? Each now finds the other's memories.",
-                to_ignore("before", *merges),
             )
 
     def coverage(self) -> Lines:

@@ -16,22 +16,25 @@ from memconform.parity.learning.owners import learned_owners, only_owners
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
+from memconform.parity.moves import OwnerMoves
 from memconform.parity.side import Side
 from memconform.parity.values import unsealed
 
 
-def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str], str] = unsealed) -> Mapping:
+def learned_mapping(
+    before: Side, after: Side, pins: Pins, moves: OwnerMoves, seal: Callable[[str], str] = unsealed
+) -> Mapping:
     old = SampledSide.checked(before, pins.before)
     if not len(after):
         only = _side(old, only_anchors(old), only_owners(old))
-        return Mapping(only, only, (), pins, seal)
+        return Mapping(only, only, (), pins, seal, moves=moves)
     new = SampledSide.checked(after, pins.after)
     anchors, pairs = learned_anchors(old, new, seal)
     # The sample after may lack a rare level that one of these has.
     new = SampledSide(
         after, new.settings, new.sample + [row for _, row in pairs], new.questions, new.unsettled
     )
-    owners = learned_owners(old, new, pairs, pins.owners)
+    owners = learned_owners(old, new, pairs, moves)
     ask_about_owners(old, new, owners, has_queries=bool(pins.queries))
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
     fields, not_compared = learned_fields((old, new), sides, pairs, pins.fields, seal)
@@ -47,6 +50,7 @@ def learned_mapping(before: Side, after: Side, pins: Pins, seal: Callable[[str],
         questions=tuple(dict.fromkeys((*old.questions, *new.questions))),
         unsettled=frozenset(old.unsettled | new.unsettled),
         is_one_library=is_one_library(old, new),
+        moves=moves,
     )
 
 

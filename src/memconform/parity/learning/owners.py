@@ -1,15 +1,14 @@
 """Learning where each side has its owners. One side names the kinds, and the other is matched to it."""
 
 from collections import Counter
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 from memconform.parity.guesses import HOLDERS, KINDS, kind_named, leaf
 from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
-from memconform.parity.scopes import renamed_scope
-from memconform.parity.values import id_of
+from memconform.parity.moves import OwnerMoves
+from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
 
 
@@ -26,14 +25,14 @@ def only_owners(side: SampledSide) -> Owners:
 
 
 def learned_owners(
-    old: SampledSide, new: SampledSide, pairs: Pairs, renamed: Mapping[str, Mapping[str, str]]
+    old: SampledSide, new: SampledSide, pairs: Pairs, moves: OwnerMoves
 ) -> tuple[Owners, Owners]:
     fixed_old, fixed_new = _fixed(old), _fixed(new)
     if fixed_old and fixed_new:
         return fixed_old, fixed_new
-    if is_one_library(old, new) and not fixed_new and (named := guessed_owners(old)):
+    if is_one_library(old, new) and not (fixed_new or moves.table) and (named := guessed_owners(old)):
         return named, _in_the_same_places(named, new)
-    sides = _Sides(old, new, pairs, renamed)
+    sides = _Sides(old, new, pairs, moves)
     for way in (_fixed, _by_names, _by_position):
         if named := way(old):
             return sides.named_before(named, is_by_position=way is _by_position)
@@ -59,7 +58,7 @@ class _Sides:
     old: SampledSide
     new: SampledSide
     pairs: Pairs
-    renamed: Mapping[str, Mapping[str, str]]
+    moves: OwnerMoves
 
     def named_before(self, named: Owners, *, is_by_position: bool) -> tuple[Owners, Owners]:
         matched = self._after(named)
@@ -85,15 +84,18 @@ class _Sides:
         return matched, named
 
     def _after(self, named: Owners) -> Owners:
-        scopes = [
-            (renamed_scope(named.scope_of(one) or (), self.renamed), other) for one, other in self.pairs
-        ]
-        return _matched(self.new, named, scopes, self.old)
+        def scope_of(fields: Fields) -> Scope:
+            return self.moves.forward(named.scope_of(fields) or ())
+
+        scopes = [(scope_of(one), other) for one, other in self.pairs]
+        return _matched(self.new, named, scopes, list(map(scope_of, self.old.sample)))
 
     def _before(self, named: Owners) -> Owners:
-        undone = {kind: {now: was for was, now in ids.items()} for kind, ids in self.renamed.items()}
-        scopes = [(renamed_scope(named.scope_of(other) or (), undone), one) for one, other in self.pairs]
-        return _matched(self.old, named, scopes, self.new)
+        def scope_of(fields: Fields) -> Scope:
+            return self.moves.backward(named.scope_of(fields) or ())
+
+        scopes = [(scope_of(other), one) for one, other in self.pairs]
+        return _matched(self.old, named, scopes, list(map(scope_of, self.new.sample)))
 
 
 def _has_labels(by_position: Owners, matched: Owners) -> bool:
@@ -125,9 +127,8 @@ def _more_levels(
 
 
 def _matched(
-    side: SampledSide, named: Owners, scopes: list[tuple[Scope, dict[str, object]]], other: SampledSide
+    side: SampledSide, named: Owners, scopes: list[tuple[Scope, dict[str, object]]], seen: list[Scope]
 ) -> Owners:
-    seen = [named.scope_of(fields) or () for fields in other.sample]
     own, kinds = _by_names(side), {leaf(name): kind for name, kind in named.fields.items()}
     deepest_first = sorted(side.names, key=lambda name: -name.count("."))
     namesakes = {
