@@ -166,7 +166,7 @@ class PostgresReader:
             )
             after = sql.SQL("({}) > ({})").format(order, sql.SQL(", ").join(last))
 
-    def count(self, relation: sql.Identifier) -> int:
+    def count(self, relation: sql.Composable) -> int:
         """In steps, since `count(*)` of a large table would outlast the timeout."""
         cursor, count = sql.Identifier(f"memconform_{next(self._cursor_numbers)}"), 0
         with self._guarded():

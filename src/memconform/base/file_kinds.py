@@ -10,7 +10,7 @@ _HEAD_BYTES = 1 << 16
 
 _FORMAT = re.compile(r"""(?:\A\{\s*"format"\s*:|^format\s*=)\s*["'](memconform-[a-z-]+)""", re.MULTILINE)
 _REPORT_FORMATS = {
-    f"memconform-{name}" for name in ("certificates", "check", "gate", "parity", "verification")
+    f"memconform-{name}" for name in ("certificates", "check", "gate", "parity", "repair", "verification")
 }
 
 _TEXT = r'"(?:\\.|[^"\\])*"'

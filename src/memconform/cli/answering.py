@@ -66,7 +66,9 @@ class Invocation:
             return []
         names = (Path(f"mapping{f'-{number}' * (number > 1)}.toml") for number in count(1))
         path = self.mapping or next(name for name in names if not os.path.lexists(name))
-        prompt = f"\nSave the mapping to {path}? It keeps every answer except --allow-row-warnings."
+        prompt = (
+            f"\nSave the mapping to {path}? It keeps every answer except --allow-row-warnings and --live."
+        )
         return ["--write-mapping", str(path)] if _agrees(prompt) else []
 
 

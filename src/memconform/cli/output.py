@@ -43,10 +43,11 @@ class Reports:
     json: str | None = None
     junit: str | None = None
     html: str | None = None
+    repair: str | None = None  # written by parity itself
 
     @property
     def people_stream(self) -> TextIO:
-        return people_stream(self.json, self.junit, self.html)
+        return people_stream(self.json, self.junit, self.html, self.repair)
 
     def finish(
         self,

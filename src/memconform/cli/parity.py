@@ -6,6 +6,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
+import msgspec
 import typer
 
 from memconform.base.errors import InputError
@@ -20,7 +21,7 @@ from memconform.cli.adapter_options import (
 )
 from memconform.cli.help_groups import grouped_help
 from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, ShowValuesOption, warn
-from memconform.cli.report_files import Undecided
+from memconform.cli.report_files import Undecided, write_report
 from memconform.cli.row_options import (
     FormatOption,
     IdFieldOption,
@@ -50,7 +51,7 @@ _HELP_GROUPS = {
     "Name the migrated rows": "--after",
     "Answer questions, and accept differences": "--field --ignore --after-ignore --expect-rows "
     "--allow-row-warnings --waivers",
-    "Check a rollout": "--owners",
+    "Check a rollout": "--owners --only --where --after-where --live --settle --repair --recheck",
     "Keep the answers in a file": "--mapping --write-mapping",
     "Say how to read BEFORE, if parity cannot tell": "--format --levels --id-field --text-field --null "
     "--visibility --rows-at --conversation --order",
@@ -95,6 +96,34 @@ def parity(
         typer.Option(
             metavar="FILE", help="A CSV table of where each owner goes: before.user,after.org,after.user."
         ),
+    ] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="KIND=ID", help="Judge only this owner's rows; repeatable.")
+    ] = None,
+    where: Annotated[
+        list[str] | None,
+        typer.Option(metavar="FIELD=VALUE", help="Only these rows of BEFORE are the store; repeatable."),
+    ] = None,
+    after_where: Annotated[
+        list[str] | None, typer.Option(metavar="FIELD=VALUE", help="The same for AFTER; repeatable.")
+    ] = None,
+    live: Annotated[
+        bool, typer.Option("--live", help="The stores are in use: read the rows that differ again.")
+    ] = False,
+    settle: Annotated[
+        float | None,
+        typer.Option(
+            metavar="SECONDS",
+            min=0,
+            max=86_400,
+            help="With --live, the longest that a write may lag.  [default: 10]",
+        ),
+    ] = None,
+    repair: Annotated[
+        str | None, typer.Option(metavar="FILE", help="List the rows to copy and to delete, as JSON lines.")
+    ] = None,
+    recheck: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Judge only the rows in such a list.")
     ] = None,
     queries: Annotated[
         str | None,
@@ -168,6 +197,8 @@ def parity(
     from memconform.cli.answering import Invocation
     from memconform.parity.job import Job
     from memconform.parity.mapping import Pins, SideSettings, read_pins
+    from memconform.parity.rollout.live import DEFAULT_SETTLE
+    from memconform.parity.rollout.repair import read_repairs, repair_lines
     from memconform.parity.waivers import read_waivers
     from memconform_suite.failures import RuleFailure
     from memconform_suite.transport.opening import open_adapter
@@ -177,6 +208,8 @@ def parity(
         raise InputError("give either --after or an adapter, not both")
     if not has_adapter and (family or option or timeout is not None):
         raise InputError("--family, --option and --timeout need --adapter or --exec")
+    if settle is not None and not (live and settle >= 0):
+        raise InputError("--settle takes a number of seconds, and needs --live")
     if write_mapping and not after:
         raise InputError("--write-mapping needs --after")
     pins = Pins(
@@ -197,10 +230,11 @@ def parity(
     if not all(old and new for old, _, new in (pair.partition("=") for pair in field or ())):
         raise InputError("--field takes OLD=NEW, as in --field metadata.topic=value.about")
     answers = Pins(
-        before=SideSettings(ignore=tuple(ignore or ())),
-        after=SideSettings(ignore=tuple(after_ignore or ())),
+        before=SideSettings(ignore=tuple(ignore or ()), where=tuple(where or ())),
+        after=SideSettings(ignore=tuple(after_ignore or ()), where=tuple(after_where or ())),
         fields={old: new for old, _, new in (pair.partition("=") for pair in field or ())},
         owner_table=str(owners) if owners else None,
+        only=tuple(only or ()),
         expect_rows=expect_rows,
     )
     pins = answers.over(pins)
@@ -213,6 +247,9 @@ def parity(
         expect_rows,
         show_values,
         family,
+        (DEFAULT_SETTLE if settle is None else settle) if live else None,
+        read_repairs(recheck) if recheck else None,
+        repair is not None,
     )
     opening = open_adapter(adapter_spec(adapter, command, option, timeout)) if has_adapter else nullcontext()
     try:
@@ -223,11 +260,15 @@ def parity(
     if write_mapping:
         from memconform.cli.mapping_file import save_mapping  # loads tomlkit
 
-        save_mapping(write_mapping, job.pins.over(result.coverage.pins))
+        # A later run of all owners must not judge only this wave.
+        kept = read_pins(mapping).only if mapping else ()
+        save_mapping(write_mapping, msgspec.structs.replace(job.pins.over(result.coverage.pins), only=kept))
+    if repair is not None and result.coverage.before:
+        write_report(repair, repair_lines(result.differences))
     result = replace(result, allows_warnings=allow_row_warnings)
     invocation = Invocation(context.obj, job.before, job.after, mapping, write_mapping)
     try:
-        _report(result, invocation.answering_command(result.questions), Reports(json, junit, html))
+        _report(result, invocation.answering_command(result.questions), Reports(json, junit, html, repair))
     except Undecided:
         invocation.offer_answers(result.questions)
         raise

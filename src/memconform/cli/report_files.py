@@ -30,7 +30,7 @@ from memconform.base.withholding import values_are_asked_for
 
 STDOUT = "-"
 
-_REPORT_OPTIONS = ("--json", "--junit", "--html")
+_REPORT_OPTIONS = ("--json", "--junit", "--html", "--repair")
 _MAPPING_OPTION = "--write-mapping"
 _MAPPING = "memconform-mapping"
 _STEP_SUMMARY = "GITHUB_STEP_SUMMARY"
@@ -206,7 +206,7 @@ def _empty_old_verdict(file: _Destination, stack: ExitStack) -> None:
 
 def _clean_up(file: _Destination, has_verdict: bool) -> None:
     """An input gets its content back. Any other emptied file goes, and so does a report with no verdict."""
-    is_emptied = file.old_verdict is not None and not has_content(file.path)
+    is_emptied = file.old_verdict is not None and not (has_content(file.path) or (file.is_written and has_verdict))
     with suppress(OSError):
         if file.old_verdict and is_emptied and file.is_input:
             with file.path.open("wb") as restored:

@@ -22,9 +22,17 @@ GROUP = "memconform.connectors"
 
 def source_of(value: object, name: str) -> Source:
     """The source for what an application's function returned. If it is async, pass its coroutine."""
-    with opening(name):
-        if inspect.isawaitable(value):
+    if inspect.isawaitable(value):
+        with opening(name):
             value = awaited(value)
+    source = _source_of(value, name)
+    if source.origin is None:  # a context manager's is the store inside it
+        source.origin = value
+    return source
+
+
+def _source_of(value: object, name: str) -> Source:
+    with opening(name):
         if isinstance(value, Source):
             return value
         if callable(getattr(value, "rows", None)):

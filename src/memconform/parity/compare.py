@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -15,6 +16,7 @@ from memconform.parity.checks.presence import left_behind
 from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.visibility import unexplained_levels
 from memconform.parity.comparison import Comparison, Options, paired
+from memconform.parity.guesses import MOST_MATCHES
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learned_mapping
@@ -22,12 +24,16 @@ from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
-from memconform.parity.questions import Question
+from memconform.parity.questions import Question, flag
 from memconform.parity.result import Coverage, Parity
+from memconform.parity.rollout.moves import OwnerMoves
+from memconform.parity.rollout.only import Only, keep_only
+from memconform.parity.rollout.where import keep_where, with_filters_aside
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
 from memconform.parity.snapshots.settings import hidden_owners, sure_settings
 from memconform.parity.snapshots.stored import StoreSnapshot
+from memconform.parity.values import id_of
 from memconform.parity.vector_fields import take_vector_fields
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
@@ -59,7 +65,6 @@ def parity_between(
     return compare(before, after, pins or Pins(), waivers, options, jobs)
 
 
-@collecting_seldom()
 def compare(
     before: Source,
     after: Source,
@@ -68,6 +73,27 @@ def compare(
     options: Options,
     jobs: int | None = None,
 ) -> Parity:
+    return compared(before, after, known, waivers, options, jobs).parity
+
+
+class Compared(NamedTuple):
+    """A verdict, and what another reading of some rows needs."""
+
+    parity: Parity
+    mapping: Mapping | None = None
+    witnesses: frozenset[str] = frozenset()  # the ids of rows that show every field and shape of owner
+    has_lone_rows: bool = False  # no link and no order ties one row to another
+
+
+@collecting_seldom()
+def compared(
+    before: Source,
+    after: Source,
+    known: Pins | Mapping,
+    waivers: Sequence[Waiver],
+    options: Options,
+    jobs: int | None = None,
+) -> Compared:
     """What is not `known` of the mapping is learned."""
     _require_two(before, after)
     if isinstance(after, StoreSnapshot):
@@ -78,24 +104,58 @@ def compare(
             Side(workspace, after, "after", options.progress),
         )
         if asked := load_sides(old, new, known):
-            return Parity(
-                f"the migrated rows in {after.name}", 0, asked=asked, coverage=Coverage(before.name)
-            )
+            route = f"the migrated rows in {after.name}"
+            return Compared(Parity(route, 0, asked=asked, coverage=Coverage(before.name)))
         _require_two(before, after)  # some stores tell who they are only once they are read
         take_vector_fields(old, new)
         with names_kept_from_errors(old, new):
-            mapping = _mapping(old, new, known)
+            mapping = _mapping_of_part(old, new, known)
         require_rows(before.name, len(old), options.expect_rows)
-        parity = _judged(paired((before, after), (old, new), mapping, options), waivers)
+        comparison = paired((before, after), (old, new), mapping, _seeking(options, old, mapping))
+        parity = _judged(comparison, waivers)
         old.require_unchanged()
         new.require_unchanged()
-        return parity
+        witnesses = frozenset(
+            filter(None, (id_of(row.get(mapping.before.own_id or "")) for row in old.sample))
+        )
+        has_lone_rows = not (comparison.order.is_compared or any(pair.link for pair in mapping.fields))
+        return Compared(parity, mapping, witnesses, has_lone_rows)
 
 
-def _mapping(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
+def _seeking(options: Options, old: Side, mapping: Mapping) -> Options:
+    if not (options.sought and (name := mapping.before.own_id)):
+        return options
+    rows = old.rows_holding(options.sought, MOST_MATCHES, len(old), only=name)
+    first = tuple(number for number, row in rows if id_of(row.fields.get(name)) in options.sought)
+    if options.listed and not first:
+        raise InputError(f"{old.source.name} has none of the rows that {options.listed.path} lists to copy")
+    return dataclasses.replace(options, sampling=dataclasses.replace(options.sampling, first=first))
+
+
+def _mapping_of_part(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
+    """It leaves the sides with only the rows that the user selected."""
+    pins = known.pins if isinstance(known, Mapping) else known
+    moves = known.moves if isinstance(known, Mapping) else known.moves()
+    if isinstance(old.source, StoreSnapshot) and (pins.only or pins.before.where):
+        raise InputError(f"{old.source.file} is a snapshot, and --only and --where need the store itself")
+    keep_where(old, pins.before)
+    keep_where(new, pins.after)
+    for side in (side for side in (old, new) if side.filtered_by and not len(side)):
+        raise InputError(f"{flag(side.word, 'where')} selects no row of {side.source.name}")
+
+    def learn() -> Mapping:
+        return _mapping(
+            old, new, known if isinstance(known, Mapping) else with_filters_aside(known, old, new), moves
+        )
+
+    if pins.only and not (isinstance(known, Mapping) and old.source.wanted):
+        keep_only(Only.of(pins.only, moves), old, new, pins, learn)
+    return learn()
+
+
+def _mapping(old: Side, new: Side, known: Pins | Mapping, moves: OwnerMoves) -> Mapping:
     if isinstance(known, Mapping):
         return surveyed_mapping((old, new), lambda: known)
-    moves = known.moves()
     if not isinstance(snapshot := old.source, StoreSnapshot):
         return surveyed_mapping(
             (old, new), lambda: learned_mapping(old, new, with_real_names(known, (old, new)), moves)
@@ -121,7 +181,9 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
     (before, after), mapping, served = comparison.sources, comparison.mapping, comparison.served[BEFORE]
     privacy = _privacy(comparison)
     checks = [check(comparison) for check in CHECKS]
-    found = apply_waivers(map(privacy.spellings, differences(comparison, checks)), waivers, served.total())
+    listed = comparison.options.listed
+    counting = filter(listed.has if listed else None, differences(comparison, checks))
+    found = apply_waivers(map(privacy.spellings, counting), waivers, served.total())
     [overlap] = (check.overlap for check in checks if isinstance(check, SearchCheck))
     if comparison.options.sampling.cues and overlap is None and not found.standing:
         raise InputError("the cues could not be asked on both sides; give stores that are searched by text")
@@ -151,6 +213,7 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             overlap,
             searches=comparison.searched_rows,
             is_sampled=comparison.is_sampled,
+            part=f"only {', '.join(mapping.pins.only)}" if mapping.pins.only else None,
         ),
     )
     return _reworded(parity, privacy.phrase)

@@ -20,6 +20,8 @@ from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import pair_rows
 from memconform.parity.privacy import TextAsId, repeats_text
 from memconform.parity.questions import flag
+from memconform.parity.rollout.names import RowNames
+from memconform.parity.rollout.repair import Listed
 from memconform.parity.sampling import Sampling
 from memconform.parity.scope_table import ScopeTable
 from memconform.parity.scopes import kinds_of
@@ -35,6 +37,9 @@ class Options:
     expect_rows: int | None = None
     show_values: bool = False
     progress: Progress = no_progress
+    names_rows: bool = False  # in each difference, for a repair list or another reading
+    listed: Listed | None = None  # only differences of these rows count
+    sought: frozenset[str] = frozenset()  # the ids of rows before that a sample of searches must have
 
 
 @dataclass
@@ -108,7 +113,16 @@ class Comparison:
             id_of(row.fields.get("layer")),
             (old, new) if self.options.show_values else None,
             self.order.conversation_of(side, row),
+            self._names.of_pair(side, row) if self.options.names_rows else (None, None),
         )
+
+    @cached_property
+    def _names(self) -> RowNames:
+        return RowNames(self.mapping, (self.before, self.after))
+
+    @property
+    def is_part(self) -> bool:
+        return self.before.is_part or self.after.is_part
 
 
 def paired(
@@ -123,9 +137,17 @@ def paired(
     before = mapping.before.model
     models = replace(before, order=mapping.moves.kinds_after(before.order)), mapping.after.model
     audience = Audience(models, (served[BEFORE], served[AFTER]), shapes, mapping.may_be_new)
-    _require_kinds("the queries name", set().union(*shapes), "before", audience.old_kinds)
+    comparison = Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options, plan)
+    _require_named_kinds(comparison, shapes)
+    return comparison
+
+
+def _require_named_kinds(comparison: Comparison, shapes: Sequence[Sequence[str]]) -> None:
+    mapping, audience, scopes = comparison.mapping, comparison.audience, comparison.scopes
     old_kinds = {kind for scope in scopes.before_moving for kind in kinds_of(scope)}
-    _require_kinds("the renamed owners name", set(mapping.pins.owners), "before", old_kinds)
+    if not comparison.is_part:  # a part may lack a level
+        _require_kinds("the queries name", set().union(*shapes), "before", audience.old_kinds)
+        _require_kinds("the renamed owners name", set(mapping.pins.owners), "before", old_kinds)
     if table := mapping.moves.table:
         _require_kinds(
             f"{table.path} names",
@@ -133,7 +155,6 @@ def paired(
             "before",
             {*old_kinds, *mapping.before.owners.kinds},
         )
-    return Comparison(workspace, sources, *sides, mapping, scopes, served, audience, options, plan)
 
 
 def _require_kinds(naming: str, kinds: set[str], word: str, known: Set[str]) -> None:

@@ -42,6 +42,18 @@ class Conversation(msgspec.Struct, frozen=True, gc=False):
         return {"name": list(map(list, self.name)), "message": self.message, "messages": self.messages}
 
 
+class RowName(NamedTuple):
+    """How to find a row again. It holds no text."""
+
+    id: str | None  # what its own store calls it; None if it has none, or one that is a text
+    shared_id: str | None
+    scope: Scope | None  # in its own store's levels
+    place: Scope | None  # in those of the store after
+    is_served: bool
+    key: int  # the same on both sides and in each reading, for as long as it is the same row
+    state: int  # differs after any write
+
+
 class Difference(msgspec.Struct, frozen=True, gc=False):
     """`source` and `line` locate the row before, or for an extra one, the row after."""
 
@@ -58,6 +70,7 @@ class Difference(msgspec.Struct, frozen=True, gc=False):
     layer: str | None = None
     values: tuple[Any, Any] | None = None  # before and after; only if the user asks
     conversation: Conversation | None = None
+    rows: tuple[RowName | None, RowName | None] = (None, None)  # before and after, if they will be needed
 
     @property
     def row(self) -> tuple[object, ...]:
@@ -70,6 +83,7 @@ class Difference(msgspec.Struct, frozen=True, gc=False):
 
     def to_json(self) -> dict[str, Any]:
         fields = msgspec.structs.asdict(self)
+        del fields["rows"]
         for name in ("before", "after", "query"):
             fields[name] = None if fields[name] is None else [list(level) for level in fields[name]]
         fields["conversation"] = self.conversation and self.conversation.to_json()

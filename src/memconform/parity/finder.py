@@ -104,7 +104,10 @@ class Finder:
         self._tie = _TIE if side.source.search_settings else 0
 
     def query_for(self, number: int) -> Query:
-        query = self._mapping.owners.query_for(self.side[number].fields)
+        fields = self.side[number].fields
+        query = self._mapping.owners.query_for(fields)
+        if filters := {name: fields.get(name) for name in self.side.filtered_by if "[" not in name}:
+            query = replace(query, fields={**filters, **query.fields})
         whole = {name: int(id) for name, id in query.fields.items() if type(id) is float and id.is_integer()}
         return replace(query, fields={**query.fields, **whole}) if whole and self.asks_for_integers else query
 

@@ -16,9 +16,9 @@ from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
 from memconform.parity.audience import Model
 from memconform.parity.levels import STRAY, Owners
-from memconform.parity.moves import OwnerMoves
-from memconform.parity.owner_table import read_owner_table
 from memconform.parity.questions import Question
+from memconform.parity.rollout.moves import OwnerMoves
+from memconform.parity.rollout.owner_table import read_owner_table
 from memconform.parity.scopes import spelled
 from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, is_same_expiry, unsealed
 from memconform.parity.words import shown_id
@@ -45,6 +45,7 @@ class SideSettings(Section, frozen=True, omit_defaults=True):
     null: str | None = None
     visibility: Visibility | None = None
     ignore: tuple[_Name, ...] = ()  # fields, and whatever else a question names, that the user has set aside
+    where: tuple[_Name, ...] = ()  # FIELD=VALUE: only these rows are the store
     rows_at: tuple[_Name, ...] = ()  # the places inside each document that hold its rows
     conversation: tuple[_Name, ...] = ()  # the fields that name a conversation, or the word "none"
     order: tuple[_Name, ...] = ()  # the fields that order its messages, or a word
@@ -75,6 +76,7 @@ class Pins(Section, frozen=True, omit_defaults=True):
     owners: dict[str, dict[str, _Name]] = {}  # noqa: RUF012 - by kind, each old id with its new one
     expect_rows: Annotated[int, msgspec.Meta(ge=0)] | None = None  # of the store before
     owner_table: _Name | None = None  # a path; in a mapping file, from that file's folder
+    only: tuple[_Name, ...] = ()  # KIND=ID: the owners who are judged
 
     def moves(self) -> OwnerMoves:
         return OwnerMoves(self.owners, read_owner_table(Path(self.owner_table)) if self.owner_table else None)
@@ -89,6 +91,7 @@ class Pins(Section, frozen=True, omit_defaults=True):
             other.owners | self.owners,
             other.expect_rows if self.expect_rows is None else self.expect_rows,
             self.owner_table or other.owner_table,
+            self.only or other.only,
         )
 
 
@@ -225,6 +228,13 @@ class Mapping:
         sides = zip(self.pairs_by_name, (old, new), strict=True)
         places = {place for names, fields in sides for name in fields for place in names.get(name, ())}
         return [self.fields[place] for place in sorted(places)]
+
+    def agrees(self, old: Fields, new: Fields) -> bool:
+        """In all fields but links, which only the pairing can judge."""
+        return all(
+            pair.link or pair.agrees(old.get(pair.before or ""), new.get(pair.after or ""))
+            for pair in self.fields_in(old, new)
+        )
 
     @cached_property
     def is_typed(self) -> bool:

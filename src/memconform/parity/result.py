@@ -34,6 +34,7 @@ class Coverage:
     overlap: float | None = None
     searches: int = 0  # the rows that were searched for
     is_sampled: bool = False  # and whether there are more
+    part: str | None = None  # in words, if only a part of the store was judged
     ran_at: str = field(default_factory=lambda: datetime.now(UTC).isoformat(timespec="seconds"))
     version: str = field(default_factory=lambda: version("memconform"))
 
@@ -98,7 +99,8 @@ class Parity:
         kinds = (kind for kind in KINDS if counts[kind] or kind not in ("ambiguous", "reordered"))
         shown = ", ".join(told(kind, counts[kind]) for kind in kinds)
         failed, searches = self.standing.failed_searches, self.coverage.searches
-        notes = [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []
+        notes = list(filter(None, [self.coverage.part]))
+        notes += [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []
         notes += [f"searched for a sample of {counted(searches, 'row')}"] if self.coverage.is_sampled else []
         notes += [f"{len(self.waived):,} waived"] if self.waived else []
         notes += ["the rows may be only a part of the store"] if self.warnings else []
@@ -127,6 +129,7 @@ class Parity:
             "route": self.route,
             "rows": self.rows,
             "rows_after": coverage.rows_after,
+            "part": coverage.part,
             "mapping": [{"what": what, "before": old, "after": new} for what, old, new in coverage.mapping],
             "compared": list(coverage.compared),
             "not_compared": [{"what": what, "why": why} for what, why in coverage.not_compared],

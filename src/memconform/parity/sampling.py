@@ -5,7 +5,7 @@ from pathlib import Path
 
 from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_text
-from memconform.parity.workspace import Workspace
+from memconform.parity.workspace import Workspace, listed_numbers
 
 DEFAULT_SEARCHES = 10_000  # each may cost a call of an embedder; past it, the verdict names the sample
 OWNERS_FOR_EACH_CUE = 20  # enough for an average, since each owner multiplies the searches
@@ -18,6 +18,7 @@ class Sampling:
     seed: int = 0
     cues: tuple[str, ...] = ()
     min_overlap: float | None = None
+    first: tuple[int, ...] = ()  # the numbers of rows before that are drawn ahead of all others
 
     def __post_init__(self) -> None:
         if self.min_overlap is not None and not self.cues:
@@ -30,9 +31,12 @@ class Sampling:
         """
         seed = f"'{self.seed}'"
         turn = f"row_number() OVER (PARTITION BY a.owner ORDER BY hash(a.text, {seed}), a.n)"
+        ahead = f"a.n NOT IN ({listed_numbers(self.first)}), " * bool(self.first)
         limit = "" if self.searches is None else f"LIMIT {self.searches}"
         return list(
-            workspace.rows(f"SELECT {columns} FROM {rows} ORDER BY {turn}, hash(a.owner, {seed}) {limit}")
+            workspace.rows(
+                f"SELECT {columns} FROM {rows} ORDER BY {ahead}{turn}, hash(a.owner, {seed}) {limit}"
+            )
         )
 
 

@@ -3,8 +3,9 @@
 import random
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
+from copy import copy
 from dataclasses import replace
 from itertools import accumulate
 
@@ -36,6 +37,9 @@ class Side:
         self.filled: set[str] = set()  # those that have a value in some row
         self.files: dict[str, int] = {}  # or tables of a database, each with the number of its first row
         self.sample: list[Fields] = []
+        self._outermost: set[str] = set()
+        self.filtered_by: tuple[str, ...] = ()  # the fields that the application selects its rows by
+        self._keeps: tuple[Callable[[StoredRow], bool], ...] = ()
 
     @property
     def layout(self) -> Layout:
@@ -46,7 +50,9 @@ class Side:
 
     def __getitem__(self, number: int) -> StoredRow:
         first = self._first_of(number)
-        return self.tables[first].row(number - first)
+        row = self.tables[first].row(number - first)
+        row.number = number
+        return row
 
     def __iter__(self) -> Iterator[StoredRow]:
         self.prefetch(f"FROM range({len(self)}) t(n)")
@@ -71,9 +77,24 @@ class Side:
                 self._draw_sample(dumps)
                 self.files = {dump.name: first for dump, first in zip(dumps, self._firsts, strict=False)}
                 return
+        self._spool(self.source.rows())
+
+    def keep(self, is_kept: Callable[[StoredRow], bool]) -> None:
+        """From now on it has only these rows, with new numbers."""
+        whole, outermost = copy(self), self._outermost
+        self._spool(filter(is_kept, whole))
+        whole._note_layout()
+        whole.require_unchanged()
+        self._outermost, self._keeps = outermost, (*self._keeps, is_kept)
+
+    @property
+    def is_part(self) -> bool:
+        return bool(self._keeps or self.source.wanted)
+
+    def _spool(self, all_rows: Iterable[StoredRow]) -> None:
         self.files = {}
         spool = SpooledTable(self.workspace, keeps_vectors=self.source.searches_by == "vector")
-        for rows in in_blocks(self.source.rows()):
+        for rows in in_blocks(all_rows):
             if rows[-1].source not in self.files:
                 for number, row in enumerate(rows, spool.size):
                     self.files.setdefault(row.source or "", number)

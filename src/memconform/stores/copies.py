@@ -12,9 +12,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
+from memconform.base.errors import InputError
 from memconform.base.spool import needing_room
 from memconform.base.sweeping import private_folder
-from memconform.stores.places import changed, file_marker
+from memconform.stores.places import StoreChanged, file_marker
 
 _CHILD = """
 import marshal, sys
@@ -29,6 +30,19 @@ _SMALLEST_PAGE = 512
 _READ_HEAD = "result = open(given, 'rb').read(16)"
 # Not the files' modes: the copy of a read-only store must open.
 _COPY = "import shutil\nfor pair in given: shutil.copyfile(*pair)"
+_BACK_UP = """
+import sqlite3
+[(uri, target)] = given
+try:
+    source, copy = sqlite3.connect(uri, uri=True, timeout=30, isolation_level=None), sqlite3.connect(target)
+    copy.execute("PRAGMA synchronous = OFF")
+    source.execute("BEGIN")  # a backup alone would wait for ever for its lock
+    source.execute("SELECT count(*) FROM sqlite_master").fetchall()
+    source.backup(copy)
+    copy.close()
+except sqlite3.Error as error:
+    result = str(error)
+"""
 
 
 def is_sqlite(file: Path) -> bool:
@@ -54,9 +68,17 @@ def private_copy(folder: Path, files: Callable[[], list[Path]], name: str, closi
                 target.parent.mkdir(parents=True, exist_ok=True)
             _in_child(_COPY, [(str(path), str(target)) for path, target in targets.items()])
     except FileNotFoundError:
-        raise changed(name) from None
+        raise StoreChanged(name) from None
     if file_marker(files()) != before:
-        raise changed(name)
+        raise StoreChanged(name)
+    return copy
+
+
+def private_backup(file: Path, name: str, closing: ExitStack) -> Path:
+    """A SQLite database as it is at one instant, while it is written to."""
+    copy = closing.enter_context(private_folder()) / file.name
+    if failure := _in_child(_BACK_UP, [(f"{file.as_uri()}?mode=ro", str(copy))]):
+        raise InputError(f"cannot read {name} while it is written to: {failure}")
     return copy
 
 

@@ -46,8 +46,10 @@ def files_under(folder: Path) -> list[Path]:
     return [Path(parent, name) for parent, _, names in os.walk(folder, followlinks=True) for name in names]
 
 
-def changed(name: str) -> InputError:
-    return InputError(f"{name} changed while it was read; stop what writes to it, or read a backup")
+class StoreChanged(InputError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"{name} changed while it was read; stop what writes to it, or read a backup")
+        self.name = name
 
 
 def choose(

@@ -5,8 +5,9 @@ A field is named by its dotted path, such as `metadata.topic`.
 
 import json
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Any, Literal, NamedTuple
 
 import msgspec
@@ -17,6 +18,7 @@ from memconform_suite.store_model.visibility import Visibility
 
 Level = tuple[str, str]  # a kind and an id
 Scope = tuple[Level, ...]
+Wanted = Mapping[str, Collection[str]]
 
 PLAIN = ("table", "custom")  # the names of layouts that the application chose
 LINKS = "graph:links"  # the companion of any store that links its rows
@@ -90,6 +92,7 @@ class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     note: str = ""  # why admission excluded it, or a scratch store refused it
     served: Served | None = None
     dotted: tuple[str, ...] = ()  # of the flattened names, those with a dot that is a part of a key
+    number: int = -1  # among the rows of its side, once parity has read it
 
 
 @dataclass(frozen=True)
@@ -232,6 +235,11 @@ class Source(ABC):
     # Although the layout is untyped, these fields and all rows of these files have their types.
     typed_fields: frozenset[str] = frozenset()
     typed_files: frozenset[str] = frozenset()
+    filters: tuple[str, ...] = ()  # the fields by which the store can leave rows out
+    # Set before `rows`. It may then leave out a row that has none of these ids in any of these fields.
+    wanted: Wanted = MappingProxyType({})
+    is_busy = False  # set before `rows`: it is in use, and whoever reads it allows for that
+    origin: object = None  # the application's object, from which it can be opened again
     is_trial = False  # parity made it from the rows before, and from nothing beside them
     is_recalled = False  # each row was recalled from a scratch store, and its `served` says what that showed
 

@@ -4,6 +4,7 @@ from abc import abstractmethod
 from array import array
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack
+from functools import cached_property
 from typing import Any
 
 import msgspec
@@ -13,13 +14,14 @@ from xxhash import xxh3_64_intdigest
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.stores.calls import SearchFailed, quietly
-from memconform.stores.places import changed
-from memconform.stores.source import Companion, Match, Query, Source, StoredRow
+from memconform.stores.places import StoreChanged
+from memconform.stores.source import Companion, Match, Query, Source, StoredRow, Wanted
 
 Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector as an array, or None
 Cue = str | Sequence[float]
 
 PAGE_ROWS = 2000
+_MOVED_PER_PAGE = 20  # by writes that leave the count of a busy store as it was
 
 
 class StoreSource(Source):
@@ -29,6 +31,9 @@ class StoreSource(Source):
     # Separate calls list its rows, so one may come twice in place of another, and with its keys in any order.
     is_paged = False
     is_a_copy = False  # a private one, which nothing can change
+    is_at_one_instant = False  # its listing is one statement, which no write can tear
+    _marker: object = None
+    _digests: np.ndarray | None = None
 
     def __init__(self, name: str, collection: str) -> None:
         self.name = name
@@ -46,6 +51,9 @@ class StoreSource(Source):
     def marker(self) -> object:
         """A cheap value that differs after any write. None if the store has none: it is then read twice."""
         return None
+
+    def narrow(self, wanted: Wanted) -> None:
+        """From now on, list and count only those rows; or all, if it is empty."""
 
     def count_of(self, collection: str) -> int | None:
         """The rows of another collection of this store: 0 if there is none, None if it cannot tell."""
@@ -67,24 +75,59 @@ class StoreSource(Source):
 
     def rows(self) -> Iterator[StoredRow]:
         with quietly(f"cannot read {self.name}"):
-            marker, expected = self.marker(), self.count()
-            digests, listed = array("Q"), 0
-            encode = msgspec.json.Encoder(order="deterministic" if self.is_paged else None).encode
+            self.narrow(self.wanted)
+            self._marker, expected = self.marker(), self.count()
+            digests, listed, seen = array("Q"), 0, set[int]()
             needs_digests = self.is_paged or not self.is_a_copy
-            for listed, (fields, vector) in enumerate(self.listing(PAGE_ROWS), start=1):
+            for fields, vector in self.listing(PAGE_ROWS):
                 if needs_digests:
-                    digests.append(_digest(fields, vector, encode))
+                    digests.append(digest := _digest(fields, vector, self._encode))
+                    if self.is_busy and self.is_paged:  # a write moves rows from one page to the next
+                        if digest in seen:
+                            continue
+                        seen.add(digest)
+                listed += 1
                 yield StoredRow(self.collection, listed, fields, vector, self.hidden(fields))
-            # A marker also moves when a neighbouring collection is written, so only the rows can tell.
-            if not self.is_a_copy and (marker is None or self.marker() != marker):
-                again = array("Q", (_digest(*row, encode) for row in self.listing(PAGE_ROWS)))
-                if not np.array_equal(np.sort(digests), np.sort(again)) or self.count() != expected:
-                    raise changed(self.name)
+            self._digests = np.sort(digests) if needs_digests else None
+            if self.is_busy and self.may_have_changed():
+                expected = self._allowing_for_writes(expected, listed)
+            elif self.may_have_changed() and (
+                not self._has_rows(self._fresh_digests()) or self.count() != expected
+            ):
+                raise StoreChanged(self.name)
         distinct = len(np.unique(digests)) if self.is_paged else listed
         if expected is not None and not expected == listed == distinct:
             repeats = f", of which {distinct:,} differ" if distinct < listed else ""
             raise InputError(f"{self.name} counts {counted(expected, 'row')}, but lists {listed:,}{repeats}")
         self.counted = expected
+
+    def may_have_changed(self) -> bool:
+        """Since `rows` began. A marker also moves when a neighbouring collection is written."""
+        return not self.is_a_copy and (self._marker is None or self.marker() != self._marker)
+
+    def is_as_read(self, now: "StoreSource") -> bool:
+        """Whether the same store, opened again, has the rows that were read."""
+        with quietly(f"cannot read {self.name}"):
+            now.narrow(self.wanted)
+            return self._has_rows(now._fresh_digests())
+
+    def _has_rows(self, digests: np.ndarray) -> bool:
+        return np.array_equal(self._fresh_digests() if self._digests is None else self._digests, digests)
+
+    def _fresh_digests(self) -> np.ndarray:
+        return np.sort(array("Q", (_digest(*row, self._encode) for row in self.listing(PAGE_ROWS))))
+
+    @cached_property
+    def _encode(self) -> Callable[[Any], bytes]:
+        return msgspec.json.Encoder(order="deterministic" if self.is_paged else None).encode
+
+    def _allowing_for_writes(self, expected: int | None, listed: int) -> int | None:
+        """One statement lists a whole table at one instant. Pages may miss the rows that writes moved."""
+        if expected is None or self.is_at_one_instant:
+            return None if expected is None else listed
+        counts = expected, self.count() or 0
+        slack = abs(counts[0] - counts[1]) + listed // PAGE_ROWS * _MOVED_PER_PAGE + _MOVED_PER_PAGE
+        return listed if min(counts) - slack <= listed <= max(counts) + slack else expected
 
     def search(self, query: Query, cue: Cue, limit: int) -> list[Match]:
         if self.searches_by is None:

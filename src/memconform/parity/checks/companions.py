@@ -88,7 +88,9 @@ class CompanionsCheck(Check):
             if old and new and old.count is not None and new.count is not None and new.role != "spare":
                 counts = old.count, new.count
             seal, is_same = self.comparison.mapping.seal, None
-            if old and new and old.digest and new.digest:
+            if self.comparison.is_part:  # they are those of all rows
+                counts = None
+            elif old and new and old.digest and new.digest:
                 is_same = seal(old.digest) == seal(new.digest)
             for side, companion in ("before", olds.get(name)), ("after", news.get(name)):
                 if companion and (companion.count != 0 or companion.role == "unknown"):

@@ -72,10 +72,7 @@ class CopiesCheck(Check):
             with_parts(new.fields, comparison.after.layout),
         )
         has_its_id = comparison.id_of(BEFORE, old) == comparison.id_of(AFTER, new) != UNIDENTIFIED
-        return has_its_id or all(
-            field.link or field.agrees(olds.get(field.before or ""), news.get(field.after or ""))
-            for field in comparison.mapping.fields_in(olds, news)
-        )
+        return has_its_id or comparison.mapping.agrees(olds, news)
 
     def _leak(
         self, old: StoredRow, new: StoredRow, earlier: Collection[Scope], *, is_copy: bool

@@ -16,7 +16,7 @@ from memconform.parity.learning.owners import learned_owners, only_owners
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
-from memconform.parity.moves import OwnerMoves
+from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.side import Side
 from memconform.parity.values import unsealed
 

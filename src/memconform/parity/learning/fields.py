@@ -30,9 +30,12 @@ def learned_fields(
     """The fields to compare; and what is not compared, with the reason. Questions go to the sides."""
     matching = _Matching(sides, mappings, pairs, seal)
     for old, new in pinned.items():
+        if sides[0].rows.is_part and old not in sides[0].rows.names:  # only other rows have it
+            continue
         if not (sides[0].settings.ignores(old) or sides[1].settings.ignores(new)):
             require_field(old, matching.olds, "before")
-            require_field(new, {*sides[1].rows.names, *sides[1].values}, "after")
+            if not sides[1].rows.is_part:
+                require_field(new, {*sides[1].rows.names, *sides[1].values}, "after")
             matching.pair(old, new)
     matching.match()
     learner = StructureLearner(sides, mappings, pairs, seal, matching.became, matching.pair)

@@ -7,7 +7,7 @@ from memconform.parity.guesses import HOLDERS, KINDS, kind_named, leaf
 from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
-from memconform.parity.moves import OwnerMoves
+from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
 

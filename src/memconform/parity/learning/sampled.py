@@ -37,7 +37,7 @@ class SampledSide:
             raise InputError(
                 f"the rows {word} have no namespace, so their levels are FIELD=KIND: user_id=user"
             )
-        for name in (settings.id_field, settings.text_field, *owners.fields):
+        for name in (settings.id_field, settings.text_field, *(() if rows.is_part else owners.fields)):
             if name is not None:
                 require_field(name, rows.names, word)
         return side

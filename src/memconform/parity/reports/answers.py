@@ -14,7 +14,7 @@ def options_in(flags: Sequence[str]) -> Iterator[tuple[str, ...]]:
     """Each option with its value, if it takes one."""
     words = iter(flags)
     for word in words:
-        if word == "--allow-row-warnings":
+        if word in ("--allow-row-warnings", "--live"):
             yield (word,)
         else:
             yield tuple(word.split("=", 1)) if "=" in word else (word, next(words))

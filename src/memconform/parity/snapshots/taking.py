@@ -54,6 +54,7 @@ from memconform.parity.words import is_phrase
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.stores.source import Source, merged
 from memconform.stores.sql.quoting import literal
+from memconform.stores.store import StoreSource
 
 
 class Taken(NamedTuple):
@@ -80,6 +81,8 @@ def take_store_snapshot(
 ) -> Taken:
     if isinstance(source, StoreSnapshot):
         raise InputError(f"{source.file} is a snapshot already; give the store itself")
+    if isinstance(source, StoreSource):
+        source.is_busy = source.is_at_one_instant
     with open_workspace() as workspace:
         side = Side(workspace, source, "before", progress)
         side.load(dump_tables(workspace, source))

@@ -11,7 +11,7 @@ from memconform.stores.adk.format import LAYOUT, event_json, session_rows, state
 from memconform.stores.adk.tables import AdkTables
 from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector, clone, is_a, library
-from memconform.stores.places import changed, object_identity
+from memconform.stores.places import StoreChanged, object_identity
 from memconform.stores.source import Source
 from memconform.stores.sql.clients import engine_database
 from memconform.stores.sql.sqlite import SqliteDatabase, copied_database
@@ -71,7 +71,7 @@ def _session(service: Any, owner: Sequence[str], name: str) -> Any:
     app, user, id = owner
     if session := awaited(service.get_session(app_name=app, user_id=user, session_id=id)):
         return session
-    raise changed(name)
+    raise StoreChanged(name)
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:

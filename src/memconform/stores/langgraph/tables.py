@@ -12,7 +12,7 @@ import msgspec
 
 from memconform.base.errors import InputError
 from memconform.stores.langgraph.format import LAYOUT
-from memconform.stores.source import Companion
+from memconform.stores.source import Companion, Wanted
 from memconform.stores.sql.columns import Page, parsed_cells, records
 from memconform.stores.sql.database import Database, beside
 from memconform.stores.store import Listed, StoreSource
@@ -46,6 +46,8 @@ class LangGraphItems(StoreSource):
 
 
 class LangGraphTables(LangGraphItems):
+    is_at_one_instant, filters = True, ("key",)
+
     def __init__(self, database: Database, table: str, name: str, *, has_index: bool = True) -> None:
         """Without an index, a store never looks at the vectors that its database may have."""
         super().__init__(f"{name} (LangGraph on {database.product})", table)
@@ -61,6 +63,9 @@ class LangGraphTables(LangGraphItems):
         self.companions = [
             Companion("langgraph:checkpoints", "LangGraph's checkpoints", count, is_data=bool(count))
         ]
+
+    def narrow(self, wanted: Wanted) -> None:
+        self._database.narrow(self.collection, wanted)
 
     def count(self) -> int:
         return self._database.count(self.collection)

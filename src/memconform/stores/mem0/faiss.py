@@ -11,7 +11,7 @@ from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.stores.calls import quietly
 from memconform.stores.connector import library, with_version
-from memconform.stores.places import changed, choose, file_identity, file_marker, object_identity
+from memconform.stores.places import StoreChanged, choose, file_identity, file_marker, object_identity
 from memconform.stores.source import Companion, Layout, SearchSettings, VectorSettings
 from memconform.stores.store import Listed, StoreSource
 from memconform.stores.values import as_json
@@ -75,7 +75,7 @@ def load_store(file: Path, name: str) -> SimpleNamespace:
     index = library("faiss", "faiss", name).read_index(str(file))
     docstore, index_to_id = _docstore(file)
     if file_marker(files) != before:
-        raise changed(name)
+        raise StoreChanged(name)
     index_to_id = {int(position): id for position, id in index_to_id.items()}
     return SimpleNamespace(
         path=file.parent, collection_name=file.stem, index=index, docstore=docstore, index_to_id=index_to_id

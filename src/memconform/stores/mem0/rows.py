@@ -10,7 +10,7 @@ import msgspec
 from memconform.stores.calls import quietly
 from memconform.stores.mem0.format import LAYOUT, payload_fields, why_hidden
 from memconform.stores.places import entities_of
-from memconform.stores.source import Companion, Match, Query, SearchSettings, VectorSettings
+from memconform.stores.source import Companion, Match, Query, SearchSettings, VectorSettings, Wanted
 from memconform.stores.sql.columns import SAMPLE_ROWS
 from memconform.stores.sql.format import TABLE
 from memconform.stores.store import Cue, Listed, StoreSource
@@ -30,11 +30,16 @@ class Mem0Rows(StoreSource):
         self.most_results = backend.most_results
         self.doubts, self.table_settings = backend.doubts, backend.table_settings
         self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy
+        self.is_at_one_instant = backend.is_at_one_instant
+        self.filters = tuple(name for name in backend.filters if name == "id")
         self.closing.callback(backend.close)
         self._backend, self._payload = backend, payload
 
     def count(self) -> int | None:
         return self._backend.count()
+
+    def narrow(self, wanted: Wanted) -> None:
+        self._backend.narrow(wanted)
 
     def marker(self) -> object:
         return self._backend.marker()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Any, Protocol
 
-from memconform.stores.source import Companion, TableSettings
+from memconform.stores.source import Companion, TableSettings, Wanted
 from memconform.stores.sql.columns import Page
 
 
@@ -37,6 +37,9 @@ class Database(Protocol):
     def doubts(self) -> Sequence[str]: ...
 
     def marker(self) -> object: ...
+
+    def narrow(self, table: str, wanted: Wanted) -> None:
+        """From now on, count and list only the rows that have one of these ids in any of these columns."""
 
     def count(self, table: str) -> int: ...
 

@@ -1,5 +1,6 @@
 """The tables of a Postgres database. They are always read on a read-only connection of our own."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from typing import Any, Self
@@ -12,12 +13,13 @@ from psycopg.rows import tuple_row
 from memconform.base.errors import InputError
 from memconform.postgres import name_of_database, read_postgres
 from memconform.stores.calls import awaited
-from memconform.stores.source import Companion, Folding, RowSecurity, TableSettings, digest_of
+from memconform.stores.source import Companion, Folding, RowSecurity, TableSettings, Wanted, digest_of
 from memconform.stores.sql.columns import Page, parsed_cells
 from memconform.stores.sql.long_numbers import LongNumbers
 
 Record = dict[str, Any]
 
+_IS_TEXT = re.compile("[^\0\ud800-\udfff]*").fullmatch
 _SYMFONIC_TABLES = frozenset({"memory_nodes", "memory_vectors"})
 _RELATIONS = """
     SELECT nspname AS schema, relname AS table, c.oid, pg_table_is_visible(c.oid) AS is_visible,
@@ -79,6 +81,7 @@ class PostgresDatabase:
         self._offered: list[str] = []
         self._columns: dict[str, list[Record]] = {}
         self._long_numbers = LongNumbers()
+        self._wanted: dict[str, Wanted] = {}
         with self._read() as database:
             [version] = database.rows(
                 "SELECT split_part(current_setting('server_version'), ' ', 1) AS number"
@@ -166,18 +169,33 @@ class PostgresDatabase:
     def marker(self) -> object:
         return list(self._select("SELECT txid_current_snapshot()::text"))
 
+    def narrow(self, table: str, wanted: Wanted) -> None:
+        self._wanted[table] = wanted
+
+    def _rows_of(self, table: str) -> sql.Composable:
+        """It needs an alias."""
+        tests = [
+            # Postgres holds no NUL and no half of a surrogate pair, and refuses a query that has one.
+            sql.SQL("{}::text = ANY({}::text[])").format(sql.Identifier(name), list(filter(_IS_TEXT, ids)))
+            for name, ids in self._wanted.get(table, {}).items()
+        ]
+        narrowed = sql.SQL("(SELECT * FROM {} WHERE {})").format(
+            self._identifier(table), sql.SQL(" OR ").join(tests)
+        )
+        return narrowed if tests else self._identifier(table)
+
     def count(self, table: str) -> int:
         with self._read() as database:
-            return database.count(self._identifier(table))
+            return database.count(sql.SQL("{} AS t").format(self._rows_of(table)))
 
     def pages(self, table: str, groups: Sequence[str] = (), order: Sequence[str] = ()) -> Iterator[Page]:
         keys = [
             *(sql.SQL('t.{}::text COLLATE "C"').format(sql.Identifier(name)) for name in groups),
             *(sql.Identifier("t", name) for name in order),
         ]
-        relation = sql.SQL("{} AS t ORDER BY {}" if keys else "{}")
+        relation = sql.SQL("{} AS t ORDER BY {}" if keys else "{} AS t")
         return self._pages(
-            self._described(table), relation.format(self._identifier(table), sql.SQL(", ").join(keys))
+            self._described(table), relation.format(self._rows_of(table), sql.SQL(", ").join(keys))
         )
 
     def distinct(self, table: str, column: str) -> list[Any]:
@@ -188,7 +206,7 @@ class PostgresDatabase:
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
         joined = [each for each in self._described(vectors) if each["name"] in ("field_name", "embedding")]
-        relation = sql.SQL(_ITEMS).format(self._identifier(table), self._identifier(vectors))
+        relation = sql.SQL(_ITEMS).format(self._rows_of(table), self._identifier(vectors))
         return self._pages([*self._described(table), *joined], relation)
 
     def _pages(self, columns: list[Record], relation: sql.Composable) -> Iterator[Page]:

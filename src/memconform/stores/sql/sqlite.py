@@ -1,5 +1,6 @@
 """SQLite: a connection, or a file."""
 
+import json
 import re
 import sqlite3
 from collections.abc import Callable, Iterator, Sequence
@@ -10,9 +11,9 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.stores.calls import awaited
 from memconform.stores.connector import Connector, is_a
-from memconform.stores.copies import database_beside, is_sqlite, private_copy
-from memconform.stores.places import file_identity, object_identity
-from memconform.stores.source import Companion, Folding, Source, TableSettings
+from memconform.stores.copies import database_beside, is_sqlite, private_backup, private_copy
+from memconform.stores.places import StoreChanged, file_identity, object_identity
+from memconform.stores.source import Companion, Folding, Source, TableSettings, Wanted
 from memconform.stores.sql.columns import Page, records
 from memconform.stores.sql.quoting import quoted_name
 from memconform.stores.sql.tables import table_source
@@ -36,6 +37,7 @@ class SqliteDatabase:
         """The connection is sqlite3's or aiosqlite's. `original` is the file that it has a copy of."""
         self._connection, self._original, self._wait = connection, original, wait
         self.is_a_copy = original is not None
+        self._wanted: dict[str, Wanted] = {}
 
     def tables(self) -> list[str]:
         real, virtual = self._names()
@@ -106,27 +108,41 @@ class SqliteDatabase:
     def marker(self) -> object:
         return self._one("PRAGMA data_version"), self._one("SELECT total_changes()")
 
+    def narrow(self, table: str, wanted: Wanted) -> None:
+        self._wanted[table] = wanted
+
+    def _rows_of(self, table: str) -> tuple[str, list[str]]:
+        """A condition, and its parameters."""
+        wanted = self._wanted.get(table, {})
+        tests = (f"s.{quoted_name(name)} IN (SELECT value FROM json_each(?))" for name in wanted)
+        return " OR ".join(tests) or "1", [json.dumps(list(ids)) for ids in wanted.values()]
+
     def count(self, table: str) -> int:
-        return int(self._one(f"SELECT count(*) FROM {quoted_name(table)}"))
+        where, ids = self._rows_of(table)
+        return int(
+            self._one(f"SELECT count(*) FROM {quoted_name(table)} AS s" + f" WHERE {where}" * bool(ids), *ids)
+        )
 
     def pages(self, table: str, groups: Sequence[str] = (), order: Sequence[str] = ()) -> Iterator[Page]:
         keys = [*(f"{quoted_name(name)} COLLATE BINARY" for name in groups), *map(quoted_name, order)]
-        return self._pages(
-            f"SELECT * FROM {quoted_name(table)}" + f" ORDER BY {', '.join(keys)}" * bool(keys)
-        )
+        where, ids = self._rows_of(table)
+        order_by = f" ORDER BY {', '.join(keys)}" * bool(keys)
+        return self._pages(f"SELECT * FROM {quoted_name(table)} AS s WHERE {where}{order_by}", *ids)
 
     def distinct(self, table: str, column: str) -> list[Any]:
         query = f"SELECT DISTINCT {quoted_name(column)} AS value FROM {quoted_name(table)}"
         return [record["value"] for record in self._select(query)]
 
     def items(self, table: str, vectors: str) -> Iterator[Page]:
+        where, ids = self._rows_of(table)
         return self._pages(
             f"SELECT s.*, field_name, embedding FROM {quoted_name(table)} AS s "
-            f"LEFT JOIN {quoted_name(vectors)} USING (prefix, key) ORDER BY s.rowid"
+            f"LEFT JOIN {quoted_name(vectors)} USING (prefix, key) WHERE {where} ORDER BY s.rowid",
+            *ids,
         )
 
-    def _one(self, query: str) -> Any:
-        [record] = self._select(query)
+    def _one(self, query: str, *parameters: object) -> Any:
+        [record] = self._select(query, *parameters)
         return next(iter(record.values()))
 
     def _select(self, query: str, *parameters: object) -> Iterator[dict[str, Any]]:
@@ -151,7 +167,12 @@ def copied_database(file: Path, name: str, opened: ExitStack) -> SqliteDatabase:
         raise InputError(f"{name}: there is no SQLite database at {file}; is the path right?")
     file = file.resolve()  # its log lies beside the file, and not beside a link to it
     files = [file.with_name(file.name + suffix) for suffix in ("", "-wal", "-journal")]
-    copy = private_copy(file.parent, lambda: files, name, opened) / file.name
+    try:
+        with ExitStack() as trying:
+            copy = private_copy(file.parent, lambda: files, name, trying) / file.name
+            opened.push(trying.pop_all())
+    except StoreChanged:  # it is in use, so it has its log already, and its writers are used to readers
+        copy = private_backup(file, name, opened)
     connection = opened.enter_context(closing(sqlite3.connect(copy, check_same_thread=False)))
     return SqliteDatabase(connection, original=file)
 

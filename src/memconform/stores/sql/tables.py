@@ -12,7 +12,7 @@ from memconform.stores.langgraph.tables import LangGraphTables, is_langgraphs, o
 from memconform.stores.mem0.rows import as_mem0_if_it_is
 from memconform.stores.openai_agents.tables import SessionTables
 from memconform.stores.places import choose, passed_over
-from memconform.stores.source import Companion, digest_of
+from memconform.stores.source import Companion, Wanted, digest_of
 from memconform.stores.sql.columns import Columns, names_memories, table_layout
 from memconform.stores.sql.database import Database, beside
 from memconform.stores.store import PAGE_ROWS, Listed, StoreSource
@@ -21,9 +21,13 @@ _VECTOR_TYPES = ("vector", "halfvec")
 _BOOLEAN_TYPES = ("bool", "boolean")
 _BLOB_TYPES = ("blob", "bytea")
 _JSON_TYPES = ("json", "jsonb")
+# Their values are spelled as text just as ids are.
+_ID_TYPES = ("text", "varchar", "uuid", "int", "integer", "bigint", "int2", "int4", "int8")
 
 
 class TableSource(StoreSource):
+    is_at_one_instant = True
+
     def __init__(self, database: Database, table: str, name: str) -> None:
         super().__init__(f"{name} ({database.product}, {table})", table)
         self._database = database
@@ -33,6 +37,10 @@ class TableSource(StoreSource):
         self.doubts = database.doubts()
         self.is_a_copy = database.is_a_copy
         self.table_settings = database.settings(table)
+        self.filters = tuple(name for name, kind in self._types.items() if kind in _ID_TYPES)
+
+    def narrow(self, wanted: Wanted) -> None:
+        self._database.narrow(self.collection, wanted)
 
     def count(self) -> int:
         return self._database.count(self.collection)

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from memconform.parity.owner_table import Ids, OwnerTable
+from memconform.parity.rollout.owner_table import Ids, OwnerTable
 from memconform.stores.source import Scope
 
 _UNKNOWN = "?"  # the id of a new level, for an owner whom the table lacks

@@ -1,0 +1,105 @@
+"""The repair list: which rows to delete from the store after, and which to copy to it. It holds no text."""
+
+import json
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import msgspec
+
+from memconform.base.errors import InputError
+from memconform.base.files import MIB, read_text
+from memconform.base.versions import require_version
+from memconform.parity.differences import Difference, RowName
+from memconform.parity.words import shown_id
+from memconform.stores.source import Scope
+
+FORMAT, VERSION = "memconform-repair", 1
+_LARGEST_FILE = 256 * MIB
+
+
+class Repair(msgspec.Struct, frozen=True, kw_only=True):
+    format: str = FORMAT
+    version: int = VERSION
+    action: Literal["copy", "delete"]  # `copy` names a row before, and `delete` a row after
+    id: str | int | None
+    scope: Scope | None = None
+    cause: str = ""
+    source: str | None = None  # with `line`, where a row without an id was read
+    line: int | None = None
+
+
+def repair_lines(differences: Iterable[Difference]) -> Iterator[str]:
+    """All deletes come first, so that a script may work through the lines in order."""
+    for action in "delete", "copy":
+        seen = set[object]()
+        for repair in (each for difference in differences for each in _repairs(difference)):
+            name = repair.id or (repair.source, repair.line), repair.scope
+            if repair.action == action and name not in seen:
+                seen.add(name)
+                fields = msgspec.to_builtins(repair)
+                if repair.id is not None:
+                    del fields["source"], fields["line"]
+                yield f"{json.dumps(fields)}\n"
+
+
+def _repairs(difference: Difference) -> Iterator[Repair]:
+    def repair(action: Literal["copy", "delete"], row: RowName) -> Repair:
+        scope = row.scope and tuple((kind, shown_id(id)) for kind, id in row.scope)
+        is_located = (action == "delete") == (difference.kind == "extra")
+        source, line = (difference.source, difference.line) if is_located else (None, None)
+        return Repair(action=action, id=row.id, scope=scope, cause=difference.cause, source=source, line=line)
+
+    old, new = difference.rows
+    if old is None and new is None:  # a search served it
+        id, scope, cause = difference.record_id, difference.home, difference.cause
+        yield Repair(
+            action="delete" if difference.kind == "extra" else "copy", id=id, scope=scope, cause=cause
+        )
+    # A copy overwrites the row after only if that has its id and is in its place.
+    is_in_place = old and new and old.id and old.id == new.id and set(old.place or ()) == set(new.place or ())
+    if new and not (is_in_place and old and old.is_served and difference.kind not in ("ambiguous", "extra")):
+        yield repair("delete", new)
+    if old and (old.is_served or (new and not new.is_served)):
+        yield repair("copy", old)
+
+
+@dataclass(frozen=True)
+class Listed:
+    """The rows of a repair list."""
+
+    path: Path
+    count: int
+    ids: tuple[frozenset[str], frozenset[str]]  # before and after
+    scopes: frozenset[Scope | None]  # of those without an id
+
+    def has(self, difference: Difference) -> bool:
+        """An id counts under any owner, as a mended row may have gone to the wrong one."""
+        rows = [row for row in difference.rows if row]
+        ids = {difference.record_id, *(id for row in rows for id in (row.id, row.shared_id))}
+        is_unnamed = bool(self.scopes) and any(row.id is None and row.scope in self.scopes for row in rows)
+        return is_unnamed or not all(map(ids.isdisjoint, self.ids))
+
+
+def read_repairs(path: Path) -> Listed:
+    repairs = []
+    for number, line in enumerate(read_text(path, _LARGEST_FILE).split("\n"), 1):
+        if line.strip():
+            try:
+                repair = msgspec.convert(json.loads(line), Repair)
+            except (ValueError, RecursionError, msgspec.ValidationError) as error:
+                raise InputError(
+                    f"{path}, line {number}: this is no line of a repair list: {error}"
+                ) from None
+            require_version(path, msgspec.to_builtins(repair), FORMAT, VERSION)
+            repairs.append(repair)
+    if not repairs:
+        raise InputError(f"{path} lists no row, so there is nothing to check again")
+    copied, deleted = (
+        frozenset(str(each.id) for each in repairs if each.action == action and each.id is not None)
+        for action in ("copy", "delete")
+    )
+    unnamed = [each for each in repairs if each.id is None]
+    count = len(copied | deleted) + len(unnamed)
+    return Listed(path, count, (copied, deleted), frozenset(each.scope for each in unnamed))

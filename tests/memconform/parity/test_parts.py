@@ -1,0 +1,157 @@
+"""`--only` and `--where`: waves, and targets that are shared."""
+
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+from langgraph.store.memory import InMemoryStore
+
+from memconform.stores.sql.sqlite import SqliteDatabase
+from memconform_suite.embedding import embed
+from tests.memconform.parity.dumps import item, mem0
+from tests.support.rows import run
+
+USERS = ["ida", "max", "uma"] * 3
+BEFORE = [mem0(f"m{n}", user) for n, user in enumerate(USERS)]
+IDAS = [item(f"m{n}", "memories", "ida") for n in (0, 3, 6)]
+STRANGERS = [item(f"z{n}", "memories", "zed", plan="gold") for n in range(4)]
+ONLY = "--only", "user=ida"
+
+
+def test_a_wave_passes_and_says_that_it_is_one(compared):
+    ran = compared(BEFORE, IDAS + STRANGERS, *ONLY)
+    assert (ran.code, ran.json["rows"], ran.json["part"]) == (0, 3, "only user=ida")
+    assert "only user=ida" in ran.err.splitlines()[-1]
+
+
+@pytest.mark.parametrize(
+    ("after", "kind", "id"),
+    [
+        (IDAS[1:], "lost", "m0"),
+        ([*IDAS, item("m9", "memories", "ida")], "extra", "m9"),
+        ([*IDAS, item("m3", "memories", "zed")], "widened", "m3"),
+        ([*IDAS, item("new", "memories", "zed", text="text of m3")], "widened", "m3"),
+        ([*IDAS[:2], item("m6", "memories", "max")], "widened", "m6"),
+    ],
+)
+def test_a_fault_in_the_wave_or_a_copy_outside_it_fails(compared, after, kind, id):
+    assert [row["record_id"] for row in compared(BEFORE, after + STRANGERS, *ONLY).json[kind]] == [id]
+
+
+def test_another_owner_may_have_had_the_same_text(compared):
+    before = [*BEFORE, mem0("twin", "max", "text of m3")]
+    twin = item("twin", "memories", "max", text="text of m3")
+    assert compared(before, [*IDAS, twin], *ONLY).code == 0
+    assert compared(before, [*IDAS, twin, twin | {"key": "again"}], *ONLY).code == 1
+
+
+def test_a_wave_is_named_by_its_new_org_and_a_namesake_in_another_org_is_left_alone(compared):
+    Path("o.csv").write_text(
+        "before.user,after.org,after.user\nida,north,ida\nmax,south,max\numa,south,uma\n"
+    )
+    after = [item(row["key"], "memories", "north", "ida") for row in IDAS]
+    after.append(item("z", "memories", "west", "ida"))
+    for only in "org=north", "user=ida":
+        assert compared(BEFORE, after, "--owners", "o.csv", "--only", only).code == 0
+    assert compared(BEFORE, after, "--owners", "o.csv", "--only", "org=south").code == 1
+
+
+def test_a_saved_mapping_is_not_of_one_wave(compared):
+    assert compared(BEFORE, IDAS, *ONLY, "--write-mapping", "m.toml").code == 0
+    assert compared(BEFORE, IDAS, "--mapping", "m.toml").code == 1
+
+
+def rows_in(collection, ids, **more):
+    return [
+        {"id": f"m{n}", "text": f"text of m{n}", "user_id": USERS[n % 9], "set": collection} | more
+        for n in ids
+    ]
+
+
+def test_only_the_rows_that_the_application_selects_are_the_store(compared):
+    others = rows_in("faq", range(20, 24), page=7)
+    assert compared(BEFORE, rows_in("notes", range(9)) + others, "--after-where", "set=notes").code == 0
+    assert compared(rows_in("notes", range(9)) + others, BEFORE, "--where", "set=notes").code == 0
+    astray = rows_in("notes", range(8)) + rows_in("faq", [8])
+    assert [
+        row["record_id"] for row in compared(BEFORE, astray, "--after-where", "set=notes").json["lost"]
+    ] == ["m8"]
+
+
+@pytest.mark.parametrize(
+    ("kept", "gone", "word"), [(False, True, "false"), (0, 1, "false"), (None, "x", "null"), (7, 8, "7")]
+)
+def test_a_condition_takes_truth_values_null_and_numbers(compared, kept, gone, word):
+    before = rows_in(kept, range(9)) + rows_in(gone, [30])
+    assert compared(before, BEFORE, "--where", f"set={word}").code == 0
+
+
+@pytest.mark.parametrize(
+    ("options", "words"),
+    [
+        (("--only", "user=eve"), "--only user=eve selects no row"),
+        ((*ONLY, "--only", "user=eve"), "--only user=eve selects no row"),
+        (("--only", "org=ida"), "its levels are user"),
+        (("--only", "ida"), "--only takes KIND=ID"),
+        (("--where", "user_id=eve"), "--where selects no row"),
+        (("--after-where", "kee=m0"), "did you mean key?"),
+        (("--after-where", "key"), "--after-where takes FIELD=VALUE"),
+    ],
+)
+def test_an_option_that_selects_nothing_is_an_error(compared, options, words):
+    ran = compared(BEFORE, IDAS, *options)
+    assert (ran.code, ran.out) == (2, "") and words in ran.err
+
+
+def database(path, rows, owner="user_id"):
+    with closing(sqlite3.connect(path)) as connection, connection:
+        connection.execute(f"CREATE TABLE notes (id TEXT PRIMARY KEY, {owner} TEXT, content TEXT, user TEXT)")
+        connection.executemany("INSERT INTO notes VALUES (?, ?, ?, NULL)", rows)
+    return path
+
+
+@pytest.fixture
+def rows_read(monkeypatch):
+    counts, pages = [], SqliteDatabase.pages
+
+    def counting(*arguments):
+        for page in pages(*arguments):
+            counts.append(len(page["id"]))
+            yield page
+
+    monkeypatch.setattr(SqliteDatabase, "pages", counting)
+    return counts
+
+
+MANY = [(f"m{n}", f"u{n % 100}", f"the note {n}") for n in range(500)]
+
+
+def test_a_table_is_asked_only_for_the_wave_and_its_texts(tmp_path, rows_read):
+    old, new = database(tmp_path / "a.db", MANY), database(tmp_path / "b.db", MANY)
+    assert run("parity", old, "--after", new, "--only", "user=u7").code == 0 and sum(rows_read) < 30
+    leaky = database(tmp_path / "c.db", [*MANY, ("x", "u8", "the note 107")])
+    ran = run("parity", old, "--after", leaky, "--only", "user=u7", "--json", "-")
+    assert [row["record_id"] for row in ran.json["widened"]] == ["m107"]
+
+
+def test_a_table_that_was_filtered_by_the_wrong_column_is_read_whole(tmp_path):
+    old = database(tmp_path / "a.db", MANY)
+    new = database(tmp_path / "b.db", [*MANY, ("x", "u7", "was deleted long ago")], "wer")
+    ran = run("parity", old, "--after", new, "--only", "user=u7", "--json", "-")
+    assert [row["record_id"] for row in ran.json["extra"]] == ["x"]
+
+
+def test_a_search_is_made_with_the_applications_filter(app):
+    def store(*sets):
+        made = InMemoryStore(
+            index={"dims": 64, "embed": lambda texts: [embed(t, 64) for t in texts], "fields": ["text"]}
+        )
+        for name, (n, user) in ((name, each) for name in sets for each in enumerate(USERS)):
+            made.put(("memories", user), f"{name}{n}", {"text": f"the {name} {n} of {user}", "set": name})
+        return made
+
+    app.old, app.new = store("notes"), store("notes", "faq")
+    aside = "--ignore", "created_at", "--ignore", "updated_at"
+    ran = run("parity", "app:old", "--after", "app:new", "--after-where", "value.set=notes", *aside)
+    assert ran.code == 0 and "a search for 9 rows" in ran.out
