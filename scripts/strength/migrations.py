@@ -9,6 +9,7 @@ from pathlib import Path
 
 from scripts.strength import replay
 from tests.generated import conversations
+from tests.generated.repairing import verdict_after_repair
 from tests.generated.running import Outcome, answers_for, commands, outcome_of, renamed_of
 from tests.generated.seeds import migration_of
 
@@ -67,6 +68,15 @@ def write_seed(seed: int, folder: Path, *, renamed: bool, of_conversations: bool
         print(f"# the right migration's answers: {shlex.join(answers)}")
 
 
+def report_repairs(seeds: range, jobs: int) -> int:
+    found = zip(seeds, replay.in_forks(verdict_after_repair, seeds, jobs), strict=True)
+    mended = {seed: verdict for seed, verdict in found if verdict}
+    unmended = [str(seed) for seed, verdict in mended.items() if verdict != "passed"]
+    print(f"faults in rows that pass after their repair: {len(mended) - len(unmended)} of {len(mended)}")
+    print(f"seeds of the others: {' '.join(unmended[:MOST_SEEDS_SHOWN]) or 'none'}")
+    return 1 if unmended else 0
+
+
 def main() -> int:
     arguments = replay.parser(__doc__)
     arguments.add_argument(
@@ -78,6 +88,9 @@ def main() -> int:
     arguments.add_argument(
         "--conversations", action="store_true", help="of order and links; a third are right"
     )
+    arguments.add_argument(
+        "--repairs", action="store_true", help="mend each fault in rows by its repair list"
+    )
     options = arguments.parse_args()
     if options.write:
         write_seed(
@@ -87,6 +100,8 @@ def main() -> int:
     replay.use_memory_for_workdirs()
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # its idle threads would spin in each worker
     seeds = range(options.first, options.first + options.runs)
+    if options.repairs:
+        return report_repairs(seeds, options.jobs)
     work = conversations.outcome_of if options.conversations else try_seed
     outcomes = list(replay.in_forks(work, seeds, options.jobs))
     print_table("by fault", outcomes, lambda each: each.fault)

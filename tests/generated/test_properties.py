@@ -4,6 +4,7 @@ import pytest
 
 from tests.generated.faults import FAULTS
 from tests.generated.layouts import LAYOUTS
+from tests.generated.repairing import verdict_after_repair
 from tests.generated.running import outcome_of
 from tests.generated.seeds import fault_of, is_right, migration_of
 
@@ -21,6 +22,11 @@ def test_a_fault_never_passes_under_any_names(seed):
 def test_a_right_migration_passes_at_once_or_after_its_answers(seed):
     outcome = outcome_of(seed)
     assert outcome.answered == "passed", outcome
+
+
+def test_applying_the_repair_list_makes_parity_pass():
+    found = [verdict for verdict in map(verdict_after_repair, FAULTY[::3]) if verdict]
+    assert len(found) > 15 and set(found) == {"passed"}
 
 
 def test_these_seeds_have_every_fault_and_every_layout():

@@ -44,6 +44,11 @@ def test_a_chat_agent_goes_from_red_to_green_and_resumes(checkout, postgres_url)
         assert textwrap.indent(code, " " * 4) in (checkout / "trial/migrate.py").read_text()
 
 
+def test_a_rollout_goes_from_the_first_copy_to_the_cut_over(checkout):
+    ran, codes = follow("guides/rollout.md", checkout)
+    assert codes == [0] * 9 + [1] + [0] * 4, ran.stderr
+
+
 def test_the_mem0_tutorial_quotes_its_example():
     [(_, code)] = blocks(MEM0, "python")
     assert (

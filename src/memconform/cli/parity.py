@@ -115,7 +115,6 @@ def parity(
         typer.Option(
             metavar="SECONDS",
             min=0,
-            max=86_400,
             help="With --live, the longest that a write may lag.  [default: 10]",
         ),
     ] = None,
@@ -197,7 +196,7 @@ def parity(
     from memconform.cli.answering import Invocation
     from memconform.parity.job import Job
     from memconform.parity.mapping import Pins, SideSettings, read_pins
-    from memconform.parity.rollout.live import DEFAULT_SETTLE
+    from memconform.parity.rollout.live import DEFAULT_SETTLE, LONGEST_SETTLE
     from memconform.parity.rollout.repair import read_repairs, repair_lines
     from memconform.parity.waivers import read_waivers
     from memconform_suite.failures import RuleFailure
@@ -208,8 +207,8 @@ def parity(
         raise InputError("give either --after or an adapter, not both")
     if not has_adapter and (family or option or timeout is not None):
         raise InputError("--family, --option and --timeout need --adapter or --exec")
-    if settle is not None and not (live and settle >= 0):
-        raise InputError("--settle takes a number of seconds, and needs --live")
+    if settle is not None and not (live and 0 <= settle <= LONGEST_SETTLE):
+        raise InputError("--settle takes a number of seconds up to a day, and needs --live")
     if write_mapping and not after:
         raise InputError("--write-mapping needs --after")
     pins = Pins(

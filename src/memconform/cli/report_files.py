@@ -206,7 +206,9 @@ def _empty_old_verdict(file: _Destination, stack: ExitStack) -> None:
 
 def _clean_up(file: _Destination, has_verdict: bool) -> None:
     """An input gets its content back. Any other emptied file goes, and so does a report with no verdict."""
-    is_emptied = file.old_verdict is not None and not (has_content(file.path) or (file.is_written and has_verdict))
+    is_emptied = file.old_verdict is not None and not (
+        has_content(file.path) or (file.is_written and has_verdict)
+    )
     with suppress(OSError):
         if file.old_verdict and is_emptied and file.is_input:
             with file.path.open("wb") as restored:

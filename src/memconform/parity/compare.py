@@ -38,14 +38,14 @@ from memconform.parity.vector_fields import take_vector_fields
 from memconform.parity.waivers import Waiver, apply_waivers
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowReader
-from memconform.rows.dumps import DumpSource
+from memconform.rows.dumps import dump_source
 from memconform.stores.source import Source
 
 
 def parity_after(rows: RowReader, migrated: RowReader, waivers: Sequence[Waiver] = ()) -> Parity:
     """Against rows that have already been migrated."""
     pins = Pins(before=SideSettings.of(rows.mapping), after=SideSettings.of(migrated.mapping))
-    return parity_between(DumpSource(rows), DumpSource(migrated), waivers, pins=pins)
+    return parity_between(dump_source(rows), dump_source(migrated), waivers, pins=pins)
 
 
 def parity_between(

@@ -9,7 +9,10 @@ import msgspec
 from rich.console import Console
 
 from memconform.base.errors import InputError
+from memconform.base.file_kinds import REPORT
+from memconform.base.files import write_atomically
 from memconform.base.handwritten import Section
+from memconform.base.overwriting import require_replaceable
 from memconform.base.text import counted
 from memconform.base.withholding import values_are_asked_for
 from memconform.gate.part import MOST_DETAILS, Context, Demand, Outcome, Part, at_most, none_of, not_completed
@@ -25,6 +28,8 @@ from memconform.parity.reports.answers import options_in
 from memconform.parity.reports.html import parity_section
 from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
+from memconform.parity.rollout.live import DEFAULT_SETTLE, LONGEST_SETTLE
+from memconform.parity.rollout.repair import read_repairs, repair_lines
 from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
 from memconform.parity.values import flattened
 from memconform.rows.reconcile import grouped_lines
@@ -44,6 +49,12 @@ class Settings(Section, frozen=True):
     searches: Count | Literal["all"] = DEFAULT_SEARCHES
     seed: int = 0
     cues: Name | None = None
+    owners: Name | None = None
+    only: tuple[Name, ...] = ()
+    live: bool = False
+    settle: Annotated[float, msgspec.Meta(ge=0, le=LONGEST_SETTLE)] = DEFAULT_SETTLE
+    repair: Name | None = None
+    recheck: Name | None = None
 
     @property
     def renames(self) -> dict[str, str]:
@@ -84,7 +95,17 @@ class ParityPart(Part[Settings, Policy]):
     def run(cls, settings: Settings, context: Context) -> Self:
         if settings.family and context.adapter is None:
             raise InputError("family needs an [adapter]")
-        pins = Pins(settings.queries, settings.mapping, settings.after_mapping, settings.renames)
+        pins = Pins(
+            settings.queries,
+            settings.mapping,
+            settings.after_mapping,
+            settings.renames,
+            owner_table=settings.owners and str(expanded_path(settings.owners)),
+            only=settings.only,
+        )
+        repair = expanded_path(settings.repair) if settings.repair else None
+        if repair:
+            require_replaceable(repair, f"repair = {settings.repair}", REPORT)
         cues = read_cues(expanded_path(settings.cues)) if settings.cues else ()
         searches = None if settings.searches == "all" else settings.searches
         job = Job(
@@ -96,9 +117,15 @@ class ParityPart(Part[Settings, Policy]):
             settings.expect_rows,
             values_are_asked_for(),
             settings.family,
+            settings.settle if settings.live else None,
+            read_repairs(expanded_path(settings.recheck)) if settings.recheck else None,
+            repair is not None,
         )
         with nullcontext() if job.after else context.open_adapter() as adapter:
-            return cls(job.run(adapter, context.progress))
+            parity = job.run(adapter, context.progress)
+        if repair:
+            write_atomically(repair, map(str.encode, repair_lines(parity.differences)))
+        return cls(parity)
 
     def under(self, policy: Policy) -> Self:
         parity = self.parity if policy.min_overlap is None else without_floor(self.parity)
@@ -116,8 +143,7 @@ class ParityPart(Part[Settings, Policy]):
             details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
             unit = "conversation" if kind == "reordered" else "row"
             message = f"{counted(rows, unit)} {kind} ({MEANINGS[kind]})"
-            if rows or kind != "reordered":  # most stores have no order
-                yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
+            yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
         for objection in parity.objections:
             yield Demand("objection", False, objection)
         if policy.min_overlap is not None:
@@ -163,6 +189,8 @@ def _keys(settings: Settings, option: str, value: str = "") -> Answer:
     key = option.removeprefix("--").replace("-", "_")
     if key in Policy.__struct_fields__:
         return {"policy": {key: True}}
+    if key == "live":
+        return {"parity": {key: True}}
     if key == "field":
         old, _, new = value.partition("=")
         return {"parity": {"fields": {old: new}}}

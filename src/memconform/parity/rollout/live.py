@@ -13,7 +13,7 @@ from memconform.parity.differences import Difference
 from memconform.parity.questions import Question
 from memconform.parity.result import Parity
 
-DEFAULT_SETTLE = 10.0
+DEFAULT_SETTLE, LONGEST_SETTLE = 10.0, 86_400
 _LONGEST_PAUSE = 2.0
 # A row that is written again and again gets several chances to agree or to hold still.
 _SETTLINGS, _FEWEST_ROUNDS = 3, 3
