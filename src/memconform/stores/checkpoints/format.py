@@ -70,13 +70,6 @@ def without_bookkeeping(row: dict[str, Any]) -> dict[str, Any]:
 
 def _checkpoint_fields(checkpoint: Checkpoint, replayed: Collection[str]) -> dict[str, Any]:
     content, metadata = dict(checkpoint.content), dict(checkpoint.metadata)
-    # All checkpoints together hold each message many times.
-    values = {
-        channel: f"{len(value)} messages, {xxh3_128_hexdigest(_encode(value))}"
-        if _holds_messages(channel, value)
-        else value
-        for channel, value in _values(checkpoint).items()
-    }
     content.pop("channel_values", None)
     if content.get("id") == checkpoint.id:
         del content["id"]
@@ -97,12 +90,21 @@ def _checkpoint_fields(checkpoint: Checkpoint, replayed: Collection[str]) -> dic
         # A task's id is made from its checkpoint's, so a checkpoint under a new id is another one.
         "text": f"checkpoint {xxh3_128_hexdigest(checkpoint.id.encode())}",
         "parent_id": checkpoint.parent_id or None,
-        "values": with_empties_shown(values),
-        "pending_writes": list(map(list, writes)) or None,
+        "values": with_empties_shown(_shortened("", _values(checkpoint))),
+        "pending_writes": [[task, name, _shortened(name, value)] for task, name, value in writes] or None,
         "order_of_writes": [tasks[name] for name in sorted(tasks) if len(set(tasks[name])) > 1] or None,
         "checkpoint": content,
         "metadata": metadata,
     }
+
+
+def _shortened(name: str, value: Any) -> Any:
+    """With a hash for each list of messages. Checkpoints, writes and subgraphs' inputs all repeat them."""
+    if _holds_messages(name, value):
+        return f"{len(value)} messages, {xxh3_128_hexdigest(_encode(value))}"
+    if type(value) is dict:
+        return {key: _shortened(key, member) for key, member in value.items()}
+    return [_shortened("", item) for item in value] if type(value) is list else value
 
 
 def _values(checkpoint: Checkpoint) -> dict[str, Any]:
