@@ -22,9 +22,13 @@ def _loaded():
 
 
 @cache
-def minilm(text):
+def pooled(text):
+    """Before it is scaled to unit length."""
     tokenizer, model = _loaded()
     ids = np.array([tokenizer.encode(text, padding=None).ids])
     inputs = {"input_ids": ids, "attention_mask": np.ones_like(ids), "token_type_ids": np.zeros_like(ids)}
-    mean = model.run(None, inputs)[0][0].mean(axis=0)
-    return (mean / np.linalg.norm(mean)).tolist()
+    return model.run(None, inputs)[0][0].mean(axis=0)
+
+
+def minilm(text):
+    return (pooled(text) / np.linalg.norm(pooled(text))).tolist()

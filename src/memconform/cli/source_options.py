@@ -23,7 +23,10 @@ SearchesOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed searches for the same rows.")]
 CuesOption = Annotated[
-    Path | None, typer.Option(metavar="FILE", help="Searches of your own, one on each line.")
+    Path | None,
+    typer.Option(
+        metavar="FILE", help="Your own searches, one on each line; or JSON lines with their answers."
+    ),
 ]
 VisibilityOption = Annotated[
     str | None,
@@ -71,7 +74,8 @@ def side_settings(
 def sampling(
     searches: str | None, seed: int, cues: Path | None, min_overlap: float | None = None
 ) -> "Sampling":
-    from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
+    from memconform.parity.cue_file import read_cues
+    from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling
 
     if searches not in (None, "all") and not (searches and searches.isdecimal() and len(searches) < 19):
         raise InputError(f"--searches takes a whole number or all, not {searches!r}")

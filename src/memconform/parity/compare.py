@@ -184,9 +184,9 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
     listed = comparison.options.listed
     counting = filter(listed.has if listed else None, differences(comparison, checks))
     found = apply_waivers(map(privacy.spellings, counting), waivers, served.total())
-    [overlap] = (check.overlap for check in checks if isinstance(check, SearchCheck))
-    if comparison.options.sampling.cues and overlap is None and not found.standing:
-        raise InputError("the cues could not be asked on both sides; give stores that are searched by text")
+    [search] = (check for check in checks if isinstance(check, SearchCheck))
+    if not found.standing:
+        search.require_cues_asked()
     lines, has_rows = [line for check in checks for line in check.coverage()], len(comparison.after) > 0
     parity = Parity(
         f"the migrated rows in {after.name}",
@@ -210,7 +210,9 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             tuple(line for line in lines if isinstance(line, tuple)),
             {name: rows for check in checks for name, rows in check.field_rows().items()},
             privacy.owners(served),
-            overlap,
+            search.overlap,
+            search.answers,
+            search.recall and search.recall.with_scopes(privacy.scope),
             searches=comparison.searched_rows,
             is_sampled=comparison.is_sampled,
             part=f"only {', '.join(mapping.pins.only)}" if mapping.pins.only else None,

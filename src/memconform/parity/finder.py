@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from enum import IntEnum
 from functools import cached_property, lru_cache
@@ -122,9 +122,15 @@ class Finder:
             return isinstance(text, str) and bool(text.strip())
         return bool(row.sketch and row.sketch[1:])
 
-    def hits(self, asker: int, cue: int | str, limit: int = TOP) -> list[Hit]:
-        """As the owner of the row `asker`, for a text or for another row. It may give more than `limit`."""
-        query = self.query_for(asker)
+    def text_of(self, number: int | None) -> str | None:
+        return None if number is None else self._listed(number).key.text
+
+    def hits(self, asker: int, cue: int | str, limit: int = TOP, without: Collection[str] = ()) -> list[Hit]:
+        """As the owner of the row `asker`, for a text or for another row. It may give more than `limit`.
+
+        The owner's levels of the kinds `without` are left out.
+        """
+        query = self._mapping.owners.without(self.query_for(asker), without)
         matches = self._source.search(query, cue if isinstance(cue, str) else self._cue(cue), limit)
         return [self._hit(match, query.scope) for match in matches]
 
@@ -302,6 +308,11 @@ class Finder:
             if hit.row is not None and not hit.stray:
                 places.setdefault((hit.row, hit.id or at), (hit.row, place))
         return tuple(places.values())
+
+
+def rows_of(hits: Sequence[Hit]) -> list[int | None]:
+    """Of the top ten. A hit that the listing does not allow is no row."""
+    return [None if hit.stray else hit.row for hit in hits[:TOP]]
 
 
 def _is(hit: Hit, sought: RowKey) -> bool:

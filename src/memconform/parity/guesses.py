@@ -54,6 +54,10 @@ RENAMED_SHARE = 0.75  # of a field's values that another field must have, to be 
 # The first part of the rows after is enough to learn from, if it shows what became of every field.
 FIRST_SHARE, FIRST_ROWS, ENOUGH_PAIRS = 16, 50_000, 10
 
+BY_CHANCE = 0.05  # a drop that noise gives less often than this is clear
+USUAL_RECALL, STARVED_RECALL = 0.9, 0.5  # clearly below the first is a question, and the second a failure
+IN_ORDER_SHARE = 0.9  # of the searches, whose hits must be in the order of their vectors to measure a recall
+
 
 def squashed(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold() or name

@@ -130,6 +130,16 @@ class Owners:
         wanted: dict[str, Any] = {name: fields[name] for name in self.fields if id_of(fields.get(name))}
         return Query(self.scope_of(fields) or (), wanted, self._namespace(fields))
 
+    def without(self, query: Query, kinds: Collection[str]) -> Query:
+        """The search of a level above. A namespace ends before the first part that is left out."""
+        if not kinds:
+            return query
+        places = set(map(self.place_of, kinds))
+        parts = (part_name(self.layout.namespace or "", at) for at in range(len(query.namespace)))
+        end = next((at for at, name in enumerate(parts) if name in places), None)
+        fields = {name: id for name, id in query.fields.items() if name not in places}
+        return Query(tuple(x for x in query.scope if x[0] not in kinds), fields, query.namespace[:end])
+
     def _namespace(self, fields: Fields) -> tuple[str, ...]:
         return _ids_in(fields.get(self.layout.namespace)) if self.layout.namespace else ()
 

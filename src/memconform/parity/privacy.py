@@ -91,6 +91,9 @@ class Privacy:
             return rows
         return Counter({self._without_text(scope) or (): count for scope, count in rows.items()})
 
+    def scope(self, scope: Scope) -> Scope | None:
+        return scope if self._show_values else self._scope(scope)
+
     def _shown(self, id: str) -> str:
         return hashed(id) if self.is_text(id) else id
 

@@ -1,6 +1,5 @@
 """The outcome of a parity check."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -14,6 +13,7 @@ from memconform.base.text import counted
 from memconform.parity.causes.summary import Summary
 from memconform.parity.differences import KINDS, Difference, Kind, told
 from memconform.parity.mapping import Pins
+from memconform.parity.quality import Answers, Recall
 from memconform.parity.questions import Question
 from memconform.parity.waivers import Waiver
 from memconform.stores.source import Located, Scope
@@ -32,6 +32,8 @@ class Coverage:
     fields: Mapping[str, int] = field(default_factory=dict)  # each that was compared, with its rows
     owners: Mapping[Scope, int] = field(default_factory=dict)  # each, with its rows before
     overlap: float | None = None
+    answers: Answers | None = None
+    recall: Recall | None = None
     searches: int = 0  # the rows that were searched for
     is_sampled: bool = False  # and whether there are more
     part: str | None = None  # in words, if only a part of the store was judged
@@ -95,7 +97,7 @@ class Parity:
     def summary(self) -> str:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
-        counts = self.standing.by_kind - Counter[Kind]({"lost": self.standing.lost_only_to_search})
+        counts = self.standing.rows_by_kind
         kinds = (kind for kind in KINDS if counts[kind] or kind not in ("ambiguous", "reordered"))
         shown = ", ".join(told(kind, counts[kind]) for kind in kinds)
         failed, searches = self.standing.failed_searches, self.coverage.searches
@@ -143,6 +145,9 @@ class Parity:
                 for name, rows in coverage.fields.items()
             ],
             "overlap": coverage.overlap,
+            "searches": {"made": coverage.searches, "worse": self.standing.failed_searches},
+            "answers": coverage.answers and coverage.answers.to_json(),
+            "recall": coverage.recall and coverage.recall.to_json(),
             **{kind: map(Difference.to_json, self._of_kind(kind)) for kind in KINDS},
             "waived": (
                 difference.to_json() | {"reason": waiver.reason} for difference, waiver in self.waived

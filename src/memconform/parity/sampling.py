@@ -1,28 +1,34 @@
 """Which rows are searched for, and with which cues of the user's own."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from memconform.base.errors import InputError
-from memconform.base.files import MIB, read_text
+from memconform.parity.cue_file import KnownAnswer
 from memconform.parity.workspace import Workspace, listed_numbers
 
 DEFAULT_SEARCHES = 10_000  # each may cost a call of an embedder; past it, the verdict names the sample
 OWNERS_FOR_EACH_CUE = 20  # enough for an average, since each owner multiplies the searches
-LARGEST_CUE_FILE = MIB
 
 
 @dataclass(frozen=True)
 class Sampling:
     searches: int | None = DEFAULT_SEARCHES  # rows; None is all
     seed: int = 0
-    cues: tuple[str, ...] = ()
+    cues: tuple[str | KnownAnswer, ...] = ()
     min_overlap: float | None = None
     first: tuple[int, ...] = ()  # the numbers of rows before that are drawn ahead of all others
 
     def __post_init__(self) -> None:
         if self.min_overlap is not None and not self.cues:
             raise InputError("--min-overlap needs --cues")
+
+    @property
+    def plain_cues(self) -> list[str]:
+        return [cue for cue in self.cues if isinstance(cue, str)]
+
+    @property
+    def questions(self) -> list[KnownAnswer]:
+        return [cue for cue in self.cues if isinstance(cue, KnownAnswer)]
 
     def drawn(self, workspace: Workspace, columns: str, rows: str) -> list[tuple[int, ...]]:
         """One row of every owner, then a second of each, and so on. The seed orders owners and rows.
@@ -38,10 +44,3 @@ class Sampling:
                 f"SELECT {columns} FROM {rows} ORDER BY {ahead}{turn}, hash(a.owner, {seed}) {limit}"
             )
         )
-
-
-def read_cues(path: Path) -> tuple[str, ...]:
-    cues = tuple(dict.fromkeys(filter(None, map(str.strip, read_text(path, LARGEST_CUE_FILE).splitlines()))))
-    if not cues:
-        raise InputError(f"{path} holds no cue; write one on each line")
-    return cues

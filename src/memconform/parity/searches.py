@@ -1,12 +1,13 @@
 """The searches of both sides: which rows are searched for, and what the store before found for them."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from memconform.base.text import counted
+from memconform.parity.asking import Asking
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import Finder, Found, Stray
+from memconform.parity.finder import Finder, Found, Stray, rows_of
 from memconform.parity.mapping import BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE
@@ -28,7 +29,7 @@ class Searches:
     def __init__(self, comparison: Comparison) -> None:
         self._comparison, mapping, before = comparison, comparison.mapping, comparison.sources[BEFORE]
         self.after = Finder(comparison.after, mapping.after, mapping.seal)
-        self._before = Finder(comparison.before, mapping.before, mapping.seal)
+        self.before = Finder(comparison.before, mapping.before, mapping.seal)
         # The application still asks with the ids that it had.
         ids = (row.get(name) for row in comparison.before.sample for name in mapping.before.owners.fields)
         self.after.asks_for_integers = not any(type(id) is float for id in ids)
@@ -71,6 +72,22 @@ class Searches:
         query = f"SELECT new, old FROM pairs WHERE new IN ({listed_numbers(news)})"
         return dict(self._comparison.workspace.rows(query))
 
+    def news_of(self, olds: Iterable[int]) -> dict[int, int]:
+        query = f"SELECT old, new FROM pairs WHERE old IN ({listed_numbers(olds)})"
+        return dict(self._comparison.workspace.rows(query))
+
+    def answered_before(self, askings: Sequence[Asking]) -> list[list[int | None]] | None:
+        """The rows that each question found, if the store before can be asked."""
+        if self._snapshot:
+            return self._snapshot.answered([each.question for each in askings])
+        if not self.before.by_text:
+            return None
+        found = []
+        for done, (question, asker, without, _) in enumerate(askings):
+            self._comparison.options.progress("Asking the questions before", done, len(askings))
+            found.append(rows_of(self.before.hits(asker, question.cue, without=without)))
+        return found
+
     def found_before(self, old: int) -> Found | None:
         if self._snapshot:
             return self._snapshot.found.get(old)
@@ -80,19 +97,19 @@ class Searches:
 
     def live_before(self, old: int) -> Finder | None:
         """If it can search for this row."""
-        return self._before if self._is_live and self._before.can_seek(old) else None
+        return self.before if self._is_live and self.before.can_seek(old) else None
 
     def both_see(self, asker: RowPair, row: RowPair) -> bool:
-        return self._before.sees(asker.old, row.old) and self.after.sees(asker.new, row.new)
+        return self.before.sees(asker.old, row.old) and self.after.sees(asker.new, row.new)
 
     def texts_before(self, asker: int, cue: str) -> list[object] | None:
         if self._snapshot:
             return self._snapshot.texts(asker, cue)
-        return [hit.text for hit in self._before.hits(asker, cue)] if self._before.by_text else None
+        return [hit.text for hit in self.before.hits(asker, cue)] if self.before.by_text else None
 
     def served_before(self, asker: int, stray: Stray, cue: int | str) -> bool:
         """Whether this row's owner was served the same stray: for the cue, or for the stray's own text."""
-        finder = self._before
+        finder = self.before
         if self._snapshot:
             return (finder.query_for(asker).scope, stray) in self._recorded_strays
         return self._is_live and any(
@@ -110,7 +127,7 @@ class Searches:
     @cached_property
     def _recorded_strays(self) -> set[tuple[Scope, Stray]]:
         strays = self._snapshot.strays if self._snapshot else ()
-        return {(self._before.query_for(asker).scope, stray) for asker, stray in strays}
+        return {(self.before.query_for(asker).scope, stray) for asker, stray in strays}
 
     @property
     def needs_vectors(self) -> bool:

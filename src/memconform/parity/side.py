@@ -93,7 +93,7 @@ class Side:
 
     def _spool(self, all_rows: Iterable[StoredRow]) -> None:
         self.files = {}
-        spool = SpooledTable(self.workspace, keeps_vectors=self.source.searches_by == "vector")
+        spool = SpooledTable(self.workspace, keeps_vectors=self._needs_vectors)
         for rows in in_blocks(all_rows):
             if rows[-1].source not in self.files:
                 for number, row in enumerate(rows, spool.size):
@@ -162,6 +162,11 @@ class Side:
     def require_unchanged(self) -> None:
         for table in self.tables.values():
             table.require_unchanged()
+
+    @property
+    def _needs_vectors(self) -> bool:
+        """To search by them, or to hold the index after to an exact search."""
+        return self.source.searches_by in (("vector", "text") if self.word == "after" else ("vector",))
 
     def _first_of(self, number: int) -> int:
         return self._firsts[bisect_right(self._firsts, number) - 1]

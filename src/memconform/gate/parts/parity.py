@@ -21,6 +21,7 @@ from memconform.gate.reports.terminal import plain, print_paragraph
 from memconform.gate.values import Count, Name, Sources, expanded_path, expanded_sources
 from memconform.parity import read_waivers
 from memconform.parity.checks.search.cues import without_floor
+from memconform.parity.cue_file import read_cues
 from memconform.parity.differences import KINDS, MEANINGS
 from memconform.parity.job import Job
 from memconform.parity.mapping import Pins, SideSettings, read_pins
@@ -30,7 +31,7 @@ from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
 from memconform.parity.rollout.live import DEFAULT_SETTLE, LONGEST_SETTLE
 from memconform.parity.rollout.repair import read_repairs, repair_lines
-from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling, read_cues
+from memconform.parity.sampling import DEFAULT_SEARCHES, Sampling
 from memconform.parity.values import flattened
 from memconform.rows.reconcile import grouped_lines
 
@@ -137,13 +138,20 @@ class ParityPart(Part[Settings, Policy]):
             yield not_completed(parity.failure)
             return
         for kind in KINDS:
-            rows, groups = parity.standing.by_kind[kind], parity.standing.groups[:MOST_DETAILS]
+            rows, groups = parity.standing.rows_by_kind[kind], parity.standing.groups[:MOST_DETAILS]
             if kind == "reordered" and not rows:  # most stores have no conversation to reorder
                 continue
-            details = [line for group in groups if kind in group.kinds for line in cause_lines(group)]
+            of_rows = (group for group in groups if kind in group.kinds and not group.is_of_searches)
+            details = [line for group in of_rows for line in cause_lines(group)]
             unit = "conversation" if kind == "reordered" else "row"
             message = f"{counted(rows, unit)} {kind} ({MEANINGS[kind]})"
             yield Demand(kind, not rows, message, details, is_in_summary=True, is_drawn=True)
+        if worse := parity.standing.failed_searches:
+            details = [
+                line for each in parity.standing.groups if each.is_of_searches for line in cause_lines(each)
+            ]
+            message = f"{worse:,} of {counted(parity.coverage.searches, 'search', 'searches')} worse"
+            yield Demand("searches", False, message, details, is_in_summary=True, is_drawn=True)
         for objection in parity.objections:
             yield Demand("objection", False, objection)
         if policy.min_overlap is not None:

@@ -57,6 +57,7 @@ CAUSES: Final = {
     "vector-rescaled": "The store's metric uses a vector's length, so other rows are now nearest.",
     "not-found": "The index misses these rows, or a search is not embedded as they were.",
     "fewer-results": "An index that filters by owner after its limit does this, and so does a new cutoff.",
+    "low-recall": "An approximate index looks at too few candidates, often since it filters by owner last.",
     "unlisted-hit": "The index still holds a deleted row, or the listing leaves rows out.",
     "stale-hit": "The index or a cache was not updated with the row.",
     "hidden-hit": "The search does not heed the state that hides this row.",
@@ -64,7 +65,7 @@ CAUSES: Final = {
     "same-id": "Rows share an id, and nothing else tells which is which.",
 }
 # The row is still there, so these count searches.
-OF_A_SEARCH: Final = frozenset({"not-found", "fewer-results", "search-fails"})
+OF_A_SEARCH: Final = frozenset({"not-found", "fewer-results", "low-recall", "search-fails"})
 # Each with what is said of one link, and of several.
 LINK_FAULTS: Final = {
     "link-dangles": ("names no row", "name no row"),

@@ -50,8 +50,12 @@ class Group:
         return phrase + (", and the like" if len(self._phrases) > 1 else "")
 
     @property
+    def is_of_searches(self) -> bool:
+        return self.cause in OF_A_SEARCH
+
+    @property
     def extent(self) -> str:
-        if self.cause in OF_A_SEARCH:
+        if self.is_of_searches:
             return f"{counted(self.rows, 'search', 'searches')} of {counted(len(self.owners), 'owner')}"
         kinds = " and ".join(self.ordered_kinds)
         unit = "conversation" if self.kinds == {"reordered"} else "row"
@@ -86,6 +90,9 @@ class Summary:
         self.by_kind: Counter[Kind] = Counter()
         self.by_field: Counter[str | None] = Counter()
         self.by_owner: dict[Scope | None, Counter[Kind | None]] = {}  # None counts rows of any kind
+        self.searches_by_owner = Counter[
+            Scope | None
+        ]()  # those that got worse; `by_owner` has no kind for them
         self.failed_searches = self.lost_only_to_search = 0
         row, seen = None, set[object]()
         for difference in differences:
@@ -101,14 +108,21 @@ class Summary:
             of_owner[None] += not seen
             if difference.cause in OF_A_SEARCH:
                 self.failed_searches += 1
+                self.searches_by_owner[difference.home] += 1
                 self.lost_only_to_search += kind not in seen
+            else:
+                of_owner[kind] += kind not in seen
             self.by_kind[kind] += kind not in seen
-            of_owner[kind] += kind not in seen
             self.by_field[difference.field] += (difference.field,) not in seen
             seen |= {key, kind, (difference.field,)}
         # Leaks first, then losses; and of those, what touches the most rows. A search that misses
         # comes last, as it often follows from another cause.
         self.groups = sorted(
             groups.values(),
-            key=lambda group: (group.cause in OF_A_SEARCH, KINDS.index(group.ordered_kinds[0]), -group.rows),
+            key=lambda group: (group.is_of_searches, KINDS.index(group.ordered_kinds[0]), -group.rows),
         )
+
+    @property
+    def rows_by_kind(self) -> Counter[Kind]:
+        """Without the rows that are still there, although a search for them got worse."""
+        return self.by_kind - Counter[Kind]({"lost": self.lost_only_to_search})

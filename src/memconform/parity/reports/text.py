@@ -6,6 +6,7 @@ from itertools import islice
 
 from memconform.parity.causes.summary import Group
 from memconform.parity.differences import Conversation, Difference
+from memconform.parity.reports.retrieval import answer_lines, recall_lines
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.parity.waivers import Waiver
@@ -25,6 +26,8 @@ def paragraphs(parity: Parity, most: int = 10) -> list[list[str]]:
     lists = {
         "Causes:": causes + _more(len(groups) - most),
         "This fails too:" if groups else "This fails:": [f"  {reason}" for reason in parity.objections],
+        "Questions with known answers:": list(answer_lines(coverage.answers)),
+        "Recall of the index:": list(recall_lines(coverage.recall)),
         "Waived:": list(_waived(parity, most)),
         "Waivers that match nothing:": [f"  {waiver}" for waiver in parity.unused_waivers[:most]]
         + _more(len(parity.unused_waivers) - most),

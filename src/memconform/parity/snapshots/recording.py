@@ -1,30 +1,44 @@
 """The searches that a snapshot keeps, since the old store cannot be asked later."""
 
+from collections.abc import Callable
 from itertools import chain
 from typing import Any, NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
-from memconform.parity.finder import Finder, Found, Hit, Stray
+from memconform.parity.asking import askings
+from memconform.parity.finder import Finder, Found, Hit, Stray, rows_of
+from memconform.parity.mapping import SideMapping
 from memconform.parity.probes import lookalike_searches, strangers_searches
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE, Sampling
 from memconform.parity.scope_table import ScopeTable
+from memconform.parity.side import Side
 from memconform.parity.values import Spelling
 from memconform.stores.source import Scope
 
 
 class Recording(NamedTuple):
     found: dict[int, Found]
-    cues: dict[str, dict[int, list[Any]]]  # this and the next are as in `Heading`
+    cues: dict[str, dict[int, list[Any]]]  # this and the others are as in `Heading`
     strays: tuple[tuple[int, Stray], ...]
+    answered: dict[str, list[int | None]]
 
 
-def record_searches(finder: Finder, scopes: ScopeTable, sampling: Sampling, progress: Progress) -> Recording:
+def record_searches(
+    side: Side,
+    mapping: SideMapping,
+    seal: Callable[[str], str],
+    scopes: ScopeTable,
+    sampling: Sampling,
+    progress: Progress,
+) -> Recording:
+    finder = Finder(side, mapping, seal)
     if sampling.cues and not finder.by_text:
         raise InputError("cues need a store that is searched by text; give the application's own object")
-    if not finder.side.source.searches_by:
-        return Recording({}, {}, ())
-    workspace, seal = finder.side.workspace, finder.seal
+    if not side.source.searches_by:
+        return Recording({}, {}, (), {})
+    workspace = side.workspace
+    asked = askings(sampling.questions, side, mapping, seal)
     found, firsts, strays = dict[int, Found](), dict[Scope, int](), dict[tuple[int, Stray], None]()
 
     def noted(asker: int, hits: list[Hit]) -> list[Hit]:
@@ -48,6 +62,11 @@ def record_searches(finder: Finder, scopes: ScopeTable, sampling: Sampling, prog
             asker: [Spelling(seal).of_text(hit.text) for hit in noted(asker, finder.hits(asker, cue))]
             for asker in list(firsts.values())[:OWNERS_FOR_EACH_CUE]
         }
-        for cue in sampling.cues
+        for cue in sampling.plain_cues
     }
-    return Recording(found, cues, tuple(strays))
+    answered = {}
+    for done, (question, asker, without, _) in enumerate(asked):
+        progress("Asking the questions", done, len(asked))
+        hits = finder.hits(asker, question.cue, without=without)
+        answered[seal(question.search)] = rows_of(hits if without else noted(asker, hits))
+    return Recording(found, cues, tuple(strays), answered)

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import UTC, datetime
 from hashlib import sha256
@@ -16,6 +16,7 @@ from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.base.versions import require_version
 from memconform.parity.conversations.ordering import Ordering
+from memconform.parity.cue_file import KnownAnswer
 from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
 from memconform.parity.private_names import map_keys, with_text_as
@@ -67,6 +68,8 @@ class Heading(msgspec.Struct, frozen=True):
     has_sealed_keys: bool = False  # some keys were sentences, and are digests
     notes_dots: bool = False  # older snapshots do not tell a key with a dot from a nested one
     ordering: Ordering | None = None  # of an older snapshot, it is learned from the digests
+    # By the digest of a question's search, the rows that came.
+    answered: dict[str, list[int | None]] = {}
 
 
 class Entry(NamedTuple):
@@ -180,6 +183,14 @@ class StoreSnapshot(Source):
                 f"{self.file} was taken without some of these cues; take it with the same --cues"
             )
         return found.get(number)
+
+    def answered(self, questions: Sequence[KnownAnswer]) -> list[list[int | None]] | None:
+        """None if it was taken without questions."""
+        if not (answered := self._heading.answered):
+            return None
+        for question in (each for each in questions if self.seal(each.search) not in answered):
+            raise question.error(f"{self.file} was taken without this question; give the same --cues")
+        return [answered[self.seal(question.search)] for question in questions]
 
     def _key(self, key: str) -> str:
         return with_text_as(key, lambda text: self._ids.setdefault(text, text)) if "\0" in key else key

@@ -17,7 +17,6 @@ from memconform.parity.checks.listing import doubts_about, require_rows
 from memconform.parity.comparison import rows_served
 from memconform.parity.conversations.ordering import Ordering
 from memconform.parity.conversations.turns import with_position
-from memconform.parity.finder import Finder
 from memconform.parity.keys import key_rows
 from memconform.parity.learning import mapping_of_one
 from memconform.parity.learning.ordering import is_set_aside, ordering_of
@@ -92,7 +91,7 @@ def take_store_snapshot(
             mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
         doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
-        found, cues, strays = record_searches(Finder(side, mapping, seal), scopes, sampling, progress)
+        found, cues, strays, answered = record_searches(side, mapping, seal, scopes, sampling, progress)
         levels = () if side.layout.scope else mapping.owners.levels
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
         pinned = msgspec.structs.replace(pinned, conversation=settings.conversation, order=settings.order)
@@ -137,6 +136,7 @@ def take_store_snapshot(
             has_sealed_keys=sealer.has_sealed_keys,
             notes_dots=True,
             ordering=ordering,
+            answered=answered,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(

@@ -1,6 +1,6 @@
 """Any source's rows, written to a private file of JSON lines as they stream past."""
 
-from base64 import b64decode
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -26,7 +26,8 @@ class SpooledTable(Table):
     """A row that is very long, or that JSON would change, is pickled. Its line then holds only its place."""
 
     def __init__(self, workspace: Workspace, *, keeps_vectors: bool) -> None:
-        self.size, self._keeps_vectors = 0, keeps_vectors
+        self.size = 0
+        self._vectors = workspace.scratch_file() if keeps_vectors else None  # apart, since SQL needs none
         self._records = RecordIndex(workspace.scratch_file(), workspace.scratch_file())
         self._pickled = Spool[StoredRow]()
 
@@ -34,7 +35,9 @@ class SpooledTable(Table):
         for row in rows:
             if row.vector is not None:
                 row.sketch = sketch_of(row.vector)
-                row.vector = np.asarray(row.vector, np.float32).tobytes() if self._keeps_vectors else None
+                row.vector = self._kept(row.vector)
+        if self._vectors:
+            self._vectors.flush()
         if any(row.hidden for row in rows):
             self.is_hidden = f"json ->> '{_AT['hidden']}' IS NOT NULL"
         if any(row.served for row in rows):
@@ -49,6 +52,12 @@ class SpooledTable(Table):
         self._records.extend(offset + np.concatenate(([0], ends[:-1])), offset + ends, ends)
         self.size += len(rows)
 
+    def _kept(self, vector: Sequence[float]) -> list[int] | None:
+        """Its place and its size."""
+        if not self._vectors:
+            return None
+        return [self._vectors.tell(), self._vectors.write(np.asarray(vector, np.float32).tobytes())]
+
     def _set_aside(self, row: StoredRow) -> bytes:
         self._pickled.append(row)
         return b"%d\n" % (len(self._pickled) - 1)
@@ -59,8 +68,9 @@ class SpooledTable(Table):
     def read(self, number: int) -> tuple[StoredRow, Fields | None]:
         found: StoredRow | int = _decoder.decode(self._records[number][0])
         row, value = (self._pickled[found], None) if isinstance(found, int) else (found, found.fields)
-        if row.vector is not None:
-            row.vector = np.frombuffer(b64decode(row.vector) if type(row.vector) is str else row.vector, "f4")
+        if self._vectors and type(row.vector) is list:
+            place, size = row.vector
+            row.vector = np.frombuffer(os.pread(self._vectors.fileno(), size, place), np.float32)
         row.fields, row.dotted = flattened(row.fields), row.dotted or dotted_names(row.fields)
         return row, value
 

@@ -3,21 +3,25 @@
 from collections import Counter
 from collections.abc import Iterator
 
+from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines
+from memconform.parity.checks.search.answers import KnownAnswers
 from memconform.parity.checks.search.counts import Counts
 from memconform.parity.checks.search.cues import Cues
 from memconform.parity.checks.search.neighbours import Neighbours
 from memconform.parity.checks.search.parts import Parts
 from memconform.parity.checks.search.ranks import Ranks
 from memconform.parity.checks.search.reach import Reach
+from memconform.parity.checks.search.recall import IndexRecall
 from memconform.parity.checks.search.strays import Strays
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.probes import lookalike_searches, strangers_searches
+from memconform.parity.quality import Answers, Recall
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
@@ -34,6 +38,7 @@ class SearchCheck(Check):
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
         self._neighbours, self._reach = Neighbours(comparison, searches), Reach(comparison, searches)
         self._parts = Parts(comparison, searches, self._neighbours)
+        self._answers, self._recall = KnownAnswers(comparison, searches), IndexRecall(comparison, searches)
         self._judges = (
             self._strays,
             self._ranks,
@@ -42,6 +47,8 @@ class SearchCheck(Check):
             self._neighbours,
             self._reach,
             self._cues,
+            self._answers,
+            self._recall,
         )
         self._first_of_owner: dict[Scope, RowPair] = {}
         self._sought: list[RowPair] = []
@@ -50,16 +57,39 @@ class SearchCheck(Check):
     def overlap(self) -> float | None:
         return self._cues.overlap
 
+    @property
+    def answers(self) -> Answers | None:
+        return self._answers.measured
+
+    @property
+    def recall(self) -> Recall | None:
+        return self._recall.measured
+
+    def require_cues_asked(self) -> None:
+        sampling = self.comparison.options.sampling
+        if (sampling.plain_cues or sampling.min_overlap is not None) and self.overlap is None:
+            raise InputError(
+                "the cues could not be asked on both sides; give stores that are searched by text"
+            )
+        if sampling.questions and not self._answers.were_asked:
+            raise InputError(
+                "the questions of --cues could not be asked; give --after a store that is searched by text"
+            )
+
     def of_store(self) -> Iterator[Difference]:
         if not self.comparison.searches_by:
             return
+        self._answers.prepare()
         if not (errors := self._search_for_rows()):
             self._search_as_others()
             errors = self._parts.search(self._strays.note)
             self._ask_cues()
+            self._answers.ask(self._strays, self._cues)
         self.comparison.is_sampled = self._searches.left_out > 0
         yield from self._strays.of_store()
-        faults = {
+        starved = Cause("low-recall", "the index misses most of the rows that are nearest to it")
+        faults = dict.fromkeys(self._recall.faults(), starved)
+        faults |= {
             pair: Cause("fewer-results", "a search gives fewer results than before")
             for pair in self._counts.short
         }
@@ -135,6 +165,7 @@ class SearchCheck(Check):
             self._parts.note(pair, search)
             self._neighbours.note(pair, search)
             self._reach.note(pair, search)
+            self._recall.note(pair, search)
         return errors
 
     def _search_as_others(self) -> None:
@@ -153,7 +184,7 @@ class SearchCheck(Check):
     def _ask_cues(self) -> None:
         finder, options = self._searches.after, self.comparison.options
         askers = self._searches.askers_of_cues(self._first_of_owner.values()) if finder.by_text else []
-        for done, cue in enumerate(options.sampling.cues):
+        for done, cue in enumerate(options.sampling.plain_cues):
             options.progress("Asking the cues", done, len(options.sampling.cues))
             for asker in askers:
                 hits = finder.hits(asker.new, cue)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from statistics import fmean
 
@@ -36,7 +36,10 @@ class Cues(Check):
         self._shares: list[float] = []
 
     def note(self, asker: RowPair, cue: str, hits: list[Hit]) -> None:
-        if texts := self._searches.texts_before(asker.old, cue):
+        self.compare(self._searches.texts_before(asker.old, cue), hits)
+
+    def compare(self, texts: Sequence[object] | None, hits: list[Hit]) -> None:
+        if texts:
             text_of = self.comparison.mapping.text_of
             was, now = Counter(map(text_of, texts[:TOP])), Counter(text_of(hit.text) for hit in hits[:TOP])
             self._shares.append((was & now).total() / was.total())
