@@ -15,7 +15,7 @@ from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.exact_search import METRICS, ExactSearch, Matrix
 from memconform.parity.finder import TOP, Search, SearchRank
-from memconform.parity.guesses import BY_CHANCE, IN_ORDER_SHARE, STARVED_RECALL, USUAL_RECALL
+from memconform.parity.guesses import BY_CHANCE, CUTOFF_SHARE, IN_ORDER_SHARE, STARVED_RECALL, USUAL_RECALL
 from memconform.parity.mapping import AFTER
 from memconform.parity.quality import OwnerRecall, Recall, percent
 from memconform.parity.questions import Question, to_ignore
@@ -182,8 +182,7 @@ class IndexRecall(Check):
         room = max(served.room - len(served.rows) + len(rows), 1)
         return _Measured(served.pair, nearest[:room], exact.distances(sought, rows), exact.tolerance(sought))
 
-    @staticmethod
-    def _within_cutoff(measures: dict[Scope, list[_Measured]]) -> dict[Scope, list[_Measured]]:
+    def _within_cutoff(self, measures: dict[Scope, list[_Measured]]) -> dict[Scope, list[_Measured]]:
         """An application may drop hits that score too low. It drops none that is nearer than one it gave."""
         farthest = max((each.served.max(initial=-np.inf) for each in chain(*measures.values())), default=0)
 
@@ -191,6 +190,13 @@ class IndexRecall(Check):
             nearer = int((each.nearest < farthest - each.tolerance).sum())
             return each._replace(nearest=each.nearest[: max(nearer, len(each.served), 1)])
 
+        short = [each for each in chain(*measures.values()) if len(each.served) < len(each.nearest)]
+        unexplained = sum(len(each.served) < len(cut(each).nearest) for each in short)
+        settings = self._vectors.settings[AFTER]
+        if unexplained > max((1 - CUTOFF_SHARE) * len(short), 1) and not (
+            settings and settings.has_threshold
+        ):
+            return measures
         return {owner: list(map(cut, each)) for owner, each in measures.items()}
 
     @cached_property
