@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memconform.parity.side import Side
+from memconform.parity.workspace import Numbers
 
 Matrix = NDArray[np.float64]
 
@@ -28,7 +29,7 @@ class ExactSearch:
         distances: Matrix = self._between(self._vectors([row]), self._vectors(others))[0]
         return distances
 
-    def nearest(self, rows: Sequence[int], among: Sequence[int], most: int) -> Matrix:
+    def nearest(self, rows: Sequence[int], among: Numbers, most: int) -> Matrix:
         """For each of `rows`, the `most` lowest distances in order."""
         queries, best = self._vectors(rows), np.empty((len(rows), 0))
         for start in range(0, len(among), _BLOCK_ROWS):
@@ -39,7 +40,7 @@ class ExactSearch:
     def tolerance(self, row: int) -> float:
         return _TIE if self.metric == "cosine" else _TIE * float(np.square(self._vectors([row])).sum())
 
-    def _vectors(self, rows: Sequence[int]) -> Matrix:
+    def _vectors(self, rows: Sequence[int] | Numbers) -> Matrix:
         return np.array([self._side[int(row)].vector for row in rows], np.float64)
 
     def _between(self, queries: Matrix, rows: Matrix) -> Matrix:

@@ -64,6 +64,8 @@ def test_the_tests_are_exact(count, trials):
         (Store(range(30, 36)), Store(range(8)), "undecided"),
         (Store(), Store(range(6), place=2), "failed"),
         (Store(range(6), place=2), Store(range(6), place=7), "failed"),
+        (Store(range(9), place=2), Store(range(9), place=4), "undecided"),
+        (Store(range(1, 9), place=2), Store(range(9), place=4), "failed"),
     ],
 )
 def test_a_clear_drop_fails_and_any_other_is_a_question(parity, before, after, verdict):

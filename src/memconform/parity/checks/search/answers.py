@@ -82,9 +82,10 @@ class KnownAnswers(Check):
 
     def objections(self) -> Iterator[str]:
         if drop := _clear_drop(self._asked):
+            fell, rose = _fell_and_rose(self._asked)
             yield (
-                f"fewer questions find their answer: {self._told(drop)}. That is too many for chance. "
-                "Look at the embedder, the metric and the index of the store after"
+                f"fewer questions find their answer: {self._told(drop)}. In all, {fell:,} answers fell "
+                f"and {rose:,} rose, which is no chance. Look at the embedder, the metric and the index"
             )
 
     def questions(self) -> Iterator[Question]:
@@ -123,7 +124,13 @@ class KnownAnswers(Check):
         return self._hidden_drop()
 
     def _hidden_drop(self) -> str | None:
-        """The totals hold, although one owner or the further answers lost."""
+        """The totals hold, although places, one owner or the further answers lost."""
+        fell, rose = _fell_and_rose(self._asked)
+        if sign_test(fell, rose) < BY_CHANCE:
+            return (
+                f"As many questions find their answer, but {fell:,} answers fell to a later place, and "
+                f"{rose:,} rose. Is that acceptable? An application that takes few results may answer worse."
+            )
         by_owner = defaultdict[int, list[_Asked]](list)
         for each in self._asked:
             by_owner[each.asking.asker].append(each)
@@ -190,8 +197,14 @@ def _answered(asked: Sequence[_Asked], top: int) -> Answered:
     return Answered(top, after + lost - gained, after, lost, gained, sign_test(lost, gained))
 
 
+def _fell_and_rose(asked: Sequence[_Asked]) -> tuple[int, int]:
+    moves = [each.now[0] - each.was[0] for each in asked if each.was]
+    return sum(move > 0 for move in moves), sum(move < 0 for move in moves)
+
+
 def _clear_drop(asked: Sequence[_Asked], tests: int = 1) -> Answered | None:
-    """Each depth is one more test, so they share the chance of a false alarm."""
-    answered, level = (_answered(asked, top) for top in DEPTHS), BY_CHANCE / len(DEPTHS) / tests
-    clear = [each for each in answered if each.p_value is not None and each.p_value < level]
-    return min(clear, key=lambda each: each.p_value or 0, default=None)
+    """At one depth; or by all places, which show a small drop at several. They share the chance of an alarm."""
+    drops = (each for top in DEPTHS if (each := _answered(asked, top)).after < (each.before or 0))
+    worst = min(drops, key=lambda each: each.p_value or 0, default=None)
+    chance = min(worst.p_value or 0, sign_test(*_fell_and_rose(asked))) if worst else 1
+    return worst if chance < BY_CHANCE / len(DEPTHS) / tests else None
