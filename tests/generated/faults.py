@@ -137,7 +137,9 @@ def _retyped(p):
 
 @fault("time in another unit", ONE)
 def _other_unit(p):
-    role = p.pick([role for role in p.roles(datetime) if role not in p.after.places])
+    # A column with one value has only one unit, whichever that is.
+    roles = [role for role in p.roles(datetime) if sum(row.get(role) is not None for row in p.rows) > 1]
+    role = p.pick([role for role in roles if role not in p.after.places])
     unit = {"unix": "unix ms", "unix ms": "unix"}.get(p.after.times)
     return unit and p.change(role, TIMES[unit])
 
@@ -164,6 +166,9 @@ def _rotated(p):
 def _beside_a_copy(p, role, damage):
     # If nothing says which of the two is the field, the copy is, and the other one is merely new.
     if not role or not (p.is_anchored(role) or (role == "text" and role in p.after.places)):
+        return None
+    # Nobody can write mem0's time of the last write, so a right migration from elsewhere keeps a copy too.
+    if role == "updated" and p.after.layout.library == "mem0" and not p.right.within_a_library:
         return None
     if not (after := p.change(role, damage)):
         return None

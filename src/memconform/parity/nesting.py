@@ -143,17 +143,24 @@ def _like_rows_of(other: Side, theirs: Collection[str], side: Side, found: dict[
     their_texts = [set(_texts(other.sample, lists)) for lists in (1, 2)]
     places = []
     for place, items in found.items():
-        if place in theirs or leaf(place) in their_lists:
+        if place in (*theirs, side.layout.namespace, side.layout.scope) or leaf(place) in their_lists:
             continue
         outside = [name for name in side.names if not _is_inside(name, place)]
         names = {squashed(name) for item in items if type(item) is dict for name in item}
         names -= set(map(leaf, outside))
         has_names = not place.endswith("}") and len(names & their_names) >= max(2, len(names) / 2)
         copies = set(_texts([row.get(name) for row in side.sample for name in outside], 1))
-        shared = (set(_texts(items, lists)) & texts for lists, texts in enumerate(their_texts, 1))
-        if has_names or any(texts - copies for texts in shared):
+        shared = [(set(_texts(items, lists)) & texts) - copies for lists, texts in enumerate(their_texts, 1)]
+        if has_names or (any(shared) and not _are_tags(items, len(shared[0]), len(copies & their_texts[0]))):
             places.append(place)
     return places
+
+
+def _are_tags(items: list[Any], shared: int, shared_outside: int) -> bool:
+    """Bare words that recur, or of which the other side has fewer than of the texts beside them."""
+    return all(type(item) is str for item in items) and (
+        2 * len(set(items)) <= len(items) or shared < shared_outside
+    )
 
 
 def _is_inside(name: str, place: str) -> bool:

@@ -84,6 +84,14 @@ FAILS = {
         [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 3], strict=True)],
         [row | {"id": id} for row, id in zip(points("aba"), [1, 2, 9], strict=True)],
     ),
+    "one other number among kept ones": (table(id=[1, 2, 3]), table(id=[1, 2, 9001])),
+    "the only agent is dropped": (
+        [
+            item(f"k{n}", "users", "ida", *["agents", agent] * bool(agent))
+            for n, agent in enumerate(["", "a1", "a2"])
+        ],
+        [mem0(f"k{n}", "ida", **{"agent_id": "a1"} if n == 1 else {}) for n in range(3)],
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -136,6 +144,7 @@ ASKS = {
         table(agent="default", layer="semantic", salience=0.5, origin=""),
     ),
     "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
+    "were numbers, and are now text": (table(user_id=[1, 2, 1]), points(["1", "2", "1"])),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),
@@ -226,6 +235,19 @@ PASSES = {
     "ids and links that are minted together": (
         memories(parent=[None, "r1", "r1"], links=[None, None, [{"to": "r2"}]]),
         memories(parent=[None, "n1", "n1"], links=[None, None, [{"to": "n2"}]], id=["n1", "n2", "n3"]),
+    ),
+    "ids that are counted anew, past a gap": (table(id=[1, 2, 7]), table(id=[1, 2, 3])),
+    "tags that are words, under another name": (
+        table(tags=[["at home", "x"], [], ["été"]]),
+        table(labels=[["at home", "x"], [], ["été"]]),
+    ),
+    "an owner with two names in a namespace": (
+        memories(user_id=["Ida May", "max", "Ida May"]),
+        items(lambda user: ("memories", user.replace("ida", "Ida May"))),
+    ),
+    "a user who has most rows, in a column of an unknown name": (
+        items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "a2")),
+        table(wer=user, user_id=..., agent=["a1", "a2", "a1"]),
     ),
     "flattened names": (memories(metadata={"pinned": True}), table(metadata_pinned=True)),
     "one unit of time": (table(made=DAYS), table(made=[time * 1000 for time in UNIX])),

@@ -10,6 +10,7 @@ from memconform.parity.causes.values import type_cause
 from memconform.parity.checks.check import Check, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.pairing import LOOSELY_PAIRED
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.side import Side
 
 _WITHOUT_NULL = ("chroma",)  # so a copy writes "" for a level that a row lacks
@@ -38,6 +39,25 @@ class OwnerTypesCheck(Check):
             if new is not None and isinstance(new, str) != is_text:
                 cause = type_cause(name, "" if is_text else 0, new)
                 yield difference("lost", pair.old, pair.now, pair.was, cause, name, (old, new))
+
+    def questions(self) -> Iterator[Question]:
+        """mem0 and LangGraph take only text. Any other store could have kept the type."""
+        comparison = self.comparison
+        for was, name in comparison.mapping.owner_fields if comparison.after.layout.levels is None else ():
+            is_text, aside = self._are_texts.get(name), f"type:{name}"
+            has_ids = was in comparison.before.filled and name in comparison.after.filled
+            if (
+                has_ids
+                and is_text not in (None, _is_mostly_text(comparison.before, was))
+                and not comparison.ignores(aside)
+            ):
+                old, new = ("numbers", "text") if is_text else ("text", "numbers")
+                yield Question(
+                    f"The ids in `{name}` were {old}, and are now {new}. "
+                    f"Does the application filter by {new}? "
+                    f"A filter by {old} finds nothing in this store.",
+                    to_ignore("after", aside),
+                )
 
     def _of_empty(self, name: str, old: Any, new: Any) -> Cause | None:
         """Neither is an id, but `IS NULL` finds only one of them."""

@@ -12,7 +12,7 @@ from memconform.base.errors import InputError
 from memconform.parity.learning.fields import learned_fields
 from memconform.parity.learning.identity import Anchors, learned_anchors, only_anchors
 from memconform.parity.learning.owner_doubts import ask_about_owners
-from memconform.parity.learning.owners import learned_owners, only_owners
+from memconform.parity.learning.owners import ask_for_a_holder, learned_owners, only_owners
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
@@ -35,6 +35,8 @@ def learned_mapping(
         after, new.settings, new.sample + [row for _, row in pairs], new.questions, new.unsettled
     )
     owners = learned_owners(old, new, pairs, moves)
+    if after.source.searches_by and not new.settings.levels:
+        ask_for_a_holder(old, owners[0])
     ask_about_owners(old, new, owners, has_queries=bool(pins.queries))
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
     fields, not_compared = learned_fields((old, new), sides, pairs, pins.fields, seal)

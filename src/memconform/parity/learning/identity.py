@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memconform.parity.guesses import ID_NAMES, TEXT_NAMES, kind_named, leaf
 from memconform.parity.learning.partners import ValueMatch, likeliest_pairs, value_matches
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
-from memconform.parity.values import gist_of, id_of, instant_of, sealed_length, unsealed
+from memconform.parity.values import Fields, gist_of, id_of, instant_of, sealed_length, unsealed
 
 _MOST_TEXTS = 3  # that are sought in the rows after
 
@@ -175,6 +175,21 @@ def _holds_other_values(side: SampledSide, rival: str, text: str) -> bool:
     return 2 * sum(other.startswith(one) for one, other in gists) <= len(gists)
 
 
+def _may_be_counted_anew(ids: list[tuple[str, Fields]], name: str, rows: int) -> bool:
+    """Where most ids agree, a new count has kept the order, and has only closed or left some gaps."""
+    pairs = [(id, id_of(other.get(name)) or "") for id, other in ids]
+    if not all(old.isdecimal() for old, _ in pairs):
+        return False
+    if 2 * sum(old == new for old, new in pairs) <= len(pairs):
+        return True
+    numbers = sorted((int(old), int(new) if new.isdecimal() else -1) for old, new in pairs)
+    news = [new for _, new in numbers]
+    is_a_count = max(news) - min(news) < 2 * rows
+    return min(news) >= 0 and (
+        is_a_count or (news == sorted(news) and all(new <= old for old, new in numbers))
+    )
+
+
 def _shared_id(
     old: SampledSide, new: SampledSide, text: str, matches: list[ValueMatch], by_text: Pairs
 ) -> str | None:
@@ -193,7 +208,7 @@ def _shared_id(
     # Two stores that both count from 1 share ids by chance, up to the first gap; no others do.
     # In a library the writer chooses the id. But rows that only look like a library's may be a table's.
     is_given = new.layout.scope or (is_one_library(old, new) and not new.layout.places)
-    may_count = best == own and not is_given and all(id.isdigit() for id, _ in ids)
+    may_count = best == own and not is_given and _may_be_counted_anew(ids, own or "", len(old.rows))
     if best and (agreeing[best] == len(ids) if may_count else 2 * agreeing[best] > len(ids)):
         return best
     sure = Counter(match.new_field for match in matches if not str(old.sample[match.old][old_id]).isdigit())

@@ -153,7 +153,8 @@ class Matching:
             is_in_all = count == len(self._side.sample) or any(
                 len(kinds) > 1 for kinds in self._of_part.values()
             )
-            if 2 * count > values.total() if is_leading else count == values.total() and is_in_all:
+            is_usual = 2 * count > values.total() if self._side.word == "after" else count == values.total()
+            if is_usual if is_leading else count == values.total() and is_in_all:
                 return Part(words=(word,))
         is_new_kind = default_kind(position) not in self._kinds
         return Part((default_kind(position) if is_new_kind else f"level{position + 1}b",))
@@ -163,7 +164,16 @@ class Matching:
         words = {
             fields[name] for ids, fields in self._pairs if name in fields and ids.keys().isdisjoint(kinds)
         }
-        is_an_id = any(not words.isdisjoint(ids) for ids in self._ids.values())
+        # Where other such rows simply lack the part, the word is somebody's id.
+        shapes = [
+            {
+                tuple(ids)
+                for ids, fields in self._pairs
+                if (name in fields) == has_it and ids.keys().isdisjoint(kinds)
+            }
+            for has_it in (True, False)
+        ]
+        is_an_id = any(not words.isdisjoint(ids) for ids in self._ids.values()) or shapes[0] & shapes[1]
         return () if len(words) != 1 or is_an_id else (words.pop() or "",)
 
     def _labels_of_next(self, position: int) -> tuple[str, ...]:

@@ -1,6 +1,7 @@
 """Learning where each side has its owners. One side names the kinds, and the other is matched to it."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 from memconform.parity.guesses import HOLDERS, KINDS, kind_named, leaf
@@ -20,6 +21,8 @@ def guessed_owners(side: SampledSide) -> Owners | None:
 def only_owners(side: SampledSide) -> Owners:
     """Every field is compared, so only searches cannot do without owners."""
     if owners := guessed_owners(side):
+        if side.rows.source.searches_by:
+            ask_for_a_holder(side, owners)
         return owners
     return _unknown(side) if side.rows.source.searches_by else Owners(side.layout, [])
 
@@ -63,7 +66,7 @@ class _Sides:
     def named_before(self, named: Owners, *, is_by_position: bool) -> tuple[Owners, Owners]:
         matched = self._after(named)
         if unnamed := _more_levels(self.old, self.new, (named, matched), self.pairs):
-            is_below = set(named.kinds) <= set(KINDS) - set(HOLDERS)  # as an agent is below its user
+            is_below = _lacks_a_holder(named)
             named = Owners(
                 self.old.layout, [*unnamed, *named.levels] if is_below else [*named.levels, *unnamed]
             )
@@ -186,13 +189,32 @@ def _by_position(side: SampledSide) -> Owners | None:
     return Owners(side.layout, levels) if parts else None
 
 
-def _likeliest_owner(side: SampledSide) -> str | None:
-    """Only to propose it: the first field that has a word in every row, and some word in several."""
+def _likeliest_owner(side: SampledSide, but: Collection[str] = ()) -> str | None:
+    """Only to propose it: the first field that has a word or a name in every row, and some in several."""
     for name in sorted(side.names, key=lambda name: str not in map(type, side.values.get(name, ()))):
         values = side.values.get(name, [])
-        if side.has_words_in(name) and len(set(values)) < len(values):
+        if name not in but and side.has_words_in(name, most=2) and len(set(values)) < len(values):
             return name
     return None
+
+
+def ask_for_a_holder(side: SampledSide, owners: Owners) -> None:
+    """Searches are made as the known levels, so an agent alone would leave the users untried."""
+    is_open = not side.settings.levels and side.layout.levels is None and not owners.parts
+    if is_open and _lacks_a_holder(owners) and (name := _likeliest_owner(side, owners.fields)):
+        flag = side.flag("levels")
+        side.ask(
+            f"Does `{name}` {side.word} hold the user? "
+            f"Searches are made only as the {owners.kinds[0]}, so a leak "
+            f"between users would go unseen. If there are no users, give {flag} {','.join(owners.levels)}.",
+            *(flag, ",".join([f"{name}=user", *owners.levels])),
+            about="levels",
+        )
+
+
+def _lacks_a_holder(owners: Owners) -> bool:
+    """Its levels lie below a user, as an agent does."""
+    return set() < set(owners.kinds) <= set(KINDS) - set(HOLDERS)
 
 
 def _unknown(side: SampledSide) -> Owners:

@@ -75,11 +75,11 @@ class SampledSide:
             name in self.values or name not in self.rows.filled
         )
 
-    def has_words_in(self, name: str) -> bool:
+    def has_words_in(self, name: str, most: int = 1) -> bool:
         """Whether every sampled row has a whole number or one word there, as an id or an owner would be."""
         values = self.values.get(name, ())
         return len(values) == len(self.sample) and all(
-            type(v) is int or (type(v) is str and " " not in v and not instant_of(v)) for v in values
+            type(v) is int or (type(v) is str and v.count(" ") < most and not instant_of(v)) for v in values
         )
 
     def flag(self, name: str) -> str:
