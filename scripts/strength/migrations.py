@@ -110,6 +110,12 @@ def main() -> int:
     print_table("by side after", outcomes, lambda each: each.route[1])
     print(f"faults that fail outright: {share(outcomes, faulty=True)}")
     print(f"right migrations that pass with no question: {share(outcomes, faulty=False)}")
+    if not options.conversations:
+        plain = [each for each in outcomes if not (each.fault or migration_of(each.seed).needs_a_decision)]
+        print(
+            "  of those with no new field or vector, "
+            f"and no renamed flag or constant: {share(plain, faulty=False)}"
+        )
     print(f"failures that were renamed: {sum(each.renamed is not None for each in outcomes)}")
     flawed = 0
     for (_, name), test in FLAWS.items():

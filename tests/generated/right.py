@@ -12,6 +12,7 @@ METRICS = ("Cosine", "Dot", "Euclid")
 _WEIGHTS = dict.fromkeys(LAYOUTS, 4) | {"mem0": 10, "langgraph": 14, "connector": 8, "live qdrant": 1}
 _WEIGHTS |= {"qdrant": 6, "chroma": 6, "mem0 payloads": 2, "mem0 points": 3, "records": 3}
 _HARMLESS = {"migrated_at": MIGRATED, "schema_version": 2, "migrated_from": "v1", "lote": "2026-11"}
+_FLAGS_AND_CONSTANTS = ("pinned", "checked", "source")
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,14 @@ class Migration:
     @property
     def layouts(self):
         return self.before.layout.name, self.after.layout.name
+
+    @property
+    def needs_a_decision(self):
+        """Whether it does what the design must ask about, however right it is."""
+        before, after = self.before, self.after
+        is_renamed = (before.name_of(role) != after.name_of(role) for role in _FLAGS_AND_CONSTANTS)
+        has_new_vectors = "vector" in after.rows[0] and "vector" not in before.rows[0]
+        return "harmless" in after.names or any(is_renamed) or has_new_vectors
 
     @property
     def within_a_library(self):

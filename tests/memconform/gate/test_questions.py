@@ -82,3 +82,22 @@ def test_fields_and_the_floor_of_the_policy_reach_parity(tmp_path, monkeypatch):
     run("gate", saved(tmp_path / "memconform.toml", config))
     assert [(job.pins.fields, job.sampling.min_overlap) for job in jobs] == [({"m.x": "y"}, 0.1)]
     assert "fields takes" in run("gate", saved(tmp_path / "memconform.toml", config.replace('"y"', "1"))).err
+
+
+def test_the_gate_takes_the_options_of_a_rollout(tmp_path):
+    saved(tmp_path / "a.jsonl", [mem0("m1", "ida"), mem0("m2", "ida"), mem0("m3", "max")])
+    after = [mem0(id, "ida", app_id="north", set="notes") for id in ("m1", "m2")]
+    saved(tmp_path / "b.jsonl", [after[0], mem0("h1", "ida", set="help")])
+    saved(tmp_path / "o.csv", "before.user,after.app,after.user\nida,north,ida\nmax,south,max\n")
+    keys = 'owners = "o.csv"\nonly = ["user=ida"]\nafter_mapping = { where = ["set=notes"] }\n'
+    config = saved(
+        tmp_path / "memconform.toml", f'[parity]\n{SIDES}{keys}live = true\nsettle = 0\nrepair = "r.jsonl"'
+    )
+    assert run("gate", config).code == 1
+    assert (
+        '"action": "copy", "id": "m2"' in (listed := (tmp_path / "r.jsonl").read_text())
+        and "missed-write" in listed
+    )
+    saved(tmp_path / "b.jsonl", after)
+    ran = run("gate", saved(config, f'[parity]\n{SIDES}{keys}recheck = "r.jsonl"'))
+    assert ran.code == 0 and "recheck" in ran.out
