@@ -7,6 +7,7 @@ from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.sketches import FLOAT16_EPSILON, PROJECTIONS, TOLERANCE
+from memconform.stores.source import PLAIN
 
 # If this share of the vectors changed, the rows were embedded again. The others are then a question.
 _EMBEDDED_AGAIN = 0.9
@@ -15,6 +16,13 @@ _CLOSE = " AND ".join(f"abs(a.p{at} - b.p{at}) < {TOLERANCE}" for at in range(PR
 SAME = f"(a.dimensions = b.dimensions AND {_CLOSE})"
 RESCALED = f"({SAME} AND abs(a.length - b.length) > {FLOAT16_EPSILON} * a.length)"
 COMPARABLE = f"FROM {PAIRED} WHERE a.text = b.text AND a.dimensions > 0 AND b.dimensions > 0 AND NOT b.hidden"
+
+
+def is_one_kind(comparison: Comparison) -> bool:
+    """Of store. Plain tables are of one kind only within one product."""
+    old, new = comparison.sources
+    products = {each.table_settings and each.table_settings.product for each in (old, new)}
+    return old.layout.name == new.layout.name and (old.layout.name not in PLAIN or len(products) == 1)
 
 
 class VectorSummary:

@@ -7,7 +7,7 @@ from memconform.parity.comparison import Comparison
 from memconform.parity.mapping import BEFORE
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.vector_summary import VectorSummary
+from memconform.parity.vector_summary import VectorSummary, is_one_kind
 from memconform.stores.source import SearchSettings
 
 EXPIRY, NAMES, DIMENSIONS = "default-expiry", "vector.names", "vector.dimensions"
@@ -64,8 +64,9 @@ class SettingsCheck(Check):
         if not (old and new and old.vectors and new.vectors):
             return
         # Each kind of store has its own names, so between two kinds only their number can be compared.
-        is_one_kind = self.comparison.before.layout.name == self.comparison.after.layout.name
-        if len(old.vectors) != len(new.vectors) or (is_one_kind and _names(old) != _names(new)):
+        if len(old.vectors) != len(new.vectors) or (
+            is_one_kind(self.comparison) and _names(old) != _names(new)
+        ):
             yield (
                 NAMES,
                 f"The vectors were {_names(old)}, and are {_names(new)}. Does the application know? "

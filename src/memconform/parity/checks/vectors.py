@@ -27,7 +27,7 @@ from memconform.parity.vector_summary import COMPARABLE, RESCALED, SAME, VectorS
 from memconform.parity.workspace import listed_numbers
 from memconform.stores.calls import SearchFailed
 from memconform.stores.row import MEM0
-from memconform.stores.source import StoredRow
+from memconform.stores.source import PLAIN, StoredRow
 
 _ROWS_TRIED_FOR_A_SWAP = 100  # if most have another row's vector, that is the cause; more would not tell more
 
@@ -84,7 +84,13 @@ class VectorsCheck(Check):
             return
         is_searched_mem0 = self._is_from_mem0 and Searches(comparison).were_made_before
         is_bare_table = self._are_judged and not (old or new or self._are_expected) and is_searched_mem0
-        if (old and not comparison.after.layout.has_vectors) or is_bare_table:
+        # A store may keep its vectors to itself. Its hits are then held to those before.
+        is_shown = (
+            self._were_searched
+            and Searches(comparison).were_made_before
+            and comparison.after.layout.name not in PLAIN
+        )
+        if (old and not comparison.after.layout.has_vectors and not is_shown) or is_bare_table:
             yield Question(
                 "The rows before have vectors, and the rows after show none that can be read. Are they kept "
                 "elsewhere? If they are lost, no search by meaning finds these rows.",

@@ -203,7 +203,7 @@ def _fell_and_rose(asked: Sequence[_Asked]) -> tuple[int, int]:
 
 
 def _clear_drop(asked: Sequence[_Asked], tests: int = 1) -> Answered | None:
-    """At one depth; or by all places, which show a small drop at several. They share the chance of an alarm."""
+    """At one depth; or by all places, which show a small drop at several depths."""
     drops = (each for top in DEPTHS if (each := _answered(asked, top)).after < (each.before or 0))
     worst = min(drops, key=lambda each: each.p_value or 0, default=None)
     chance = min(worst.p_value or 0, sign_test(*_fell_and_rose(asked))) if worst else 1

@@ -13,7 +13,7 @@ from memconform.parity.finder import Search, SearchRank
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.searches import RowPair, Searches
-from memconform.parity.vector_summary import RESCALED, SAME, VectorSummary
+from memconform.parity.vector_summary import RESCALED, SAME, VectorSummary, is_one_kind
 from memconform.parity.workspace import listed_numbers
 
 _MOST_SEARCHES = 200  # each is made of the store before too
@@ -92,7 +92,14 @@ class Neighbours(Check):
             return "you set them aside"
         if self._vectors.are_new:
             return "a new embedder is meant to find other rows; --cues measures how many"
-        return "the metric may differ" if self._vectors.metric_may_differ else None
+        return "the metric may differ" if self._vectors.metric_may_differ or self._is_metric_guessed else None
+
+    @property
+    def _is_metric_guessed(self) -> bool:
+        """Without an index, each search names its metric, and parity takes the store's usual one."""
+        sides = zip(self.comparison.sources, self._vectors.metrics, strict=True)
+        is_guessed = any(source.searches_by == "vector" and not metric for source, metric in sides)
+        return is_guessed and not (is_one_kind(self.comparison) or self._vectors.rank_alike)
 
     @property
     def _differing(self) -> list[RowPair]:
