@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import faiss
 import numpy as np
 import pytest
 
@@ -68,6 +69,26 @@ def test_one_owners_recall_decides(parity, skipped, recall, verdict):
     assert ran.causes == ({"low-recall"} if verdict == "failed" else set())
     aside = parity(Store(), Store(skipping(skipped), seed=1), *ASIDE)
     assert aside.verdict == verdict.replace("undecided", "passed")
+
+
+def test_the_ordinary_misses_of_a_real_index_pass(app):
+    vectors = np.random.default_rng(0).normal(size=(1000, 24)).astype(np.float32)
+    rows = [{"id": n, "text": f"fact{n} word{n} is here", "user_id": "ann"} for n in range(len(vectors))]
+    index = faiss.IndexHNSWFlat(24, 16)
+    for vector in vectors:  # one by one, so that the graph is the same in each run
+        index.add(vector[None])
+
+    class Indexed:
+        def rows(self):
+            return [row | {"vector": vector.tolist()} for row, vector in zip(rows, vectors, strict=True)]
+
+        def search(self, scope, cue, limit):
+            _, [near] = index.search(vectors[None, int(cue.split()[0][4:])], limit)
+            return [rows[n] for n in near if scope["user_id"] == "ann"]
+
+    app.new, before = Indexed, saved(Path("old.jsonl"), Indexed().rows())
+    ran = run("parity", before, "--after", "app:new", "--searches", "50", "--json", "-")
+    assert ran.code == 0 and 0.9 < ran.json["recall"]["recall"] < 1
 
 
 def test_an_index_that_was_as_poor_before_is_no_difference(parity):

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
+from memconform.parity.causes import OF_A_SEARCH
 from memconform.parity.causes.summary import Group
 from memconform.parity.differences import Conversation, Difference
 from memconform.parity.reports.retrieval import answer_lines, recall_lines
@@ -81,12 +82,14 @@ def conversation_of(conversation: Conversation) -> str:
 
 def query_of(difference: Difference) -> str:
     query = f"at {spelled(difference.query)}" if difference.query else "without an owner"
+    if difference.cause in OF_A_SEARCH:
+        return f"the row is still there, and the search was made {query}"
     return f"a query {query} {'now sees it' if difference.kind == 'widened' else 'no longer sees it'}"
 
 
 def values_of(difference: Difference) -> str:
     shown = [json.dumps(value, ensure_ascii=False) for value in difference.values or ()]
-    if difference.field is None:  # the row's text, which did not change
+    if difference.field is None or difference.cause in OF_A_SEARCH:  # the row's text, which did not change
         shown = [text for text in shown if text != "null"]
     return " -> ".join(
         text

@@ -85,7 +85,7 @@ class KnownAnswers(Check):
             fell, rose = _fell_and_rose(self._asked)
             yield (
                 f"fewer questions find their answer: {self._told(drop)}. In all, {fell:,} answers fell "
-                f"and {rose:,} rose, which is no chance. Look at the embedder, the metric and the index"
+                f"and {rose:,} rose. The drop is too large for chance; check the embedder, metric and index"
             )
 
     def questions(self) -> Iterator[Question]:

@@ -101,7 +101,7 @@ class IndexRecall(Check):
             yield Question(
                 f"For {owners}, the index gives {percent(low.found, low.nearest)} of the rows that an exact "
                 f"search of its own vectors gives, as for row {line} of the store after. Is that enough? "
-                "If not, let the index look at more candidates, as with `ef_search` or `probes`.",
+                "If not, let the index look at more candidates, as with a larger ef_search.",
                 to_ignore("after", RECALL),
             )
 
