@@ -7,7 +7,7 @@ import os
 import re
 import socket
 import threading
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager, suppress
 from typing import Any
 
@@ -73,6 +73,7 @@ class PostgresReader:
         self._url = url
         self._timeout = timeout
         self._cursor_numbers = itertools.count()
+        self._role: str | None = None
 
     def has_table(self, table: str) -> bool:
         """Whether a table or view of exactly this name is on the search path."""
@@ -115,6 +116,19 @@ class PostgresReader:
         finally:
             with suppress(InputError), self._guarded():
                 rows.close()
+
+    def answer(self, query: sql.Composed, settings: Mapping[str, str]) -> list[tuple[Any, ...]]:
+        """In binary, in a transaction of its own, and with no cursor, which Postgres would plan otherwise."""
+        self._end()
+        self._begin(self._role)
+        try:
+            with self._guarded():
+                for setting in settings.items():
+                    self._connection.execute("SELECT set_config(%s, %s, true)", setting)
+                cursor = self._connection.cursor(binary=True, row_factory=tuple_row)
+                return cursor.execute(query, prepare=False).fetchall()
+        finally:
+            self._end()
 
     def other_schemas_with(self, table: str) -> list[str]:
         """The schemas that have a table of this name which the search path does not lead to."""
@@ -184,6 +198,7 @@ class PostgresReader:
             return self._connection.execute(query, parameters).fetchall()
 
     def _begin(self, role: str | None) -> None:
+        self._role = role
         self._connection.read_only = True
         self._connection.isolation_level = psycopg.IsolationLevel.REPEATABLE_READ
         with self._guarded():

@@ -22,6 +22,9 @@ Wanted = Mapping[str, Collection[str]]
 
 PLAIN = ("table", "custom")  # the names of layouts that the application chose
 LINKS = "graph:links"  # the companion of any store that links its rows
+# Of a store that may filter after its search: FAISS counts the searches that this starves, and a table of
+# pgvector counts its rows if Postgres has no statistics to plan by.
+LATE_FILTER, NO_STATISTICS = "faiss:fetch_k", "pgvector:statistics"
 
 
 class Located(NamedTuple):

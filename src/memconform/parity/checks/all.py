@@ -5,6 +5,7 @@ from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
 from memconform.parity.checks.fields import FieldsCheck
+from memconform.parity.checks.late_filter import LateFilterCheck
 from memconform.parity.checks.legacy import LegacyCheck
 from memconform.parity.checks.links import LinksCheck
 from memconform.parity.checks.listing import ListingCheck
@@ -40,5 +41,6 @@ CHECKS: tuple[type[Check], ...] = (
     CompanionsCheck,
     MetricCheck,
     SettingsCheck,
+    LateFilterCheck,
     TablesCheck,
 )

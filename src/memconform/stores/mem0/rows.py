@@ -26,7 +26,9 @@ class Mem0Rows(StoreSource):
         self.identities = backend.identities
         self.searches_by = "vector" if backend.searches_by else None
         # mem0 chooses no metric on pgvector: it always asks for the cosine.
-        self.search_settings = backend.search_settings or SearchSettings((VectorSettings(metric="cosine"),))
+        if backend.layout.name == TABLE.name:
+            backend.search_settings = SearchSettings((VectorSettings(metric="cosine"),))
+        self.search_settings = backend.search_settings
         self.most_results = backend.most_results
         self.doubts, self.table_settings = backend.doubts, backend.table_settings
         self.is_paged, self.is_a_copy = backend.is_paged, backend.is_a_copy

@@ -11,9 +11,13 @@ from memconform.stores.sql.tables import table_source
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
     if not is_a(value, "psycopg", "Connection", "AsyncConnection"):
         return None
+    from memconform.stores.sql.pgvector import PgvectorSource
     from memconform.stores.sql.postgres_database import PostgresDatabase
 
-    return table_source(PostgresDatabase.beside(value, name), chosen, name, is_object=True)
+    source = table_source(PostgresDatabase.beside(value, name), chosen, name, is_object=True)
+    if isinstance(source, PgvectorSource):
+        source.tune_as(value)
+    return source
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
