@@ -56,24 +56,38 @@ def place_for(backend, request):
     return request.getfixturevalue("tmp_path") / "store"
 
 
-def parity(before, after, *, ignore=()):
+def parity(before, after, *, ignore=(), **options):
     with opened(before) as old, opened(after) as new:
-        return parity_between(old, new, pins=Pins(before=SideSettings(ignore=ignore)))
+        return parity_between(old, new, pins=Pins(before=SideSettings(ignore=ignore)), **options)
 
 
 def fields_of(store):
     return [row.fields for row in read(store)[1]]
 
 
-def assert_passes(before, after):
-    result = parity(before, after)
+def assert_passes(before, after, **options):
+    result = parity(before, after, **options)
     assert result.verdict == "passed", ([group.title for group in result.standing.groups], result.questions)
 
 
-def first_cause(before, after):
-    result = parity(before, after)
+def first_cause(before, after, **options):
+    result = parity(before, after, **options)
     assert result.verdict == "failed"
     return result.standing.groups[0].title
+
+
+def objections(before, after):
+    result = parity(before, after)
+    assert result.verdict == "failed", result.questions
+    return list(result.objections)
+
+
+def question(before, after, **options):
+    """The only one."""
+    result = parity(before, after, **options)
+    assert result.verdict != "failed", ([group.title for group in result.standing.groups], result.objections)
+    [asked] = result.questions
+    return asked
 
 
 def execute(path, *statements):

@@ -34,7 +34,7 @@ def assert_is_the_table(store):
     assert_whole(source, rows, memories(PAST_A_PAGE), lambda fields: fields["text"])
     assert FOURTH in [row.fields for row in rows]
     assert (source.layout.id, source.layout.levels, source.layout.can_filter) == ("id", None, True)
-    assert source.searches_by is None
+    assert source.searches_by == ("vector" if source.table_settings.product == "Postgres" else None)
     return source
 
 

@@ -105,6 +105,10 @@ def _store_at(
     for kind in CheckpointTables, SessionTables, AdkTables:
         if own := kind.own_tables(database, table):
             return kind, own
+    if database.product.startswith("Postgres") and {*database.columns(table).values()} & {*_VECTOR_TYPES}:
+        from memconform.stores.sql.pgvector import PgvectorSource  # loads the driver
+
+        return PgvectorSource, []
     return TableSource, []
 
 
