@@ -8,6 +8,7 @@
 
 import os
 import pwd
+import re
 import secrets
 import shutil
 import signal
@@ -71,6 +72,30 @@ def postgres_server() -> Iterator[str]:
         # SIGINT is Postgres's fast shutdown; after SIGTERM it would wait for every client to leave.
         with _serving(command, Path(folder), ping, signal.SIGINT, **account) as port:
             yield url(port)
+
+
+@contextmanager
+def mongodb_server() -> Iterator[str]:
+    """The URL of an empty MongoDB, as a superuser with a password. Only the tests start one."""
+    import pymongo
+
+    password = secrets.token_hex(12)
+    with tempfile.TemporaryDirectory(prefix="memconform-mongodb-") as folder:
+
+        def add_user(port: int) -> None:  # until it has one, it lets a client on the same machine do this
+            with pymongo.MongoClient(HOST, port) as client:
+                client.admin.command("createUser", "legacy", pwd=password, roles=["root"])
+
+        options = [
+            "--dbpath=.",
+            "--auth",
+            f"--bind_ip={HOST}",
+            "--nounixsocket",
+            "--wiredTigerCacheSizeGB=0.25",
+        ]
+        command = [_program("mongod"), *options, "--setParameter=ttlMonitorEnabled=false", "--port"]
+        with _serving(command, Path(folder), add_user, signal.SIGKILL) as port:
+            yield f"mongodb://legacy:{password}@{HOST}:{port}"
 
 
 def _program(name: str) -> str:
@@ -146,8 +171,8 @@ def _serving(
 def _comes_up(process: subprocess.Popen[bytes], port: int, ping: Callable[[int], None], log: Path) -> bool:
     deadline = time.monotonic() + START_SECONDS
     while process.poll() is None and time.monotonic() < deadline:
-        # Both servers log this once they hold the port, so we never knock on another's.
-        if b"eady to accept connections" in log.read_bytes():
+        # Each server logs this once it holds the port, so we never knock on another's.
+        if re.search(b"eady to accept connections|Waiting for connections", log.read_bytes()):
             with suppress(redis.RedisError, psycopg.OperationalError):
                 ping(port)
                 return True

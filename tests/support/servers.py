@@ -6,7 +6,7 @@ import psycopg
 import pytest
 import redis
 
-from scripts.servers import postgres_server, redis_server
+from scripts.servers import mongodb_server, postgres_server, redis_server
 
 _database_numbers = itertools.count()
 
@@ -23,6 +23,18 @@ def postgres_server_url():
         with psycopg.connect(url.removesuffix("postgres") + "template1", autocommit=True) as template:
             template.execute("CREATE EXTENSION vector")
         yield url
+
+
+@pytest.fixture(scope="session")
+def mongodb_server_url():
+    with mongodb_server() as url:
+        yield url
+
+
+@pytest.fixture
+def mongodb_url(mongodb_server_url):
+    """A database of MongoDB that has no collections. The URL holds a password."""
+    return f"{mongodb_server_url}/test_{next(_database_numbers)}?authSource=admin"
 
 
 @pytest.fixture

@@ -35,7 +35,7 @@ def _source_of(value: object, name: str) -> Source:
     with opening(name):
         if isinstance(value, Source):
             return value
-        if callable(getattr(value, "rows", None)):
+        if _has_rows(value):
             return CustomSource(value, name)
         held, chosen = value if isinstance(value, tuple) and _is_pair(value) else (value, None)
         unloadable: list[str] = []
@@ -67,6 +67,12 @@ def source_at(location: str) -> Source | None:
             if connector.at_location and (source := connector.at_location(place, chosen or None, name)):
                 return source
     return None
+
+
+def _has_rows(value: object) -> bool:
+    """A pymongo object answers to every name, with a collection."""
+    is_its_own = inspect.getattr_static(value, "rows", None) or not hasattr(value, "any_other_name")
+    return bool(is_its_own) and callable(getattr(value, "rows", None))
 
 
 def _is_pair(value: tuple[Any, ...]) -> bool:

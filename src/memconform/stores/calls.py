@@ -105,6 +105,7 @@ def _is_of_the_machine(error: BaseException | None) -> bool:
     if error is None:
         return False
     is_outage = is_a(error, "httpx", "HTTPError") or is_a(error, "psycopg", "OperationalError")
+    is_outage = is_outage or is_a(error, "pymongo", "ConnectionFailure")
     is_missing = isinstance(error, OSError | ImportError | MemoryError) or bool(advice_on(error))
     return is_outage or is_missing or _is_of_the_machine(error.__context__)
 

@@ -163,7 +163,10 @@ def test_the_manuals_connector_works():
     page = (REPOSITORY / "docs/reference/connectors.md").read_text(encoding="utf-8")
     note = SimpleNamespace(id=1, body="likes tea", owner="ann")
     app = SimpleNamespace(all_notes=lambda: [note], search=lambda user, cue, limit: [note] * (user == "ann"))
-    exec(page.partition("```python")[2].partition("```")[0], names := {"app": app})
+    exec(
+        page.partition("## Your own connector")[2].partition("```python")[2].partition("```")[0],
+        names := {"app": app},
+    )
     with opened(names["Notes"]()) as source:
         [row] = source.rows()
         assert source.search(Query((("user", "ann"),), {}), "tea", 1) == [Match(row.fields)]

@@ -1,27 +1,120 @@
-"""LangGraph: an application's store, in memory, on SQLite or on Postgres, sync or async."""
+"""LangGraph: an application's store of any class, sync or async."""
 
 import re
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.sweeping import private_folder
 from memconform.stores.calls import NO_EXTENSIONS, waiting_in
 from memconform.stores.connector import Connector, clone, is_a, library, with_version
+from memconform.stores.langgraph.any_store import ListedItems
 from memconform.stores.langgraph.tables import Item, LangGraphItems, LangGraphTables
+from memconform.stores.mongodb.items import MongoItems
 from memconform.stores.places import object_identity
-from memconform.stores.source import Match, Query, SearchSettings, Source, VectorSettings, metric_named
+from memconform.stores.source import (
+    Match,
+    Query,
+    SearchSettings,
+    Source,
+    VectorSettings,
+    Wanted,
+    metric_named,
+)
 from memconform.stores.sql.clients import psycopg_database
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
-from memconform.stores.store import Cue, is_scalar
+from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
 from memconform.stores.values import as_json
 
+_IN_SQL = ("SqliteStore", "AsyncSqliteStore", "PostgresStore", "AsyncPostgresStore")
+_PROBED = 5  # namespaces, as some may hold only items without a vector
 
-class LangGraphSource(LangGraphItems):
+
+class _Searched(StoreSource):
+    """Searched through the application's store."""
+
+    _store: Any
+    _wait: Callable[[Any], Any]
+
+    def can_filter_on(self, path: str, value: object) -> bool:
+        return bool(re.fullmatch(r"value\.\w+", path, re.ASCII)) and is_scalar(value)
+
+    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
+        base = library("langgraph.store.base", "langgraph", self.name)
+        conditions = {path.removeprefix("value."): value for path, value in query.fields.items()}
+        options = {"query": cue, "filter": conditions or None, "limit": limit}
+        try:
+            found = self._search(query.namespace, options | _without_refresh(self.name))
+        except base.InvalidNamespaceError:  # nobody can be served under such a name
+            return []
+        except Exception as error:
+            if is_a(error, "psycopg", "UndefinedTable", "UndefinedColumn"):
+                raise InputError(
+                    f"{self.name} cannot be searched until `setup()` migrates its tables, and memconform "
+                    "changes no store. Run `setup()` yourself, or give the database's URL, which is only read"
+                ) from None
+            raise
+        return [Match(_fields(item), item.score) for item in found]
+
+    def _search(self, namespace: tuple[str, ...], options: dict[str, Any]) -> Any:
+        return self._call(self._store, "search", namespace, **options)
+
+    def _call(self, store: Any, method: str, *arguments: Any, **options: Any) -> Any:
+        if not hasattr(store, "loop"):
+            with suppress(NotImplementedError):  # it may have only the async calls
+                return getattr(store, method)(*arguments, **options)
+        return self._wait(getattr(store, f"a{method}")(*arguments, **options))
+
+
+class OtherStore(_Searched):
+    def __init__(self, store: Any, name: str) -> None:
+        super().__init__(f"{name} (LangGraph's {type(store).__name__})", "store")
+        self._store, self._wait = store, waiting_in(getattr(store, "loop", None), name)
+        _require_open_loop(store, name)
+        index = getattr(store, "index_config", None) or {}
+        self._items: StoreSource
+        if is_a(store, "langgraph", "MongoDBStore"):
+            self._items = MongoItems(store.collection, name, store)
+            metric = metric_named(index.get("relevance_score_fn") or "cosine")
+            vectors = (VectorSettings(text_field(index) or "", index.get("dims"), metric),) if index else ()
+            self.search_settings = replace(self._items.search_settings or SearchSettings(), vectors=vectors)
+        else:
+            namespaces = partial(self._call, store, "list_namespaces")
+            self._items = ListedItems(store, name, self._page, namespaces, _fields)
+            self.search_settings = SearchSettings(expiry=_expiry(store))
+        self.identities, self.filters, self.is_paged = self._items.identities, self._items.filters, True
+        self.layout = replace(self._items.layout, text=text_field(index))
+        self.searches_by = "text" if index or (not hasattr(store, "index_config") and self._ranks()) else None
+
+    def count(self) -> int | None:
+        return self._items.count()
+
+    def narrow(self, wanted: Wanted) -> None:
+        self._items.narrow(wanted)
+
+    def listing(self, page_rows: int) -> Iterator[Listed]:
+        yield from self._items.listing(page_rows)
+        self.companions = self._items.companions
+
+    def _page(self, namespace: tuple[str, ...], **options: Any) -> Any:
+        return self._search(namespace, options | _without_refresh(self.name))
+
+    def _ranks(self) -> bool:
+        """A store without an index gives no score, or fails in a way of its own."""
+        with suppress(Exception):
+            for namespace in self._call(self._store, "list_namespaces", limit=_PROBED):
+                found = self._page(tuple(namespace), query="memory", limit=1)
+                if any(getattr(item, "score", None) is not None for item in found):
+                    return True
+        return False
+
+
+class LangGraphSource(_Searched, LangGraphItems):
     def __init__(self, store: Any, name: str) -> None:
         self._store = store
         self._wait = waiting_in(getattr(store, "loop", None), name)
@@ -35,6 +128,7 @@ class LangGraphSource(LangGraphItems):
             self._tables = LangGraphTables(database, "store", name, has_index=bool(index))
             self.identities, self.doubts = self._tables.identities, self._tables.doubts
             self.companions, self.table_settings = self._tables.companions, self._tables.table_settings
+            self.filters, self.is_at_one_instant = self._tables.filters, self._tables.is_at_one_instant
         super().__init__(f"{name} ({with_version(distribution)})", "store")
         self.searches_by = "text" if index else None
         self.search_settings = _search_settings(store, index or {})
@@ -42,6 +136,10 @@ class LangGraphSource(LangGraphItems):
 
     def count(self) -> int:
         return self._tables.count() if self._tables else sum(map(len, list(self._store._data.values())))
+
+    def narrow(self, wanted: Wanted) -> None:
+        if self._tables:
+            self._tables.narrow(wanted)
 
     def marker(self) -> object:
         return self._tables and self._tables.marker()
@@ -61,35 +159,9 @@ class LangGraphSource(LangGraphItems):
             return None
         return "expired" if datetime.fromisoformat(fields["expires_at"]) <= datetime.now(UTC) else None
 
-    def can_filter_on(self, path: str, value: object) -> bool:
-        return bool(re.fullmatch(r"value\.\w+", path, re.ASCII)) and is_scalar(value)
-
-    def nearest(self, query: Query, cue: Cue, limit: int) -> list[Match]:
-        base = library("langgraph.store.base", "langgraph", self.name)
-        conditions = {path.removeprefix("value."): value for path, value in query.fields.items()}
-        options = {"query": cue, "filter": conditions or None, "limit": limit}
-        if "refresh_ttl" in base.SearchOp._fields:  # by default, a search moves the expiry of what it finds
-            options["refresh_ttl"] = False
-        try:
-            found = self._wait(self._search(query.namespace, options))
-        except base.InvalidNamespaceError:  # nobody can be served under such a name
-            return []
-        except Exception as error:
-            if is_a(error, "psycopg", "UndefinedTable", "UndefinedColumn"):
-                raise InputError(
-                    f"{self.name} cannot be searched until `setup()` migrates its tables, and memconform "
-                    "changes no store. Run `setup()` yourself, or give the database's URL, which is only read"
-                ) from None
-            raise
-        return [Match(_fields(item), item.score) for item in found]
-
     def _search(self, namespace: tuple[str, ...], options: dict[str, Any]) -> Any:
-        is_async = hasattr(self._store, "loop")
-        if is_async and self._store.loop.is_closed():
-            raise InputError(
-                f"the event loop of {self.name} is closed; make the function that returns it `async def`"
-            )
-        return (self._searched.asearch if is_async else self._searched.search)(namespace, **options)
+        _require_open_loop(self._store, self.name)
+        return self._call(self._searched, "search", namespace, **options)
 
     @cached_property
     def _searched(self) -> Any:
@@ -119,6 +191,17 @@ class LangGraphSource(LangGraphItems):
         return copy
 
 
+def _require_open_loop(store: Any, name: str) -> None:
+    if getattr(store, "loop", None) and store.loop.is_closed():
+        raise InputError(f"the event loop of {name} is closed; make the function that returns it `async def`")
+
+
+def _without_refresh(name: str) -> dict[str, bool]:
+    """By default, a search moves the expiry of what it finds. Older versions have no expiry."""
+    base = library("langgraph.store.base", "langgraph", name)
+    return {"refresh_ttl": False} if "refresh_ttl" in base.SearchOp._fields else {}
+
+
 def _fields(item: Any) -> dict[str, Any]:
     names = ("namespace", "key", "value", "created_at", "updated_at")
     return {name: as_json(getattr(item, name)) for name in names}
@@ -128,11 +211,16 @@ def _search_settings(store: Any, index: dict[str, Any]) -> SearchSettings:
     is_in_memory = is_a(store, "langgraph", "InMemoryStore")  # which has one metric
     metric = metric_named("cosine" if is_in_memory else index.get("distance_type", "cosine"))
     names = sorted(_indexed_fields(index) or ["$"]) if index else []
-    ttl, expiry = getattr(store, "ttl_config", None) or {}, None
-    if (minutes := ttl.get("default_ttl")) is not None:
-        last = "read or written" if ttl.get("refresh_on_read", True) else "written"
-        expiry = f"{minutes:,.12g} minutes after it is {last}"
-    return SearchSettings(tuple(VectorSettings(name, index.get("dims"), metric) for name in names), expiry)
+    vectors = tuple(VectorSettings(name, index.get("dims"), metric) for name in names)
+    return SearchSettings(vectors, _expiry(store))
+
+
+def _expiry(store: Any) -> str | None:
+    ttl = getattr(store, "ttl_config", None) or {}
+    if (minutes := ttl.get("default_ttl")) is None:
+        return None
+    last = "read or written" if ttl.get("refresh_on_read", True) else "written"
+    return f"{minutes:,.12g} minutes after it is {last}"
 
 
 def _indexed_fields(index: dict[str, Any]) -> list[str]:
@@ -151,12 +239,7 @@ def _database(store: Any, name: str, wait: Callable[[Any], Any]) -> tuple[str, D
         if not database.columns("store"):
             raise InputError(f"{name}: its SQLite database has no table store; is the path right?")
         return "langgraph-checkpoint-sqlite", database
-    if is_a(store, "langgraph", "PostgresStore", "AsyncPostgresStore"):
-        return "langgraph-checkpoint-postgres", psycopg_database(store.conn, name, "store", wait)
-    raise InputError(
-        f"{name} is a {type(store).__name__}, and memconform can list LangGraph's store only in memory, "
-        "on SQLite and on Postgres. Return an object with a method rows() instead"
-    )
+    return "langgraph-checkpoint-postgres", psycopg_database(store.conn, name, "store", wait)
 
 
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
@@ -164,7 +247,8 @@ def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
         return None
     if chosen is not None:
         raise InputError(f"{name}: a LangGraph store is read whole; return it without a name")
-    return LangGraphSource(value, name)
+    is_known = is_a(value, "langgraph", "InMemoryStore", *_IN_SQL)
+    return LangGraphSource(value, name) if is_known else OtherStore(value, name)
 
 
 CONNECTOR = Connector("a LangGraph store", _of_object)

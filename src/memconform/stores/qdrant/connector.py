@@ -161,7 +161,7 @@ def _collections(client: Any) -> list[str]:
     return [each.name for each in awaited(client.get_collections()).collections]
 
 
-def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> QdrantSource:
+def source_in(client: Any, chosen: str | None, name: str, *, is_object: bool) -> QdrantSource:
     names = _collections(client)
     chosen = chosen and _aliases(client).get(chosen, chosen)
     source = QdrantSource(client, choose(names, chosen, "collection", name, is_object=is_object), name)
@@ -172,7 +172,7 @@ def _source(client: Any, chosen: str | None, name: str, *, is_object: bool) -> Q
 def _of_object(value: Any, chosen: str | None, name: str) -> Source | None:
     if not is_a(value, "qdrant_client", "QdrantClient", "AsyncQdrantClient"):
         return None
-    return as_mem0_if_it_is(_source(value, chosen, name, is_object=True), "payload")
+    return as_mem0_if_it_is(source_in(value, chosen, name, is_object=True), "payload")
 
 
 def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
@@ -186,7 +186,7 @@ def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
             folder, lambda: [folder / "meta.json", *files_under(folder / "collection")], name, opened
         )
         client = opened.enter_context(closing(qdrant.QdrantClient(path=str(copy))))
-        source = _source(client, chosen, name, is_object=False)
+        source = source_in(client, chosen, name, is_object=False)
         source.is_a_copy = True
         source.identities = file_identity(folder / "collection" / source.collection)
         recognised = as_mem0_if_it_is(source, "payload")

@@ -1,7 +1,7 @@
 """The database behind a framework's pool or SQLAlchemy engine."""
 
 from collections.abc import Callable
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
@@ -22,6 +22,14 @@ def psycopg_database(connection: Any, name: str, table: str, wait: Callable[[Any
             connection = wait(pool.getconn())
             returning.callback(lambda: wait(pool.putconn(connection)))
         return PostgresDatabase.beside(connection, name, table, wait)
+
+
+def sync_engine_database(engine: Any, name: str) -> Database:
+    """Of a sync engine on Postgres."""
+    from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
+
+    with closing(engine.raw_connection()) as pooled:
+        return PostgresDatabase.beside(pooled.driver_connection, name)
 
 
 def engine_database(engine: Any, name: str, opened: ExitStack) -> Database:
