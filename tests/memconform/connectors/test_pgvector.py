@@ -54,7 +54,13 @@ def test_a_table_is_searched_by_the_metric_of_its_index(postgres_url, index, met
     with opened(table(postgres_url, "notes", index=index)) as source:
         listed = [row.fields for row in source.rows()]
         found = search(source, ROWS[4]["text"], {"user_id": ROWS[4]["user_id"], "metadata.agent_id": "coach"})
-        for stranger in {"user_id": "nobody"}, {"id": "no uuid"}, {"user_id": 7}, {"user_id": "a\0"}:
+        for stranger in (
+            {"user_id": "nobody"},
+            {"id": "no uuid"},
+            {"user_id": 7},
+            {"user_id": "a\0"},
+            {"user_id": "\ud800"},
+        ):
             assert search(source, "any", stranger) == []
     assert (source.searches_by, source.search_settings.metric) == ("vector", metric)
     assert found[0] == listed[4]

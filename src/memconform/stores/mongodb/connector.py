@@ -49,6 +49,7 @@ def _at_location(location: str, chosen: str | None, name: str) -> Source | None:
     if not location.startswith(("mongodb://", "mongodb+srv://")):
         return None
     check_password_is_delimited(location, "MongoDB", delimiters="@/?")
+    name = name.partition("?")[0]  # its options may hold a token
     pymongo = library("pymongo", "mongodb", name)
     with ExitStack() as opened:
         timeouts = {

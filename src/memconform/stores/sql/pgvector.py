@@ -141,7 +141,8 @@ class PgvectorSource(TableSource):
         """Spelled so that an index on the column serves it. None if Postgres might refuse the value."""
         name, *members = [path] if path in self._types else path.split(".")
         kind, column = self._types.get(name), sql.Identifier(name)
-        if type(value) not in (str, int) or "\0" in str(value):
+        value = str(value).lower() if type(value) is bool else value  # as Postgres spells it
+        if type(value) not in (str, int) or re.search("[\0\ud800-\udfff]", str(value)):
             return None
         if members:
             if kind not in _JSON:
