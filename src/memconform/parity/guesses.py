@@ -56,6 +56,7 @@ FIRST_SHARE, FIRST_ROWS, ENOUGH_PAIRS = 16, 50_000, 10
 
 BY_CHANCE = 0.05  # a drop that noise gives less often than this is clear
 USUAL_RECALL, STARVED_RECALL = 0.9, 0.5  # clearly below the first is a question, and the second a failure
+HIGH_RECALL = 0.95  # below it, hits that differ from those before are a question although misses explain them
 CUTOFF_SHARE = 0.75  # of the searches with few results, which one cutoff by score must explain to be believed
 IN_ORDER_SHARE = 0.9  # of the searches, whose hits must be in the order of their vectors to measure a recall
 

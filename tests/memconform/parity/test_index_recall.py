@@ -43,6 +43,20 @@ class Store:
         return self._serve(user, [first, *rest])
 
 
+class Indexed(Source):
+    name, layout = "store", Layout("table", "tags", "id", "text", ("user_id=user",), has_vectors=True)
+    search_settings = SearchSettings((VectorSettings("", 8, "cosine"),))
+
+    def __init__(self, store, searches_by):
+        self._store, self.searches_by = store, searches_by
+
+    def rows(self):
+        return (StoredRow("store", 1, dict(row), self._store.vectors[row["id"]]) for row in ROWS)
+
+    def search(self, query, cue, limit):
+        return [Match(row) for row in self._store.nearest(query.fields["user_id"], np.array(cue))[:limit]]
+
+
 def skipping(count, users=("u1",)):
     """A full page that lacks some of the nearest rows."""
     return lambda user, ranked: [ranked[0], *ranked[1 + count :]] if user in users else ranked
@@ -131,23 +145,34 @@ def test_few_results_fail_after_a_dump_if_no_cutoff_explains_them(app, serve, co
 
 
 def test_a_search_by_vectors_needs_no_order_to_be_judged():
-    class Indexed(Source):
-        name, layout = "store", Layout("table", "tags", "id", "text", ("user_id=user",), has_vectors=True)
-        search_settings = SearchSettings((VectorSettings("", 8, "cosine"),))
-
-        def __init__(self, store, searches_by):
-            self._store, self.searches_by = store, searches_by
-
-        def rows(self):
-            return (StoredRow("store", 1, dict(row), self._store.vectors[row["id"]]) for row in ROWS)
-
-        def search(self, query, cue, limit):
-            return [Match(row) for row in self._store.nearest(query.fields["user_id"], np.array(cue))[:limit]]
-
     backwards = Store(lambda user, ranked: [ranked[0], *ranked[:0:-1]])
     parity = parity_between(Indexed(Store(), None), Indexed(backwards, "vector"))
     assert parity.summary.endswith("0 lost, 0 changed, 0 extra; 90 of 90 searches worse")
     assert parity.coverage.recall.whole.recall == 0.1
+
+
+def now_and_then(user, ranked):
+    return [ranked[0], *ranked[2:]] if ranked[0]["id"] in ("m1", "m2") else ranked
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "verdict"),
+    [
+        (Store(), Store(now_and_then), "passed"),
+        (Store(now_and_then), Store(), "passed"),
+        (Store(), Store(skipping(1)), "undecided"),
+        (Store(skew=0.1), Store(), "undecided"),
+    ],
+    ids=["rare misses", "rare misses before", "a miss in each search", "another ranking"],
+)
+def test_only_rare_misses_explain_other_hits(before, after, verdict):
+    parity = parity_between(Indexed(before, "vector"), Indexed(after, "vector"))
+    assert parity.verdict == verdict
+    assert any("approximate index" in why for _, why in parity.coverage.not_compared) == (verdict == "passed")
+
+
+def test_a_users_own_search_is_not_taken_for_approximate(parity):
+    assert parity(Store(), Store(now_and_then)).flags == ["--after-ignore", "search.others"]
 
 
 def test_each_report_counts_searches_and_no_lost_rows(app):

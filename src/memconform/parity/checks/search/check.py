@@ -36,9 +36,10 @@ class SearchCheck(Check):
         self._searches = searches = Searches(comparison)
         self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
         self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
-        self._neighbours, self._reach = Neighbours(comparison, searches), Reach(comparison, searches)
-        self._parts = Parts(comparison, searches, self._neighbours)
         self._answers, self._recall = KnownAnswers(comparison, searches), IndexRecall(comparison, searches)
+        self._neighbours = Neighbours(comparison, searches, self._recall)
+        self._reach = Reach(comparison, searches)
+        self._parts = Parts(comparison, searches, self._neighbours)
         self._judges = (
             self._strays,
             self._ranks,

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
+from memconform.parity.checks.search.recall import IndexRecall
 from memconform.parity.comparison import Comparison
 from memconform.parity.finder import Search, SearchRank
 from memconform.parity.pairing import PAIRED
@@ -30,9 +31,10 @@ class _Both(NamedTuple):
 
 
 class Neighbours(Check):
-    def __init__(self, comparison: Comparison, searches: Searches) -> None:
+    def __init__(self, comparison: Comparison, searches: Searches, recall: IndexRecall) -> None:
         super().__init__(comparison)
         self._searches, self._vectors = searches, VectorSummary(comparison)
+        self._recall = recall
         self._both: list[_Both] = []
         self._has_rivals = self._failed_before = False
 
@@ -67,7 +69,7 @@ class Neighbours(Check):
                 "enough that each row finds itself? The application may recall other memories.",
                 flags,
             )
-        elif self._differing and not self._is_clear:
+        elif self._differing and not (self._is_clear or self._are_misses):
             cause = "an approximate index" if self._vectors.are_kept else "a new embedder"
             yield Question(
                 f"After the first hit, {self._share} give other rows or another order, as for row "
@@ -79,6 +81,11 @@ class Neighbours(Check):
     def coverage(self) -> Lines:
         if self._both:
             yield f"the other hits of {counted(len(self._both), 'search', 'searches')}, and their order"
+            if self._differing and self._are_misses:
+                yield (
+                    f"the exact hits of {self._share}",
+                    "an approximate index missed some, and its recall is high",
+                )
         elif self._has_rivals:
             yield "the other hits of each search", self._why_not or "the rows before do not show them"
 
@@ -104,6 +111,19 @@ class Neighbours(Check):
     @property
     def _differing(self) -> list[RowPair]:
         return [both.sought for both, turned in zip(self._both, self._turned, strict=True) if any(turned)]
+
+    @cached_property
+    def _are_misses(self) -> bool:
+        """Whether both sides rank by the same vectors, and the recall accounts for every other hit."""
+        differing = set(self._differing)
+        searches = [both for both in self._both if both.sought in differing]
+        news = self._searches.news_of({row for both in searches for row in both.was})
+        return self._vectors.are_kept and all(
+            self._recall.explains(
+                sought.new, now, [news[row] for row in sorted(was, key=was.__getitem__) if row in news]
+            )
+            for sought, was, now in searches
+        )
 
     @property
     def _share(self) -> str:

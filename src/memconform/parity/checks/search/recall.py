@@ -15,7 +15,14 @@ from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.exact_search import METRICS, ExactSearch, Matrix
 from memconform.parity.finder import TOP, Search, SearchRank
-from memconform.parity.guesses import BY_CHANCE, CUTOFF_SHARE, IN_ORDER_SHARE, STARVED_RECALL, USUAL_RECALL
+from memconform.parity.guesses import (
+    BY_CHANCE,
+    CUTOFF_SHARE,
+    HIGH_RECALL,
+    IN_ORDER_SHARE,
+    STARVED_RECALL,
+    USUAL_RECALL,
+)
 from memconform.parity.mapping import AFTER
 from memconform.parity.quality import OwnerRecall, Recall, percent
 from memconform.parity.questions import Question, to_ignore
@@ -90,6 +97,12 @@ class IndexRecall(Check):
         owners = (_summed(scope, measures) for scope, measures in self._measures.items())
         return Recall(self._exact.metric, tuple(sorted(owners, key=lambda each: (each.recall, each.scope))))
 
+    def explains(self, sought: int, *results: Sequence[int]) -> bool:
+        """Whether these results differ only by what a good index of a store's library may miss."""
+        if not (self._exact and self._is_high and self._usable([sought])):
+            return False
+        return all(self._is_in_order(self._exact, sought, rows) for rows in results)
+
     def questions(self) -> Iterator[Question]:
         if self._findings.low and not self.comparison.ignores(RECALL):
             measures = [each for scope in self._findings.low for each in self._measures[scope]]
@@ -146,13 +159,24 @@ class IndexRecall(Check):
         served = (each for each in chain(*self._served.values()) if self._usable([each.pair.new]))
         telling = [each for each in served if len(self._usable(each.rows)) > 2]
         tried = list(islice(telling, 0, None, len(telling) // _SEARCHES_FOR_ORDER + 1))
-        in_order = [sum(self._is_in_order(search, each) for each in tried) for search in exact]
+        in_order = [
+            sum(self._is_in_order(search, each.pair.new, each.rows) for each in tried) for search in exact
+        ]
         is_shown = tried and max(in_order) >= IN_ORDER_SHARE * len(tried)
         return exact[in_order.index(max(in_order))] if is_shown else None
 
-    def _is_in_order(self, exact: ExactSearch, served: _Served) -> bool:
-        distances = exact.distances(served.pair.new, self._usable(served.rows))
-        return bool((np.diff(distances) >= -exact.tolerance(served.pair.new)).all())
+    def _is_in_order(self, exact: ExactSearch, sought: int, rows: Sequence[int]) -> bool:
+        distances = exact.distances(sought, self._usable(rows))
+        return bool((np.diff(distances) >= -exact.tolerance(sought)).all())
+
+    @cached_property
+    def _is_high(self) -> bool:
+        """A user's own search is not known to be approximate, so what it misses may be a filter's doing."""
+        if not (self.measured and self._vectors.settings[AFTER]) or self._left_out:
+            return False
+        owners = self.measured.owners
+        is_any_low = any(_is_low(owner, len(owners), HIGH_RECALL) for owner in owners)
+        return self.measured.whole.recall >= HIGH_RECALL and not is_any_low
 
     @cached_property
     def _measures(self) -> dict[Scope, list[_Measured]]:
@@ -243,10 +267,10 @@ def _summed(scope: Scope, measures: Sequence[_Measured]) -> OwnerRecall:
     return OwnerRecall(scope, len(measures), nearest, nearest - sum(each.missed for each in measures))
 
 
-def _is_low(owner: OwnerRecall, owners: int) -> bool:
+def _is_low(owner: OwnerRecall, owners: int, usual: float = USUAL_RECALL) -> bool:
     """Whether an index with the usual recall would hardly do this to any of so many owners."""
     missed, level = owner.nearest - owner.found, BY_CHANCE / owners
-    return owner.recall < USUAL_RECALL and binomial_tail(missed, owner.nearest, 1 - USUAL_RECALL) < level
+    return owner.recall < usual and binomial_tail(missed, owner.nearest, 1 - usual) < level
 
 
 def _is_clearly_worse(changes: Sequence[int]) -> bool:
