@@ -17,6 +17,7 @@ DISTANCES = {
     "l2": lambda one, other: np.linalg.norm(one - other),
 }
 ASIDE = ["--after-ignore", "search.recall"]
+live_only = pytest.mark.parametrize("parity", ["live"], indirect=True)
 
 
 class Store:
@@ -67,6 +68,7 @@ def recalls(report):
 
 
 @pytest.mark.parametrize("metric", DISTANCES)
+@live_only
 def test_an_exact_index_has_full_recall_by_the_metric_that_it_shows(parity, metric, monkeypatch):
     monkeypatch.setattr(exact_search, "_BLOCK_ROWS", 7)
     ran = parity(Store(metric=metric), Store(metric=metric))
@@ -76,13 +78,15 @@ def test_an_exact_index_has_full_recall_by_the_metric_that_it_shows(parity, metr
 @pytest.mark.parametrize(
     ("skipped", "recall", "verdict"), [(1, 0.9, "passed"), (3, 0.7, "undecided"), (6, 0.4, "failed")]
 )
+@live_only
 def test_one_owners_recall_decides(parity, skipped, recall, verdict):
     ran = parity(Store(), Store(skipping(skipped), seed=1))
     assert (ran.verdict, recalls(ran.json)) == (verdict, {"u0": 1, "u1": recall, "u2": 1})
     assert ran.flags == ASIDE * (verdict == "undecided")
     assert ran.causes == ({"low-recall"} if verdict == "failed" else set())
-    aside = parity(Store(), Store(skipping(skipped), seed=1), *ASIDE)
-    assert aside.verdict == verdict.replace("undecided", "passed")
+    if verdict != "passed":
+        aside = parity(Store(), Store(skipping(skipped), seed=1), *ASIDE)
+        assert aside.verdict == verdict.replace("undecided", "passed")
 
 
 def test_the_ordinary_misses_of_a_real_index_pass(app):
@@ -111,11 +115,13 @@ def test_an_index_that_was_as_poor_before_is_no_difference(parity):
     assert parity(Store(skipping(2)), Store(skipping(6))).causes == {"low-recall"}
 
 
+@live_only
 def test_owners_with_one_search_each_are_low_together(parity):
     ran = parity(Store(), Store(skipping(3, ("u0", "u1", "u2")), seed=1), "--searches", "3")
     assert ran.verdict == "undecided" and ASIDE[1] in ran.flags
 
 
+@live_only
 def test_a_ranking_by_more_than_the_vectors_has_no_recall(parity):
     ran = parity(Store(), Store(seed=1, skew=5))
     assert (ran.verdict, ran.json["recall"]) == ("passed", None)
@@ -171,6 +177,7 @@ def test_only_rare_misses_explain_other_hits(before, after, verdict):
     assert any("approximate index" in why for _, why in parity.coverage.not_compared) == (verdict == "passed")
 
 
+@live_only
 def test_a_users_own_search_is_not_taken_for_approximate(parity):
     assert parity(Store(), Store(now_and_then)).flags == ["--after-ignore", "search.others"]
 

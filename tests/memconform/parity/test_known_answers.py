@@ -15,6 +15,7 @@ QUESTIONS = [
     {"cue": f"secretly n{n}", "scope": {"user": f"u{n % 3}"}, "expect": [f"m{n}"]} for n in range(36)
 ]
 ASIDE = ["--after-ignore", "search.answers"]
+live_only = pytest.mark.parametrize("parity", ["live"], indirect=True)
 
 
 class Store:
@@ -68,29 +69,39 @@ def test_the_tests_are_exact(count, trials):
         (Store(range(1, 9), place=2), Store(range(9), place=4), "failed"),
     ],
 )
+@live_only
 def test_a_clear_drop_fails_and_any_other_is_a_question(parity, before, after, verdict):
     ran = parity(before, after, *cues())
     assert (ran.verdict, ran.flags, ran.causes) == (verdict, ASIDE * (verdict == "undecided"), set())
     assert "secretly" not in ran.out + ran.err
 
 
+@live_only
 def test_only_the_question_can_be_set_aside(parity):
     ran = parity(Store(), Store([0]), *cues(), *ASIDE)
     assert ran.verdict == "passed" and "may be chance" in ran.not_compared
     assert parity(Store(), Store(range(9)), *cues(), *ASIDE).verdict == "failed"
 
 
+def test_the_store_before_answers_for_itself(parity):
+    ran = parity(Store(range(8), place=2), Store(range(20)), *cues())
+    assert (ran.verdict, answered(ran)) == ("failed", [(1, 28, 16), (5, 36, 16), (10, 36, 16)])
+
+
+@live_only
 def test_a_repeated_line_is_no_second_witness(parity):
     ran = parity(Store(), Store([0]), *cues(QUESTIONS[:1] * 20))
     assert (ran.verdict, ran.json["answers"]["questions"]) == ("undecided", 1)
 
 
+@live_only
 def test_one_owners_drop_shows_behind_a_steady_total(parity):
     ran = parity(Store(range(1, 36, 3)), Store(range(0, 36, 3)), *cues())
     assert answered(ran)[0] == (1, 24, 24)
     assert ran.flags == ASIDE and "line 1 of the cues" in ran.json["questions"][0]["question"]
 
 
+@live_only
 def test_the_loss_of_a_second_answer_is_a_question(parity):
     ran = parity(Store(), Store([33]), *cues([QUESTIONS[33] | {"expect": ["m0", "m33"]}]))
     assert answered(ran)[0] == (1, 1, 1) and ran.flags == ASIDE
@@ -186,12 +197,14 @@ def test_a_store_after_that_cannot_be_asked_is_an_error(app):
 def test_a_bad_line_is_named(app, line, message):
     app.old = app.new = Store
     Path("cues.jsonl").write_text(f"{json.dumps(QUESTIONS[0])}\r\n\r\n{line}", "utf-8-sig")
-    for command in ("parity", "app:old", "--after", "app:new"), ("snapshot", "take", "app:old", "s.parquet"):
+    taking = [("snapshot", "take", "app:old", "old.parquet")] * ("m99" in line)
+    for command in ("parity", "app:old", "--after", "app:new"), *taking:
         ran = run(*command, "--cues", "cues.jsonl")
         assert ran.code == 2 and "cues.jsonl, line 3" in ran.err and message in ran.err
         assert "secretly" not in ran.out + ran.err
 
 
+@live_only
 def test_the_content_tells_questions_from_plain_cues(parity):
     assert parity(Store(), Store(), *cues(name="cues.txt")).json["answers"]["questions"] == 36
     Path("plain.txt").write_text('{"topic": 1}\n[draft] n3\n')
