@@ -17,8 +17,8 @@ from memconform.stores.places import choose, entities_of
 from memconform.stores.qdrant.connector import QdrantSource
 from memconform.stores.source import LINKS, Companion, Match, Query, SearchSettings, Source
 from memconform.stores.sql.database import Database
+from memconform.stores.sql.plain_table import TableSource
 from memconform.stores.sql.sqlite import SqliteDatabase
-from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, StoreSource, is_scalar
 from memconform.stores.values import as_json
 

@@ -15,8 +15,8 @@ from memconform.postgres import PostgresReader
 from memconform.stores.calls import awaited
 from memconform.stores.source import NO_STATISTICS, Companion, Match, Query, SearchSettings, VectorSettings
 from memconform.stores.sql.columns import SAMPLE_ROWS, Columns
+from memconform.stores.sql.plain_table import TableSource
 from memconform.stores.sql.postgres_database import PostgresDatabase, _selected, _values
-from memconform.stores.sql.tables import TableSource
 from memconform.stores.store import Cue, Listed
 
 _OPERATORS = {"cosine": "<=>", "l2": "<->", "dot": "<#>", "l1": "<+>"}

@@ -1,7 +1,6 @@
-"""A table of SQLite or Postgres: choosing one, telling whose it is, and reading it."""
+"""A table of SQLite or Postgres: choosing one, and telling whose it is."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import Callable
 
 from memconform.base.errors import InputError
 from memconform.stores.adk.tables import AdkTables
@@ -12,66 +11,17 @@ from memconform.stores.langgraph.tables import LangGraphTables, is_langgraphs, o
 from memconform.stores.mem0.rows import as_mem0_if_it_is
 from memconform.stores.openai_agents.tables import SessionTables
 from memconform.stores.places import choose, passed_over
-from memconform.stores.source import Companion, Wanted, digest_of
-from memconform.stores.sql.columns import Columns, names_memories, table_layout
+from memconform.stores.source import Companion, digest_of
+from memconform.stores.sql.columns import names_memories
 from memconform.stores.sql.database import Database, beside
-from memconform.stores.store import PAGE_ROWS, Listed, StoreSource
-
-_VECTOR_TYPES = ("vector", "halfvec")
-_BOOLEAN_TYPES = ("bool", "boolean")
-_BLOB_TYPES = ("blob", "bytea")
-_JSON_TYPES = ("json", "jsonb")
-# Their values are spelled as text just as ids are.
-_ID_TYPES = ("text", "varchar", "uuid", "int", "integer", "bigint", "int2", "int4", "int8")
-
-
-class TableSource(StoreSource):
-    is_at_one_instant = True
-
-    def __init__(self, database: Database, table: str, name: str) -> None:
-        super().__init__(f"{name} ({database.product}, {table})", table)
-        self._database = database
-        self._types = database.columns(table)
-        self.layout = replace(table_layout(database.key(table)), has_booleans=database.has_booleans)
-        self.identities = database.identities(table)
-        self.doubts = database.doubts()
-        self.is_a_copy = database.is_a_copy
-        self.table_settings = database.settings(table)
-        self.filters = tuple(name for name, kind in self._types.items() if kind in _ID_TYPES)
-
-    def narrow(self, wanted: Wanted) -> None:
-        self._database.narrow(self.collection, wanted)
-
-    def count(self) -> int:
-        return self._database.count(self.collection)
-
-    def count_of(self, collection: str) -> int:
-        return self._database.count(collection) if self._database.columns(collection) else 0
-
-    def marker(self) -> object:
-        return self._database.marker()
-
-    def listing(self, page_rows: int) -> Iterator[Listed]:
-        vectors = [name for name, kind in self._types.items() if kind in _VECTOR_TYPES]
-        as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
-        texts, parsed = ((), as_json) if self._database.parses_json else (as_json, ())
-        flags = [name for name, kind in self._types.items() if kind in _BOOLEAN_TYPES]
-        plain = [name for name, kind in self._types.items() if kind not in _BLOB_TYPES]
-        columns = None
-        for page in self._database.pages(self.collection):
-            columns = columns or Columns(
-                page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
-            )
-            yield from columns.rows(page)
-            self.blob_bits = tuple(sorted({8 * int(number[-1]) for number in columns.blob_types.values()}))
-            self.layout = replace(self.layout, vector_columns=tuple(sorted(columns.forms)))
-        self.note(*self._database.noticed())
+from memconform.stores.sql.plain_table import VECTOR_TYPES, TableSource
+from memconform.stores.store import PAGE_ROWS, StoreSource
 
 
 def table_source(database: Database, chosen: str | None, name: str, *, is_object: bool) -> StoreSource:
     def holds_memories(table: str) -> bool:
         columns = database.columns(table)
-        has_vectors = any(kind in _VECTOR_TYPES for kind in columns.values())
+        has_vectors = any(kind in VECTOR_TYPES for kind in columns.values())
         return has_vectors or any(map(names_memories, columns)) or bool(_store_at(database, table)[1])
 
     table, tables = chosen, database.tables()
@@ -105,7 +55,7 @@ def _store_at(
     for kind in CheckpointTables, SessionTables, AdkTables:
         if own := kind.own_tables(database, table):
             return kind, own
-    if database.product.startswith("Postgres") and {*database.columns(table).values()} & {*_VECTOR_TYPES}:
+    if database.product.startswith("Postgres") and {*database.columns(table).values()} & {*VECTOR_TYPES}:
         from memconform.stores.sql.pgvector import PgvectorSource  # loads the driver
 
         return PgvectorSource, []
