@@ -24,10 +24,11 @@ from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
-from memconform.parity.questions import Question, flag
+from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.rollout.moves import OwnerMoves
-from memconform.parity.rollout.only import Only, keep_only
+from memconform.parity.rollout.only import keep_only
+from memconform.parity.rollout.wave import Only
 from memconform.parity.rollout.where import keep_where, with_filters_aside
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
@@ -140,17 +141,23 @@ def _mapping_of_part(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
         raise InputError(f"{old.source.file} is a snapshot, and --only and --where need the store itself")
     keep_where(old, pins.before)
     keep_where(new, pins.after)
-    for side in (side for side in (old, new) if side.filtered_by and not len(side)):
-        raise InputError(f"{flag(side.word, 'where')} selects no row of {side.source.name}")
 
-    def learn() -> Mapping:
-        return _mapping(
-            old, new, known if isinstance(known, Mapping) else with_filters_aside(known, old, new), moves
-        )
+    def learn(aside: Pins | None = None) -> Mapping:
+        if isinstance(known, Mapping):
+            return _mapping(old, new, known, moves)
+        return _mapping(old, new, with_filters_aside(aside.over(known) if aside else known, old, new), moves)
 
-    if pins.only and not (isinstance(known, Mapping) and old.source.wanted):
-        keep_only(Only.of(pins.only, moves), old, new, pins, learn)
-    return learn()
+    if not pins.only or (isinstance(known, Mapping) and old.source.wanted):
+        return learn()
+    asked, links = keep_only(Only.of(pins.only, moves), old, new, pins, learn)
+    mapping = learn(
+        Pins(before=SideSettings(ignore=tuple(links)), after=SideSettings(ignore=tuple(links.values())))
+    )
+    # What is in question must not be saved as if it were answered.
+    sides = {"before": pins.before, "after": pins.after} if links else {}
+    return dataclasses.replace(
+        mapping, questions=(*mapping.questions, *asked), pins=replace(mapping.pins, **sides)
+    )
 
 
 def _mapping(old: Side, new: Side, known: Pins | Mapping, moves: OwnerMoves) -> Mapping:

@@ -52,6 +52,8 @@ class RowName(NamedTuple):
     is_served: bool
     key: int  # the same on both sides and in each reading, for as long as it is the same row
     state: int  # differs after any write
+    source: str | None
+    line: int | None
 
 
 class Difference(msgspec.Struct, frozen=True, gc=False):

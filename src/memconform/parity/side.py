@@ -39,7 +39,7 @@ class Side:
         self.sample: list[Fields] = []
         self._outermost: set[str] = set()
         self.filtered_by: tuple[str, ...] = ()  # the fields that the application selects its rows by
-        self._keeps: tuple[Callable[[StoredRow], bool], ...] = ()
+        self._is_narrowed = False
 
     @property
     def layout(self) -> Layout:
@@ -79,17 +79,17 @@ class Side:
                 return
         self._spool(self.source.rows())
 
-    def keep(self, is_kept: Callable[[StoredRow], bool]) -> None:
-        """From now on it has only these rows, with new numbers."""
-        whole, outermost = copy(self), self._outermost
+    def keep(self, is_kept: Callable[[StoredRow], bool], among: "Side | None" = None) -> None:
+        """From now on it has only these rows, with new numbers. `among` is a copy of it from earlier."""
+        whole, outermost = copy(self if among is None else among), self._outermost
         self._spool(filter(is_kept, whole))
         whole._note_layout()
         whole.require_unchanged()
-        self._outermost, self._keeps = outermost, (*self._keeps, is_kept)
+        self._outermost, self._is_narrowed = outermost, True
 
     @property
     def is_part(self) -> bool:
-        return bool(self._keeps or self.source.wanted)
+        return self._is_narrowed or bool(self.source.wanted)
 
     def _spool(self, all_rows: Iterable[StoredRow]) -> None:
         self.files = {}

@@ -77,11 +77,12 @@ class StoreSource(Source):
         with quietly(f"cannot read {self.name}"):
             self.narrow(self.wanted)
             self._marker, expected = self.marker(), self.count()
-            digests, listed, seen = array("Q"), 0, set[int]()
+            digests, vectors, listed, seen = array("Q"), 0, 0, set[int]()
             needs_digests = self.is_paged or not self.is_a_copy
             for fields, vector in self.listing(PAGE_ROWS):
                 if needs_digests:
-                    digests.append(digest := _digest(fields, vector, self._encode))
+                    digests.append(digest := _digest(fields, self._encode))
+                    vectors += _vector_digest(vector, digest)
                     if self.is_busy and self.is_paged:  # a write moves rows from one page to the next
                         if digest in seen:
                             continue
@@ -91,10 +92,13 @@ class StoreSource(Source):
             self._digests = np.sort(digests) if needs_digests else None
             if self.is_busy and self.may_have_changed():
                 expected = self._allowing_for_writes(expected, listed)
-            elif self.may_have_changed() and (
-                not self._has_rows(self._fresh_digests()) or self.count() != expected
-            ):
-                raise StoreChanged(self.name)
+            elif self.may_have_changed():
+                again, its_vectors = self._fresh_digests()
+                if not np.array_equal(np.sort(digests), again) or (its_vectors, self.count()) != (
+                    vectors,
+                    expected,
+                ):
+                    raise StoreChanged(self.name)
         distinct = len(np.unique(digests)) if self.is_paged else listed
         if expected is not None and not expected == listed == distinct:
             repeats = f", of which {distinct:,} differ" if distinct < listed else ""
@@ -106,16 +110,22 @@ class StoreSource(Source):
         return not self.is_a_copy and (self._marker is None or self.marker() != self._marker)
 
     def is_as_read(self, now: "StoreSource") -> bool:
-        """Whether the same store, opened again, has the rows that were read."""
+        """Whether the same store, opened again, has the rows that were read.
+
+        Vectors do not count, since a search of Qdrant's local mode moves their last bits.
+        """
         with quietly(f"cannot read {self.name}"):
             now.narrow(self.wanted)
-            return self._has_rows(now._fresh_digests())
+            read = self._fresh_digests()[0] if self._digests is None else self._digests
+            return np.array_equal(read, now._fresh_digests()[0])
 
-    def _has_rows(self, digests: np.ndarray) -> bool:
-        return np.array_equal(self._fresh_digests() if self._digests is None else self._digests, digests)
-
-    def _fresh_digests(self) -> np.ndarray:
-        return np.sort(array("Q", (_digest(*row, self._encode) for row in self.listing(PAGE_ROWS))))
+    def _fresh_digests(self) -> tuple[np.ndarray, int]:
+        """Of each row's fields, sorted; and of all vectors."""
+        digests, vectors = array("Q"), 0
+        for fields, vector in self.listing(PAGE_ROWS):
+            digests.append(digest := _digest(fields, self._encode))
+            vectors += _vector_digest(vector, digest)
+        return np.sort(digests), vectors
 
     @cached_property
     def _encode(self) -> Callable[[Any], bytes]:
@@ -170,9 +180,12 @@ def _value_at(value: Any, path: str) -> Any:
     return _value_at(value.get(head), rest)
 
 
-def _digest(fields: dict[str, Any], vector: Any, encode: Callable[[Any], bytes]) -> int:
+def _digest(fields: dict[str, Any], encode: Callable[[Any], bytes]) -> int:
     try:
-        digest = xxh3_64_intdigest(encode(fields))
+        return xxh3_64_intdigest(encode(fields))
     except UnicodeEncodeError:  # a lone surrogate
-        digest = xxh3_64_intdigest(ascii(fields).encode())
-    return digest if vector is None else xxh3_64_intdigest(vector.tobytes(), digest)
+        return xxh3_64_intdigest(ascii(fields).encode())
+
+
+def _vector_digest(vector: Any, of_fields: int) -> int:
+    return 0 if vector is None else xxh3_64_intdigest(vector.tobytes(), of_fields)

@@ -102,13 +102,20 @@ def test_a_copy_is_private_and_is_removed_after_half_a_read(build, tmp_path, tem
     assert list(temporary_folder.iterdir()) == []
 
 
-def test_a_write_during_the_copy_is_reported(tmp_path, monkeypatch, temporary_folder):
+def test_a_write_during_the_copy_leaves_no_torn_copy(tmp_path, monkeypatch, temporary_folder):
     run = copies._in_child
     with sqlite_table(tmp_path / "db", memories(2)) as connection:
-        grow = "UPDATE memories SET embedding = zeroblob(100000)"
-        monkeypatch.setattr(copies, "_in_child", lambda *job: run(*job) or connection.executescript(grow))
-        with pytest.raises(InputError, match="changed while it was read"):
-            source_at(f"{tmp_path}/db")
+
+        def with_a_write(code, given):
+            result = run(code, given)
+            if code == copies._COPY:
+                connection.executescript("DELETE FROM memories WHERE rowid = 1")
+            return result
+
+        monkeypatch.setattr(copies, "_in_child", with_a_write)
+        source = source_at(f"{tmp_path}/db")
+        assert len(list(source.rows())) == 1
+        source.close()
     assert list(temporary_folder.iterdir()) == []
 
 

@@ -145,6 +145,14 @@ ASKS = {
     ),
     "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
     "were numbers, and are now text": (table(user_id=[1, 2, 1]), points(["1", "2", "1"])),
+    "'default' in `namespace[2]` after only a label": (
+        memories(),
+        items(lambda user: ("memories", user, "default")),
+    ),
+    "mean no agent": (
+        memories(agent_id=["a1", None, "a1"]),
+        items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "default")),
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),
@@ -324,6 +332,11 @@ def test_a_copy_is_known_for_one_although_its_expiry_was_converted(compared):
     after = [row | {"expires_at": "2099-01-02T00:00:03Z"} for row in items()]
     after.append(after[0] | {"key": "again", "namespace": ["memories", "max"]})
     assert compared(memories(expiration_date="2099-01-01"), after).causes == {"copied-to-owner"}
+
+
+def test_a_part_that_is_no_level_may_not_begin_to_vary(compared):
+    after = items(lambda user: ("memories" if user == "ida" else "shelf", user))
+    assert compared(items(), after, "--levels=-,user", "--after-levels=-,user").json["verdict"] == "undecided"
 
 
 def test_the_users_words_are_held_to(compared):

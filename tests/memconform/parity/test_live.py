@@ -186,6 +186,47 @@ def test_the_repair_list_mends_the_store_and_a_recheck_says_that_it_is_only_that
     assert ran.code == 0 and "4 rows in r.jsonl, and not of the whole store" in ran.err.splitlines()[-1]
 
 
+def test_a_recheck_sees_a_copy_of_a_listed_row_under_any_id(tmp_path):
+    rows = [*ROWS, ("twin", "u3", ROWS[1][2])]
+    old, new = on_sqlite(tmp_path / "a", rows), on_sqlite(tmp_path / "b", rows)
+    (listed := tmp_path / "r.jsonl").write_text('{"action": "copy", "id": "m1"}\n')
+    assert parity(old, new, "--recheck", listed).code == 0
+    new.write(f"INSERT INTO notes VALUES ('x', 'u4', '{ROWS[1][2]}')")
+    assert parity(old, new, "--recheck", listed).causes == {"copied-to-owner"}
+
+
+def test_a_row_without_an_id_is_named_by_its_line(compared):
+    rows = [{"user_id": user, "text": text} for _, user, text in ROWS[:4]]
+    compared(rows, [*rows, rows[0] | {"user_id": "u1"}], "--repair", "r.jsonl")
+    [line] = map(json.loads, Path("r.jsonl").read_text().splitlines())
+    assert (line["action"], line["id"], line["source"], line["line"]) == ("delete", None, "b.jsonl", 5)
+
+
+def test_a_reordered_conversation_is_written_again_whole(compared):
+    rows = [
+        {"session_id": "s1", "role": role, "content": f"says {n}"}
+        for n, role in enumerate(["user", "assistant"] * 2)
+    ]
+    compared(rows, rows[::-1], "--repair", "r.jsonl")
+    lines = map(json.loads, Path("r.jsonl").read_text().splitlines())
+    assert [(line["action"], line["conversation"]) for line in lines] == [
+        (action, [["session_id", "s1"]]) for action in ("delete", "copy")
+    ]
+    assert [compared(rows, after, "--recheck", "r.jsonl").code for after in (rows[1:] + rows[:1], rows)] == [
+        1,
+        0,
+    ]
+
+
+def test_a_recheck_sees_a_link_that_the_mending_broke(compared):
+    before = [{"id": id, "user_id": "ida", "text": text} for id, _, text in ROWS[:3]]
+    before[1]["parent_id"], before[2]["parent_id"] = "m0", "m1"
+    after = [row | {name: f"x{row[name]}" for name in ("id", "parent_id") if name in row} for row in before]
+    Path("r.jsonl").write_text('{"action": "copy", "id": "m0"}')
+    assert compared(before, after, "--recheck", "r.jsonl").code == 0
+    assert compared(before, [after[0] | {"id": "again"}, *after[1:]], "--recheck", "r.jsonl").code == 1
+
+
 def test_a_recheck_asks_a_table_for_few_rows(tmp_path, rows_read):  # noqa: F811
     rows = [(f"m{n}", f"u{n % 50}", f"the note {n}") for n in range(8000)]
     old, new = on_sqlite(tmp_path / "a", rows), on_sqlite(tmp_path / "b", rows[:-1])

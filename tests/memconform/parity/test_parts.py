@@ -10,7 +10,7 @@ from langgraph.store.memory import InMemoryStore
 from memconform.stores.sql.sqlite import SqliteDatabase
 from memconform_suite.embedding import embed
 from tests.memconform.parity.dumps import item, mem0
-from tests.support.rows import run
+from tests.support.rows import record, run
 
 USERS = ["ida", "max", "uma"] * 3
 BEFORE = [mem0(f"m{n}", user) for n, user in enumerate(USERS)]
@@ -55,6 +55,54 @@ def test_a_wave_is_named_by_its_new_org_and_a_namesake_in_another_org_is_left_al
     for only in "org=north", "user=ida":
         assert compared(BEFORE, after, "--owners", "o.csv", "--only", only).code == 0
     assert compared(BEFORE, after, "--owners", "o.csv", "--only", "org=south").code == 1
+    after.append(item("m1", "memories", "north", "max"))
+    assert compared(BEFORE, after, "--owners", "o.csv", "--only", "org=north").code == 1
+
+
+def test_a_text_of_the_wave_at_a_stranger_with_other_fields_is_a_question(compared):
+    before, after = (
+        [row | {"n": 1} for row in BEFORE],
+        [row | {"value": row["value"] | {"n": 1}} for row in IDAS],
+    )
+    after.append(item("z", "memories", "zed", text="text of m3", n=2))
+    [question] = compared(before, after, *ONLY).json["questions"]
+    assert "Are they those owners' own?" in question["question"]
+    assert compared(before, after, *ONLY, *question["flags"]).code == 0
+
+
+def test_whoever_goes_to_the_same_place_is_in_the_wave(compared):
+    Path("o.csv").write_text("before.user,after.user\nida,u1\nmax,u1\numa,u2\n")
+    after = [item(f"m{n}", "memories", "u1") for n in (0, 1, 3, 4, 6, 7)]
+    [question] = compared(BEFORE, after, "--owners", "o.csv", *ONLY).json["questions"]
+    assert "gives one id to 2 owners" in question["question"]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("Max,north,max", "lacks 1 owner"), ("max,north ,max", "also has")]
+)
+def test_a_slip_in_the_table_does_not_drop_an_owner_from_the_wave(compared, line, words):
+    Path("o.csv").write_text(f"before.user,after.org,after.user\nida,north,ida\n{line}\numa,south,uma\n")
+    after = [item(row["key"], "memories", "north", "ida") for row in IDAS]
+    ran = compared(BEFORE, after, "--owners", "o.csv", "--only", "org=north")
+    assert ran.code == 2 and words in ran.json["questions"][0]["question"]
+
+
+def test_shared_rows_that_the_owner_sees_are_in_the_wave(compared):
+    tenant = ("tenant", "north")
+    rows = [record("all", (tenant,), "the office opens at nine")]
+    rows += [record(user, (tenant, ("user", user)), f"a note of {user}") for user in ("ida", "max")]
+    assert compared(rows, rows[:2], *ONLY).code == 0
+    assert compared(rows, rows[1:], *ONLY).code == 1
+    assert compared(rows, [*rows[:2], rows[2] | {"scope": [list(tenant)]}], *ONLY).code == 1
+
+
+@pytest.mark.parametrize("link", ["m1", "new m1"])
+def test_a_link_that_leaves_a_wave_with_new_ids_is_a_question(compared, link):
+    before = [BEFORE[0] | {"parent_id": "m1"}, *BEFORE[1:]]
+    after = [row | {"id": f"new {row['id']}"} for row in [BEFORE[0] | {"parent_id": link}, *BEFORE[1:]]]
+    [question] = compared(before, after, *ONLY).json["questions"]
+    assert "names rows outside this wave" in question["question"]
+    assert compared(before, after, *ONLY, *question["flags"]).code == 0
 
 
 def test_a_saved_mapping_is_not_of_one_wave(compared):
@@ -94,7 +142,8 @@ def test_a_condition_takes_truth_values_null_and_numbers(compared, kept, gone, w
         ((*ONLY, "--only", "user=eve"), "--only user=eve selects no row"),
         (("--only", "org=ida"), "its levels are user"),
         (("--only", "ida"), "--only takes KIND=ID"),
-        (("--where", "user_id=eve"), "--where selects no row"),
+        (("--where", "user_id=eve"), "--where user_id=eve selects no row"),
+        (("--where", "user_id=ida", "--where", "user_id=mxa"), "--where user_id=mxa selects no row"),
         (("--after-where", "kee=m0"), "did you mean key?"),
         (("--after-where", "key"), "--after-where takes FIELD=VALUE"),
     ],
@@ -140,6 +189,22 @@ def test_a_table_that_was_filtered_by_the_wrong_column_is_read_whole(tmp_path):
     new = database(tmp_path / "b.db", [*MANY, ("x", "u7", "was deleted long ago")], "wer")
     ran = run("parity", old, "--after", new, "--only", "user=u7", "--json", "-")
     assert [row["record_id"] for row in ran.json["extra"]] == ["x"]
+
+
+@pytest.mark.parametrize(
+    ("column", "usual", "odd", "kind"),
+    [("TEXT COLLATE NOCASE", "notes", "Notes", "changed"), ("", 7, "7", "lost")],
+)
+def test_a_condition_selects_what_the_table_would(tmp_path, column, usual, odd, kind):
+    old, new = database(tmp_path / "a.db", MANY[:5]), tmp_path / "b.db"
+    with closing(sqlite3.connect(new)) as connection, connection:
+        connection.execute(
+            f"CREATE TABLE notes (id TEXT PRIMARY KEY, user_id TEXT, content TEXT, app {column})"
+        )
+        rows = [*((*row, usual) for row in MANY[:4]), (*MANY[4][:2], "another text", odd)]
+        connection.executemany("INSERT INTO notes VALUES (?, ?, ?, ?)", rows)
+    ran = run("parity", old, "--after", new, "--after-where", f"app={usual}", "--json", "-")
+    assert [row["record_id"] for row in ran.json[kind]] == ["m4"]
 
 
 def test_a_search_is_made_with_the_applications_filter(app):

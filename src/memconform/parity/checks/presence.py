@@ -42,6 +42,8 @@ class PresenceCheck(Check):
                 yield self.comparison.difference("lost", old, None, was, cause)
 
     def _why_gone(self, old: StoredRow, number: int, was: Scope) -> Cause:
+        if self.comparison.options.listed:  # a few rows show no pattern
+            return Cause("absent", "it is gone")
         if self.comparison.before.layout.kind:
             return self._message_absences.cause(old, number, was)
         return self._absences.cause(was)

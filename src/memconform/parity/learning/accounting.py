@@ -196,7 +196,7 @@ class FieldAccount:
                 self._left_out[reason].append(new)
             elif new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
-            elif new in own or after.layout.keeps_books_in(new) or "[" in new:
+            elif new in own or after.layout.keeps_books_in(new):
                 self._left_out["only the store after has it"] += [new] * (
                     new in after.rows.filled and new not in before.names
                 )

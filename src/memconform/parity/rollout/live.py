@@ -25,7 +25,7 @@ _MISSED = {
     ("changed", "changed"): "missed-edit",
 }
 _PHRASES = {
-    "missed-write": "it never arrived, as after a missed write",
+    "missed-write": "the store after still lacks it, as after a missed write",
     "missed-delete": "only the store after still has it, as after a missed delete",
 }
 

@@ -37,7 +37,9 @@ class RowNames:
         )
         state = _digest(sorted(fields.items()), row.sketch, row.hidden)
         is_served = not row.hidden and place is not None
-        return RowName(id, shared_id, named.owners.scope_of(fields), place, is_served, key, state)
+        return RowName(
+            id, shared_id, named.owners.scope_of(fields), place, is_served, key, state, row.source, row.line
+        )
 
     @cached_property
     def _twins(self) -> dict[int, int]:

@@ -1,101 +1,129 @@
 """`--only`: some owners are judged, and any copy of their rows at anybody else."""
 
+from bisect import insort
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass
+from itertools import chain
+from typing import NamedTuple
 
 from memconform.base.errors import InputError
-from memconform.parity.guesses import TEXT_NAMES, kind_named, leaf
+from memconform.base.text import counted
+from memconform.parity.guesses import SHORTEST_RANDOM_ID, may_link, squashed
 from memconform.parity.levels import Owners, with_parts
-from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideSettings
-from memconform.parity.rollout.moves import OwnerMoves
+from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
+from memconform.parity.questions import Question, to_ignore
+from memconform.parity.rollout.filtering import require_filtered_rightly
+from memconform.parity.rollout.wave import Only
 from memconform.parity.scopes import spelled
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, flattened, id_of, leaves
-from memconform.stores.source import Level, Scope, Source
+from memconform.parity.words import shown_id
+from memconform.stores.source import Level, Scope, StoredRow
+
+_SAME_TEXTS = "same-texts"  # as a name to ignore
 
 
-class NeedsAllRows(Exception):
-    """A store was asked to filter by a field that turns out not to be the one that counts."""
+class Doubts(NamedTuple):
+    """What a wave cannot show."""
+
+    questions: list[Question]
+    links: dict[str, str]  # the fields that name rows outside it, each with what it became
 
 
-@dataclass(frozen=True)
-class Only:
-    levels: frozenset[Level]
-    moves: OwnerMoves
-
-    @classmethod
-    def of(cls, words: Sequence[str], moves: OwnerMoves) -> "Only":
-        levels = [(kind, id) for kind, _, id in (word.partition("=") for word in words)]
-        if not all(map(all, levels)):
-            raise InputError("--only takes KIND=ID, as in --only user=ann")
-        return cls(frozenset(levels), moves)
-
-    def has(self, scope: Scope | None) -> bool:
-        """Of an owner before. A wave may be named by where it goes, as by its new org."""
-        if not scope:
-            return False
-        kinds = {level[0] for level in scope}
-        return not self.levels.isdisjoint(
-            (*scope, *(x for x in self.moves.forward(scope) if x[0] not in kinds))
-        )
-
-    def has_after(self, scope: Scope | None) -> bool:
-        """Another customer may have a user with the same id."""
-        was = scope and self.moves.backward(scope)
-        return bool(scope and was and self.has(was) and set(self.moves.forward(was)) == set(scope))
-
-    def ids_before(self) -> set[str]:
-        ids, table = {id for _, id in self.levels}, self.moves.table
-        listed = (old for old, new in table.destinations.items() if ids & set(new)) if table else ()
-        return ids.union(*listed)
-
-
-def let_stores_filter(only: Only, before: Source, after: Source, pins: Pins) -> None:
-    """The rows after are those of these owners, and all that have one of their texts."""
-    if only.moves or before.wanted or after.wanted or not (owners := _owners(only, before, pins.before)):
-        return
-    before.wanted, names = owners, _texts(before, pins.before)
-    if (owners := _owners(only, after, pins.after)) and names and (places := _texts(after, pins.after)):
-        texts = {text for row in before.rows() for name in names if (text := id_of(row.fields.get(name)))}
-        after.wanted = {**owners, **dict.fromkeys(places, texts)}
-
-
-def _owners(only: Only, source: Source, settings: SideSettings) -> dict[str, set[str]]:
-    kinds = Owners(source.layout, settings.levels).fields or {
-        name: kind_named(name) or "" for name in source.filters
-    }
-    wanted: dict[str, set[str]] = {}
-    for kind, id in only.levels:
-        if not (names := [name for name in source.filters if kinds.get(name) == kind]):
-            return {}
-        for name in names:
-            wanted.setdefault(name, set()).add(id)
-    return wanted
-
-
-def _texts(source: Source, settings: SideSettings) -> list[str]:
-    if settings.text_field:
-        return [settings.text_field] * (settings.text_field in source.filters)
-    return [name for name in source.filters if leaf(name) in TEXT_NAMES]
-
-
-def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], Mapping]) -> None:
+def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], Mapping]) -> Doubts:
     """A first mapping, from the rows that mention these ids anywhere, shows whose each row is."""
     whole, ids = copy(old), only.ids_before()
     old.keep(lambda row: not ids.isdisjoint(map(id_of, leaves(row.fields))))
     if not len(old):
         raise _nobody(only, only.levels, old)
     mapping = learn()
-    _require_filtered_rightly(only, mapping, (old, new), pins)
+    require_filtered_rightly(only, mapping, (old, new), pins)
     owners = mapping.before.owners
-    old.keep(lambda row: only.has(owners.scope_of(row.fields)))
-    scopes = {owners.scope_of(row.fields) or () for row in old}
+    scopes = {scope for row in old if (scope := owners.scope_of(row.fields)) and only.has(scope)}
     if absent := only.levels.difference(*scopes, *map(only.moves.forward, scopes)):
         raise _nobody(only, absent, old, owners.kinds)
-    if len(new):
-        copies = _copies(only, mapping, (old, new), whole)
-        new.keep(lambda row: row.number in copies or only.has_after(mapping.scope_of(AFTER, row.fields)))
+    olds_above, news_above = (
+        _above(scopes, mapping.before),
+        _above(map(only.moves.forward, scopes), mapping.after),
+    )
+    scopes |= olds_above
+    old.keep(lambda row: owners.scope_of(row.fields) in scopes, among=whole if olds_above else None)
+    doubts = Doubts([*_about_the_table(only, whole, owners, pins.after.ignore)], {})
+    if not len(new):
+        return doubts
+    copies, doubtful = _copies(only, mapping, (old, new), whole)
+    news_above |= set(map(only.moves.forward, olds_above))
+
+    def is_kept(row: StoredRow) -> bool:
+        scope = mapping.scope_of(AFTER, row.fields)
+        return row.number in copies or scope in news_above or only.has_after(scope)
+
+    new.keep(is_kept)
+    if doubtful and not pins.after.ignores(_SAME_TEXTS):
+        question = (
+            f"Other owners have {counted(doubtful, 'row')} with a text of this wave, and had none before. "
+            "The other fields differ. Are they those owners' own? If they are copies, the wave has leaked."
+        )
+        doubts.questions.append(Question(question, to_ignore("after", _SAME_TEXTS)))
+    for name, now in _links_out(mapping, old, whole):
+        question = (
+            f"`{name}` names rows outside this wave, and ids are new, "
+            "so only a run of all owners can follow it. May it wait for that?"
+        )
+        doubts.questions.append(Question(question, (*to_ignore("before", name), *to_ignore("after", now))))
+        doubts.links[name] = now
+    return doubts
+
+
+def _above(scopes: Iterable[Scope], side: SideMapping) -> set[Scope]:
+    """Where a query also sees the levels above it, their rows are the wave's too."""
+    return {
+        scope[:depth] for scope in scopes for depth in range(len(scope)) if side.visibility == "ancestors"
+    }
+
+
+def _about_the_table(only: Only, whole: Side, owners: Owners, aside: Sequence[str]) -> Iterator[Question]:
+    """Where the table says who is in the wave, a slip in it would leave somebody out."""
+    if not (only.new_levels and (table := only.moves.table)):
+        return
+    scopes = {owners.scope_of(row.fields) or () for row in whole}
+    if lacking := sorted({only.moves.listed_part(scope) for scope in scopes if only.moves.lacks(scope)}):
+        yield Question(
+            f"{table.path} lacks {counted(len(lacking), 'owner')} with rows, such as `{_shown(lacking[0])}`. "
+            "Are they in this wave? Give each a line."
+        )
+    plain = {(kind, squashed(id)) for kind, id in only.new_levels}
+    levels = {
+        level for ids in table.destinations.values() for level in zip(table.kinds[AFTER], ids, strict=True)
+    }
+    for level in sorted(each for each in levels - only.levels if (each[0], squashed(each[1])) in plain):
+        if (name := f"other:{':'.join(level)}") not in aside:
+            question = (
+                f"{table.path} also has `{_shown((level,))}`. Is that another {level[0]}? "
+                "Its owners are not in this wave."
+            )
+            yield Question(question, to_ignore("after", name))
+
+
+def _shown(scope: Scope) -> str:
+    return spelled(tuple((kind, shown_id(id)) for kind, id in scope))
+
+
+def _links_out(mapping: Mapping, old: Side, whole: Side) -> list[tuple[str, str]]:
+    own_id, after = mapping.before.own_id, mapping.after
+    if not own_id or (after.shared_id and after.shared_id == after.own_id):
+        return []
+    pairs = {pair.before: pair.after for pair in mapping.fields if pair.before and pair.after}
+    named = {
+        (id, name)
+        for row in old
+        for name in pairs.keys() & row.fields.keys()
+        for id in map(id_of, leaves(row.fields[name]))
+        if id and (len(id) >= SHORTEST_RANDOM_ID or may_link(name))
+    }
+    outside = {id for id, _ in named} - {id_of(row.fields.get(own_id)) for row in old}
+    found = {id_of(fields.get(own_id)) for fields in _rows_with(whole, own_id, outside)} if outside else set()
+    return sorted({(name, pairs[name]) for id, name in named if id in outside and id in found})
 
 
 def _nobody(only: Only, levels: Iterable[Level], old: Side, kinds: Sequence[str] = ()) -> InputError:
@@ -105,24 +133,13 @@ def _nobody(only: Only, levels: Iterable[Level], old: Side, kinds: Sequence[str]
     return InputError(f"--only {spelled((level,))} selects no row of {old.source.name}{hint}")
 
 
-def _require_filtered_rightly(only: Only, mapping: Mapping, sides: tuple[Side, Side], pins: Pins) -> None:
-    before, after = (side.source for side in sides)
-    for source, named, settings in (before, mapping.before, pins.before), (after, mapping.after, pins.after):
-        if not source.wanted or source.wanted.keys().isdisjoint(_owners(only, source, settings)):
-            continue
-        is_right = all(id in source.wanted.get(named.owners.place_of(kind), ()) for kind, id in only.levels)
-        has_texts = mapping.after.text in after.wanted and mapping.before.text in _texts(before, pins.before)
-        if not is_right or (source is after and not has_texts):
-            raise NeedsAllRows
-
-
-def _copies(only: Only, mapping: Mapping, sides: tuple[Side, Side], whole: Side) -> set[int]:
-    """The rows after that are at other owners, and have the text and the id or the fields of one of these."""
+def _copies(only: Only, mapping: Mapping, sides: tuple[Side, Side], whole: Side) -> tuple[set[int], int]:
+    """Of other owners' rows with a text of these: those with its id or fields too, and how many others."""
     old, new = sides
     by_text: dict[str | None, list[Fields]] = {}
     for row in old:
         by_text.setdefault(_text(mapping, BEFORE, row.fields), []).append(with_parts(row.fields, old.layout))
-    lookalikes = dict[tuple[object, ...], list[int]]()
+    lookalikes: dict[tuple[object, ...], list[tuple[bool, int]]] = {}
     for row in new:
         text = _text(mapping, AFTER, row.fields)
         if (
@@ -132,26 +149,27 @@ def _copies(only: Only, mapping: Mapping, sides: tuple[Side, Side], whole: Side)
         ):
             continue
         fields = with_parts(row.fields, new.layout)
-        if any(_has_its_id(mapping, one, fields) or mapping.agrees(one, fields) for one in by_text[text]):
-            lookalikes.setdefault((text, *sorted(scope or ())), []).append(row.number)
+        is_copy = any(
+            _has_its_id(mapping, one, fields) or mapping.agrees(one, fields) for one in by_text[text]
+        )
+        insort(lookalikes.setdefault((text, *sorted(scope or ())), []), (is_copy, row.number))
     # Two people may well have one text, and the other one may have moved already.
-    for fields in _with_texts(whole, mapping, by_text) if lookalikes else ():
-        if not only.has(mapping.before.owners.scope_of(fields)):
-            theirs = lookalikes.get(
-                (_text(mapping, BEFORE, fields), *sorted(mapping.scope_of(BEFORE, fields) or ()))
-            )
-            if theirs:
-                theirs.pop(0)
-    return set[int]().union(*lookalikes.values())
+    for fields in _rows_with(whole, mapping.before.text, by_text) if lookalikes else ():
+        place = _text(mapping, BEFORE, fields), *sorted(mapping.scope_of(BEFORE, fields) or ())
+        if not only.has(mapping.before.owners.scope_of(fields)) and lookalikes.get(place):
+            lookalikes[place].pop(0)
+    left = list(chain.from_iterable(lookalikes.values()))
+    copies = {number for is_copy, number in left if is_copy}
+    return copies, len(left) - len(copies)
 
 
-def _with_texts(whole: Side, mapping: Mapping, texts: Iterable[str | None]) -> Iterator[Fields]:
+def _rows_with(whole: Side, name: str, values: Iterable[str | None]) -> Iterator[Fields]:
+    """At least those rows of the store before, which may have been asked only for the wave."""
     source, wanted = whole.source, whole.source.wanted
     if not wanted:
         yield from (row.fields for row in whole)
         return
-    name = mapping.before.text
-    source.wanted = {name: set(filter(None, texts))} if name in source.filters else {}
+    source.wanted = {name: set(filter(None, values))} if name in source.filters else {}
     try:
         yield from (flattened(row.fields) for row in source.rows())
     finally:

@@ -1,6 +1,6 @@
 """Parity between two sides that may have to be read more than once."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -15,16 +15,17 @@ from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.opening import OpenSide
 from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
+from memconform.parity.rollout.filtering import NeedsAllRows, let_stores_filter, text_fields
 from memconform.parity.rollout.live import settled
-from memconform.parity.rollout.only import NeedsAllRows, Only, let_stores_filter
 from memconform.parity.rollout.repair import Listed
+from memconform.parity.rollout.wave import Only
 from memconform.parity.rollout.where import let_store_filter
 from memconform.parity.sampling import Sampling
 from memconform.parity.searches import SEARCH
 from memconform.parity.values import id_of
 from memconform.parity.waivers import Waiver
 from memconform.stores.places import StoreChanged
-from memconform.stores.source import Source
+from memconform.stores.source import Source, StoredRow
 
 _ROWS_TO_LEARN_FROM = 1000  # beside those of a recheck
 _MOST_IDS = 50_000  # that a store is asked for at once
@@ -71,17 +72,21 @@ class Reading:
             self.options, sampling=sampling, listed=listed, sought=listed.ids[BEFORE], expect_rows=None
         )
         names = _id_fields(before, self.pins.before), _id_fields(after, self.pins.after)
+        texts = text_fields(before, self.pins.before), text_fields(after, self.pins.after)
+        is_whole = listed.scopes or listed.conversations or after.searches_by or self.pins.only
         found = None
-        if (
-            all(names)
-            and not (listed.scopes or after.searches_by or self.pins.only)
-            and len(ids) <= _MOST_IDS
-        ):
-            firsts = (row.fields for row in islice(before.rows(), _ROWS_TO_LEARN_FROM))
-            ids |= {id for fields in firsts for name in names[BEFORE] if (id := id_of(fields.get(name)))}
-            before.wanted, after.wanted = (dict.fromkeys(each, ids) for each in names)
+        if all((*names, *texts)) and not is_whole and len(ids) <= _MOST_IDS:
+            firsts = _values(islice(before.rows(), _ROWS_TO_LEARN_FROM), names[BEFORE])
+            before.wanted = dict.fromkeys(names[BEFORE], ids)
+            # A copy of a listed row may have any id.
+            theirs = _values(before.rows(), texts[BEFORE])
+            for source, id_fields, its_texts in zip((before, after), names, texts, strict=True):
+                source.wanted = dict.fromkeys(id_fields, ids | firsts) | dict.fromkeys(its_texts, theirs)
             found = compared(before, after, self.pins, self.waivers, options)
-            if not _is_by_ids(found, (names[BEFORE], names[AFTER])):
+            has_texts = found.mapping and all(
+                named.text in its for named, its in zip(found.mapping.sides, texts, strict=True)
+            )
+            if not (has_texts and _is_by_ids(found, (names[BEFORE], names[AFTER]))):
                 before.wanted, after.wanted, found = {}, {}, None
         found = found or compared(before, after, self.pins, self.waivers, options)
         part = f"a recheck of the {counted(listed.count, 'row')} in {listed.path}, and not of the whole store"
@@ -122,6 +127,10 @@ def asking_for_live(change: StoreChanged) -> Parity:
         ("--live",),
     )
     return Parity("the migrated rows", 0, asked=(question,), coverage=Coverage())
+
+
+def _values(rows: Iterable[StoredRow], names: Sequence[str]) -> frozenset[str]:
+    return frozenset(filter(None, (id_of(row.fields.get(name)) for row in rows for name in names)))
 
 
 def _id_fields(source: Source, settings: SideSettings) -> list[str]:

@@ -17,6 +17,7 @@ from memconform.stores.source import Scope
 
 FORMAT, VERSION = "memconform-repair", 1
 _LARGEST_FILE = 256 * MIB
+_OPTIONAL = ("source", "line", "conversation")
 
 
 class Repair(msgspec.Struct, frozen=True, kw_only=True):
@@ -28,6 +29,7 @@ class Repair(msgspec.Struct, frozen=True, kw_only=True):
     cause: str = ""
     source: str | None = None  # with `line`, where a row without an id was read
     line: int | None = None
+    conversation: Scope | None = None  # in place of one row, all of its messages
 
 
 def repair_lines(differences: Iterable[Difference]) -> Iterator[str]:
@@ -35,20 +37,24 @@ def repair_lines(differences: Iterable[Difference]) -> Iterator[str]:
     for action in "delete", "copy":
         seen = set[object]()
         for repair in (each for difference in differences for each in _repairs(difference)):
-            name = repair.id or (repair.source, repair.line), repair.scope
+            name = repair.id, repair.scope, repair.source, repair.line, repair.conversation
             if repair.action == action and name not in seen:
                 seen.add(name)
-                fields = msgspec.to_builtins(repair)
-                if repair.id is not None:
-                    del fields["source"], fields["line"]
-                yield f"{json.dumps(fields)}\n"
+                fields = msgspec.to_builtins(repair).items()
+                yield json.dumps({key: item for key, item in fields if item or key not in _OPTIONAL}) + "\n"
 
 
 def _repairs(difference: Difference) -> Iterator[Repair]:
+    # A message that is written again goes to the end, so only writing them all restores their order.
+    whole = (
+        difference.conversation.name if difference.kind == "reordered" and difference.conversation else None
+    )
+
     def repair(action: Literal["copy", "delete"], row: RowName) -> Repair:
         scope = row.scope and tuple((kind, shown_id(id)) for kind, id in row.scope)
-        is_located = (action == "delete") == (difference.kind == "extra")
-        source, line = (difference.source, difference.line) if is_located else (None, None)
+        if whole:
+            return Repair(action=action, id=None, scope=scope, cause=difference.cause, conversation=whole)
+        source, line = (row.source, row.line) if row.id is None else (None, None)
         return Repair(action=action, id=row.id, scope=scope, cause=difference.cause, source=source, line=line)
 
     old, new = difference.rows
@@ -57,9 +63,14 @@ def _repairs(difference: Difference) -> Iterator[Repair]:
         yield Repair(
             action="delete" if difference.kind == "extra" else "copy", id=id, scope=scope, cause=cause
         )
+    is_in_place = old and new and old.is_served and set(old.place or ()) == set(new.place or ())
+    has_its_id = old and new and old.id and old.id == new.id
+    if is_in_place and difference.kind == "widened" and not has_its_id:
+        return  # a further copy has leaked, and has a line of its own
     # A copy overwrites the row after only if that has its id and is in its place.
-    is_in_place = old and new and old.id and old.id == new.id and set(old.place or ()) == set(new.place or ())
-    if new and not (is_in_place and old and old.is_served and difference.kind not in ("ambiguous", "extra")):
+    if new and not (
+        is_in_place and has_its_id and difference.kind not in ("ambiguous", "extra", "reordered")
+    ):
         yield repair("delete", new)
     if old and (old.is_served or (new and not new.is_served)):
         yield repair("copy", old)
@@ -73,13 +84,16 @@ class Listed:
     count: int
     ids: tuple[frozenset[str], frozenset[str]]  # before and after
     scopes: frozenset[Scope | None]  # of those without an id
+    conversations: frozenset[Scope]
 
     def has(self, difference: Difference) -> bool:
         """An id counts under any owner, as a mended row may have gone to the wrong one."""
         rows = [row for row in difference.rows if row]
         ids = {difference.record_id, *(id for row in rows for id in (row.id, row.shared_id))}
         is_unnamed = bool(self.scopes) and any(row.id is None and row.scope in self.scopes for row in rows)
-        return is_unnamed or not all(map(ids.isdisjoint, self.ids))
+        is_in_one = bool(difference.conversation and difference.conversation.name in self.conversations)
+        may_be_by_mending = difference.kind == "reordered" or difference.cause.startswith("link-")
+        return is_unnamed or is_in_one or may_be_by_mending or not all(map(ids.isdisjoint, self.ids))
 
 
 def read_repairs(path: Path) -> Listed:
@@ -100,6 +114,7 @@ def read_repairs(path: Path) -> Listed:
         frozenset(str(each.id) for each in repairs if each.action == action and each.id is not None)
         for action in ("copy", "delete")
     )
-    unnamed = [each for each in repairs if each.id is None]
-    count = len(copied | deleted) + len(unnamed)
-    return Listed(path, count, (copied, deleted), frozenset(each.scope for each in unnamed))
+    unnamed = [each for each in repairs if each.id is None and not each.conversation]
+    conversations = frozenset(each.conversation for each in repairs if each.conversation)
+    count = len(copied | deleted) + len(unnamed) + len(conversations)
+    return Listed(path, count, (copied, deleted), frozenset(each.scope for each in unnamed), conversations)

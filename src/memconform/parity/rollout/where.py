@@ -1,6 +1,6 @@
 """`--where`: only these rows are the store, as the application filters them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from memconform.parity.levels import with_parts
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.questions import flag
 from memconform.parity.side import Side
-from memconform.parity.values import id_of, typed_cell
+from memconform.parity.values import typed_cell
 from memconform.stores.source import Source, StoredRow
 
 
@@ -40,15 +40,24 @@ def keep_where(side: Side, settings: SideSettings) -> None:
         side.survey()
         for name in conditions:
             require_field(name, {*side.names, *side.filled}, side.word)
+    tests = {name: {word: _test(side, name, word) for word in words} for name, words in conditions.items()}
+    met = set[tuple[str, str]]()
 
     def is_kept(row: StoredRow) -> bool:
         fields = with_parts(row.fields, side.layout)
-        return all(
-            any(_is(fields.get(name), value) for value in values) for name, values in conditions.items()
-        )
+        found = [
+            {(name, word) for word, test in its.items() if test(fields.get(name))}
+            for name, its in tests.items()
+        ]
+        if all(found):
+            met.update(*found)
+        return all(found)
 
     side.keep(is_kept)
     side.filtered_by = tuple(conditions)
+    if unmet := {(name, word) for name, words in conditions.items() for word in words} - met:
+        condition = "=".join(min(unmet))
+        raise InputError(f"{flag(side.word, 'where')} {condition} selects no row of {side.source.name}")
 
 
 def with_filters_aside(pins: Pins, old: Side, new: Side) -> Pins:
@@ -66,9 +75,23 @@ def _is_named(name: str, settings: SideSettings) -> bool:
     return any(level.startswith(f"{name}=") for level in settings.levels)
 
 
-def _is(value: Any, word: str) -> bool:
-    if word in ("", "null") and value in (None, ""):
-        return True
-    if type(value) is str:
-        return value == word or (type(truth := typed_cell(word)) is bool and typed_cell(value) == truth)
-    return value is not None and (id_of(value) == word or value == typed_cell(word))
+def _test(side: Side, name: str, word: str) -> Callable[[Any], bool]:
+    """As the store compares. It may overlook case, and no filter matches both 7 and "7"."""
+    if word in ("", "null"):
+        return lambda value: value in (None, "")
+    if (typed := typed_cell(word)) is not word:
+        if side.layout.is_untyped:
+            return lambda value: (typed_cell(value) if type(value) is str else value) == typed
+        values = [row.get(name) for row in side.sample]
+        if values.count(typed) >= values.count(word):
+            return lambda value: value is not None and value == typed
+    settings = side.source.table_settings
+    folding = settings.foldings.get(name) if settings else None
+    fold = (
+        str
+        if folding is None
+        else (lambda text: text.rstrip(" "))
+        if folding == "end-spaces"
+        else str.casefold
+    )
+    return lambda value: type(value) is str and fold(value) == fold(word)
