@@ -41,7 +41,7 @@ class Comparison:
             imported.counts.keys() - imported.record.keys() - {*imported.spec.ignore_source}
         ):
             for at in range(imported.counts[source]):
-                self._strays.add(source, imported.rows_of(source), at)
+                self._strays.add(imported.ids.shown(source), imported.rows_of(source), at)
         # All strays first, so that an entry that moved is not called absent.
         for matches, cut_off in [
             lacking for held in self._sources.values() if (lacking := self._compare(held))

@@ -9,8 +9,10 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.imports.rivals import Rivals
 from memconform.imports.spec import ImportSpec
+from memconform.parity.private_names import with_text_as
 from memconform.parity.questions import Question
 from memconform.parity.values import Fields, flattened, instant_of
+from memconform.parity.words import hashed
 from memconform.stores.source import Layout
 
 # For each role, the names that its field may have at any depth, the likeliest first.
@@ -36,6 +38,7 @@ class FieldFinder:
         self._spec, self._named = spec, spec.named
         self._shapes: dict[tuple[str, ...], tuple[dict[str, str], list[str]]] = {}
         self._seen: dict[str, None] = {}
+        self._columns: set[str] | None = None  # the fields at the top of every row
         self._unmet = set(spec.ignore_field)
         self._rivals = Rivals()
         self._used: dict[str, dict[str, None]] = {role: {} for role in _USUAL_NAMES}
@@ -45,7 +48,12 @@ class FieldFinder:
 
     @property
     def used(self) -> dict[str, str]:
-        return {role: ", ".join(paths) for role, paths in self._used.items() if paths}
+        return {role: ", ".join(map(self.shown, paths)) for role, paths in self._used.items() if paths}
+
+    def shown(self, path: str) -> str:
+        """A key may be a message's text. The heading of a column is none."""
+        is_column = path in (self._columns or ()) and len(self.sample) > 1
+        return path if is_column else with_text_as(path, hashed)
 
     def values(self, row: Mapping[str, Any], layout: Layout) -> dict[str, Any]:
         """By role, leaving out those that the row has no value for."""
@@ -66,7 +74,7 @@ class FieldFinder:
 
     def require_fields(self, name: str) -> None:
         """After the last row. A misspelt name must not switch a check off."""
-        having = f"The rows have: {', '.join(list(self._seen)[:_MOST_NAMES])}"
+        having = f"The rows have: {', '.join(map(self.shown, list(self._seen)[:_MOST_NAMES]))}"
         for role in dict.fromkeys(["source", "text", *self._named]):
             if not self._used[role]:
                 raise InputError(
@@ -86,12 +94,12 @@ class FieldFinder:
         for role, paths in self._used.items():
             is_meant = role in self._named and self._named[role] not in paths  # it names the end of each
             if len(paths) > 1 and not is_meant and role not in self._spec.ignore:
-                main, *others = sorted(paths, key=_depth)
+                main, *others = map(self.shown, sorted(paths, key=_depth))
                 question = f"Rows without '{main}' have their {role} in '{others[0]}'. Is that only a copy?"
                 yield Question(question, tuple(word for path in others for word in ("--ignore-field", path)))
                 settled.add(role)
         yield from self._rivals.questions(
-            {role: path for role, path in self.used.items() if role not in settled}
+            {role: path for role, path in self.used.items() if role not in settled}, self.shown
         )
 
     def _learn(self, shape: tuple[str, ...], layout: Layout) -> tuple[dict[str, str], list[str]]:
@@ -100,6 +108,8 @@ class FieldFinder:
             self._shapes.clear()
         if len(self._seen) < _MOST_NAMES:
             self._seen |= dict.fromkeys(shape)
+        at_top = {path for path in shape if "." not in path}
+        self._columns = at_top if self._columns is None else self._columns & at_top
         ignored = {(path, name) for path in shape for name in self._spec.ignore_field if _is_in(path, name)}
         self._unmet -= {name for _, name in ignored}
         kept = tuple(path for path in shape if path not in dict(ignored))
@@ -119,7 +129,9 @@ class FieldFinder:
         """The least deep first."""
         if role in self._named:
             wanted = self._named[role]
-            return [wanted] if wanted in shape else sorted(_ending_in(wanted, shape), key=_depth)
+            return [path for path in shape if _is(path, wanted)] or sorted(
+                _ending_in(wanted, shape), key=_depth
+            )
         # The time at which a store wrote a row says nothing of the row's place in its session.
         by_name = [
             sorted((path for path in _ending_in(name, shape) if path not in layout.stamps), key=_depth)
@@ -135,8 +147,13 @@ def _depth(path: str) -> int:
     return path.count(".")
 
 
+def _is(path: str, name: str) -> bool:
+    """An answer may name a field as reports show it."""
+    return name in (path, with_text_as(path, hashed))
+
+
 def _is_in(path: str, parent: str) -> bool:
-    return path == parent or path.startswith(f"{parent}.")
+    return _is(path, parent) or path.startswith(f"{parent}.")
 
 
 def _ending_in(name: str, shape: tuple[str, ...]) -> Iterator[str]:

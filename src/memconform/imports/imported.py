@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
+from memconform.imports.privacy import PrivateIds
 from memconform.imports.spec import ImportSpec
 from memconform.parity.questions import Question
 from memconform.source_audit.deciding.source_state import SourceState
@@ -31,7 +32,8 @@ _PACKED = struct.Struct("=40sQqqqdB")
 class Rows:
     """One source's rows, in the order in which they came."""
 
-    def __init__(self) -> None:
+    def __init__(self, ids: PrivateIds) -> None:
+        self._ids = ids
         self._packed, self._names = bytearray(), bytearray()
 
     def add(self, entry: Entry, cap: int, line: int, rank: float, wrong_origin: int) -> None:
@@ -47,8 +49,10 @@ class Rows:
         return np.frombuffer(self._packed, _ROW)
 
     def uuid(self, at: int) -> str | None:
+        """As reports show it."""
         ends = self.table["name_end"]
-        return self._names[ends[at - 1] if at else 0 : ends[at]].decode(errors="surrogatepass") or None
+        uuid = self._names[ends[at - 1] if at else 0 : ends[at]].decode(errors="surrogatepass")
+        return self._ids.shown(uuid) or None
 
     def line(self, at: int) -> int | None:
         return int(self.table["line"][at]) or None
@@ -72,7 +76,10 @@ class Imported:
     first_lossless: dict[str, tuple[str, int]] = field(default_factory=dict)  # its uuid and line
     questions: list[Question] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
-    _rows: defaultdict[str, Rows] = field(default_factory=lambda: defaultdict(Rows))
+
+    def __post_init__(self) -> None:
+        self.ids = PrivateIds(self.record)
+        self._rows = defaultdict[str, Rows](lambda: Rows(self.ids))
 
     def add(
         self, source: str, entry: Entry, line: int = 0, rank: float = math.nan, wrong_origin: int = 0
@@ -80,13 +87,15 @@ class Imported:
         held = self.record.get(source)
         self._rows[source].add(entry, held.basis.preview_chars if held else 0, line, rank, wrong_origin)
         self.counts[source] += 1
+        self.ids.note(source, entry.text)
+        self.ids.note(entry.uuid, entry.text)
 
     def add_lossless_label(self, source: str, uuid: str, line: int) -> None:
         self.lossless_rows[source] += 1
         self.first_lossless.setdefault(source, (uuid, line))
 
     def rows_of(self, source: str) -> Rows:
-        return self._rows.get(source) or Rows()
+        return self._rows.get(source) or Rows(self.ids)
 
     def compares(self, role: str) -> bool:
         has_it = role in self.fields if self.lines is None else role not in (*ORIGIN, "order")

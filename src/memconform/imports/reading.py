@@ -77,7 +77,8 @@ def _read_rows(
             )
             if origin[0] == LOSSLESS:
                 imported.add_lossless_label(name, uuid, line)
-            if kind not in TYPES and len(imported.own_types) < _MOST_TYPES and _WORD.fullmatch(kind):
+            is_word = kind not in TYPES and kind != entry.text and _WORD.fullmatch(kind)
+            if is_word and len(imported.own_types) < _MOST_TYPES:
                 imported.own_types.add(kind)
         if count % _ROWS_BETWEEN_PROGRESS == 0:
             progress("imported rows", count, None)
@@ -109,7 +110,7 @@ def _likely_fields(finder: FieldFinder, record: Mapping[str, SourceState]) -> It
                 filled[path] += bool(value)
                 fits[path] += bool(value) and _is_a_value_of(role, held, value)
         if likely := [path for path, count in fits.most_common() if 2 * count > filled[path]]:
-            yield role, likely[0]
+            yield role, finder.shown(likely[0])
 
 
 def _is_a_value_of(role: str, held: SourceState, value: Any) -> bool:
@@ -167,6 +168,7 @@ def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress
     if strangers := [
         name for name in strangers if name not in imported.record and name not in imported.spec.ignore_source
     ]:
+        strangers = list(map(imported.ids.shown, strangers))
         question = f"The audit never saw {some_sources(strangers)}. Do those files belong in the import?"
         imported.questions.append(Question(question, ("--ignore", "other-sources")))
     if files.subagent_files:

@@ -4,7 +4,7 @@ These are guesses, so they only ever ask.
 """
 
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 from memconform.base.text import counted
@@ -38,17 +38,18 @@ class Rivals:
                     is_equal = value == compared or (role == "timestamp" and _same_time(value, compared))
                     self._equal[path, role] += is_equal
 
-    def questions(self, used: Mapping[str, str]) -> Iterator[Question]:
+    def questions(self, used: Mapping[str, str], shown: Callable[[str], str]) -> Iterator[Question]:
         """`used` has the field of each role that is in doubt."""
         copies = {path for (path, role), count in self._equal.items() if count == self._rows[role]}
         for (path, role), count in self._alike.items():
             if role in used and path not in copies and 2 * count >= min(self._rows[role], _SAMPLE):
                 rows = counted(self._rows[role] - self._equal[path, role], "row")
+                name = shown(path)
                 question = (
-                    f"The {role} was read from '{used[role]}', and '{path}' differs from that in {rows}. "
-                    f"Is '{path}' what the application serves? If not, give --ignore-field {path}."
+                    f"The {role} was read from '{used[role]}', and '{name}' differs from that in {rows}. "
+                    f"Is '{name}' what the application serves? If not, give --ignore-field {name}."
                 )
-                yield Question(question, (f"--{role}-field", path))
+                yield Question(question, (f"--{role}-field", name))
 
 
 def _same_time(value: Any, compared: Any) -> bool:

@@ -109,4 +109,7 @@ def _false_labels(imported: Imported, certified: set[str], accepted_losses: set[
         else:
             why = "the source has no certificate: it was never audited"
         uuid, line = imported.first_lossless[source]
-        yield Fault("false_label", source, why, count=count, uuid=uuid or None, row=line or None)
+        shown = imported.ids.shown
+        yield Fault(
+            "false_label", shown(source), why, count=count, uuid=shown(uuid) or None, row=line or None
+        )
