@@ -30,6 +30,7 @@ class Comparison:
         self.faults: list[Fault] = []
         self.order_by: set[str] = set()
         self.unordered: dict[str, str] = {}  # why, for each source whose order is not known
+        self.may_be_misread: list[str] = []  # in order, unless their store sorts the field as text
         self.other_lines: list[Stray] = []  # rows that may be of lines which are no entries
         self.other_sources: list[Stray] = []  # rows of no audited source
         self.grown: set[str] = set()  # the import has more of these sources, and so have their raws
@@ -106,6 +107,8 @@ class Comparison:
         order = order_of(matches, self._imported)
         if order.unknown_because:
             self.unordered[matches.source] = order.unknown_because
+        if order.may_be_misread:
+            self.may_be_misread.append(matches.source)
         if not order.by:
             return ""
         by = THE_LISTING if order.by == BY_LISTING else f"the field {self._imported.fields[order.by]}"

@@ -15,6 +15,7 @@ from memconform.parity.questions import Question
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import Column, column_of
 from memconform.source_audit.reading.entries import Entry, time_of, tools_text
+from memconform.stores.sorting import AsText
 
 ORIGIN = ("label", "copy", "sha256")  # the fields that all the rows of a source share
 
@@ -33,10 +34,11 @@ class Rows:
     """One source's rows, in the order in which they came."""
 
     def __init__(self, ids: PrivateIds) -> None:
-        self._ids = ids
+        self._ids, self._spellings = ids, bytearray()
         self._packed, self._names = bytearray(), bytearray()
 
-    def add(self, entry: Entry, cap: int, line: int, rank: float, wrong_origin: int) -> None:
+    def add(self, entry: Entry, cap: int, line: int, rank: float, wrong_origin: int, spelled: str) -> None:
+        self._spellings += spelled.replace("\0", "").encode(errors="surrogatepass") + b"\0"
         text = entry.text
         digests = column_of([entry.uuid, text, text[:cap], entry.kind, tools_text(entry.tools)])
         self._names += entry.uuid.encode(errors="surrogatepass")
@@ -54,6 +56,10 @@ class Rows:
         uuid = self._names[ends[at - 1] if at else 0 : ends[at]].decode(errors="surrogatepass")
         return self._ids.shown(uuid) or None
 
+    def spellings(self) -> list[bytes]:
+        """Of each row, the position or else the time, if that is a text."""
+        return bytes(self._spellings).split(b"\0")[:-1]
+
     def line(self, at: int) -> int | None:
         return int(self.table["line"][at]) or None
 
@@ -69,6 +75,7 @@ class Imported:
     lines: dict[str, Column] | None = None  # by source, if the import is a folder of transcripts
     identical: set[str] = field(default_factory=set)  # the sources whose file there has the audited hash
     fields: dict[str, str] = field(default_factory=dict)  # the path that each role was read from
+    as_text: AsText | None = None  # whether its store sorts the field for the order by its spelling
     likely_fields: dict[str, str] = field(default_factory=dict)  # for a role that no row has
     own_types: set[str] = field(default_factory=set)  # the words that it has for types, and `export` has not
     counts: Counter[str] = field(default_factory=Counter)  # of rows, by source; "" is none
@@ -82,10 +89,18 @@ class Imported:
         self._rows = defaultdict[str, Rows](lambda: Rows(self.ids))
 
     def add(
-        self, source: str, entry: Entry, line: int = 0, rank: float = math.nan, wrong_origin: int = 0
+        self,
+        source: str,
+        entry: Entry,
+        line: int = 0,
+        rank: float = math.nan,
+        wrong_origin: int = 0,
+        spelled: str = "",
     ) -> None:
         held = self.record.get(source)
-        self._rows[source].add(entry, held.basis.preview_chars if held else 0, line, rank, wrong_origin)
+        self._rows[source].add(
+            entry, held.basis.preview_chars if held else 0, line, rank, wrong_origin, spelled
+        )
         self.counts[source] += 1
         self.ids.note(source, entry.text)
         self.ids.note(entry.uuid, entry.text)

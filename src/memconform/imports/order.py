@@ -4,7 +4,7 @@ A position decides. Without one, the listing does, where people chose it. In a s
 only confirm, since the times in real transcripts often go backwards.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from memconform.imports.imported import Imported
 from memconform.imports.matching import NONE, Matches
 from memconform.imports.pairing import Keys, Numbers
-from memconform.parity.conversations.order import Disorder, Message, disorder
+from memconform.parity.conversations.order import SORTED_AS_TEXT, Disorder, Message, disorder
 
 BY_RANK, BY_TIME, BY_LISTING = "order", "timestamp", "listing"
 
@@ -28,6 +28,7 @@ class Order:
     by: str | None = None  # None if it was not compared, or there is nothing to compare
     disorder: Disorder | None = None
     unknown_because: str | None = None
+    may_be_misread: bool = False  # it is right, unless the store sorts the field as text
 
 
 def order_of(matches: Matches, imported: Imported) -> Order:
@@ -41,8 +42,10 @@ def order_of(matches: Matches, imported: Imported) -> Order:
         has_rank = ~np.isnan(ranks)
         by_rank = np.argsort(ranks[has_rank], kind="stable")  # in a tie, as the record has them
         found = disorder_of(keys, numbers[has_rank][by_rank], times)
-        if (has_rank.all() and _ascends(ranks[by_rank])) or (found and found.displaced):
+        if found and found.displaced:
             return Order(BY_RANK, found)
+        if has_rank.all() and _ascends(ranks[by_rank]):
+            return _as_text(Order(BY_RANK, found), matches, imported, keys, numbers[by_rank])
     if imported.lists_in_order:
         found = disorder_of(keys, numbers[np.argsort(rows)], times)
         if not imported.compares("order") or (found and found.displaced):
@@ -53,7 +56,22 @@ def order_of(matches: Matches, imported: Imported) -> Order:
         return Order(unknown_because=_NO_FIELD)
     served_times = matches.rows.table["timestamp"][rows]
     is_confirmed = NONE not in served_times and _ascends(served_times)
-    return Order(BY_TIME) if is_confirmed else Order(unknown_because=_BY_TIME_ALONE)
+    if not is_confirmed:
+        return Order(unknown_because=_BY_TIME_ALONE)
+    return _as_text(Order(BY_TIME), matches, imported, keys, numbers)
+
+
+def _as_text(right: Order, matches: Matches, imported: Imported, keys: Keys, served: Numbers) -> Order:
+    """`served` is in order by the field's meaning. A store that holds it as text goes by its spelling."""
+    if not imported.as_text:
+        return right
+    spellings, rows = matches.rows.spellings(), matches.pairs.partners.tolist()
+    found = disorder_of(keys, np.array(sorted(served.tolist(), key=lambda number: spellings[rows[number]])))
+    if not (found and found.displaced):
+        return right
+    if imported.as_text == "surely":
+        return Order(right.by, found._replace(cause=SORTED_AS_TEXT))
+    return replace(right, may_be_misread=True)
 
 
 def disorder_of(keys: Keys, served: Numbers, times: Keys | None = None) -> Disorder | None:

@@ -108,6 +108,12 @@ def _about_the_rows(imported: Imported, found: Comparison) -> Iterator[Asked]:
         sources = [source for source, its in found.unordered.items() if its == why]
         question = f"The order of {some_sources(sources)} cannot be told: {why}. May it go unchecked?"
         yield Question(question, ("--ignore", "order")), sources
+    if sources := found.may_be_misread:
+        question = (
+            f"The field '{imported.fields.get('order') or imported.fields['timestamp']}' holds text, and as "
+            f"text it puts {some_sources(sources)} out of order. Does the application sort it by its meaning?"
+        )
+        yield Question(question, ("--ignore", "text-order")), sources
     if found.other_lines:
         question = (
             f"The record has no entry for {_some_rows(found.other_lines)}. They may be of other lines, "

@@ -33,6 +33,7 @@ from memconform.source_audit.reading.digests import ABSENT, Column, column_of, d
 from memconform.source_audit.reading.entries import TYPES, Entry, time_of, tools_text
 from memconform.source_audit.reading.raw_file import PACKED, blocks_of, sha256_of
 from memconform.source_audit.reading.transcript import read_transcript
+from memconform.stores.sorting import sorts_as_text
 from memconform.stores.source import Source, described
 from memconform.stores.sql.format import TABLE
 
@@ -72,9 +73,9 @@ def _read_rows(
             kind, tools = types.get(kind, kind), as_names(value("tools"))
             entry = Entry(kind, uuid, as_text(value("timestamp")), as_text(value("text")), tools)
             origin = as_text(value("label")).strip().lower(), as_text(value("copy")), as_text(value("sha256"))
-            imported.add(
-                name, entry, line, as_number(value("order")), wrong(name, origin) if name in record else 0
-            )
+            rank, wrong_bits = as_number(value("order")), wrong(name, origin) if name in record else 0
+            place = value("order", value("timestamp"))
+            imported.add(name, entry, line, rank, wrong_bits, place if type(place) is str else "")
             if origin[0] == LOSSLESS:
                 imported.add_lossless_label(name, uuid, line)
             is_word = kind not in TYPES and kind != entry.text and _WORD.fullmatch(kind)
@@ -90,6 +91,8 @@ def _read_rows(
             for doubt in source.doubts
         )
     imported.fields = finder.used
+    if (path := finder.used.get("order") or finder.used.get("timestamp")) and "text-order" not in spec.ignore:
+        imported.as_text = sorts_as_text(source, path)
     imported.likely_fields = dict(_likely_fields(finder, record))
     imported.lists_in_order = not spec.unordered and _lists_in_order(source)
     imported.notes += [f"not read: {what}" for what in described(source.companions)]

@@ -10,6 +10,7 @@ from memconform.source_audit.reading.entries import TYPES
 # What `--ignore` takes.
 IGNORABLE: Final = (
     *("uuid", "type", "timestamp", "tools", "label", "copy", "sha256", "order"),
+    "text-order",
     *("other-lines", "other-sources", "newer", "unread-lines", "unread-rows", "earlier-record"),
     *("preview-only", "vector-only"),
 )

@@ -9,6 +9,7 @@ from memconform.imports.imported import Imported
 from memconform.imports.questions import about_type_names, questions_about
 from memconform.imports.raws import Raws
 from memconform.imports.result import LOSSES, Fault, Verification, some_sources
+from memconform.parity.conversations.order import SORTED_AS_TEXT
 from memconform.source_audit.deciding.source_state import SourceState
 
 
@@ -93,6 +94,8 @@ def _notes(
         yield "only the audited transcripts can tell a cut from a change; the record holds no text"
     if imported.fields and THE_LISTING in found.order_by and "out_of_order" in kinds:
         yield "if the order in which the rows are listed means nothing, give --order-field or --unordered"
+    if any(fault.detail.startswith(SORTED_AS_TEXT.phrase) for fault in faults):
+        yield "if the application converts that text before it sorts, give --ignore text-order"
     if any(fault.kind == "absent" and sources[fault.source].has_raw(None) for fault in faults):
         yield "to leave out the sessions with no raw, give --ignore preview-only and --ignore vector-only"
 

@@ -191,6 +191,9 @@ class TableSettings:
     is_view: bool = False  # so the tables under it may have row-level security
     foldings: dict[str, Folding] = field(default_factory=dict)  # by column
     typed_columns: tuple[str, ...] = ()  # in these, a filter for 7 does not match "7"
+    native_columns: tuple[
+        str, ...
+    ] = ()  # these are no text in the database, however their values are spelled
 
 
 def metric_named(word: str) -> str:

@@ -5,6 +5,7 @@ import pytest
 from tests.memconform.imports.material import NO_ROWS, Audited, answers, dropping, edited, faults
 from tests.support.audit_material import raw, user
 from tests.support.rows import saved
+from tests.support.tables import in_sqlite
 
 SOURCES = ["ann", "bob", "cleaned", "evicted", "torn"]
 
@@ -35,9 +36,32 @@ def not_compared(ran):
 def test_a_position_gives_the_order_whatever_the_listing(audited, spelled):
     rows = [row | {"position": spelled(row["position"])} for row in audited.rows(with_position=True)]
     for listed in (in_store, lambda rows: rows[::-1], list):
-        assert not_compared(audited.verify(listed(rows))) == []
+        assert (
+            not_compared(audited.verify(listed(rows), *["--ignore", "text-order"] * (spelled is not int)))
+            == []
+        )
         moved = edited(rows, "a1", position=spelled(9))
         assert faults(audited.verify(listed(moved))) == [("out_of_order", "ann", 1)]
+
+
+def test_positions_as_text_fail_in_a_table_and_ask_in_a_dump_where_they_sort_otherwise(tmp_path):
+    audited, rows = at_times(tmp_path, 1, 2, 3)
+    right, wrong = ([row | {"seq": str(at), "tools": ""} for at, row in enumerate(rows, n)] for n in (1, 8))
+    assert faults(audited.verify(in_sqlite(tmp_path / "right.db", right), *NO_ROWS)) == []
+    assert faults(audited.verify(right, *NO_ROWS)) == []
+    table = in_sqlite(tmp_path / "wrong.db", wrong)
+    ran = audited.verify(table, *NO_ROWS)
+    assert faults(ran) == [("out_of_order", "ann", 2)] and "sorted as text" in ran.err
+    assert faults(audited.verify(table, *NO_ROWS, "--ignore", "text-order")) == []
+    assert answers(audited.verify(wrong, *NO_ROWS)) == ["--ignore text-order"]
+    lines = [",".join(wrong[0]), *(",".join(map(str, row.values())) for row in wrong)]
+    assert faults(audited.verify(saved(tmp_path / "wrong.csv", "\n".join(lines)), *NO_ROWS)) == []
+
+
+def test_times_in_two_zones_confirm_no_order_in_a_store(tmp_path):
+    audited, rows = at_times(tmp_path, 1, 2, 3)
+    rows = edited(rows, "u0", timestamp="2026-01-01T11:00:01+01:00")
+    assert answers(audited.verify(in_store(rows), *NO_ROWS)) == ["--ignore text-order"]
 
 
 def test_the_listing_of_a_store_neither_fails_nor_proves_an_order(audited):

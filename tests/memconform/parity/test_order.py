@@ -10,6 +10,7 @@ from memconform.parity import parity_between
 from memconform.stores.source import Layout, Source, StoredRow, TableSettings
 from tests.memconform.parity.dumps import mem0
 from tests.support.rows import run, saved
+from tests.support.tables import in_sqlite
 
 TIME = 1_780_000_000
 
@@ -100,6 +101,39 @@ def test_a_position_on_one_side_is_held_to_the_order_of_the_other(compared):
     assert compared(chat(), chat(seq=lambda at: at + 1)[::-1]).code == 0
     assert compared(chat(seq=lambda at: 10 * at)[::-1], chat()).code == 0
     assert compared(chat(), chat(seq=lambda at: 9 - at)).causes == {"reversed"}
+
+
+@pytest.mark.parametrize(
+    ("name", "typed", "as_text"),
+    [
+        ("seq", lambda at: at + 7, lambda at: str(at + 7)),
+        ("seq", lambda at: at + 1, lambda at: at + 1 if at % 2 else str(at + 1)),
+        ("sent", lambda at: f"2026-01-01T10:0{at}:00Z", lambda at: f"2026-01-01{'T '[at % 2]}10:0{at}:00Z"),
+        (
+            "sent",
+            lambda at: f"2026-01-01T10:0{at}:00Z",
+            lambda at: f"2026-01-01T1{at % 2}:0{at}:00+0{at % 2}:00",
+        ),
+    ],
+)
+def test_text_that_newly_sorts_otherwise_fails_in_a_table_and_asks_in_a_dump(tmp_path, name, typed, as_text):
+    def ran(before, after, *options):
+        return run("parity", before, "--after", after, "--order", name, *options, "--json", "-")
+
+    old, rows = in_sqlite(tmp_path / "old.db", chat(**{name: typed})), chat(**{name: as_text})
+    table, dump = in_sqlite(tmp_path / "new.db", rows), saved(tmp_path / "new.jsonl", rows)
+    assert "sorted-as-text" in [cause["cause"] for cause in ran(old, table).json["causes"]]
+    assert f"{name}:cast" in answers(ran(old, dump))
+    cast = ran(old, table, "--after-order", f"{name}:cast")
+    assert "sorted-as-text" not in str(cast.json) and ":cast" not in str(answers(cast))
+    assert ran(dump, table).code == 0
+
+
+def test_csv_has_no_types_to_sort_by(tmp_path):
+    rows = chat(seq=lambda at: at + 7)
+    lines = [",".join(rows[0]), *(",".join(map(str, row.values())) for row in rows)]
+    after = saved(tmp_path / "new.csv", "\n".join(lines))
+    assert run("parity", in_sqlite(tmp_path / "old.db", rows), "--after", after).code == 0
 
 
 def test_a_flag_is_no_position(compared):

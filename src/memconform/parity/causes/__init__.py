@@ -42,6 +42,8 @@ CAUSES: Final = {
     "ties-reordered": "The copy or the new store sorts by a time that messages share. Sort by a position.",
     "result-before-call": "A model's API refuses such a history. Copy the messages in their served order.",
     "reordered": "Messages were written as they came, or sorted by another field than the application's.",
+    "sorted-as-text": "As text, 10 comes before 9. Give the column its type, or the times one spelling. "
+    "If the application converts them, give --after-order FIELD:cast.",
     "regrouped": "Messages were matched to conversations through a wrong table of ids.",
     "truncated": "The copy read a conversation with a limit. Read all of it.",
     "marked": "An application that heeds this field will not serve the row.",

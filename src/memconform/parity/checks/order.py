@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.conversations.ordering import FILE, NONE, Ordering
+from memconform.parity.conversations.ordering import CAST, DESCENDING, FILE, NONE, Ordering
 from memconform.parity.differences import Difference
 from memconform.parity.learning.ordering import is_set_aside, likeliest_conversation
 from memconform.parity.mapping import AFTER, BEFORE
@@ -36,6 +36,16 @@ class OrderCheck(Check):
                 ("--order", NONE),
             )
             return
+        if count := findings.may_be_misread:
+            cast = [
+                name + CAST * (name.removesuffix(DESCENDING) in plan.as_text) for name in plan.sides[AFTER].by
+            ]
+            yield Question(
+                f"Does the application sort {_listed(tuple(plan.as_text))} by its meaning? The rows after "
+                f"hold it as text, and sorted as text, {counted(count, 'conversation')} changed order. "
+                "If it does not, give the field its type, or the times one spelling.",
+                (flag("after", "order"), ",".join(cast)),
+            )
         for at, ordering in enumerate(plan.sides):
             word, option = _WORDS[at], flag(_WORDS[at], "order")
             if count := findings.unshown[at]:

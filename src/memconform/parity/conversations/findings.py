@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from memconform.parity.causes import Cause
-from memconform.parity.conversations.order import Disorder, Message, disorder, tool_ids
+from memconform.parity.conversations.order import SORTED_AS_TEXT, Disorder, Message, disorder, tool_ids
 from memconform.parity.conversations.ordering import Ordering
 from memconform.parity.conversations.plan import OrderPlan
 from memconform.parity.differences import Conversation, Drawn
@@ -38,6 +38,7 @@ class Findings:
     unshown: Counter[int] = field(default_factory=Counter)
     # And how many are in order by that side's listing, though not by its times.
     only_as_listed: Counter[int] = field(default_factory=Counter)
+    may_be_misread: int = 0  # conversations that are in order, unless the store after sorts as text
 
 
 class _Turn(NamedTuple):
@@ -52,6 +53,7 @@ class _Turn(NamedTuple):
     new_thread: int | None
     is_changed: bool
     is_merged: bool
+    as_text: int | None  # its turn after as text, if that gives its conversation a new order
 
 
 def order_findings(plan: OrderPlan, before: Side, after: Side) -> Findings:
@@ -85,7 +87,8 @@ def _find_suspects(plan: OrderPlan, before: Side) -> None:
         CREATE TABLE turns AS
         SELECT *, {is_merged if plan.has_new_names else False} AND new NOT NULL AS is_merged FROM (
             SELECT {thread} AS thread, a.n AS old, new, a.turn AS was, b.turn AS now,
-                a.tie AS old_tie, b.tie AS new_tie, b.thread AS new_thread
+                a.tie AS old_tie, b.tie AS new_tie, b.thread AS new_thread,
+                coalesce(a.text_turn, a.turn) AS was_as_text, b.text_turn AS as_text
             FROM old_turns a LEFT JOIN pairs ON old = a.n LEFT JOIN new_turns b ON b.n = new
             WHERE {thread} NOT NULL AND a.n NOT IN (SELECT n FROM olds WHERE hidden)
         );
@@ -96,14 +99,20 @@ def _find_suspects(plan: OrderPlan, before: Side) -> None:
                     OR {is_split if plan.has_new_names else False} AS is_wrong
             FROM turns WHERE new NOT NULL WINDOW turns AS (PARTITION BY thread ORDER BY was)
         ) GROUP BY thread;
+        CREATE TABLE misread AS SELECT thread FROM (
+            SELECT thread, as_text < lag(as_text) OVER (PARTITION BY thread ORDER BY now) AS differs,
+                as_text < lag(as_text) OVER (PARTITION BY thread ORDER BY was_as_text, as_text) AS is_new
+            FROM turns WHERE as_text NOT NULL
+        ) GROUP BY thread HAVING bool_or(differs) AND bool_or(is_new);
         CREATE TABLE suspect_turns AS
         SELECT thread, old, new, coalesce(likeness, own_likeness), was, now, old_tie, new_tie, new_thread,
-            (a.rest, a.owner) <> (b.rest, b.owner), is_merged
+            (a.rest, a.owner) <> (b.rest, b.owner), is_merged, if(thread IN (FROM misread), as_text, NULL)
         FROM turns JOIN (SELECT *, {LIKENESS} AS own_likeness FROM olds) a ON a.n = old
         LEFT JOIN news b ON b.n = new LEFT JOIN told_apart t ON t.n = old
         WHERE thread IN (
             SELECT thread FROM threads
-            WHERE is_wrong OR thread IN (SELECT thread FROM turns WHERE new IS NULL)
+            WHERE is_wrong OR thread IN (FROM misread)
+                OR thread IN (SELECT thread FROM turns WHERE new IS NULL)
         )
     """)
 
@@ -130,8 +139,22 @@ class _Judge:
             if self._is_in_doubt(turns, served):
                 return
             found = self._explained(turns, served) if self._plan.is_sure else found
+        elif misread := self._as_text(turns, served):
+            found = misread
         if found:
             self._note(turns, found)
+
+    def _as_text(self, turns: list[_Turn], served: list[_Turn]) -> Disorder | None:
+        """Of a conversation that is in order by what its numbers and times mean."""
+        if not served or served[0].as_text is None:
+            return None
+        found = _disorder(turns, sorted(served, key=attrgetter("as_text")))
+        if not (found and found.displaced):
+            return None
+        if "maybe" not in self._plan.as_text.values():
+            return found._replace(cause=SORTED_AS_TEXT)
+        self._findings.may_be_misread += 1
+        return None
 
     def _is_in_doubt(self, turns: list[_Turn], served: list[_Turn]) -> bool:
         old, new = self._plan.sides

@@ -11,6 +11,8 @@ from memconform.parity.causes import Cause
 _OF_A_TOOL = re.compile("tool|function|call", re.IGNORECASE)
 _ID = re.compile("id$", re.IGNORECASE)
 
+SORTED_AS_TEXT = Cause("sorted-as-text", "numbers or times are sorted as text")
+
 
 class Message(NamedTuple):
     """Only `key` decides. The rest words the cause."""

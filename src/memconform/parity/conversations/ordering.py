@@ -7,6 +7,7 @@ import msgspec
 NONE: Final = "none"
 FILE: Final = "file"  # as a conversation, all rows; as an order, that of the listing
 DESCENDING: Final = ":desc"
+CAST: Final = ":cast"
 
 
 class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -23,6 +24,7 @@ class Ordering(msgspec.Struct, frozen=True, omit_defaults=True):
     lists_in_order: bool = False  # the order of the listing is one that the application can rely on
     sealed: str | None = None  # a field of `given`, of which a snapshot has only digests
     titles: tuple[str, ...] = ()  # of the fields of `conversation`, those that no report may show
+    cast: tuple[str, ...] = ()  # the application converts these from text before it sorts
 
     @property
     def is_sure(self) -> bool:

@@ -13,6 +13,7 @@ from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.privacy import TextAsId
 from memconform.parity.side import Side
 from memconform.parity.values import id_of
+from memconform.stores.sorting import AsText
 from memconform.stores.source import PLAIN, StoredRow
 
 # Where the rows may not be messages, another order is a question. These are the reasons to ask it.
@@ -26,6 +27,7 @@ class OrderPlan:
     doubt: Doubt | None = None
     grouped_by: int = BEFORE  # the side that says which rows are one conversation
     has_new_names: bool = False  # nothing else compares the fields that name a conversation
+    as_text: Names[str, AsText] = field(default_factory=dict)  # the fields of the order after that hold text
 
     @property
     def is_compared(self) -> bool:

@@ -8,7 +8,7 @@ from typing import Any, Literal
 from msgspec.structs import replace
 
 from memconform.parity import guesses
-from memconform.parity.conversations.ordering import DESCENDING, FILE, NONE, Ordering
+from memconform.parity.conversations.ordering import CAST, DESCENDING, FILE, NONE, Ordering
 from memconform.parity.guesses import kind_named, leaf
 from memconform.parity.learning.sampled import require_field
 from memconform.parity.mapping import SideMapping, SideSettings
@@ -40,10 +40,13 @@ def ordering_of(
         ordering = replace(ordering, evidence="declared", conversation=_named(side, settings.conversation))
     if settings.order:
         is_listed = ordering.lists_in_order or settings.order[-1].removesuffix(DESCENDING) == FILE
-        given = _named(side, settings.order)
+        given = _named(side, [word.replace(CAST, "") for word in settings.order])
+        cast = tuple(
+            word.partition(CAST)[0].removesuffix(DESCENDING) for word in settings.order if CAST in word
+        )
         sealed = _fields_with(side, [name.removesuffix(DESCENDING) for name in given], sealed_length)
         ordering = replace(ordering, evidence="declared", given=given, lists_in_order=is_listed)
-        ordering = replace(ordering, sealed=next(iter(sealed), None))
+        ordering = replace(ordering, sealed=next(iter(sealed), None), cast=cast)
     names = [name for name in ordering.conversation if name not in mapping.owners.fields]
     return replace(ordering, titles=_fields_with(side, names, is_phrase))
 
@@ -157,10 +160,8 @@ class _Sample:
         """The fields that may count something in every row."""
         found = {}
         for name in self._filled:
-            may_be_text = self._side.is_untyped(name) or name in (
-                self._mapping.own_id,
-                self._mapping.shared_id,
-            )
+            is_id = name in (self._mapping.own_id, self._mapping.shared_id)
+            may_be_text = is_id or self._side.is_untyped(name) or guesses.names_position(name)
             numbers = [typed_cell(v) if may_be_text and type(v) is str else v for v in self._values[name]]
             if all(type(each) is int and 0 <= each < guesses.LARGEST_SERIAL for each in numbers):
                 found[name] = numbers

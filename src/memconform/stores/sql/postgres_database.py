@@ -47,6 +47,7 @@ _POLICIES = """
     FROM pg_policy WHERE polrelid = %s::oid
 """
 # By a type's function for sending, which its domains share.
+_SEND_TEXT = ("textsend", "varcharsend", "bpcharsend", "citextsend", "json_send", "jsonb_send")
 _FOLDINGS: dict[str, Folding] = {"citextsend": "case", "bpcharsend": "end-spaces"}
 # Postgres prints a `real` with the fewest digits that tell it apart, which as a double is a third number.
 # A large one is left so, since parity lets no float32 stand for it.
@@ -158,7 +159,8 @@ class PostgresDatabase:
             for column in self._described(table)
             if column["is_folded"] or column["sent_by"] in _FOLDINGS
         }
-        return TableSettings("Postgres", security, relation["is_view"], foldings)
+        native = tuple(each["name"] for each in self._described(table) if each["sent_by"] not in _SEND_TEXT)
+        return TableSettings("Postgres", security, relation["is_view"], foldings, native_columns=native)
 
     def noticed(self) -> Sequence[Companion]:
         return self._long_numbers.companions()
