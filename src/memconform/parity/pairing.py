@@ -17,8 +17,9 @@ from typing import NamedTuple
 
 from xxhash import xxh3_64_intdigest
 
+from memconform.parity.conversations.losses import pair_twins_by_order
 from memconform.parity.keys import TABLES, fields_hash
-from memconform.parity.links import follow_links
+from memconform.parity.links import follow_links, links_of
 from memconform.parity.mapping import Mapping
 from memconform.parity.side import Side
 from memconform.parity.values import Spelling, gist_of
@@ -92,6 +93,8 @@ def pair_rows(mapping: Mapping, sides: tuple[Side, Side]) -> None:
     twins_in_order = by_content[0]._replace(columns=by_content[0].columns.replace("meaning", "rest"))
     _pair_loosely(mapping, sides, [*(only_id, *_BY_ID) * by_id, only_text, twins_in_order, *by_content])
     follow_links(workspace, mapping)
+    if not links_of(mapping):  # links say more
+        pair_twins_by_order(workspace)
     workspace.run(f"""
         CREATE TABLE moves AS SELECT was, now, hidden, count(*) AS rows FROM (
             SELECT was, now, hidden FROM equals WHERE NOT hidden

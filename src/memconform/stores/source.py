@@ -131,6 +131,7 @@ class Layout:
     # In a conversation store, this says what a row is if it is no message, such as "checkpoint".
     kind: str | None = None
     has_ids: bool = True  # if not, a field that is called `id` is data
+    is_by_time: bool = False  # it sorts the messages of a conversation by their time
 
     @property
     def created(self) -> str | None:

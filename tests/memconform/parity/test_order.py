@@ -136,6 +136,20 @@ def test_csv_has_no_types_to_sort_by(tmp_path):
     assert run("parity", in_sqlite(tmp_path / "old.db", rows), "--after", after).code == 0
 
 
+@pytest.mark.parametrize(("places", "line"), [("12345", 1), ("01345", 3), ("01235", 5)])
+def test_of_equal_messages_the_lost_one_is_that_whose_place_is_empty(compared, places, line):
+    ran = compared(SAME, picked(SAME, places))
+    [cause] = ran.json["causes"]
+    assert (ran.code, cause["example"]["line"]) == (1, line)
+    assert "such as a row without an id" in ran.err and "minted" not in ran.err
+
+
+def test_one_time_for_all_is_blamed_only_where_the_order_is_by_time(compared):
+    rows = chat(created_at=lambda at: TIME)
+    assert compared(numbered(rows), numbered(picked(rows, "012354"), 11)).causes == {"reordered"}
+    assert compared(rows, picked(rows, "012354")).causes == {"ties-reordered"}
+
+
 def test_a_flag_is_no_position(compared):
     rows = chat(size=2, is_reply=lambda at: at)
     assert compared(rows, rows[::-1]).causes == {"reversed"}

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from memconform.parity.causes import Cause
 from memconform.parity.conversations.order import SORTED_AS_TEXT, Disorder, Message, disorder, tool_ids
-from memconform.parity.conversations.ordering import Ordering
+from memconform.parity.conversations.ordering import DESCENDING, Ordering
 from memconform.parity.conversations.plan import OrderPlan
 from memconform.parity.differences import Conversation, Drawn
 from memconform.parity.mapping import AFTER, BEFORE
@@ -185,7 +185,11 @@ class _Judge:
         time = self._plan.sides[BEFORE].time or ""
         rows = ((turn.likeness, self._before[turn.old].fields) for turn in turns)
         messages = [Message(key, id_of(fields.get(time)), tool_ids(fields)) for key, fields in rows]
-        return disorder(messages, [turn.likeness for turn in served])
+        is_by_time = any(
+            side.layout.is_by_time or any(name.removesuffix(DESCENDING) == its.time for name in its.by[:1])
+            for side, its in zip((self._before, self._after), self._plan.sides, strict=True)
+        )
+        return disorder(messages, [turn.likeness for turn in served], is_by_time=is_by_time)
 
     def _note(self, turns: list[_Turn], found: Disorder) -> None:
         first, conversation = turns[found.first], None

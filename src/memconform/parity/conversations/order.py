@@ -31,10 +31,13 @@ class Disorder(NamedTuple):
     displaced: Sequence[int]  # the fewest that must move; none if the conversation is only cut
 
 
-def disorder(before: Sequence[Message], after: Sequence[Hashable]) -> Disorder | None:
+def disorder(
+    before: Sequence[Message], after: Sequence[Hashable], *, is_by_time: bool = False
+) -> Disorder | None:
     """`after` has the keys as they are served now. None if those that arrived are in their order.
 
     A message that is missing or new is no fault of order, unless one end of the conversation is cut off.
+    `is_by_time` says that either side is known to sort by the messages' time.
     """
     keys = [message.key for message in before]
     if cut := _cut(keys, list(after)):
@@ -48,7 +51,12 @@ def disorder(before: Sequence[Message], after: Sequence[Hashable]) -> Disorder |
     if (result := _result_before_call(before, served)) is not None and not _is_reversed(keys, served):
         cause = Cause("result-before-call", "a tool result comes before its call")
         return Disorder(cause, result, served, displaced)
-    return Disorder(_cause(before, keys, served), first, served, displaced)
+    return Disorder(_cause(before, keys, served, is_by_time), first, served, displaced)
+
+
+def kept(keys: list[Hashable], after: list[Hashable]) -> Sequence[int] | None:
+    """Which messages arrived, if losses alone explain `after`."""
+    return cut.served if (cut := _cut(keys, after)) else _as_subsequence(after, keys)
 
 
 def tool_ids(message: Any) -> frozenset[str]:
@@ -77,9 +85,10 @@ def _cut(keys: list[Hashable], after: list[Hashable]) -> Disorder | None:
     return None
 
 
-def _cause(before: Sequence[Message], keys: list[Hashable], served: list[int]) -> Cause:
+def _cause(before: Sequence[Message], keys: list[Hashable], served: list[int], is_by_time: bool) -> Cause:
     times = [before[at].time for at in served]
     are_ties = None not in times and times == [before[at].time for at in sorted(served)]
+    are_ties &= is_by_time or len(set(times)) > 1  # where all share one time, any move is among equal times
     if _is_reversed(keys, served) and not (are_ties and len(served) == 2):
         return Cause("reversed", "reversed")
     if are_ties:

@@ -10,7 +10,7 @@ from memconform.parity.quality import DEPTHS, percent
 from memconform.parity.reports.answers import question_list
 from memconform.parity.reports.drawing import drawings
 from memconform.parity.reports.retrieval import moved
-from memconform.parity.reports.text import conversation_of, place_of, query_of, values_of
+from memconform.parity.reports.text import conversation_of, place_of, query_of, row_of, values_of
 from memconform.parity.result import Parity
 from memconform.parity.scopes import quoted, spelled
 from memconform.rows.reconcile import by_reason
@@ -43,6 +43,7 @@ def _rendered(template: str, parity: Parity, **values: Any) -> str:
     filters: dict[str, Any] = {
         "spelled": spelled,
         "quoted": quoted,
+        "row": row_of,
         "place": place_of,
         "by_reason": by_reason,
         "moved": moved,

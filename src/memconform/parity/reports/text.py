@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator
 from itertools import islice
 
+from memconform.admission import UNIDENTIFIED
 from memconform.parity.causes import OF_A_SEARCH
 from memconform.parity.causes.summary import Group
 from memconform.parity.differences import Conversation, Difference
@@ -51,6 +52,10 @@ def cause_lines(group: Group) -> list[str]:
     return [f"  {line}" for line in (*lines, f"  {group.advice}")]
 
 
+def row_of(difference: Difference) -> str:
+    return "a row without an id" if difference.record_id == UNIDENTIFIED else quoted(difference.record_id)
+
+
 def place_of(difference: Difference) -> str:
     return "" if difference.line is None else f"{difference.source}, line {difference.line}"
 
@@ -59,7 +64,7 @@ def described(difference: Difference, prefix: str = "", *, with_detail: bool = T
     place, before, after = place_of(difference), spelled(difference.before), spelled(difference.after)
     detail = f": {difference.detail}" if with_detail else ""
     lines = [
-        f"  {prefix}{quoted(difference.record_id)}{f' ({place})' if place else ''}{detail}",
+        f"  {prefix}{row_of(difference)}{f' ({place})' if place else ''}{detail}",
         f"    at {before}" if before == after else f"    {before} -> {after}",
     ]
     if difference.conversation is not None:

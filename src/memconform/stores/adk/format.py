@@ -20,6 +20,7 @@ LAYOUT = Layout(
     has_typed_filters=True,
     conversation=OWNERS,
     kind="kind",
+    is_by_time=True,
 )
 
 
