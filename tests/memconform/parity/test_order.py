@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 from xml.etree import ElementTree
 
+import psycopg
 import pytest
 
 from memconform.parity import parity_between
@@ -127,6 +128,20 @@ def test_text_that_newly_sorts_otherwise_fails_in_a_table_and_asks_in_a_dump(tmp
     cast = ran(old, table, "--after-order", f"{name}:cast")
     assert "sorted-as-text" not in str(cast.json) and ":cast" not in str(answers(cast))
     assert ran(dump, table).code == 0
+
+
+@pytest.mark.parametrize(("kind", "causes"), [("text", ["sorted-as-text"]), ("timestamptz", [])])
+def test_postgres_sorts_times_by_the_type_of_their_column(tmp_path, postgres_url, kind, causes):
+    """Its clocks go back an hour meanwhile."""
+    rows = chat(sent=lambda at: f"2026-10-25T00:5{at}:00Z" if at < 3 else f"2026-10-25T01:0{at}:00Z")
+    with psycopg.connect(postgres_url) as database:
+        database.execute(f"ALTER DATABASE {database.info.dbname} SET timezone = 'Europe/Berlin'")
+        database.execute("SET timezone = 'Europe/Berlin'")
+        database.execute(f"CREATE TABLE messages (session_id text, role text, content text, sent {kind})")
+        insert = "INSERT INTO messages VALUES (%s, %s, %s, %s::timestamptz)"
+        database.cursor().executemany(insert, [list(row.values()) for row in rows])
+    ran = run("parity", saved(tmp_path / "old.jsonl", rows), "--after", postgres_url, "--json", "-")
+    assert (ran.code, [cause["cause"] for cause in ran.json["causes"]]) == (len(causes), causes)
 
 
 def test_csv_has_no_types_to_sort_by(tmp_path):
