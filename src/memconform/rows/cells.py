@@ -31,8 +31,15 @@ class Cells:
 
     def may_hold_json(self, name: str) -> bool:
         return name not in _TEXT_COLUMNS and (
-            name not in self.plain if self._is_table else name in _JSON_COLUMNS
+            name not in self.plain if self._is_unknown(name) else name in _JSON_COLUMNS
         )
+
+    def _is_unknown(self, name: str) -> bool:
+        """A table may look like a known store's, and yet have columns of its own."""
+        is_known = (
+            name in _OPTIONAL_COLUMNS or name in _ID_COLUMNS or name in self._owners or names_an_owner(name)
+        )
+        return self._is_table or not is_known
 
     def holds_numbers(self, name: str) -> bool:
         return name in _NUMBER_COLUMNS and not self._is_table
@@ -62,12 +69,12 @@ class Cells:
                     f"the column {name} holds {cell}, which may be a name or may mean no value. "
                     f"Give --null '{cell}' if it means no value, or --null '' if it is a name",
                 )
-        if name in _JSON_COLUMNS or self._is_table:
+        if (is_unknown := self._is_unknown(name)) or name in _JSON_COLUMNS:
             try:
-                is_text = self._is_table and (name in self.plain or not cell.startswith("{"))
+                is_text = is_unknown and (name in self.plain or not cell.startswith("{"))
                 return cell if is_text else parse_json(f"the column {name}", cell, self._source, line)
             except InputError:
-                if self._is_table:
+                if is_unknown:
                     return cell
                 raise
         return number(cell) if name in _NUMBER_COLUMNS else cell

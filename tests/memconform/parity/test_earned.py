@@ -92,6 +92,10 @@ FAILS = {
         ],
         [mem0(f"k{n}", "ida", **{"agent_id": "a1"} if n == 1 else {}) for n in range(3)],
     ),
+    "a field of an expired row that was copied": (
+        memories(expiration_date=["2020-01-01", None, None], tag=["p", "q", "r"]),
+        memories(expiration_date=["2020-01-01", None, None], tag=["x", "q", "r"]),
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -366,6 +370,13 @@ def test_two_files_of_csv_compare_text(compared, tmp_path, cell, code):
     assert compared(before, after, suffixes=("csv", "csv")).code == code
     run("snapshot", "take", tmp_path / "a.csv", tmp_path / "s.parquet")
     assert run("parity", tmp_path / "s.parquet", "--after", tmp_path / "b.csv").code == code
+
+
+def test_a_csv_file_that_looks_like_mem0s_may_have_its_own_column_of_json(compared):
+    bags = [{"tag": tag} for tag in "pqr"]
+    assert (
+        compared(memories(metadata=bags), as_csv(memories(extra=bags)), suffixes=("jsonl", "csv")).code == 0
+    )
 
 
 def test_inside_a_cell_of_json_types_count_and_a_text_may_be_json(compared):

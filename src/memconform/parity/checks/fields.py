@@ -12,7 +12,7 @@ from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.levels import with_parts
-from memconform.parity.mapping import BEFORE
+from memconform.parity.mapping import BEFORE, FieldPair
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.values import Fields, flattened
@@ -30,7 +30,7 @@ class FieldsCheck(Check):
             row.source in source.typed_files
             for row, source in zip((pair.old, pair.new), comparison.sources, strict=True)
         ]
-        for field in mapping.fields_in(olds, news) if pair.is_served else ():
+        for field in self._fields_held(pair, mapping.fields_in(olds, news)):
             field = field.typed_on(*are_typed)
             old, new = olds.get(field.before or ""), news.get(field.after or "")
             if not field.agrees(old, new) and not (field.hides and pair.was is None):
@@ -42,6 +42,19 @@ class FieldsCheck(Check):
                 )
         if self._tells_dots and pair.is_served:
             yield from self._moved_keys(pair)
+
+    def _fields_held(self, pair: Pair, fields: list[FieldPair]) -> list[FieldPair]:
+        """A hidden row can come back, unless it was emptied. Each kind of store hides one by its own fields."""
+        mapping = self.comparison.mapping
+        if pair.is_served:
+            return fields
+        if not pair.is_kept_hidden or pair.new.fields.get(mapping.after.text) in (None, ""):
+            return []
+        return [
+            each
+            for each in fields
+            if not each.is_expiry and (mapping.is_one_library or (each.before and each.after))
+        ]
 
     def _moved_keys(self, pair: Pair) -> Iterator[Difference]:
         """{"a": {"b": 1}} and {"a.b": 1} have one name here, but no filter matches both."""

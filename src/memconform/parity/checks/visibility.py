@@ -12,15 +12,10 @@ from memconform.parity.differences import Difference, Kind
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.scope_table import NOWHERE
 from memconform.parity.scopes import kinds_of
 from memconform.stores.source import Served
 
 OWNER = "owner"  # as a difference's `field`
-_KEPT_HIDDEN = f"""
-    SELECT (SELECT count(*) FROM equals WHERE hidden AND was <> {NOWHERE})
-        + (SELECT count(*) FROM {LOOSELY_PAIRED} WHERE a.hidden AND b.hidden AND a.scope <> {NOWHERE})
-"""
 
 
 class VisibilityCheck(Check):
@@ -109,11 +104,6 @@ class VisibilityCheck(Check):
         yield f"who sees each row, for {counted(len(served), 'owner')}{asking}"
         if hidden := len(self.comparison.before) - served.total():
             yield f"that what nobody saw before is still not served: {counted(hidden, 'row')}"
-        if kept := self.comparison.workspace.one(_KEPT_HIDDEN):
-            yield (
-                f"the other fields of {counted(kept, 'hidden row')}",
-                "only their text and owner are compared",
-            )
         if served[()] and len(served) > 1:
             yield f"{counted(served[()], 'row')} with no owner, as rows that only a query without one sees"
         owners = self.comparison.mapping.after.owners
