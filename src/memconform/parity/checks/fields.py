@@ -44,7 +44,7 @@ class FieldsCheck(Check):
             yield from self._moved_keys(pair)
 
     def _fields_held(self, pair: Pair, fields: list[FieldPair]) -> list[FieldPair]:
-        """A hidden row can come back, unless it was emptied. Each kind of store hides one by its own fields."""
+        """A hidden row can come back, unless it was emptied. Each store hides one by its own fields."""
         mapping = self.comparison.mapping
         if pair.is_served:
             return fields
