@@ -157,6 +157,10 @@ ASKS = {
         memories(agent_id=["a1", None, "a1"]),
         items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "default")),
     ),
+    "have the agent first, and then the user": (
+        items(lambda user: ("memories", user, f"bot of {user}")),
+        table(agent_id=user, user_id=lambda row: f"bot of {user(row)}"),
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),

@@ -130,6 +130,18 @@ def _of_order(after: Owners, before: Owners) -> Iterator[str]:
 
 def _of_unnamed_levels(side: SampledSide, owners: Owners, after: Owners) -> Iterator[str]:
     """Where the store after has a place for each kind, the levels before should fill them from the first."""
+    in_order = [kind for part in owners.parts for kind in part.kinds if kind in KINDS]
+    if (
+        in_order
+        and in_order[0] not in HOLDERS
+        and (holder := next((k for k in in_order if k in HOLDERS), None))
+    ):
+        yield (
+            f"Did the namespace before have the {in_order[0]} first, and then the {holder}? "
+            "Their ids went to "
+            "such places. If not, two levels were swapped."
+        )
+        return
     places = [level.partition("=")[2] for level in after.layout.levels or ()]
     unnamed = [kind for part in owners.parts for kind in part.kinds]
     unnamed += [kind for name, kind in owners.fields.items() if kind_named(name) not in KINDS]

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
-from memconform.parity.guesses import HOLDERS, KINDS, kind_named, leaf
+from memconform.parity.guesses import HOLDERS, KINDS, TEXT_NAMES, kind_named, leaf
 from memconform.parity.learning.matching import Matching
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
@@ -193,7 +193,13 @@ def _likeliest_owner(side: SampledSide, but: Collection[str] = ()) -> str | None
     """Only to propose it: the first field that has a word or a name in every row, and some in several."""
     for name in sorted(side.names, key=lambda name: str not in map(type, side.values.get(name, ()))):
         values = side.values.get(name, [])
-        if name not in but and side.has_words_in(name, most=2) and len(set(values)) < len(values):
+        is_text = name == side.settings.text_field or leaf(name) in TEXT_NAMES  # a snapshot hides its words
+        if (
+            name not in but
+            and not is_text
+            and side.has_words_in(name, most=2)
+            and len(set(values)) < len(values)
+        ):
             return name
     return None
 
