@@ -37,19 +37,21 @@ def _copy_of(old, right, dice):
     return alike[0] | {"id": dice.randrange(10**6, 10**9) if type(alike[0]["id"]) is int else a_uuid(dice)}
 
 
-def _place(row):
-    return [str(row.get(role)) for role in ("id", *OWNERS)]
+def _place(row, side):
+    """What a write replaces a row by. Only a namespace is a part of that."""
+    parts = {part for group in side.namespace for part in group}
+    return [str(row.get(role)) for role in ("id", *filter(parts.__contains__, OWNERS))]
 
 
 def _mended(migration, lines, dice):
-    rows = list(migration.after.rows)
+    side, rows = migration.after, list(migration.after.rows)
     for line in lines:
         if line["action"] == "delete":
             rows = [row for row in rows if not _is_named(row, line)]
         else:
             [old] = [row for row in migration.before.rows if _is_named(row, line)]
             new = _copy_of(old, migration.right, dice)
-            rows = [*(row for row in rows if _place(row) != _place(new)), new]
+            rows = [*(row for row in rows if _place(row, side) != _place(new, side)), new]
     return replace(migration, after=replace(migration.after, rows=rows))
 
 

@@ -10,6 +10,7 @@ import pytest
 from memconform.parity.rollout import live
 from memconform.stores import copies
 from memconform.stores.sql.sqlite import SqliteDatabase
+from tests.memconform.parity.dumps import item, mem0
 from tests.memconform.parity.test_parts import rows_read  # noqa: F401 - a fixture
 from tests.support.rows import run
 
@@ -225,6 +226,15 @@ def test_a_recheck_sees_a_link_that_the_mending_broke(compared):
     Path("r.jsonl").write_text('{"action": "copy", "id": "m0"}')
     assert compared(before, after, "--recheck", "r.jsonl").code == 0
     assert compared(before, [after[0] | {"id": "again"}, *after[1:]], "--recheck", "r.jsonl").code == 1
+
+
+def test_a_row_under_a_wrong_part_of_the_namespace_is_deleted_there(compared):
+    topics = ["food", "work", "pets", "sport", "music"]
+    before = [mem0(f"m{n}", "ida", topic=topic) for n, topic in enumerate(topics)]
+    after = [item(f"m{n}", "ida", topic) for n, topic in enumerate([*topics[:4], "other"])]
+    compared(before, after, "--after-levels=user,-", "--repair", "r.jsonl")
+    lines = map(json.loads, Path("r.jsonl").read_text().splitlines())
+    assert [(line["action"], line["id"]) for line in lines] == [("delete", "m4"), ("copy", "m4")]
 
 
 def test_a_recheck_asks_a_table_for_few_rows(tmp_path, rows_read):  # noqa: F811

@@ -106,13 +106,14 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
         elif side.word == "after" and part.words and part.kinds and _has_its_label(owners, at):
             yield f"Does {word} in `{name}` after mean no {part.kinds[0]}? If not, rows have a new owner."
         elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
-            if not (at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)):
+            may_be_an_id = at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)
+            if not may_be_an_id or (at < last_level and _has_its_label(owners, at + 1)):
                 continue
             yield f"Is {word} in `{name}` before only a label? If it is an owner's id, the copy dropped it."
 
 
 def _has_its_label(owners: Owners, at: int) -> bool:
-    """A row without an agent would leave out `agents` too, and need no word in the agent's place."""
+    """Whether the word before this part names its kind, as `agents` does."""
     labels = owners.parts[at - 1].words if at else ()
     return any(squashed(label).removesuffix("s") in owners.parts[at].kinds for label in labels)
 

@@ -6,6 +6,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from memconform.parity.differences import RowName
+from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import UNPAIRED_NEWS
 from memconform.parity.privacy import repeats_text
@@ -24,8 +25,25 @@ class RowNames:
         if side == AFTER:
             twin = self._twins.get(row.number)
             return None if twin is None else self.of(BEFORE, self._sides[BEFORE][twin]), self.of(AFTER, row)
-        partner = int(self._partners[row.number])
-        return self.of(BEFORE, row), None if partner < 0 else self.of(AFTER, self._sides[AFTER][partner])
+        if (number := int(self._partners[row.number])) < 0:
+            return self.of(BEFORE, row), None
+        new = self.of(AFTER, partner := self._sides[AFTER][number])
+        return self.of(BEFORE, row), new._replace(place=None) if self._is_astray(row, partner) else new
+
+    def _is_astray(self, old: StoredRow, new: StoredRow) -> bool:
+        """A field may have become a part of the namespace, so that a right copy would land elsewhere."""
+        olds, news = (
+            with_parts(row.fields, side.layout) for row, side in zip((old, new), self._sides, strict=True)
+        )
+        in_parts = (
+            pair
+            for pair in self._mapping.fields_in(olds, news)
+            if (pair.after or "") not in self._sides[AFTER].names
+        )
+        return any(
+            pair.after and not pair.agrees(olds.get(pair.before or ""), news.get(pair.after))
+            for pair in in_parts
+        )
 
     def of(self, side: int, row: StoredRow) -> RowName:
         mapping, named, fields = self._mapping, self._mapping.sides[side], row.fields
