@@ -161,6 +161,7 @@ ASKS = {
         items(lambda user: ("memories", user, f"bot of {user}")),
         table(agent_id=user, user_id=lambda row: f"bot of {user(row)}"),
     ),
+    "and `updated_at` has others": (table(updated_at=DAYS), memories(updated_at=DAYS[0], kept=DAYS)),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),

@@ -54,6 +54,10 @@ class RenameDoubts:
             yield _Doubt(f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", False)
         elif old in self.renamed and new in after.stamps and self._is_another_time(old, new):
             yield _Doubt(f"Did `{old}` become `{new}`? The store sets that time when it writes.", False)
+        elif old != new and self._is_beside_a_lookalike(old, new):
+            yield _Doubt(
+                f"Does the application read `{new}`? It has the old values, and `{old}` has others.", False
+            )
         elif self._is_put_away(old, new):
             parent = new.rpartition(".")[0]
             yield _Doubt(f"`{old}` is now inside `{parent}`. Does the application still act on it there?")
@@ -63,6 +67,14 @@ class RenameDoubts:
         before, after = self.sides
         own = {*before.layout.stamps, *before.layout.fills_in, *after.layout.stamps, *after.layout.fills_in}
         return leaf(old) in map(leaf, own) or leaf(new) in map(leaf, before.names)
+
+    def _is_beside_a_lookalike(self, old: str, new: str) -> bool:
+        """A copy stands in for a time that the store sets. But a column of its own shows a mere table."""
+        after = self.sides[1]
+        is_foreign = bool(after.layout.places) and new.partition(".")[0] not in after.layout.places
+        return is_foreign and any(
+            leaf(name) == leaf(old) for name in after.layout.stamps if name in after.rows.filled
+        )
 
     def _is_put_away(self, old: str, new: str) -> bool:
         """Into an object of the application's own, where nothing may act on it."""
