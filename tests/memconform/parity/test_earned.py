@@ -96,6 +96,10 @@ FAILS = {
         memories(expiration_date=["2020-01-01", None, None], tag=["p", "q", "r"]),
         memories(expiration_date=["2020-01-01", None, None], tag=["x", "q", "r"]),
     ),
+    "another expiry of an expired row": (
+        memories(expiration_date=["2020-01-01", None, None]),
+        memories(expiration_date=["2021-01-01", None, None]),
+    ),
     "new ids that collide": (memories(), memories(id="null")),
     "a score that is reset": (memories(score=4), memories(score=0)),
     "a near number that is no float32": (table(n=131072.01), table(n=131072.02)),
@@ -265,6 +269,10 @@ PASSES = {
     "a user who has most rows, in a column of an unknown name": (
         items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "a2")),
         table(wer=user, user_id=..., agent=["a1", "a2", "a1"]),
+    ),
+    "a table like mem0's rows, with its own column for the user": (
+        memories(agent_id=["a1", "a2", "a2"]),
+        memories(wer=user, user_id=..., agent_id=["a1", "a2", "a2"]),
     ),
     "flattened names": (memories(metadata={"pinned": True}), table(metadata_pinned=True)),
     "one unit of time": (table(made=DAYS), table(made=[time * 1000 for time in UNIX])),

@@ -50,11 +50,9 @@ class FieldsCheck(Check):
             return fields
         if not pair.is_kept_hidden or pair.new.fields.get(mapping.after.text) in (None, ""):
             return []
-        return [
-            each
-            for each in fields
-            if not each.is_expiry and (mapping.is_one_library or (each.before and each.after))
-        ]
+        if mapping.is_one_library:
+            return fields
+        return [each for each in fields if each.before and each.after and not each.is_expiry]
 
     def _moved_keys(self, pair: Pair) -> Iterator[Difference]:
         """{"a": {"b": 1}} and {"a.b": 1} have one name here, but no filter matches both."""

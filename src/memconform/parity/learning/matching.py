@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds
 from memconform.parity.learning.sampled import SampledSide
-from memconform.parity.levels import Part, default_kind, part_name
+from memconform.parity.levels import Owners, Part, default_kind, part_name
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
 
@@ -52,6 +52,11 @@ class Matching:
             }
         self._match_parts()
         self._match_fields(self._own)
+        if foreign := self._side.foreign_names:  # a table that only looks like a store's rows
+            kinds_in_place = Owners(self._side.layout, self._side.layout.levels or ()).fields
+            self._match_fields(
+                foreign, [kind for name, kind in kinds_in_place.items() if name not in self._side.names]
+            )
         if not self._has_holder and any(len(self._values(part)) > 1 for part in self._parts):
             self._match_fields(self._side.names)  # that part may be the user, whom no name has shown yet
         self._align()
@@ -90,10 +95,10 @@ class Matching:
             if any(agrees and count > shapes[shape, False] for (shape, agrees), count in shapes.items()):
                 self._of_part[part].append(kind)
 
-    def _match_fields(self, names: Collection[str]) -> None:
+    def _match_fields(self, names: Collection[str], placeless: Collection[str] = ()) -> None:
         for kind in self._unmatched():
             having = sum(kind in ids for ids, _ in self._pairs)
-            if kind in self._places:  # a copy elsewhere does not stand in for a store's own place
+            if kind in self._places and kind not in placeless:  # no copy stands in for a store's own place
                 continue
             scores = Counter(
                 name

@@ -71,7 +71,7 @@ class RenameDoubts:
     def _is_beside_a_lookalike(self, old: str, new: str) -> bool:
         """A copy stands in for a time that the store sets. But a column of its own shows a mere table."""
         after = self.sides[1]
-        is_foreign = bool(after.layout.places) and new.partition(".")[0] not in after.layout.places
+        is_foreign = new in after.foreign_names
         return is_foreign and any(
             leaf(name) == leaf(old) for name in after.layout.stamps if name in after.rows.filled
         )

@@ -65,6 +65,12 @@ class SampledSide:
                     values.setdefault(name, []).append(value)
         return values
 
+    @cached_property
+    def foreign_names(self) -> set[str]:
+        """Those that its kind of store would not have at the top of a row."""
+        places = self.layout.places
+        return {name for name in self.names if places and name.partition(".")[0] not in places}
+
     def parent_of(self, name: str) -> str:
         """The object that holds a field, apart from a store's own, such as `metadata`."""
         parents = name.split(".")[:-1]
@@ -92,11 +98,7 @@ class SampledSide:
 
 def is_one_library(old: SampledSide, new: SampledSide) -> bool:
     """A table with a column called `memory` is read as mem0's, but its other columns show that it is not."""
-    foreign = [
-        {name for name in side.names if name.partition(".")[0] not in side.layout.places}
-        for side in (old, new)
-        if side.layout.places
-    ]
+    foreign = [side.foreign_names for side in (old, new) if side.layout.places]
     is_library = old.layout.name == new.layout.name and old.layout.name not in PLAIN
     return is_library and (len(foreign) < 2 or foreign[0] == foreign[1])
 
