@@ -157,7 +157,7 @@ ASKS = {
         memories(),
         items(lambda user: ("memories", user, "default")),
     ),
-    "mean no agent": (
+    "after mean no agent": (
         memories(agent_id=["a1", None, "a1"]),
         items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "default")),
     ),
@@ -166,6 +166,14 @@ ASKS = {
         table(agent_id=user, user_id=lambda row: f"bot of {user(row)}"),
     ),
     "and `updated_at` has others": (table(updated_at=DAYS), memories(updated_at=DAYS[0], kept=DAYS)),
+    "before mean no agent": (
+        items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "a2")),
+        table(agent_id=["a1", None, "a1"]),
+    ),
+    "`wer` become `namespace[0]`": (
+        table(wer="ida", user_id=..., agent_id=["a1", "a2", "a2"]),
+        [row | {"namespace": ["ida", agent]} for row, agent in zip(items(), ["a1", "a2", "a2"], strict=True)],
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),

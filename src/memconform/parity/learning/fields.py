@@ -67,7 +67,12 @@ class _Matching:
         self.olds, self._news = map(_free_names, sides, mappings)
         # A field that only repeated the id, the text or the owner may now be there just once, as that.
         new, namespace = mappings[1], self._after.namespace or ""
-        parts = [part_name(namespace, at) for at, part in enumerate(new.owners.parts) if part.kinds]
+        # The only user's id looks like a label.
+        parts = [
+            part_name(namespace, at)
+            for at, part in enumerate(new.owners.parts)
+            if part.kinds or not set(part.words) <= set(self._after.labels)
+        ]
         self._roles = [*filter(None, (new.own_id, new.shared_id, new.text)), *new.owners.fields, *parts]
         self._learned_roles = {new.text, *new.owners.fields} - {self._after.text}
         self.became: dict[str, str] = {}

@@ -103,8 +103,8 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
             yield f"Does the application look under {word} in `{name}`? If not, it finds nothing."
         elif side.word == "after" and at > last_level >= 0 and not set(part.words) <= set(side.layout.labels):
             yield f"Is {word} in `{name}` after only a label? If it is an id, every row got that owner."
-        elif side.word == "after" and part.words and part.kinds and _has_its_label(owners, at):
-            yield f"Does {word} in `{name}` after mean no {part.kinds[0]}? If not, rows have a new owner."
+        elif part.words and part.kinds and _has_its_label(owners, at):
+            yield f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? If not, some owners changed."
         elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
             may_be_an_id = at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)
             if not may_be_an_id or (at < last_level and _has_its_label(owners, at + 1)):
