@@ -172,7 +172,8 @@ def _text_after(old: SampledSide, new: SampledSide, old_text: str, holding: Coun
 def _holds_other_values(side: SampledSide, rival: str, text: str) -> bool:
     """Neither nothing, nor a damaged copy of the text."""
     gists = [[gist_of(str(fields.get(name) or "")) for name in (rival, text)] for fields in side.sample]
-    return 2 * sum(other.startswith(one) for one, other in gists) <= len(gists)
+    filled = [(one, other) for one, other in gists if one]
+    return bool(filled) and 2 * sum(other.startswith(one) for one, other in filled) <= len(filled)
 
 
 def _may_be_counted_anew(ids: list[tuple[str, Fields]], name: str, rows: int) -> bool:
