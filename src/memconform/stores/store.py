@@ -76,7 +76,9 @@ class StoreSource(Source):
     def rows(self) -> Iterator[StoredRow]:
         with quietly(f"cannot read {self.name}"):
             self.narrow(self.wanted)
-            self._marker, expected = self.marker(), self.count()
+            # Counting a part would scan the table once more, and one statement cannot end early unnoticed.
+            is_counted = not (self.wanted and self.is_at_one_instant)
+            self._marker, expected = self.marker(), self.count() if is_counted else None
             digests, vectors, listed, seen = array("Q"), 0, 0, set[int]()
             needs_digests = self.is_paged or not self.is_a_copy
             for fields, vector in self.listing(PAGE_ROWS):
@@ -94,16 +96,14 @@ class StoreSource(Source):
                 expected = self._allowing_for_writes(expected, listed)
             elif self.may_have_changed():
                 again, its_vectors = self._fresh_digests()
-                if not np.array_equal(np.sort(digests), again) or (its_vectors, self.count()) != (
-                    vectors,
-                    expected,
-                ):
+                is_same = np.array_equal(np.sort(digests), again) and its_vectors == vectors
+                if not is_same or (is_counted and self.count() != expected):
                     raise StoreChanged(self.name)
         distinct = len(np.unique(digests)) if self.is_paged else listed
         if expected is not None and not expected == listed == distinct:
             repeats = f", of which {distinct:,} differ" if distinct < listed else ""
             raise InputError(f"{self.name} counts {counted(expected, 'row')}, but lists {listed:,}{repeats}")
-        self.counted = expected
+        self.counted = expected if is_counted else listed
 
     def may_have_changed(self) -> bool:
         """Since `rows` began. A marker also moves when a neighbouring collection is written."""
