@@ -174,6 +174,10 @@ ASKS = {
         table(wer="ida", user_id=..., agent_id=["a1", "a2", "a2"]),
         [row | {"namespace": ["ida", agent]} for row, agent in zip(items(), ["a1", "a2", "a2"], strict=True)],
     ),
+    "`rare` become `seldom`": (
+        table(rare=[True, None, None], usual=[True, False, True]),
+        table(often=[True, False, True], seldom=[True, None, None]),
+    ),
     "`speaker`": (table(role="user"), table(speaker="user")),
     "two levels were swapped": (
         items(lambda user: ("agents", user, "users", f"bot of {user}")),

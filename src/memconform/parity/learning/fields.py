@@ -159,11 +159,25 @@ class _Matching:
             shared.update(product(unmatched, free))
         stamps = self._before.stamps, self._after.stamps
         self._take_best(
-            ((share, _ends_with_word(new, old), old not in stamps[0], new not in stamps[1]), old, new)
+            (
+                (
+                    share,
+                    _ends_with_word(new, old),
+                    old not in stamps[0],
+                    new not in stamps[1],
+                    -self._gap(old, new),
+                ),
+                old,
+                new,
+            )
             for old, new in sorted(shared)
             if (share := self.agreement(old, new))
             > (RENAMED_SHARE if new in (*self._roles, *stamps[1]) else 0.3)
         )
+
+    def _gap(self, old: str, new: str) -> int:
+        """A rare flag agrees with a common one too, in the few rows that have it."""
+        return abs(len(self._having[0][old]) - len(self._having[1][new]))
 
     def _take_best(self, scored: Iterable[tuple[Any, str, str]]) -> None:
         for _, old, new in sorted(scored, key=lambda item: item[0], reverse=True):
