@@ -7,7 +7,7 @@ from typing import NamedTuple
 from memconform.parity.cue_file import KnownAnswer
 from memconform.parity.guesses import leaf
 from memconform.parity.mapping import SideMapping
-from memconform.parity.scopes import kinds_of, quoted, spelled
+from memconform.parity.scopes import kinds_of, quoted, shown_scope, spelled
 from memconform.parity.side import Side
 from memconform.parity.values import id_of
 from memconform.parity.words import shown_id
@@ -77,7 +77,7 @@ class _Rows:
             known = ", ".join(self._kinds) or "none"
             raise question.error(f"its scope has the level {min(unknown)}; the rows before have {known}")
         if levels and levels not in self._askers:
-            raise question.error(f"no row before has the owner {_shown(question.scope)}")
+            raise question.error(f"no row before has the owner {spelled(shown_scope(question.scope))}")
         if absent := [id for id in question.expect if id not in self._with_id]:
             raise question.error(f"no row before has the id {quoted(shown_id(absent[0]))}")
         if levels:
@@ -93,7 +93,9 @@ class _Rows:
         answers = [self._seen(query, id) for id in question.expect]
         if not all(answers):
             id = quoted(shown_id(question.expect[answers.index([])]))
-            raise question.error(f"{_shown(query)} may not see the row {id} of the store before")
+            raise question.error(
+                f"{spelled(shown_scope(query))} may not see the row {id} of the store before"
+            )
         without = frozenset(kinds_of(scope)) - frozenset(kinds_of(query))
         return Asking(question, asker, without, tuple(number for rows in answers for number in rows))
 
@@ -109,7 +111,3 @@ class _Rows:
             if seen := [number for number, scope in some if self._model.sees(query, scope)]:
                 return seen
         return []
-
-
-def _shown(scope: Scope) -> str:
-    return spelled(tuple((kind, shown_id(id)) for kind, id in scope))

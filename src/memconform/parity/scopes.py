@@ -5,7 +5,7 @@ import re
 import unicodedata
 from operator import itemgetter
 
-from memconform.parity.words import UNSPACED
+from memconform.parity.words import UNSPACED, shown_id
 from memconform.stores.source import Scope
 
 _kind = itemgetter(0)
@@ -18,6 +18,11 @@ def spelled(scope: Scope | None) -> str:
     if not scope:
         return "nobody" if scope is None else "no owner"
     return "/".join("=".join(map(quoted, level)) for level in scope)
+
+
+def shown_scope(scope: Scope) -> Scope:
+    """With a hash in place of each id that may be a text."""
+    return tuple((kind, shown_id(id)) for kind, id in scope)
 
 
 def quoted(part: str) -> str:

@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.scopes import spelled
-from memconform.parity.words import shown_id
+from memconform.parity.scopes import shown_scope, spelled
 from memconform.stores.source import Scope
 
 _MOST_NAMED = 3
@@ -16,9 +15,7 @@ class OwnerMovesCheck(Check):
     def questions(self) -> Iterator[Question]:
         mapping, owners = self.comparison.mapping, self.comparison.scopes.before_moving
         moves = mapping.moves
-        if moves.table and (
-            lacking := sorted({moves.listed_part(each) for each in owners if moves.lacks(each)})
-        ):
+        if moves.table and (lacking := moves.lacking(owners)):
             yield Question(
                 f"{moves.table.path} lacks {counted(len(lacking), 'owner')} with rows, "
                 f"such as {_some_of(lacking)}. "
@@ -28,7 +25,7 @@ class OwnerMovesCheck(Check):
         merges = {
             name: olds
             for new, olds in moves.merges(owners).items()
-            if (name := ":".join(["merged", *(word for level in _shown(new) for word in level)]))
+            if (name := ":".join(["merged", *(word for level in shown_scope(new) for word in level)]))
             not in mapping.pins.before.ignore
         }
         for olds in list(merges.values())[:1]:
@@ -47,9 +44,5 @@ class OwnerMovesCheck(Check):
             )
 
 
-def _shown(scope: Scope) -> Scope:
-    return tuple((kind, shown_id(id)) for kind, id in scope)
-
-
 def _some_of(scopes: list[Scope]) -> str:
-    return ", ".join(f"`{spelled(_shown(scope))}`" for scope in scopes[:_MOST_NAMED])
+    return ", ".join(f"`{spelled(shown_scope(scope))}`" for scope in scopes[:_MOST_NAMED])

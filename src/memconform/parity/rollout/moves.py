@@ -38,6 +38,10 @@ class OwnerMoves:
         part = self.listed_part(scope)
         return bool(part and self.table and _ids(part, self.table.kinds[0]) not in self.table.destinations)
 
+    def lacking(self, scopes: Iterable[Scope]) -> list[Scope]:
+        """Those of these owners for whom the table has no line, as it would list them."""
+        return sorted({self.listed_part(scope) for scope in scopes if self.lacks(scope)})
+
     def kinds_after(self, kinds: Iterable[str]) -> tuple[str, ...]:
         if not self.table:
             return tuple(kinds)

@@ -14,10 +14,9 @@ from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.rollout.filtering import require_filtered_rightly
 from memconform.parity.rollout.wave import Only
-from memconform.parity.scopes import spelled
+from memconform.parity.scopes import shown_scope, spelled
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, flattened, id_of, leaves
-from memconform.parity.words import shown_id
 from memconform.stores.source import Level, Scope, StoredRow
 
 _SAME_TEXTS = "same-texts"  # as a name to ignore
@@ -87,10 +86,10 @@ def _about_the_table(only: Only, whole: Side, owners: Owners, aside: Sequence[st
     if not (only.new_levels and (table := only.moves.table)):
         return
     scopes = {owners.scope_of(row.fields) or () for row in whole}
-    if lacking := sorted({only.moves.listed_part(scope) for scope in scopes if only.moves.lacks(scope)}):
+    if lacking := only.moves.lacking(scopes):
         yield Question(
-            f"{table.path} lacks {counted(len(lacking), 'owner')} with rows, such as `{_shown(lacking[0])}`. "
-            "Are they in this wave? Give each a line."
+            f"{table.path} lacks {counted(len(lacking), 'owner')} with rows, "
+            f"such as `{spelled(shown_scope(lacking[0]))}`. Are they in this wave? Give each a line."
         )
     plain = {(kind, squashed(id)) for kind, id in only.new_levels}
     levels = {
@@ -99,14 +98,10 @@ def _about_the_table(only: Only, whole: Side, owners: Owners, aside: Sequence[st
     for level in sorted(each for each in levels - only.levels if (each[0], squashed(each[1])) in plain):
         if (name := f"other:{':'.join(level)}") not in aside:
             question = (
-                f"{table.path} also has `{_shown((level,))}`. Is that another {level[0]}? "
+                f"{table.path} also has `{spelled(shown_scope((level,)))}`. Is that another {level[0]}? "
                 "Its owners are not in this wave."
             )
             yield Question(question, to_ignore("after", name))
-
-
-def _shown(scope: Scope) -> str:
-    return spelled(tuple((kind, shown_id(id)) for kind, id in scope))
 
 
 def _links_out(mapping: Mapping, old: Side, whole: Side) -> list[tuple[str, str]]:

@@ -12,7 +12,7 @@ from memconform.base.errors import InputError
 from memconform.base.files import MIB, read_text
 from memconform.base.versions import require_version
 from memconform.parity.differences import Difference, RowName
-from memconform.parity.words import shown_id
+from memconform.parity.scopes import shown_scope
 from memconform.stores.source import Scope
 
 FORMAT, VERSION = "memconform-repair", 1
@@ -51,7 +51,7 @@ def _repairs(difference: Difference) -> Iterator[Repair]:
     )
 
     def repair(action: Literal["copy", "delete"], row: RowName) -> Repair:
-        scope = row.scope and tuple((kind, shown_id(id)) for kind, id in row.scope)
+        scope = row.scope and shown_scope(row.scope)
         if whole:
             return Repair(action=action, id=None, scope=scope, cause=difference.cause, conversation=whole)
         source, line = (row.source, row.line) if row.id is None else (None, None)
