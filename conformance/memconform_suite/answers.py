@@ -1,5 +1,6 @@
 """The shape of every adapter answer. Checking one drops its extra keys, so rules never judge those."""
 
+from copy import copy
 from typing import Any, NotRequired, Required, TypedDict
 
 import msgspec
@@ -21,6 +22,11 @@ class Record(TypedDict):
 
 class StoredRecord(Record):
     metadata: NotRequired[dict[str, Any] | None]  # rules see the key only where it holds something
+
+
+class Page(TypedDict):
+    records: list[StoredRecord]
+    next: NotRequired[Any]  # null after the last page
 
 
 class Exclusion(TypedDict):
@@ -131,6 +137,10 @@ ANSWERS: dict[str, Any] = {
     "discard": Any,
     "delete": Any,
     "records": list[StoredRecord],
+    "forget": Any,
+    "recall_where": list[StoredRecord],
+    "recall_page": Page,
+    "sweep_expired": Any,
     "contribute": Contribution,
     "run_turn": list[str],
     "parts_called": list[str],
@@ -147,17 +157,22 @@ def as_held(record: Any, traits: Traits) -> Any:
     held = record | {name: value for name, value in _USUAL_VALUES.items() if name not in traits.fields}
     if not traits.metadata or held.get("metadata") in (None, {}):
         held.pop("metadata", None)
+    held.pop("ttl", None)
     return held
 
 
 def as_sent(records: list[Any], traits: Traits) -> list[Any]:
-    """An adapter that promises metadata can count on that key."""
-    return [each | {"metadata": each.get("metadata", {})} for each in records] if traits.metadata else records
+    """An adapter can count on the keys that its traits ask for."""
+    promised: dict[str, Any] = {"metadata": {}} if traits.metadata or traits.filters else {}
+    promised |= {"ttl": None} if traits.expires != "never" else {}
+    return [each | {key: each.get(key, copy(empty)) for key, empty in promised.items()} for each in records]
 
 
 def checked_answer(method: str, answer: Any, traits: Traits) -> Any:
-    if method in ("recall", "records") and isinstance(answer, list):
+    if method in ("recall", "records", "recall_where") and isinstance(answer, list):
         answer = [as_held(record, traits) for record in answer]
+    elif method == "recall_page" and isinstance(answer, dict) and isinstance(answer.get("records"), list):
+        answer = answer | {"records": [as_held(record, traits) for record in answer["records"]]}
     try:
         return msgspec.convert(answer, ANSWERS[method])
     except (msgspec.ValidationError, UnicodeError, OverflowError) as error:

@@ -8,9 +8,11 @@ CORE: Final = "core"
 STRICT: Final = "strict"
 
 Visibility = Literal["ancestors", "descendants", "tags", "exact"]
+# Of a filter on metadata.
+Operator = Literal["eq", "ne", "in", "not_in", "gt", "gte", "lt", "lte", "contains", "and", "or"]
 
 # Raised by one in each release that adds a rule; such a rule names it as `since`.
-RULESET: Final = 2
+RULESET: Final = 3
 
 
 @dataclass(frozen=True)
@@ -23,7 +25,10 @@ FAMILIES: Final = {
     "admission": Family(("admit",), ("to_legacy",)),
     "bridge": Family(("recall_legacy",)),
     "audit": Family(("audit_source", "run", "certify", "report")),
-    "store": Family(("write", "recall"), ("flush", "discard", "delete", "records")),
+    "store": Family(
+        ("write", "recall"),
+        ("flush", "discard", "delete", "records", "forget", "recall_where", "recall_page", "sweep_expired"),
+    ),
     "capability": Family(("contribute", "run_turn"), ("parts_called",)),
 }
 

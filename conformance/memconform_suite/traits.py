@@ -6,7 +6,7 @@ from typing import Any, Final, Literal, get_args
 
 import msgspec
 
-from memconform_suite.contract import Visibility
+from memconform_suite.contract import Operator, Visibility
 from memconform_suite.failures import MalformedAnswer
 
 Field = Literal["layer", "salience", "origin"]
@@ -26,12 +26,16 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     refuses: str = ""  # characters for which a scope may be refused
     trims: Literal["nothing", "whitespace"] = "nothing"  # at the ends of a scope's names, and of a cue
     reserved: tuple[str, ...] = ()  # keys of `metadata` that need not come back
+    forgets: Literal["nothing", "served", "erased"] = "nothing"
+    filters: tuple[Operator, ...] = ()  # those that `recall_where` must answer
+    expires: Literal["never", "seconds", "days"] = "never"  # how exactly it keeps a record's `ttl`
     # Each boolean is a promise, which a rule can name in `promises`.
     ranked: bool = True
     rewrites: bool = True
     scoped_deletes: bool = True
     chinese: bool = False
     metadata: bool = False
+    pages: bool = False
     threads: bool = False
     processes: bool = False
     crashes: bool = False
@@ -58,6 +62,8 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         """Those that it makes, and a `disclaimer` for each need of a rule that it may lack."""
         made = {name: getattr(self, name) for name in _FLAGS}
         made |= {"scopes": self.kinds != (), "chosen_ids": self.ids != "minted"}
+        made |= {"forgets": self.forgets != "nothing", "erases": self.forgets == "erased"}
+        made |= {"filters": bool(self.filters), "expires": self.expires != "never"}
         made["rewrites"] &= made["chosen_ids"]
         made |= dict.fromkeys(map(disclaimer, (*self.without, "durable")), self.are_declared)
         return frozenset(name for name in made if made[name])
@@ -70,7 +76,10 @@ def disclaimer(need: str) -> str:
 _FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if field.type is bool)
 # To have one of these methods is a promise too: an adapter without it skips nothing.
 PROMISING_METHODS: Final = ("records", "parts_called")
-PROMISES: Final = ("scopes", "chosen_ids", *_FLAGS, *PROMISING_METHODS, *get_args(Lackable), "durable")
+PROMISES: Final = (
+    *("scopes", "chosen_ids", *_FLAGS, "forgets", "erases", "filters", "expires"),
+    *(*PROMISING_METHODS, *get_args(Lackable), "durable"),
+)
 
 
 def traits_from(declared: Any) -> Traits:
