@@ -29,6 +29,7 @@ class MemoryRecord:
     salience: float = 4 / 9  # that of the legacy default importance
     origin: str = ""
     metadata: Mapping[str, Any] = field(default_factory=dict, hash=False)  # a JSON object
+    expires_at: float | None = None  # in seconds, as `time.time()` gives them
 
     def to_json(self) -> dict[str, Any]:
         """The record as the adapter contract spells it."""
@@ -40,6 +41,7 @@ class MemoryRecord:
             "salience": self.salience,
             "origin": self.origin,
             **({"metadata": dict(self.metadata)} if self.metadata else {}),
+            **({} if self.expires_at is None else {"expires_at": self.expires_at}),
         }
 
     @classmethod
@@ -52,4 +54,5 @@ class MemoryRecord:
             salience=value["salience"],
             origin=value["origin"],
             metadata=value.get("metadata") or {},
+            expires_at=value.get("expires_at"),
         )

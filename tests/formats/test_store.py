@@ -1,12 +1,13 @@
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 from pathlib import Path
 
 import pytest
 
 from memconform.capability import MemoryLayer, SqliteStore
-from memconform.store import StoreError, database
+from memconform.store import StoreError
 from tests.support.records import ACME, ANN, BOB, ids, record
 
 RECORDS = [
@@ -16,6 +17,7 @@ RECORDS = [
     record("r1", "???", BOB),
 ]
 NEWER_RECORDS = [record("r2", "我用Python时喝咖啡", BOB, metadata={"tags": ["a", None], "done": True})]
+EXPIRING = record("r3", "Back on Monday", BOB, metadata={"note": "é \ud83d"}, expires_at=32503680000.5)
 
 
 def test_version_1_opens_whole(tmp_path):
@@ -40,17 +42,20 @@ def test_the_upgrade_indexes_old_chinese_text_again(tmp_path):
         assert [hit.record.text for hit in store.recall(BOB, "北京")] == ["我明天去北京"]
 
 
-def test_an_upgrade_that_fails_leaves_version_1(tmp_path, monkeypatch):
-    path = Path(shutil.copy(Path(__file__).parent / "v1" / "store.sqlite", tmp_path))
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_upgrade_that_fails_leaves_the_old_version(tmp_path, version):
+    path = Path(shutil.copy(Path(__file__).parent / version / "store.sqlite", tmp_path))
+    with closing(sqlite3.connect(path)) as old:  # the upgrade's last step then fails
+        old.execute("CREATE TRIGGER stop BEFORE UPDATE ON meta BEGIN SELECT raise(ABORT, 'no'); END")
     before = path.read_bytes()
-    monkeypatch.setattr(database, "INDEX", "INSERT INTO nowhere VALUES (?, ?)")
     with pytest.raises(StoreError):
         SqliteStore(path)
     assert path.read_bytes() == before
 
 
-def test_version_1_is_read_where_it_may_not_be_written(tmp_path, monkeypatch):
-    path = Path(shutil.copy(Path(__file__).parent / "v1" / "store.sqlite", tmp_path))
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_old_version_is_read_where_it_may_not_be_written(tmp_path, monkeypatch, version):
+    path = Path(shutil.copy(Path(__file__).parent / version / "store.sqlite", tmp_path))
     before, connect = path.read_bytes(), sqlite3.connect
 
     def read_only(name, **options):  # root may write to a file of any mode
@@ -70,3 +75,23 @@ def test_version_2_opens_whole(tmp_path):
             each for scope in (ACME, ANN, BOB) for each in store.records_at(scope)
         ] == RECORDS + NEWER_RECORDS
         assert [ids(store.recall(BOB, cue)) for cue in ("咖啡", "喝", "python")] == [["r2"]] * 3
+
+
+def test_version_3_opens_whole(tmp_path, monkeypatch):
+    with SqliteStore(shutil.copy(Path(__file__).parent / "v3" / "store.sqlite", tmp_path)) as store:
+        held = [each for scope in (ACME, ANN, BOB) for each in store.records_at(scope)]
+        assert held == [*RECORDS, *NEWER_RECORDS, EXPIRING]
+        assert ids(store.recall(BOB, "monday")) == ["r3"]
+        monkeypatch.setattr(time, "time", lambda: EXPIRING.expires_at)
+        assert store.recall(BOB, "monday") == []
+
+
+@pytest.mark.parametrize("version", ["v1", "v2"])
+def test_an_upgraded_store_expires_and_forgets(tmp_path, version):
+    path = Path(shutil.copy(Path(__file__).parent / version / "store.sqlite", tmp_path))
+    with SqliteStore(path) as store:
+        store.flush(store.write([EXPIRING, record("r4", "Back on Monday", BOB, expires_at=1)]))
+        assert store.forget(ANN) == 2
+    assert b"likes" not in path.read_bytes()
+    with SqliteStore(path) as store:
+        assert (store.records(ANN), ids(store.recall(BOB, "monday"))) == (RECORDS[:1], ["r3"])

@@ -1,6 +1,7 @@
 """The `store` family of the reference adapter."""
 
 import threading
+import time
 from pathlib import Path
 from typing import Any
 
@@ -8,10 +9,18 @@ from memconform.record import MemoryRecord
 from memconform.reference.base import PROMISES, FamilyAdapter
 from memconform.scope import MemoryScope
 from memconform.store import SqliteStore
+from memconform.store.filters import OPERATORS, Condition
 
 
 class StoreAdapter(FamilyAdapter):
-    traits = PROMISES | {"metadata": True, "chinese": True}
+    traits = PROMISES | {
+        "metadata": True,
+        "chinese": True,
+        "forgets": "erased",
+        "filters": OPERATORS,
+        "pages": True,
+        "expires": "seconds",
+    }
 
     def __init__(self, workdir: Path) -> None:
         super().__init__(workdir)
@@ -26,7 +35,7 @@ class StoreAdapter(FamilyAdapter):
             return self._opened
 
     def write(self, records: list[dict[str, Any]]) -> str:
-        return self._store.write(map(MemoryRecord.from_json, records))
+        return self._store.write(map(_record, records))
 
     def flush(self, batch: str) -> None:
         self._store.flush(batch)
@@ -40,6 +49,20 @@ class StoreAdapter(FamilyAdapter):
     def recall(self, scope: list[list[str]], cue: str, limit: int) -> list[dict[str, Any]]:
         return [hit.record.to_json() for hit in self._store.recall(MemoryScope(scope), cue, limit)]
 
+    def recall_where(
+        self, scope: list[list[str]], cue: str, limit: int, where: Condition
+    ) -> list[dict[str, Any]]:
+        return [
+            hit.record.to_json() for hit in self._store.recall(MemoryScope(scope), cue, limit, where=where)
+        ]
+
+    def recall_page(self, scope: list[list[str]], cue: str, size: int, cursor: str | None) -> dict[str, Any]:
+        page = self._store.recall_page(MemoryScope(scope), cue, size, cursor)
+        return {"records": [hit.record.to_json() for hit in page.hits], "next": page.next}
+
+    def forget(self, scope: list[list[str]]) -> None:
+        self._store.forget(MemoryScope(scope))
+
     def records(self, scope: list[list[str]]) -> list[dict[str, Any]]:
         return [record.to_json() for record in self._store.records(MemoryScope(scope))]
 
@@ -47,3 +70,8 @@ class StoreAdapter(FamilyAdapter):
         store, self._opened = self._opened, None
         if store:
             store.close()
+
+
+def _record(record: dict[str, Any]) -> MemoryRecord:
+    ttl = record.get("ttl")
+    return MemoryRecord.from_json(record if ttl is None else record | {"expires_at": time.time() + ttl})

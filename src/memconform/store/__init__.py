@@ -2,6 +2,6 @@
 
 from memconform.store.database import StoreError
 from memconform.store.ports import LifecyclePort, ReadPort, WritePort
-from memconform.store.sqlite import SqliteStore
+from memconform.store.sqlite import Page, SqliteStore
 
-__all__ = ["LifecyclePort", "ReadPort", "SqliteStore", "StoreError", "WritePort"]
+__all__ = ["LifecyclePort", "Page", "ReadPort", "SqliteStore", "StoreError", "WritePort"]

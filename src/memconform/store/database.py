@@ -13,12 +13,16 @@ from memconform.base.versions import require_version
 from memconform.store.encoding import indexed_terms
 
 FORMAT = "memconform.store"
-VERSION = 2
+VERSION = 3
 BUSY_SECONDS = 30
 
+FIELDS = "scope, record_id, layer, text, salience, origin, metadata, expires_at"
+IS_LIVE = "(expires_at IS NULL OR expires_at > ?)"
 INDEX = "INSERT OR REPLACE INTO search (rowid, terms) VALUES (?, ?)"
 
 _METADATA = "metadata TEXT NOT NULL DEFAULT '{}'"
+_EXPIRY = "expires_at REAL"
+_BY_EXPIRY = "CREATE INDEX records_by_expiry ON records (expires_at) WHERE expires_at IS NOT NULL"
 _SCHEMA = (
     "CREATE TABLE meta (format TEXT NOT NULL, version INTEGER NOT NULL)",
     f"INSERT INTO meta VALUES ('{FORMAT}', {VERSION})",
@@ -32,9 +36,11 @@ _SCHEMA = (
         origin TEXT NOT NULL,
         text_digest BLOB NOT NULL,
         {_METADATA},
+        {_EXPIRY},
         UNIQUE (scope, record_id)
     )""",
     "CREATE INDEX records_by_text ON records (text_digest, scope)",
+    _BY_EXPIRY,
     # A row's rowid is its record's id. Terms arrive split and folded, so the tokenizer only cuts at spaces.
     "CREATE VIRTUAL TABLE search USING fts5 (terms, tokenize = 'ascii')",
 )
@@ -127,13 +133,15 @@ def _upgraded(connection: sqlite3.Connection, path: Path) -> sqlite3.Connection:
 
 
 def _upgrade(connection: sqlite3.Connection, path: Path) -> None:
-    """Version 1 had no metadata, and indexed a Chinese sentence as one word."""
     with transaction(connection, writing=True):
-        if _checked_version(connection, path) == VERSION:  # another process was quicker
-            return
-        connection.execute(f"ALTER TABLE records ADD COLUMN {_METADATA}")
-        rows = connection.execute("SELECT id, scope, text FROM records ORDER BY id")
-        connection.executemany(INDEX, ((id, indexed_terms(scope, text)) for id, scope, text in rows))
+        version = _checked_version(connection, path)  # another process may have been quicker
+        if version < 2:  # it had no metadata, and indexed a Chinese sentence as one word
+            connection.execute(f"ALTER TABLE records ADD COLUMN {_METADATA}")
+            rows = connection.execute("SELECT id, scope, text FROM records ORDER BY id")
+            connection.executemany(INDEX, ((id, indexed_terms(scope, text)) for id, scope, text in rows))
+        if version < 3:
+            connection.execute(f"ALTER TABLE records ADD COLUMN {_EXPIRY}")
+            connection.execute(_BY_EXPIRY)
         connection.execute("UPDATE meta SET version = ? WHERE format = ?", (VERSION, FORMAT))
 
 

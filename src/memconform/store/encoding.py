@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -32,7 +33,8 @@ class EncodedRecord(NamedTuple):
     text: Column
     salience: float
     origin: Column
-    metadata: str
+    metadata: Column
+    expires_at: float | None
     text_digest: bytes
 
 
@@ -50,19 +52,20 @@ def encode_record(record: MemoryRecord) -> EncodedRecord:
         float(record.salience),
         to_column(record.origin),
         _encode_metadata(record),
+        None if record.expires_at is None else float(record.expires_at),
         digest(record.text),
     )
 
 
-def _encode_metadata(record: MemoryRecord) -> str:
+def _encode_metadata(record: MemoryRecord) -> Column:
     if type(record.metadata) is dict and not record.metadata:
         return "{}"
     with suppress(TypeError, ValueError, RecursionError):
         if isinstance(record.metadata, Mapping):
             metadata = dict(record.metadata)
-            text = json.dumps(metadata, allow_nan=False)
+            text = json.dumps(metadata, allow_nan=False, ensure_ascii=False)
             if len(text) <= MAX_CHARS and json.loads(text) == metadata:  # a tuple or a key of 1 would change
-                return text
+                return to_column(text)
     raise MemoryContractError(
         f"cannot store the record {record.record_id!r:.80}: "
         f"its metadata is not a JSON object of up to {MAX_CHARS:,} characters"
@@ -82,15 +85,22 @@ def _problem(record: MemoryRecord) -> str | None:
         return "its layer is unknown"
     if not (isinstance(record.salience, int | float) and 0 <= record.salience <= 1):
         return "its salience is not a number from 0 to 1"
+    expiry = record.expires_at
+    if not (expiry is None or (isinstance(expiry, int | float) and abs(expiry) <= sys.float_info.max)):
+        return "its expires_at is not a number of seconds, such as time.time() + 60"
     return None
 
 
 def decode_record(columns: Sequence[Any]) -> MemoryRecord:
-    """The record in the first seven columns of an `EncodedRecord`."""
+    """The record in the first eight columns of an `EncodedRecord`."""
     try:
-        scope, record_id, layer, text, salience, origin, stored = map(_from_column, columns)
+        scope, record_id, layer, text, salience, origin, stored, expires_at = map(_from_column, columns)
         metadata = {} if stored == "{}" else json.loads(stored)
-        return MemoryRecord(record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin, metadata)
+        if not isinstance(metadata, dict):
+            raise TypeError("the metadata is no object")
+        return MemoryRecord(
+            record_id, MemoryLayer(layer), text, _scope_of(scope), salience, origin, metadata, expires_at
+        )
     except (ValueError, TypeError) as error:
         raise DataError("a record is damaged") from error
 
@@ -103,6 +113,11 @@ def _scope_of(key: object) -> MemoryScope:
 
 def scope_key(scope: MemoryScope) -> Column:
     return to_column(SEPARATOR.join(map(SEPARATOR.join, scope)))
+
+
+def key_prefix(scope: MemoryScope) -> bytes:
+    """How the key of each scope below this one begins."""
+    return _encoded(scope_key(scope)) + SEPARATOR.encode()
 
 
 def to_column(text: str) -> Column:

@@ -3,33 +3,33 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from memconform.bridge import Hit
 from memconform.record import MemoryRecord
 from memconform.scope import MemoryScope
 from memconform.store import encoding
-from memconform.store.database import INDEX, explained, open_database, transaction
+from memconform.store.database import FIELDS, INDEX, IS_LIVE, explained, open_database, transaction
+from memconform.store.filters import Condition, predicate
+from memconform.store.search import NO_LIMIT, Position, ranked
 
-_FIELDS = "scope, record_id, layer, text, salience, origin, metadata"
 _UPSERT = f"""
-    INSERT INTO records ({_FIELDS}, text_digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?)
+    INSERT INTO records ({FIELDS}, text_digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (scope, record_id) DO UPDATE SET
-        layer = excluded.layer, text = excluded.text, salience = excluded.salience,
-        origin = excluded.origin, metadata = excluded.metadata, text_digest = excluded.text_digest
+        layer = excluded.layer, text = excluded.text, salience = excluded.salience, origin = excluded.origin,
+        metadata = excluded.metadata, expires_at = excluded.expires_at, text_digest = excluded.text_digest
     RETURNING id"""
-_EQUAL = f"""
-    SELECT id, {_FIELDS} FROM records WHERE text_digest = ? AND scope = ? AND text = ? ORDER BY id LIMIT ?"""
-_ANY = "SELECT 1 FROM records WHERE scope = ? LIMIT 1"
-# CROSS JOIN keeps the planner from walking a scope's records and asking the index about each.
-# ORDER BY rank would give the same order, but FTS5 then compiles and runs a second query.
-_SIMILAR = f"""
-    SELECT id, -bm25(search) AS score, {_FIELDS} FROM search CROSS JOIN records ON id = search.rowid
-    WHERE search MATCH ? AND scope IN ({{scopes}}) ORDER BY score DESC, id LIMIT ?"""
-_MAX_LIMIT = 2**63 - 1
+_IS_AT_OR_UNDER = "scope = ? OR instr(CAST(scope AS BLOB), ?) = 1"
+
+
+class Page(NamedTuple):
+    hits: list[Hit]
+    next: str | None  # the cursor of the next page, if there is one
 
 
 class SqliteStore:
@@ -45,25 +45,46 @@ class SqliteStore:
         self._lock = threading.RLock()
         self._pending: dict[str, list[encoding.EncodedRecord]] = {}
 
-    def recall(self, scope: MemoryScope, cue: str, limit: int = 5) -> list[Hit]:
-        """Visible texts that equal the cue, with score 1; then those that share a word with it, by BM25."""
+    def recall(
+        self, scope: MemoryScope, cue: str, limit: int = 5, *, where: Condition | None = None
+    ) -> list[Hit]:
+        """Visible texts that equal the cue, with score 1; then those that share a word with it, by BM25.
+
+        With `where`, only records whose metadata meet that condition count.
+        """
         if limit < 0:
             raise ValueError(f"limit must not be negative, got {limit}")
-        limit = min(limit, _MAX_LIMIT)
-        seen = [encoding.scope_key(prefix) for prefix in reversed(scope.prefixes())]
-        digest, text = encoding.digest(cue), encoding.to_column(cue)
-        hits: dict[int, Hit] = {}
-        with self._transaction(writing=False) as database:
-            nearest_first = [key for key in seen if database.execute(_ANY, (key,)).fetchone()]
-            for key in nearest_first:
-                for id, *fields in database.execute(_EQUAL, (digest, key, text, limit - len(hits))):
-                    hits[id] = Hit(encoding.decode_record(fields), 1.0)
-            if len(hits) < limit and (expression := encoding.match_expression(nearest_first, cue)):
-                query = _SIMILAR.format(scopes=", ".join("?" * len(nearest_first)))
-                for id, bm25, *fields in database.execute(query, (expression, *nearest_first, limit)):
-                    if id not in hits:
-                        hits[id] = Hit(encoding.decode_record(fields), bm25 / (1 + bm25))
-        return list(hits.values())[:limit]
+        return [hit for _, hit in self._search(scope, cue, limit, where, None)]
+
+    def recall_page(
+        self,
+        scope: MemoryScope,
+        cue: str,
+        size: int = 5,
+        cursor: str | None = None,
+        *,
+        where: Condition | None = None,
+    ) -> Page:
+        """One page of a recall that has no limit. `cursor` is the `next` of the page before."""
+        if size < 1:
+            raise ValueError(f"size must be at least 1, got {size}")
+        after = None if cursor is None else Position.from_cursor(cursor)
+        found = self._search(scope, cue, size + 1, where, after)
+        following = found[size - 1][0].to_cursor() if len(found) > size else None
+        return Page([hit for _, hit in found[:size]], following)
+
+    def _search(
+        self, scope: MemoryScope, cue: str, limit: int, where: Condition | None, after: Position | None
+    ) -> list[tuple[Position, Hit]]:
+        limit, meets = min(limit, NO_LIMIT), None if where is None else predicate(where)
+        with (
+            self._transaction(writing=False) as database,
+            # A query that is left half read would keep its lock.
+            closing(ranked(database, scope, cue, NO_LIMIT if meets else limit, after)) as found,
+        ):
+            return list(
+                islice((each for each in found if not meets or meets(each[1].record.metadata)), limit)
+            )
 
     def records_at(self, scope: MemoryScope) -> list[MemoryRecord]:
         """The flushed records at exactly this scope, oldest first."""
@@ -74,12 +95,12 @@ class SqliteStore:
         return self._records(scope.prefixes())
 
     def _records(self, scopes: Iterable[MemoryScope]) -> list[MemoryRecord]:
-        query = f"SELECT {_FIELDS} FROM records WHERE scope = ? ORDER BY id"
+        query = f"SELECT {FIELDS} FROM records WHERE scope = ? AND {IS_LIVE} ORDER BY id"
         with self._transaction(writing=False) as database:
             return [
                 encoding.decode_record(fields)
                 for scope in scopes
-                for fields in database.execute(query, (encoding.scope_key(scope),))
+                for fields in database.execute(query, (encoding.scope_key(scope), time.time()))
             ]
 
     def write(self, records: Iterable[MemoryRecord]) -> str:
@@ -118,14 +139,26 @@ class SqliteStore:
         """Remove flushed records at exactly this scope, all or none, and count them."""
         if isinstance(record_ids, str):
             raise TypeError("record_ids must be a collection of ids, not one string")
-        query = "DELETE FROM records WHERE scope = ? AND record_id = ? RETURNING id"
         key = encoding.scope_key(scope)
         with self._transaction(writing=True) as database:
-            removed = [
-                row for id in record_ids for row in database.execute(query, (key, encoding.to_column(id)))
-            ]
-            database.executemany("DELETE FROM search WHERE rowid = ?", removed)
-        return len(removed)
+            named = ((key, encoding.to_column(id)) for id in record_ids)
+            return _remove(database, "scope = ? AND record_id = ?", named)
+
+    def forget(self, *scopes: MemoryScope) -> int:
+        """Remove the flushed records at and under these scopes, erase them from the file, and count them.
+
+        This rewrites the whole file, which also erases all that was replaced or deleted before.
+        After a `StoreError` or a crash, call it again.
+        """
+        keys = [(encoding.scope_key(scope), encoding.key_prefix(scope)) for scope in scopes]
+        with self._lock:
+            with self._transaction(writing=True) as database:
+                count = _remove(database, _IS_AT_OR_UNDER, keys)
+                # The index only marks a word as deleted, and even 'optimize' may keep such marks.
+                database.execute("INSERT INTO search (search) VALUES ('rebuild')")
+            with explained(self.path):
+                database.execute("VACUUM")  # free pages, and the gaps in used ones, still hold old rows
+        return count
 
     def close(self) -> None:
         """Batches that are still pending are discarded."""
@@ -142,4 +175,15 @@ class SqliteStore:
     @contextmanager
     def _transaction(self, *, writing: bool) -> Iterator[sqlite3.Connection]:
         with self._lock, explained(self.path), transaction(self._connection, writing=writing):
+            if writing:
+                _remove(self._connection, "expires_at <= ?", [(time.time(),)])
             yield self._connection
+
+
+def _remove(database: sqlite3.Connection, condition: str, arguments: Iterable[tuple[object, ...]]) -> int:
+    # Not DELETE with RETURNING, which builds a temporary table even when no row matches.
+    query = f"SELECT id FROM records WHERE {condition}"
+    if ids := sorted({row for each in arguments for row in database.execute(query, each)}):
+        database.executemany("DELETE FROM records WHERE id = ?", ids)
+        database.executemany("DELETE FROM search WHERE rowid = ?", ids)
+    return len(ids)

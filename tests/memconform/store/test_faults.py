@@ -109,7 +109,7 @@ def overwrite(path, offset, data):
 @pytest.mark.parametrize(
     ("harm", "cause"),
     [
-        (lambda path: run_sql(path, "UPDATE meta SET version = 3"), "has version 3, from a newer release"),
+        (lambda path: run_sql(path, "UPDATE meta SET version = 4"), "has version 4, from a newer release"),
         (lambda path: run_sql(path, "UPDATE meta SET version = 'one'"), "has no valid version"),
         (
             lambda path: run_sql(path, "UPDATE meta SET format = 'other'"),

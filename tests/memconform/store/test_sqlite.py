@@ -1,7 +1,11 @@
 """What the reference store promises beyond the contract, whose rules run in tests/memconform_suite."""
 
 import math
+import random
+import sqlite3
+import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import replace
 
 import pytest
@@ -156,3 +160,118 @@ def test_any_name_is_a_file(tmp_path, monkeypatch, name):
     with SqliteStore(name) as store:
         publish(store, record("r"))
     assert (tmp_path / name).stat().st_size
+
+
+def test_metadata_keeps_two_halves_of_a_surrogate_pair_apart(store):
+    written = record("r1", metadata={"a": "\ud83d" + "\ude00", "\x00": 2**70})
+    publish(store, written)
+    assert store.records(ANN) == [written]
+
+
+def test_forgetting_erases_every_word_that_the_scope_ever_had(store):
+    chance, below, lookalike = random.Random(0), ANN.child("run", "\ud83d"), ACME.child("user", "anna")
+    for turn in range(150):
+        for scope, word in ((ANN, "secret"), (below, "secret"), (lookalike, "plain"), (ACME, "plain")):
+            text = f"{chance.random()}{word} " * chance.choice([1, 30, 900])
+            publish(store, record(f"r{chance.randrange(9)}", text, scope, metadata={word: turn}))
+        store.delete(ANN, [f"r{chance.randrange(9)}"])
+    others, count = store.records(lookalike), len(store.records(below)) - len(store.records(ACME))
+    assert b"secret" in store.path.read_bytes()
+    assert store.forget(ANN, below) == count
+    assert [b"secret" in file.read_bytes() for file in store.path.parent.iterdir()] == [False]
+    assert (store.records(below), store.records(lookalike)) == (store.records(ACME), others)
+    assert store.recall(lookalike, others[-1].text.split()[0])[0].record == others[-1]
+
+
+def where(op, value, key="n"):
+    return {"op": op, "key": key, "value": value}
+
+
+@pytest.mark.parametrize(
+    ("condition", "meeting"),
+    [
+        (where("eq", 1), "one"),
+        (where("eq", True), "true"),
+        (where("eq", 2**63 - 2), ""),
+        (where("ne", 1), "absent true text list large"),
+        (where("in", ["1", 2**63 - 1]), "text large"),
+        (where("not_in", [1, True]), "absent text list large"),
+        (where("gt", 1), "large"),
+        (where("lte", 1), "one"),
+        (where("contains", "1"), "list"),
+        ({"op": "and", "of": [where("gte", 1), where("lt", 2)]}, "one"),
+        ({"op": "or", "of": [where("eq", "1"), where("eq", 1.0)]}, "one text"),
+    ],
+)
+def test_a_filter_keeps_json_types_apart_and_comes_before_the_limit(store, condition, meeting):
+    values = {"one": 1, "true": True, "text": "1", "list": ["1"], "large": 2**63 - 1}
+    publish(store, record("absent"), *(record(id, metadata={"n": value}) for id, value in values.items()))
+    for cue in ("green tea", "tea"):
+        assert ids(store.recall(ANN, cue, 9, where=condition)) == meeting.split()
+        assert ids(store.recall(ANN, cue, 1, where=condition)) == meeting.split()[:1]
+
+
+@pytest.mark.parametrize(
+    "condition",
+    [
+        {},
+        {"topic": "tea"},
+        where("like", "a"),
+        where("gt", "3"),
+        where("in", "tea"),
+        where("eq", None),
+        where("eq", 1) | {"not": True},
+        {"op": "or", "of": []},
+        {"op": "or", "of": [where("eq", 1), "tea"]},
+    ],
+)
+def test_a_malformed_condition_is_refused_even_by_an_empty_store(store, condition):
+    with pytest.raises(MemoryContractError):
+        store.recall(ANN, "tea", where=condition)
+
+
+def test_a_search_that_stops_early_leaves_the_file_unlocked(store):
+    publish(store, *(record(f"r{n}", metadata={"n": 1}) for n in range(9)))
+    assert len(store.recall(ANN, "green tea", 1, where=where("eq", 1))) == 1
+    with closing(sqlite3.connect(store.path, timeout=0)) as other:
+        other.execute("BEGIN EXCLUSIVE")
+
+
+@pytest.mark.parametrize("size", [1, 2, 7, 24, 25])
+def test_pages_give_the_order_of_a_recall_while_earlier_hits_expire(store, size, monkeypatch):
+    texts = ("green tea", "tea", "black tea please")
+    publish(store, *(record(f"r{n}", texts[n % 3], (ACME, ANN)[n % 2]) for n in range(24)))
+    publish(store, record("r3", expires_at=time.time() + 1000))
+    whole, page = store.recall(ANN, "green tea", 99), store.recall_page(ANN, "green tea", size)
+    paged = page.hits
+    assert ids(paged)[0] == "r3"
+    monkeypatch.setattr(time, "time", lambda: math.inf)
+    while page.next is not None:
+        page = store.recall_page(ANN, "green tea", size, page.next)
+        assert 0 < len(page.hits) <= size
+        paged += page.hits
+    assert paged == whole
+
+
+@pytest.mark.parametrize("cursor", [3, "", "1 2 x"])
+def test_a_foreign_cursor_is_refused(store, cursor):
+    with pytest.raises(ValueError, match="cursor must be"):
+        store.recall_page(ANN, "tea", 5, cursor)
+
+
+def test_an_expired_record_is_hidden_at_once_and_removed_by_the_next_write(store, monkeypatch):
+    monkeypatch.setattr(time, "time", lambda: 100)
+    publish(store, record("brief", expires_at=200), record("renewed", expires_at=200))
+    publish(store, record("renewed"))
+    assert [each.expires_at for each in store.records(ANN)] == [200, None]
+    monkeypatch.setattr(time, "time", lambda: 200)
+    assert [ids(store.recall(ANN, cue, 1)) for cue in ("green tea", "tea")] == [["renewed"]] * 2
+    assert store.delete(ANN, ["brief"]) == 0
+    monkeypatch.setattr(time, "time", lambda: 100)
+    assert store.records(ANN) == [record("renewed")]
+
+
+@pytest.mark.parametrize("expiry", [math.nan, math.inf, 10**400, "2030-01-01"])
+def test_an_expiry_that_is_no_time_is_refused(store, expiry):
+    with pytest.raises(MemoryContractError, match="its expires_at"):
+        store.write([record("r1", expires_at=expiry)])
