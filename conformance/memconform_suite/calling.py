@@ -1,5 +1,6 @@
 """The one interface through which rules reach an adapter, be it sync, async or another process."""
 
+import math
 import os
 import shutil
 import tempfile
@@ -15,6 +16,8 @@ from memconform_suite.answers import as_sent, checked_answer
 from memconform_suite.expect import Described
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.traits import Traits
+
+_ITEMS_PER_CALL = 4  # a call costs about as much as sending this many records
 
 
 @dataclass(frozen=True)
@@ -62,12 +65,19 @@ class Connection(Protocol):
     def take_printed(self) -> str: ...
 
 
+class TooMuchWork(Exception):
+    """Stops a case that is too large for the profile. What was judged until then still counts."""
+
+
 class Adapter:
     """An adapter during one example. Answers are checked for shape, and every call is logged."""
 
-    def __init__(self, connection: Connection, parent: str = "") -> None:
-        """`parent` names a folder to make around the workdir, and to remove with it."""
-        self._connection, self._parent = connection, parent
+    def __init__(self, connection: Connection, parent: str = "", most_work: float = math.inf) -> None:
+        """`parent` names a folder to make around the workdir, and to remove with it.
+
+        Work is counted and not timed, so that a slow machine tries the same cases as a fast one.
+        """
+        self._connection, self._parent, self._work_left = connection, parent, most_work
         self._is_open = self._in_routine = False
         self.workdir = Path()
         self.calls: list[Call] = []
@@ -94,6 +104,8 @@ class Adapter:
 
     def attempt(self, method: str, *arguments: Any) -> Any:
         """The answer, or a `Refusal`."""
+        if self._work_left < math.inf:
+            self._spend(1 + sum(len(each) for each in arguments if isinstance(each, list)) / _ITEMS_PER_CALL)
         if method == "write":
             arguments = (as_sent(arguments[0], self.traits),)
         call = Call(method, arguments, is_routine=self._in_routine)
@@ -160,6 +172,11 @@ class Adapter:
                 yield
         finally:
             self._connection = own
+
+    def _spend(self, work: float) -> None:
+        self._work_left -= work
+        if self._work_left < 0:
+            raise TooMuchWork
 
     def _begin(self) -> None:
         if self._parent:

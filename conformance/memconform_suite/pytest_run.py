@@ -13,6 +13,7 @@ from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.judge import Judge
 from memconform_suite.engine.known import load_known_failures
 from memconform_suite.engine.selection import (
+    left_out_reason,
     require_families,
     rule_named,
     selected_rules,
@@ -58,7 +59,8 @@ class PytestRun:
         rule = rule_named(rule_id)
         if unmade := unmade_promises(rule, self._features):
             return unmade
-        if not (skipped := skip_reason(rule, self._features) or self._waiting.get(rule_id)):
+        skipped = skip_reason(rule, self._features) or self._waiting.get(rule_id)
+        if not (skipped := skipped or left_out_reason(rule, self._settings)):
             try:
                 result = self._judge.judge(rule, self._known.get(rule_id))
             except InputError as error:

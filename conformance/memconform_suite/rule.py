@@ -26,6 +26,8 @@ class Drawn:
     strategy: "SearchStrategy[Any]"
     examples: int = 100
     level: Level = CORE
+    # False for cases that are made from one drawn number. Only `Case.smaller` can reduce those.
+    shrinks: bool = True
 
 
 @dataclass(frozen=True)

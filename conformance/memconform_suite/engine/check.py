@@ -16,6 +16,7 @@ from memconform_suite.engine.known import load_known_failures
 from memconform_suite.engine.results import CheckResult, OnResult, RuleResult, not_promised
 from memconform_suite.engine.saved import SavedFailure
 from memconform_suite.engine.selection import (
+    left_out_reason,
     require_families,
     rule_named,
     selected_rules,
@@ -55,7 +56,11 @@ def run_check(
         rules = [rule for rule in rules if rule not in unmade]
         waiting = held_back(rules, known, connection)
         for rule in rules:
-            if reason := skip_reason(rule, features) or waiting.get(rule.id):
+            if (
+                reason := skip_reason(rule, features)
+                or waiting.get(rule.id)
+                or left_out_reason(rule, settings)
+            ):
                 collect(result_of(rule, "skipped", reason))
         runnable = [rule for rule in rules if rule.id not in results]
         jobs = min(settings.jobs or usable_cores(), len(runnable))

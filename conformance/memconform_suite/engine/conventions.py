@@ -4,6 +4,7 @@ Other rules need conventions too: a cache that mixes up two null ids shows only 
 their cases keep a convention until the adapter is seen to refuse it, and from then on go without.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from functools import cache
@@ -35,13 +36,13 @@ class Trials:
         self._is_refused: defaultdict[str, dict[Convention, bool]] = defaultdict(dict)
 
     def attempt(
-        self, rule: Rule, case: Any, on_tried: Callable[[], None] = lambda: None
+        self, rule: Rule, case: Any, on_tried: Callable[[], None] = lambda: None, most_work: float = math.inf
     ) -> Counterexample | None:
         is_refused = self._is_refused[rule.id]
         sent = case
         for convention in filter(is_refused.get, is_refused):
             sent = with_parts_changed(sent, convention.without)
-        found = try_case(rule, sent, self._connection, on_tried)
+        found = try_case(rule, sent, self._connection, on_tried, most_work)
         if found is None or found.failure.kind == "timeout":  # a second wait would cost too much
             return found
         if self._finds_refused(rule, sent):

@@ -1,6 +1,7 @@
 """Taking one rule to its result: known failures first, then the search, then the saved case."""
 
 import dataclasses
+import math
 import shlex
 import time
 import traceback
@@ -21,6 +22,7 @@ from memconform_suite.engine.conventions import Trials
 from memconform_suite.engine.describe import describe
 from memconform_suite.engine.known import KnownFailure
 from memconform_suite.engine.results import Failure, RuleResult, Status
+from memconform_suite.engine.sampling import sampled
 from memconform_suite.engine.saved import SavedAdapter, SavedFailure, save_failure
 from memconform_suite.engine.search import Counterexample, Discovery, Search, try_case
 from memconform_suite.engine.settings import PROFILES, CheckSettings
@@ -91,6 +93,8 @@ class Judge:
 
     def judge(self, rule: Rule, known: KnownFailure | None = None) -> RuleResult:
         began, self._cases, self._undecided = time.monotonic(), 0, ""
+        if self._settings.samples:
+            rule = sampled(rule, PROFILES[self._settings.profile].one_in, self._settings.seed)
         hung_before = set(self._remote.hung) if self._remote else set()
         with _owning_errors(rule):
             result = self._judge_known(rule, known) if known else self._judge_new(rule)
@@ -123,7 +127,7 @@ class Judge:
                 failure = describe(found) if stored else self._save(rule, found, notes, known)
                 return result_of(rule, "known", known.reason, failure)
             # It is known to fail only at the strict level, or did not run.
-            if stored or self._undecided or not self._cases:
+            if stored or self._undecided or not self._cases or self._settings.samples:
                 return self._without_failure(rule)
             return result_of(rule, "failed", f"{listed}, but now passes. Remove it from that file.")
         renew = f"To accept this failure in its place, delete {known.case_file}."
@@ -152,7 +156,7 @@ class Judge:
         """The smallest failing case, and what the reader should know about it."""
         # Each failure may use half of the time that is left, so a much-broken adapter soon gets its verdict.
         allowance = max(self._shrink_seconds / 2, _SHORTEST_SHRINK) if self._shrinks else 0
-        trial, together = partial(self._try, rule), partial(self._passes_together, rule)
+        trial, together = partial(self._try_within_profile, rule), partial(self._passes_together, rule)
         search = Search(rule, trial, 0 if rule.is_timed else allowance, together)
         search.run(self._settings.level, self._settings.seed, PROFILES[self._settings.profile].scale)
         self._shrink_seconds -= search.seconds_shrinking
@@ -171,9 +175,14 @@ class Judge:
                 return candidate, notes
         return search.first, [_NOT_REPEATABLE]
 
-    def _try(self, rule: Rule, case: Any) -> Counterexample | None:
+    def _try_within_profile(self, rule: Rule, case: Any) -> Counterexample | None:
+        """Every rule finishes at least one case, however large."""
+        is_limited = self._settings.samples and self._cases and not rule.is_timed
+        return self._try(rule, case, PROFILES[self._settings.profile].most_work if is_limited else math.inf)
+
+    def _try(self, rule: Rule, case: Any, most_work: float = math.inf) -> Counterexample | None:
         try:
-            return self._trials.attempt(rule, case, self._count_case)
+            return self._trials.attempt(rule, case, self._count_case, most_work)
         except Undecided as undecided:
             self._undecided = str(undecided)
             return None

@@ -6,13 +6,15 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import hypothesis
 
-from memconform_suite.calling import Adapter, Call, Connection
+from memconform_suite.calling import Adapter, Call, Connection, TooMuchWork
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, Level, applies_at
+from memconform_suite.engine.reducing import has_parts, reduce, smaller_cases
 from memconform_suite.engine.reproducible import reproducible_draws
 from memconform_suite.engine.sharing import PassesTogether, groups_of
 from memconform_suite.failures import RuleFailure
@@ -44,16 +46,24 @@ Trial = Callable[[Any], Counterexample | None]
 
 
 def try_case(
-    rule: Rule, case: Any, connection: Connection, on_tried: Callable[[], None] = lambda: None
+    rule: Rule,
+    case: Any,
+    connection: Connection,
+    on_tried: Callable[[], None] = lambda: None,
+    most_work: float = math.inf,
 ) -> Counterexample | None:
     """Run the rule on one case. `on_tried` is not called if the rule had nothing to send to this adapter."""
     # A slow disk makes a race or a torn file easier to hit.
-    adapter, failure = Adapter(connection, "" if rule.is_timed else memory_folder_of(connection)), None
+    parent = "" if rule.is_timed else memory_folder_of(connection)
+    adapter, failure = Adapter(connection, parent, most_work), None
     try:
         with adapter.example():
             rule.check(adapter, case)
     except RuleFailure as raised:
         failure = raised
+    except TooMuchWork:
+        connection.take_printed()
+        return None
     if adapter.calls or failure:
         on_tried()
     printed = connection.take_printed()
@@ -131,12 +141,13 @@ class Search:
                 yield from group
 
     def _reduce_fixed(self, source: Enumerated) -> bool:
-        has_parts = self._reduce(source.level)
+        """False if the case has no parts to take out."""
+        self._reduce(source.level)
         assert self.first and self.smallest
         self.discovery = Discovery(
             source, self._passed, self.first.case, self.smallest, _size(self.smallest) < _size(self.first)
         )
-        return has_parts
+        return has_parts(self.first.case)
 
     def _prefer_an_ordinary_case(self, contrived: Counterexample) -> None:
         """Look among the fixed cases for one that is not contrived, and fails with the same message."""
@@ -149,18 +160,15 @@ class Search:
                 self._reduce(level)
                 return
 
-    def _reduce(self, level: Level) -> bool:
-        """Take parts out of the failing case while it still fails. False if it has none to take."""
-        deadline, has_parts, case = time.monotonic() + self._shrink_seconds / 2, False, None
-        while self.smallest and self.smallest.case is not case and isinstance(self.smallest.case, Case):
-            case = self.smallest.case
-            for smaller in case.smaller():
-                has_parts = True
-                if time.monotonic() >= deadline or self.smallest.failure.kind == "timeout":
-                    return True
-                if self._fails(smaller, level):
-                    break
-        return has_parts
+    def _reduce(self, level: Level, share: float = 0.5) -> bool:
+        """Take parts out of the failing case, within a share of the time. False if that ran out."""
+        assert self.smallest
+        deadline = time.monotonic() + self._shrink_seconds * share
+        hangs = self.smallest.failure.kind == "timeout"
+        fails = partial(self._fails, level=level)
+        return reduce(
+            self.smallest.case, smaller_cases, fails, lambda: hangs or time.monotonic() >= deadline
+        )[1]
 
     @property
     def _is_late(self) -> bool:
@@ -181,6 +189,7 @@ class Search:
 
     def _draw(self, source: Drawn, seed: str, scale: float) -> None:
         errors: list[Exception] = []
+        before = self.smallest
 
         # Every setting is given, so that a user's Hypothesis profile changes nothing.
         @hypothesis.seed(seed)
@@ -190,7 +199,7 @@ class Search:
             deadline=None,
             derandomize=False,
             max_examples=math.ceil(source.examples * scale),
-            phases=[hypothesis.Phase.generate, hypothesis.Phase.shrink],
+            phases=[hypothesis.Phase.generate] + [hypothesis.Phase.shrink] * source.shrinks,
             print_blob=False,
             report_multiple_bugs=False,
             suppress_health_check=list(hypothesis.HealthCheck),
@@ -207,7 +216,7 @@ class Search:
                 errors.append(error)
                 raise _Enough from None
             if fails:
-                raise _Fails
+                raise _Fails if source.shrinks else _Enough
 
         try:
             with suppress(_Fails, _Enough, hypothesis.errors.Unsatisfiable):
@@ -217,5 +226,9 @@ class Search:
                 raise
         if errors:
             raise errors[0]
-        if self.ran_out_of_time:
+        if self.smallest is before:
+            return
+        if source.shrinks:
             self._reduce(source.level)
+        else:
+            self.ran_out_of_time = not self._reduce(source.level, share=1.5)

@@ -86,5 +86,11 @@ def skip_reason(rule: Rule, features: frozenset[str]) -> str | None:
     return f"the adapter has no {_calls(methods)}" if methods else None
 
 
+def left_out_reason(rule: Rule, settings: CheckSettings) -> str | None:
+    """One race or kill takes as long as all the quick cases of many other rules."""
+    is_left_out = rule.is_timed and settings.samples and not (settings.no_skips or settings.always_timed)
+    return f"the {settings.profile} profile runs no races and no kills" if is_left_out else None
+
+
 def _calls(methods: Sequence[str]) -> str:
     return ", ".join(f"{method}()" for method in methods)

@@ -90,7 +90,7 @@ def test_a_core_rule_says_when_its_failing_case_is_strict(level):
     assert any("strict case" in note for note in judged(failing).failure.notes) == (level == "strict")
 
 
-@pytest.mark.parametrize(("profile", "cases"), [("quick", 4 + 3), ("default", 20 + 3), ("thorough", 200 + 3)])
+@pytest.mark.parametrize(("profile", "cases"), [("quick", 2 + 3), ("default", 20 + 3), ("thorough", 200 + 3)])
 def test_profiles_scale_the_drawn_cases(profile, cases):
     assert (
         judged(toy_rule(Drawn(st.integers(), 20), Enumerated(lambda: "abc")), profile=profile).cases == cases

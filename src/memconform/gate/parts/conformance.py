@@ -68,6 +68,7 @@ class ConformancePart(Part[Settings, Policy]):
             ruleset=settings.ruleset,
             known_failures=expanded_path(settings.known_failures) if settings.known_failures else None,
             jobs=settings.jobs,
+            always_timed=True,  # a policy may forbid skips
         )
         spec = (context.adapter or _REFERENCE).upgrading(
             settings.written_by and expanded(settings.written_by)
