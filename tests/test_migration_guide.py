@@ -59,7 +59,7 @@ def test_the_example_passes_on_dumps(tmp_path):
     assert run("gate", saved(tmp_path / "memconform.toml", config)).code == 0
 
 
-@pytest.mark.parametrize("page", ["reference/rows.md", "guides/parity.md"])
+@pytest.mark.parametrize("page", ["reference/symfonic.md"])
 def test_the_pages_show_real_output(page, monkeypatch):
     monkeypatch.chdir(REPOSITORY)
     for _, block in blocks(page, "console"):

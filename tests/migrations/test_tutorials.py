@@ -1,4 +1,4 @@
-"""The tutorials on parity, and the README's first example, do what they show.
+"""The tutorials and guides on parity, and the README's first example, do what they show.
 
 Their `pip` lines are not run. Each stands for an environment that the tests already have.
 """
@@ -47,6 +47,16 @@ def test_a_chat_agent_goes_from_red_to_green_and_resumes(checkout, postgres_url)
 def test_a_rollout_goes_from_the_first_copy_to_the_cut_over(checkout):
     ran, codes = follow("guides/rollout.md", checkout)
     assert codes == [0] * 9 + [1] + [0] * 4, ran.stderr
+
+
+def test_the_parity_guide_shows_each_verdict_and_a_waiver(checkout):
+    ran, codes = follow("guides/parity.md", checkout, ["> waivers.toml"])
+    assert codes == [0] * 5 + [1, 2, 0, 0], ran.stderr
+
+
+def test_the_guide_to_conversations_shows_a_wrong_order_and_a_wrong_link(checkout):
+    ran, codes = follow("guides/conversations.md", checkout, ["> waivers.toml"])
+    assert codes == [0] * 3 + [1, 0, 1], ran.stderr
 
 
 def test_the_mem0_tutorial_quotes_its_example():
