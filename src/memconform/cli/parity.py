@@ -48,18 +48,18 @@ if TYPE_CHECKING:
     from memconform.parity.result import Parity
 
 _HELP_GROUPS = {
-    "Name the migrated rows": "--after",
-    "Answer questions, and accept differences": "--field --ignore --after-ignore --expect-rows "
-    "--allow-row-warnings --waivers",
+    "The two sides": "rows --after --expect-rows",
+    "Answer questions, and accept differences": "--ignore --after-ignore --field --allow-row-warnings "
+    "--waivers --mapping --write-mapping",
+    "Say which field is which (only if parity asks, or guesses wrong)": "--id-field --after-id-field "
+    "--text-field --after-text-field --levels --after-levels",
+    "Say who sees a row": "--visibility --after-visibility --queries",
+    "Say how to read a dump": "--format --after-format --null --after-null --rows-at --after-rows-at",
+    "Test search": "--searches --seed --cues --min-overlap",
+    "Check the order of conversations": "--conversation --after-conversation --order --after-order",
     "Check a rollout": "--owners --only --where --after-where --live --settle --repair --recheck",
-    "Keep the answers in a file": "--mapping --write-mapping",
-    "Say how to read BEFORE, if parity cannot tell": "--format --levels --id-field --text-field --null "
-    "--visibility --rows-at --conversation --order",
-    "Say how to read AFTER": "--after-format --after-levels --after-id-field --after-text-field --after-null "
-    "--after-visibility --after-rows-at --after-conversation --after-order",
-    "Choose the queries and searches": "--queries --searches --seed --cues --min-overlap",
-    "Migrate the rows here, without --after": "--adapter --exec --family --option --timeout",
     "Write reports": "--json --junit --html --show-values",
+    "Let an adapter migrate the rows, in place of --after": "--adapter --exec --family --option --timeout",
 }
 
 
@@ -67,73 +67,103 @@ def register(app: typer.Typer) -> None:
     app.command(cls=grouped_help(_HELP_GROUPS))(parity)
 
 
-def _of_after(metavar: str, what: str) -> typer.models.OptionInfo:
-    option: typer.models.OptionInfo = typer.Option(metavar=metavar, help=f"The {what} of --after.")
+def _of_after(metavar: str) -> typer.models.OptionInfo:
+    """The help lists it right below the same option for the old store."""
+    option: typer.models.OptionInfo = typer.Option(metavar=metavar, help="The same for the new store.")
     return option
 
 
 def parity(
     context: typer.Context,
     rows: Annotated[
-        list[str], typer.Argument(metavar="BEFORE...", help=f"{SOURCE_HELP} Or a file from `snapshot take`.")
+        list[str],
+        typer.Argument(
+            metavar="BEFORE...",
+            help=f"The old store. {SOURCE_HELP} Several dumps, or a file from `snapshot take`, work too.",
+        ),
     ],
     after: Annotated[
         list[str] | None,
-        typer.Option("--after", metavar="AFTER", help="The migrated rows, named as BEFORE is; repeatable."),
+        typer.Option(
+            "--after",
+            metavar="AFTER",
+            help="The new store, given in the same ways. Repeat it for several dumps.",
+        ),
     ] = None,
     waivers: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Intended differences, each with its reason.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A TOML file of the differences that you intend, each with a reason."
+        ),
     ] = None,
     mapping: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Use this mapping, and learn only the rest.")
+        Path | None,
+        typer.Option(metavar="FILE", help="Read the mapping and your earlier answers from this file."),
     ] = None,
     write_mapping: Annotated[
         Path | None,
-        typer.Option(metavar="FILE", help="Save it with the answers: to a new file, or that of --mapping."),
+        typer.Option(
+            metavar="FILE",
+            help="Save the mapping and your answers. To add to an existing file, also give it as --mapping.",
+        ),
     ] = None,
     owners: Annotated[
         Path | None,
         typer.Option(
-            metavar="FILE", help="A CSV table of where each owner goes: before.user,after.org,after.user."
+            metavar="FILE",
+            help="A CSV file of where each owner goes, with a header like before.user,after.org,after.user.",
         ),
     ] = None,
     only: Annotated[
-        list[str] | None, typer.Option(metavar="KIND=ID", help="Judge only this owner's rows; repeatable.")
+        list[str] | None,
+        typer.Option(metavar="KIND=ID", help="Check only this owner, as in org=acme. Repeatable."),
     ] = None,
     where: Annotated[
         list[str] | None,
-        typer.Option(metavar="FIELD=VALUE", help="Only these rows of BEFORE are the store; repeatable."),
+        typer.Option(
+            metavar="FIELD=VALUE",
+            help="Read only the matching rows of the old store, as in collection=notes. Repeatable.",
+        ),
     ] = None,
-    after_where: Annotated[
-        list[str] | None, typer.Option(metavar="FIELD=VALUE", help="The same for AFTER; repeatable.")
-    ] = None,
+    after_where: Annotated[list[str] | None, _of_after("FIELD=VALUE")] = None,
     live: Annotated[
-        bool, typer.Option("--live", help="The stores are in use: read the rows that differ again.")
+        bool,
+        typer.Option(
+            "--live",
+            help="The application is writing to both stores, so read the rows that differ again.",
+        ),
     ] = False,
     settle: Annotated[
         float | None,
         typer.Option(
             metavar="SECONDS",
             min=0,
-            help="With --live, the longest that a write may lag.  [default: 10]",
+            help="With --live, how long a write may take to reach the new store.  [default: 10]",
         ),
     ] = None,
     repair: Annotated[
-        str | None, typer.Option(metavar="FILE", help="List the rows to copy and to delete, as JSON lines.")
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Write a list of the rows that you must copy or delete, as JSON lines."
+        ),
     ] = None,
     recheck: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Judge only the rows in such a list.")
+        Path | None, typer.Option(metavar="FILE", help="Check only the rows in a list that --repair wrote.")
     ] = None,
     queries: Annotated[
         str | None,
         typer.Option(
-            metavar="LIST", help="How the application asks: user,user+agent. Default: as the rows are owned."
+            metavar="LIST",
+            help="The levels that your application queries by, such as user,user+agent. "
+            "By default, every combination in the data is checked.",
         ),
     ] = None,
     expect_rows: ExpectRowsOption = None,
     allow_row_warnings: Annotated[
         bool,
-        typer.Option("--allow-row-warnings", help="Pass although the rows may be only a part of the store."),
+        typer.Option(
+            "--allow-row-warnings", help="Accept a dump that looks incomplete, such as an empty file."
+        ),
     ] = False,
     searches: SearchesOption = None,
     seed: SeedOption = 0,
@@ -144,7 +174,7 @@ def parity(
             metavar="SHARE",
             min=0,
             max=1,
-            help="Fail if the cues find less of what they found.  [default: 0.5]",
+            help="Fail if the searches of --cues keep less than this share of their old results, as in 0.8.",
         ),
     ] = None,
     format: FormatOption = None,
@@ -156,25 +186,26 @@ def parity(
     rows_at: RowsAtOption = None,
     conversation: ConversationOption = None,
     order: OrderOption = None,
-    after_format: Annotated[str | None, _of_after("NAME", "format")] = None,
-    after_levels: Annotated[str | None, _of_after("LIST", "levels")] = None,
-    after_id_field: Annotated[str | None, _of_after("FIELD", "id")] = None,
-    after_text_field: Annotated[str | None, _of_after("FIELD", "text")] = None,
-    after_null: Annotated[str | None, _of_after("WORD", "word for no value")] = None,
-    after_visibility: Annotated[str | None, _of_after("MODEL", "visibility")] = None,
-    after_rows_at: Annotated[str | None, _of_after("LIST", "places of the rows")] = None,
-    after_conversation: Annotated[str | None, _of_after("LIST", "conversation fields")] = None,
-    after_order: Annotated[str | None, _of_after("LIST", "order")] = None,
+    after_format: Annotated[str | None, _of_after("NAME")] = None,
+    after_levels: Annotated[str | None, _of_after("LIST")] = None,
+    after_id_field: Annotated[str | None, _of_after("FIELD")] = None,
+    after_text_field: Annotated[str | None, _of_after("FIELD")] = None,
+    after_null: Annotated[str | None, _of_after("WORD")] = None,
+    after_visibility: Annotated[str | None, _of_after("MODEL")] = None,
+    after_rows_at: Annotated[str | None, _of_after("LIST")] = None,
+    after_conversation: Annotated[str | None, _of_after("LIST")] = None,
+    after_order: Annotated[str | None, _of_after("LIST")] = None,
     field: Annotated[
-        list[str] | None, typer.Option(metavar="OLD=NEW", help="This field became that one; repeatable.")
+        list[str] | None,
+        typer.Option(metavar="OLD=NEW", help="Say that a field was renamed, as in topic=about. Repeatable."),
     ] = None,
     ignore: Annotated[
         list[str] | None,
-        typer.Option(metavar="NAME", help="Set aside this field, table or setting of BEFORE; repeatable."),
+        typer.Option(
+            metavar="NAME", help="Do not compare this field, table or setting of the old store. Repeatable."
+        ),
     ] = None,
-    after_ignore: Annotated[
-        list[str] | None, typer.Option(metavar="NAME", help="The same for AFTER; repeatable.")
-    ] = None,
+    after_ignore: Annotated[list[str] | None, _of_after("NAME")] = None,
     adapter: AdapterOption = None,
     command: ExecOption = None,
     family: Annotated[
@@ -189,9 +220,17 @@ def parity(
 ) -> None:
     """Check that everybody finds the same memories after a migration, and nobody else's.
 
-    Without --after, the rows are migrated here: by --adapter or --exec, or else by the reference.
+    Give the old store first, and the new store with --after. Both are only read. Parity learns which field
+    became which, and tells you if it needs any other option.
 
-    Exit codes: 0 passed; 1 failed; 2 undecided, with questions to answer, or an error.
+    \b
+    Examples:
+      memconform parity old.jsonl --after new.jsonl
+      memconform parity ./chroma --after postgresql://app@db/prod#memories
+      memconform parity app.py:old_store --after app.py:new_store
+
+    The exit code is 0 if the check passed, and 1 if it failed. It is 2 if parity has a question for you, or
+    if there was an error.
     """
     from memconform.cli.answering import Invocation
     from memconform.parity.job import Job

@@ -18,7 +18,7 @@ FormatOption = Annotated[
     typer.Option(
         "--format",
         metavar="NAME",
-        help="Such as mem0, langgraph, records or table. Default: detected.",
+        help="The format of the rows, such as mem0, langgraph or table. By default, it is detected.",
     ),
 ]
 LevelsOption = Annotated[
@@ -26,19 +26,26 @@ LevelsOption = Annotated[
     typer.Option(
         "--levels",
         metavar="LIST",
-        help="The owner's levels. Fields: user_id=user,agent_id=agent. A namespace: -,user.",
+        help="The fields that hold the owner, as in org_id=org,user_id=user. "
+        "For a LangGraph namespace, name each part, as in org,user; a - skips a part.",
     ),
 ]
 IdFieldOption = Annotated[
-    str | None, typer.Option("--id-field", metavar="FIELD", help="Where a row has its id.")
+    str | None, typer.Option("--id-field", metavar="FIELD", help="The field that holds a row's id.")
 ]
 TextFieldOption = Annotated[
     str | None,
-    typer.Option("--text-field", metavar="FIELD", help="Where it has its text, such as value.content."),
+    typer.Option(
+        "--text-field", metavar="FIELD", help="The field that holds the text, such as value.content."
+    ),
 ]
 NullOption = Annotated[
     str | None,
-    typer.Option("--null", metavar="WORD", help="The word for no value in CSV, such as NULL; '' if none is."),
+    typer.Option(
+        "--null",
+        metavar="WORD",
+        help="The word that means null in a CSV file, such as NULL. Give '' if no word does.",
+    ),
 ]
 
 

@@ -3,13 +3,21 @@
 import typer
 
 from memconform.cli.baselines import compare, record
-from memconform.cli.snapshot_take import take
+from memconform.cli.help_groups import grouped_help
+from memconform.cli.snapshot_take import HELP_GROUPS, take
+
+_HELP = """Save a snapshot now, to compare with later.
+
+Before you upgrade a store in place, use `take`. After the upgrade, give its file to `memconform parity`.
+
+`record` and `compare` have another purpose. They save what an adapter makes of a folder of test data, and
+show when that changes.
+"""
 
 
 def register(app: typer.Typer) -> None:
     group = typer.Typer(no_args_is_help=True, rich_markup_mode=None)
-    for command in (take, record, compare):
+    group.command(cls=grouped_help(HELP_GROUPS))(take)
+    for command in (record, compare):
         group.command()(command)
-    app.add_typer(
-        group, name="snapshot", help="Keep a store's state, or a corpus's results, to compare with later."
-    )
+    app.add_typer(group, name="snapshot", help=_HELP)

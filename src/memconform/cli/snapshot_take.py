@@ -26,10 +26,21 @@ from memconform.cli.source_options import (
     side_settings,
 )
 
+HELP_GROUPS = {
+    "The store and the file": "source file --expect-rows",
+    "Say which field is which (only if the command asks, or guesses wrong)": "--id-field --text-field "
+    "--levels --visibility",
+    "Say how to read a dump": "--format --null --rows-at",
+    "Record searches": "--searches --seed --cues",
+    "Record the order of conversations": "--conversation --order",
+}
+
 
 def take(
-    source: Annotated[str, typer.Argument(metavar="SOURCE", help=SOURCE_HELP)],
-    file: Annotated[Path, typer.Argument(metavar="FILE", help="A new file, such as before.parquet.")],
+    source: Annotated[str, typer.Argument(metavar="SOURCE", help=f"The store to record. {SOURCE_HELP}")],
+    file: Annotated[
+        Path, typer.Argument(metavar="FILE", help="The snapshot to create. It must not exist yet.")
+    ],
     expect_rows: ExpectRowsOption = None,
     searches: SearchesOption = None,
     seed: SeedOption = 0,
@@ -44,7 +55,14 @@ def take(
     conversation: ConversationOption = None,
     order: OrderOption = None,
 ) -> None:
-    """Keep digests of a store's rows, and what searches find. After an upgrade, give FILE to `parity`."""
+    """Record a store before you upgrade it in place.
+
+    The snapshot holds hashes of the rows, and what searches find. It holds no text, so it is not a backup.
+
+    \b
+    Before the upgrade:  memconform snapshot take app.py:store before.parquet
+    After the upgrade:   memconform parity before.parquet --after app.py:store
+    """
     from memconform.parity import open_source
     from memconform.parity.snapshots.taking import require_new, take_store_snapshot
 

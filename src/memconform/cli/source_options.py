@@ -13,39 +13,52 @@ if TYPE_CHECKING:
     from memconform.parity.mapping import SideSettings
     from memconform.parity.sampling import Sampling
 
-SOURCE_HELP = "Dumps; a store's path or URL; or FILE.py:NAME, a function that returns your store."
+SOURCE_HELP = "Give a dump file, a store's path or URL, or a function that returns it, as in app.py:store."
 
 ExpectRowsOption = Annotated[
-    int | None, typer.Option(metavar="N", min=0, help="Stop unless the store before has this many rows.")
+    int | None, typer.Option(metavar="N", min=0, help="Stop unless the old store has exactly this many rows.")
 ]
 SearchesOption = Annotated[
     str | None, typer.Option(metavar="N|all", help="How many rows to search for.  [default: 10000]")
 ]
-SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed searches for the same rows.")]
+SeedOption = Annotated[int, typer.Option(metavar="N", help="Choose another sample of rows to search for.")]
 CuesOption = Annotated[
     Path | None,
     typer.Option(
-        metavar="FILE", help="Your own searches, one on each line; or JSON lines with their answers."
+        metavar="FILE",
+        help="Your own searches, one on each line: plain text, or JSON with the expected rows.",
     ),
 ]
 VisibilityOption = Annotated[
     str | None,
     typer.Option(
-        metavar="MODEL", help=f"What a query sees: {', '.join(VISIBILITIES)}. Default: the store's own."
+        metavar="MODEL",
+        help=f"The rule for which rows a query sees: {', '.join(VISIBILITIES)}. "
+        "By default, the store's own rule applies.",
     ),
 ]
 RowsAtOption = Annotated[
     str | None,
     typer.Option(
-        metavar="LIST", help="Where documents hold their rows: messages, users.{user_id} or below-header."
+        metavar="LIST",
+        help="Where the rows are inside larger documents, such as messages or users.{user_id}.",
     ),
 ]
 ConversationOption = Annotated[
-    str | None, typer.Option(metavar="LIST", help="The fields that name a conversation; or file, or none.")
+    str | None,
+    typer.Option(
+        metavar="LIST",
+        help="The fields that identify a conversation, such as thread_id. "
+        "Give `file` if all rows are one conversation, or `none` to skip the check.",
+    ),
 ]
 OrderOption = Annotated[
     str | None,
-    typer.Option(metavar="LIST", help="What orders its messages: FIELD, FIELD:desc, file or none."),
+    typer.Option(
+        metavar="LIST",
+        help="The fields that messages are sorted by, such as seq or sent_at:desc. "
+        "Give `file` for the order in the file, or `none` to skip the check.",
+    ),
 ]
 
 
