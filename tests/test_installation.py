@@ -42,8 +42,8 @@ def test_from_a_wheel_built_from_the_source_distribution(tmp_path):
     (wheel,) = tmp_path.glob("*.whl")
     memconform = installed(wheel, tmp_path)
     assert_check_passes(memconform)
-    memconform("gate", "--demo", "--html", "gate.html")
-    assert "<html" in (tmp_path / "gate.html").read_text(encoding="utf-8")
+    assert "Gate PASSED" in memconform("demo")
+    assert "<html" in (tmp_path / "memconform-demo/report.html").read_text(encoding="utf-8")
 
 
 @pytest.mark.needs("git")

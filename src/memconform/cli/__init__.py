@@ -10,14 +10,16 @@ from typing import Annotated
 
 import typer
 
+from memconform.cli.command_list import CommandsByTask
 from memconform.cli.running import running
 
 __all__ = ["main"]
 
 _OBJECTS_BETWEEN_COLLECTIONS = 50_000  # at the default of 700, imports and rows are walked again and again
 
-# Command -> the module of this package whose `register(app)` adds it, in the order of `--help`.
+# Command -> the module of this package whose `register(app)` adds it. `command_list` orders `--help`.
 _MODULES = {
+    "demo": "demo",
     "check": "check",
     "replay": "check",
     "rules": "rules",
@@ -42,10 +44,12 @@ def _root(
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
 ) -> None:
-    """Find what a migration of agent memory would lose, leak, reorder or falsely certify.
+    """Check that a migration of AI-agent memory loses nothing, and shows nobody another user's memories.
 
-    Exit codes: 0 all held; 1 something failed or was refused; 2 open questions, a wrong call, bad input or
-    nothing checked.
+    Start with `memconform demo`. For a command's options, run `memconform COMMAND --help`.
+
+    The exit code is 0 if all checks passed, and 1 if one failed. It is 2 if memconform has a question for
+    you, met an error, or found nothing to check.
     """
 
 
@@ -54,7 +58,7 @@ def build_app(command: str | None = None) -> typer.Typer:
     app = typer.Typer(
         add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
     )
-    app.callback()(_root)
+    app.callback(cls=CommandsByTask)(_root)
     for module in [_MODULES[command]] if command in _MODULES else dict.fromkeys(_MODULES.values()):
         import_module(f"{__name__}.{module}").register(app)
     return app

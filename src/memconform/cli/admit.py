@@ -38,7 +38,11 @@ def admit(
     null: NullOption = None,
     json_file: JsonOption = None,
 ) -> None:
-    """Turn legacy rows into records, and account for every row that is excluded."""
+    """Show which legacy rows a migration would keep, and why not the rest.
+
+    The rows go through the reference's strict admission, which excludes a row if its owner is not certain.
+    With --json, the admitted records are written too, with their text. Excluded rows are not a failure.
+    """
     from memconform.rows import RowReader
     from memconform.rows.reconcile import admit_row, located
     from memconform.stores.source import Located

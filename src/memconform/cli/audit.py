@@ -34,11 +34,16 @@ def run(
     observations: Annotated[
         Path,
         typer.Argument(
-            metavar="OBSERVATIONS", help="A JSON array; each raw is a path relative to this file."
+            metavar="OBSERVATIONS",
+            help="A JSON array with one object for each session. Paths in it are relative to this file.",
         ),
     ],
     revision: Annotated[
-        int, typer.Argument(metavar="REVISION", help="Must be above the record's if anything changes.")
+        int,
+        typer.Argument(
+            metavar="REVISION",
+            help="The number of this run. To change STATE, it must be higher than the last one.",
+        ),
     ],
     json: JsonOption = None,
     jobs: JobsOption = None,
@@ -48,10 +53,17 @@ def run(
     preview_entries: PreviewEntriesOption = None,
     vector_chars: VectorCharsOption = None,
     allow_outside: Annotated[
-        bool, typer.Option("--allow-outside", help="Follow raw paths that leave the list's folder.")
+        bool,
+        typer.Option(
+            "--allow-outside", help="Also read transcripts that are outside the folder of OBSERVATIONS."
+        ),
     ] = False,
 ) -> None:
-    """Audit a list of observations into the record."""
+    """Audit the sessions that a JSON file lists.
+
+    The results are saved in STATE, which is created if it does not exist. Finding a loss is not a failure:
+    the exit code is 1 only if the audit refuses the input, as it does an old REVISION.
+    """
     from memconform.source_audit.observation_list import read_observations
 
     with refusals_exit():
@@ -77,9 +89,14 @@ def certify(
     state: StateArgument,
     source: Annotated[str | None, typer.Argument(metavar="SOURCE", help="The session's name.")] = None,
     json: JsonOption = None,
-    every: Annotated[bool, typer.Option("--all", help="Every source; exits 1 if any is refused.")] = False,
+    every: Annotated[
+        bool, typer.Option("--all", help="Certify every session, and exit 1 if any is not lossless.")
+    ] = False,
 ) -> None:
-    """Certify one source as lossless, or say why not."""
+    """Certify a session as lossless, or say why it is not.
+
+    A certificate has the SHA-256 of the transcript that was audited. The exit code is 1 if there is none.
+    """
     from memconform.source_audit.state_file import open_state
 
     if every == (source is not None):
@@ -92,12 +109,12 @@ def certify(
         certificate = audit.certify(source)
     if context.obj is not _FOR_PROGRAMS:
         notes = [f"note: {note}" for note in audit.notes(source)]
-        show([f"{source} is lossless; its raw has SHA-256 {certificate['raw_sha256']}", *notes], json)
+        show([f"{source} is lossless; its transcript has SHA-256 {certificate['raw_sha256']}", *notes], json)
     write_json(_destination(context, json), certificate)
 
 
 def report(context: typer.Context, state: StateArgument, json: JsonOption = None) -> None:
-    """Show what survives of every source."""
+    """Show which copies of each session exist, and what they lost."""
     from memconform.cli.audit_text import report_lines
     from memconform.source_audit.state_file import open_state
 
@@ -112,26 +129,31 @@ def _destination(context: typer.Context, json: str | None) -> str | None:
     return STDOUT if json is None and context.obj is _FOR_PROGRAMS else json
 
 
-def _audit_app() -> typer.Typer:
-    app = typer.Typer(
-        help="Find what survives of each legacy session, and certify those that are whole.",
+def _new_app() -> typer.Typer:
+    return typer.Typer(
+        help="Audit chat transcripts, export them, and verify the import.\n\n"
+        "The usual order is `scan`, `export`, your own importer, and then `verify`. "
+        "In the output, a source is one session, and its raw is its transcript file.",
         add_completion=False,
         no_args_is_help=True,
         pretty_exceptions_enable=False,
         rich_markup_mode=None,
     )
-    for command in (run, certify, report):
+
+
+def _with_record_commands(app: typer.Typer) -> typer.Typer:
+    for command in (report, certify, run):
         app.command()(command)
     return app
 
 
 def register(app: typer.Typer) -> None:
-    audit_app = _audit_app()
+    audit_app = _new_app()
     for command in (scan, export, verify):
         command.register(audit_app)
-    app.add_typer(audit_app, name="audit")
+    app.add_typer(_with_record_commands(audit_app), name="audit")
 
 
 def main() -> None:
     with running(sys.argv[1:]):
-        _audit_app()(prog_name="python -m memconform.source_audit", obj=_FOR_PROGRAMS)
+        _with_record_commands(_new_app())(prog_name="python -m memconform.source_audit", obj=_FOR_PROGRAMS)

@@ -18,32 +18,46 @@ from memconform.cli.report_files import refuse_url
 if TYPE_CHECKING:
     from memconform.source_audit.state_file import RunResult
 
-StateArgument = Annotated[Path, typer.Argument(metavar="STATE", help="The audit's record, a JSON file.")]
+StateArgument = Annotated[
+    Path, typer.Argument(metavar="STATE", help="The JSON file in which the audit keeps its results.")
+]
 JobsOption = Annotated[
     int | None,
-    typer.Option(min=1, max=1024, metavar="N", help="Worker processes. Default: one for each core."),
+    typer.Option(
+        min=1, max=1024, metavar="N", help="The number of worker processes. The default is one for each core."
+    ),
 ]
 SchedulerOption = Annotated[
     str | None,
-    typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler, whose workers see the same files."),
+    typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler. Its workers must see the same files."),
 ]
 EvidenceOption = Annotated[
     Path | None,
-    typer.Option(metavar="DIR", help="Add a file to this folder with every source's hashes and result."),
+    typer.Option(metavar="DIR", help="Log this run's hashes and results in a new file in this folder."),
 ]
 PreviewCharsOption = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Where a preview row was cut. Default: the record's, or 500."),
+    typer.Option(
+        min=1,
+        metavar="N",
+        help="The length at which agentibridge cut a message in Redis.  [default: as in STATE, or 500]",
+    ),
 ]
 PreviewEntriesOption = Annotated[
     int | None,
     typer.Option(
-        min=0, metavar="N", help="How many preview rows were kept; 0 for all. Default: the record's, or 500."
+        min=0,
+        metavar="N",
+        help="How many messages of a session it kept in Redis; 0 means all.  [default: as in STATE, or 500]",
     ),
 ]
 VectorCharsOption = Annotated[
     int | None,
-    typer.Option(min=1, metavar="N", help="Where a vector row was cut. Default: the record's, or 1000."),
+    typer.Option(
+        min=1,
+        metavar="N",
+        help="The length at which it cut a turn in Postgres.  [default: as in STATE, or 1000]",
+    ),
 ]
 
 
@@ -109,7 +123,7 @@ def run_and_show(
             executor=executor,
             progress=advance,
             evidence=evidence,
-            on_wait=lambda: print("waiting for another run on this record", file=sys.stderr),
+            on_wait=lambda: print("waiting for another run that is using this state file", file=sys.stderr),
         )
     if summary:
         show(run_lines(result), json)

@@ -30,14 +30,17 @@ SHOWN_DIFFERENCES = 100
 CorpusArgument = Annotated[
     Path,
     typer.Argument(
-        metavar="CORPUS", help="A folder with observations.json or rows* files; or one such file."
+        metavar="CORPUS", help="A folder with files named rows* or observations*.json, or a single file."
     ),
 ]
 AllowOutsideOption = Annotated[
-    bool, typer.Option("--allow-outside", help="Read raw files that lie outside the corpus.")
+    bool, typer.Option("--allow-outside", help="Also read transcripts that are outside the corpus folder.")
 ]
 ExactOption = Annotated[
-    bool, typer.Option("--exact", help="Also compare what the contract leaves open, such as wording.")
+    bool,
+    typer.Option(
+        "--exact", help="Also compare what the contract leaves open, such as the wording of a reason."
+    ),
 ]
 
 
@@ -55,7 +58,11 @@ def record(
     json_file: JsonOption = None,
     _show_values: ShowValuesOption = False,
 ) -> None:
-    """Write the corpus's snapshots, with the reference or an adapter."""
+    """Save the results of admission and the audit for a corpus.
+
+    The results go to the folder `snapshots` in the corpus. Commit them, and check them later with
+    `snapshot compare`. Without --adapter or --exec, they are those of memconform's reference.
+    """
     from memconform.baselines.corpus import record_corpus
 
     mapping = row_mapping(format, levels, id_field, text_field)
@@ -83,7 +90,11 @@ def compare(
     json_file: JsonOption = None,
     _show_values: ShowValuesOption = False,
 ) -> None:
-    """Show each row and source whose result differs from the snapshot."""
+    """Compare the results for a corpus with the saved ones.
+
+    Each row or session whose result has changed is listed, and the exit code is then 1. Without --adapter
+    or --exec, the results are those of memconform's reference.
+    """
     from memconform.baselines.corpus import compare_corpus
 
     mapping = row_mapping(format, levels, id_field, text_field)
@@ -103,7 +114,7 @@ def compare(
         print(f"PASSED: {compared}, no difference", file=stream)
         return
     count = counted(len(found), "difference")
-    print(f"FAILED: {compared}, {count}. To accept the change, record again.", file=stream)
+    print(f"FAILED: {compared}, {count}. To accept the change, run `snapshot record` again.", file=stream)
     raise typer.Exit(FAILED)
 
 

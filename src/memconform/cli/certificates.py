@@ -17,7 +17,7 @@ def certify_all(audit: "SourceAudit", json: str | None) -> None:
     record = audit.record().sources
     sources = [held.classification["source"] for held in record]
     if not sources:
-        raise InputError("the record holds no source, so there is nothing to certify")
+        raise InputError("the state file holds no session, so there is nothing to certify")
     certificates, refusals = [], []
     for source in sources:
         try:

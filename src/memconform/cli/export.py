@@ -42,16 +42,24 @@ def export(
     redis: RedisOption = None,
     postgres: PostgresOption = None,
     observations: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="The list that was audited, instead of the stores.")
+        Path | None,
+        typer.Option(metavar="FILE", help="The file that you gave to `audit run`, instead of the stores."),
     ] = None,
     output: Annotated[
-        str, typer.Option("--output", "-o", metavar="FILE", help="Where the JSON lines go; - is stdout.")
+        str, typer.Option("--output", "-o", metavar="FILE", help="The file to write; - is stdout.")
     ] = STDOUT,
     prefix: PrefixOption = "agentibridge",
     timeout: TimeoutOption = 30.0,
     allow_outside: AllowOutsideOption = False,
 ) -> None:
-    """Write the best copy of every source as labelled rows. Give the stores that were audited."""
+    """Write the audited messages as JSON lines, for your importer.
+
+    Give the same stores as you gave to `audit scan`. Each session comes from its most complete copy, and
+    each row has a label that says whether that copy is lossless.
+
+    The exit code is 1 if a session was left out because its copy is gone, has changed or cannot be read. It
+    is also 1, and nothing is written, if the file holds an earlier export with content that this one lacks.
+    """
     from memconform.imports.copies import copies_in_list, copies_in_stores
     from memconform.imports.export import Export
     from memconform.imports.result import some_sources

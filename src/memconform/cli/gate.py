@@ -1,10 +1,8 @@
 """`memconform gate`: conformance, parity, audit and snapshots, to one verdict."""
 
-import shutil
 import sys
-import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Annotated
 
@@ -25,24 +23,34 @@ def gate(
         Path | None,
         typer.Argument(
             metavar="[CONFIG]",
-            help="A file or its folder. By default memconform.toml, or [tool.memconform] in pyproject.toml.",
+            help="The config file, or its folder. The default is memconform.toml in the current folder, "
+            "or else [tool.memconform] in pyproject.toml.",
         ),
     ] = None,
-    demo: Annotated[bool, typer.Option("--demo", help="Run on the bundled corpus; needs no server.")] = False,
+    demo: Annotated[
+        bool, typer.Option("--demo", help="Check the bundled corpus. This needs no config and no server.")
+    ] = False,
     json: JsonOption = None,
     junit: JunitOption = None,
     html: HtmlOption = None,
     _show_values: ShowValuesOption = False,
 ) -> None:
-    """Run conformance, parity, audit and snapshots to one verdict."""
+    """Run the checks in a config file, and give one verdict.
+
+    Each of the tables [conformance], [parity], [audit], [verify] and [snapshots] turns one check on.
+
+    The exit code is 0 if the gate passed, 1 if it failed, and 2 if it has questions or met an error.
+    """
     if demo and config is not None:
         raise InputError("give either CONFIG or --demo, not both")
+    from memconform.gate.bundled import demo_config
+    from memconform.gate.config import find_config
     from memconform.gate.reports.ci import gate_annotations, gate_junit, gate_summary
     from memconform.gate.reports.html import gate_page
     from memconform.gate.reports.terminal import print_verdict
     from memconform.gate.run import run_gate
 
-    with _located(config, demo) as path:
+    with demo_config() if demo else nullcontext(find_config(config)) as path:
         declare_configured_inputs(path)
         verdict = run_gate(path, _watching)
     reports = Reports(json, junit, html)
@@ -63,20 +71,3 @@ def _watching(part: str) -> Iterator[Progress]:
     print(f"Checking {part} ...", file=sys.stderr, flush=True)
     with showing_progress(sys.stderr) as progress:
         yield progress
-
-
-@contextmanager
-def _located(config: Path | None, demo: bool) -> Iterator[Path]:
-    from memconform.gate.bundled import demo_corpus
-    from memconform.gate.config import find_config
-
-    if not demo:
-        yield find_config(config)
-        return
-    # A copy, since a check leaves caches in its folder, and the package may be read-only.
-    with tempfile.TemporaryDirectory(prefix="memconform-demo-") as scratch:
-        for file in filter(Path.is_file, demo_corpus().rglob("*")):
-            copy = scratch / file.relative_to(demo_corpus())
-            copy.parent.mkdir(parents=True, exist_ok=True)
-            shutil.copyfile(file, copy)
-        yield find_config(Path(scratch))

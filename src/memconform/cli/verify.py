@@ -8,15 +8,23 @@ import typer
 
 from memconform.base.progress import showing_progress
 from memconform.cli.audit_shared import StateArgument
+from memconform.cli.help_groups import grouped_help
 from memconform.cli.output import JsonOption, Reports, show, warn
 from memconform.cli.row_options import NullOption
 from memconform.cli.scan import AllowOutsideOption
 
 _MOST_FAULTS = 20  # of each kind, in the terminal
+_HELP_GROUPS = {
+    "Name the import's fields, if they are not found": "--source-field --uuid-field --text-field "
+    "--type-field --timestamp-field --tools-field --label-field --copy-field --sha256-field --order-field",
+    "Say how to read the import": "--type-name --unordered --null --allow-outside",
+    "Answer questions, and accept losses": "--ignore --ignore-field --ignore-source --accepted",
+    "Get more detail": "--transcripts --json",
+}
 
 
 def _field(what: str) -> Any:
-    return typer.Option(metavar="FIELD", help=f"Where a row has {what}.")
+    return typer.Option(metavar="FIELD", help=f"The field with {what}.")
 
 
 def _many(metavar: str, help: str) -> Any:
@@ -24,7 +32,7 @@ def _many(metavar: str, help: str) -> Any:
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(verify)
+    app.command(cls=grouped_help(_HELP_GROUPS))(verify)
 
 
 def verify(
@@ -33,42 +41,59 @@ def verify(
         list[str],
         typer.Argument(
             metavar="IMPORTED...",
-            help="A folder of transcripts; or rows: files, a store's path or URL, or FILE.py:NAME.",
+            help="What your importer wrote: files of rows, a store's path or URL, a function that returns "
+            "the store (FILE.py:NAME), or a folder of copied transcripts.",
         ),
     ],
-    source_field: Annotated[str | None, _field("its session's name, such as namespace.1")] = None,
-    uuid_field: Annotated[str | None, _field("its entry's uuid")] = None,
-    text_field: Annotated[str | None, _field("its text, such as value.content")] = None,
-    type_field: Annotated[str | None, _field("its type, such as user or assistant")] = None,
-    timestamp_field: Annotated[str | None, _field("its entry's time")] = None,
-    tools_field: Annotated[str | None, _field("the names of the tools that it calls")] = None,
-    label_field: Annotated[str | None, _field("its label")] = None,
-    copy_field: Annotated[str | None, _field("the name of the copy that it is from")] = None,
-    sha256_field: Annotated[str | None, _field("that copy's hash")] = None,
-    order_field: Annotated[str | None, _field("the number or time that puts it in order")] = None,
+    source_field: Annotated[str | None, _field("the session's name, such as namespace.1")] = None,
+    uuid_field: Annotated[str | None, _field("the message's uuid")] = None,
+    text_field: Annotated[str | None, _field("the text, such as value.content")] = None,
+    type_field: Annotated[str | None, _field("the type, such as user or assistant")] = None,
+    timestamp_field: Annotated[str | None, _field("the message's time")] = None,
+    tools_field: Annotated[str | None, _field("the names of the tools that the message calls")] = None,
+    label_field: Annotated[str | None, _field("the label, such as lossless")] = None,
+    copy_field: Annotated[str | None, _field("the name of the copy that the row came from")] = None,
+    sha256_field: Annotated[str | None, _field("the hash of that copy")] = None,
+    order_field: Annotated[str | None, _field("the number or time by which the messages are sorted")] = None,
     unordered: Annotated[
-        bool, typer.Option("--unordered", help="The order in which the rows are listed means nothing.")
+        bool,
+        typer.Option(
+            "--unordered", help="Do not take the order of a file's rows for the order of the messages."
+        ),
     ] = False,
     type_name: Annotated[
-        list[str] | None, _many("TYPE=NAME", "The import's word for a type: user=human.")
+        list[str] | None, _many("TYPE=NAME", "Your name for a type, as in user=human.")
     ] = None,
     ignore: Annotated[
-        list[str] | None, _many("WHAT", "Leave this unchecked, as a question proposes.")
+        list[str] | None,
+        _many("WHAT", "Do not check this, such as tools or order. A question gives the word."),
     ] = None,
     ignore_field: Annotated[list[str] | None, _many("FIELD", "Do not read this field of the import.")] = None,
-    ignore_source: Annotated[list[str] | None, _many("SOURCE", "Leave this session unchecked.")] = None,
+    ignore_source: Annotated[list[str] | None, _many("SOURCE", "Do not check this session.")] = None,
     null: NullOption = None,
     transcripts: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="The audited transcripts, to tell a fault more exactly. Optional."),
+        typer.Option(
+            metavar="DIR",
+            help="The audited transcripts. With them, a fault says whether a text was cut or changed.",
+        ),
     ] = None,
     accepted: Annotated[
-        Path | None, typer.Option(metavar="FILE", help="Sources whose loss is accepted, with reasons.")
+        Path | None,
+        typer.Option(
+            metavar="FILE", help="A file that lists the sessions whose loss you accept, with reasons."
+        ),
     ] = None,
     allow_outside: AllowOutsideOption = False,
     json: JsonOption = None,
 ) -> None:
-    """Check that an import holds all that survives of each session, once, whole and in order."""
+    """Check that an import has every message once, whole and in order.
+
+    The import is compared with the hashes in STATE, so the old stores are not needed.
+
+    The exit code is 0 if the import is verified, 1 if it has a fault, and 2 if there are questions or an
+    error. Each question comes with the options that answer it.
+    """
     from memconform.imports.accepted import read_accepted
     from memconform.imports.copies import raws_in_folder
     from memconform.imports.reading import read_import

@@ -1,0 +1,1 @@
+"""The stores and the migration that `memconform demo` checks."""
