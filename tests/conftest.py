@@ -15,13 +15,13 @@ os.environ.update(
     CLAUDE_HOOK_LOG_ENABLED="false",
 )
 
-pytest_plugins = ["tests.support.servers", "tests.support.workdirs"]
+pytest_plugins = ["tests.support.servers", "tests.support.tiers", "tests.support.workdirs"]
 
 hypothesis.settings.register_profile(
-    "quick", derandomize=True, database=None, deadline=None, max_examples=100
+    "seeded", derandomize=True, database=None, deadline=None, max_examples=100
 )
 hypothesis.settings.register_profile("long", database=None, deadline=None, max_examples=5000)
-hypothesis.settings.load_profile("quick")
+hypothesis.settings.load_profile("seeded")
 
 
 def pytest_collection_finish():

@@ -10,6 +10,7 @@ import shutil
 import subprocess
 import symtable
 import sys
+from functools import cache
 from importlib import import_module
 from importlib.metadata import distribution
 
@@ -25,10 +26,10 @@ COMMAND = re.compile(r"(?:^|[$&|;] |bin/|python -m |run: )memconform ([^\n|&;#]*
 
 
 def cases(found_in):
-    """What `found_in` gives for each page. Finding nothing means that its pattern is out of date."""
-    found = [pytest.param(each, id=name_of(page)) for page in PAGES for each in found_in(page)]
-    assert found
-    return found
+    """What `found_in` gives for any page, once. Finding nothing means that its pattern is out of date."""
+    pages = {each: page for page in PAGES for each in found_in(page)}
+    assert pages
+    return [pytest.param(each, id=name_of(page)) for each, page in pages.items()]
 
 
 def python_blocks(page):
@@ -132,8 +133,13 @@ def command_lines(page):
     return [line for text in texts for line in COMMAND.findall(text.replace("\\\n", " "))]
 
 
+@cache
+def all_commands():
+    return typer.main.get_command(build_app())
+
+
 def mistakes_in(line):
-    command, words = typer.main.get_command(build_app()), shlex.split(line)
+    command, words = all_commands(), shlex.split(line)
     while getattr(command, "commands", None) and words and not words[0].startswith("-"):
         name = words.pop(0)
         if name not in command.commands:
