@@ -1,4 +1,4 @@
-"""The manual stays short, and whatever points into it or out of it leads somewhere."""
+"""Whatever points into the manual or out of it leads somewhere."""
 
 import re
 
@@ -26,8 +26,12 @@ def test_links_resolve(page):
         assert not anchor or anchor in anchors_of(file), file
 
 
-def test_the_readme_lists_every_page():
-    assert set(DOCS.rglob("*.md")) <= {file for file, _ in links_of(REPOSITORY / "README.md")}
+def test_the_navigation_lists_every_page():
+    config = (REPOSITORY / "zensical.toml").read_text(encoding="utf-8")
+    listed = set(re.findall(r'"(docs/\S+\.md)"', config))
+    pages = set(map(name_of, DOCS.rglob("*.md")))
+    assert not pages - listed, "add a line for each of these pages under `nav` in zensical.toml"
+    assert not listed - pages, "these pages are gone; remove or rename them under `nav` in zensical.toml"
 
 
 def test_the_pages_that_code_names_exist():
