@@ -2,11 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import Any, TypedDict
+from typing import Any, NotRequired, TypedDict
 
 import msgspec
 
-from memconform_suite.answers import ANSWERS, Record, Scope, StoredRecord
+from memconform_suite.answers import ANSWERS, Message, Record, Scope, StoredRecord
 from memconform_suite.transport.messages import PROTOCOL, VERSION, Hello, Opened, Response
 
 FOLDER = Path(__file__).resolve().parents[1] / "docs" / "schemas" / f"v{VERSION}"
@@ -16,6 +16,10 @@ class Limits(TypedDict):
     preview_chars: int
     preview_entries: int
     vector_chars: int
+
+
+class WrittenRecord(StoredRecord):
+    ttl: NotRequired[float | None]
 
 
 # Entries and observations may be any JSON value, since rules send malformed ones on purpose.
@@ -31,12 +35,20 @@ PARAMS: dict[str, Any] = {
     "run": tuple[list[Any], int],
     "certify": tuple[str],
     "report": tuple[()],
-    "write": tuple[list[StoredRecord]],
+    "write": tuple[list[WrittenRecord]],
     "recall": tuple[Scope, str, int],
     "flush": tuple[Any],
     "discard": tuple[Any],
     "delete": tuple[Scope, list[str]],
     "records": tuple[Scope],
+    "forget": tuple[Scope],
+    "recall_where": tuple[Scope, str, int, dict[str, Any]],
+    "recall_page": tuple[Scope, str, int, Any],
+    "sweep_expired": tuple[()],
+    "append_messages": tuple[Scope, list[Message]],
+    "read_messages": tuple[Scope, int | None],
+    "pop_message": tuple[Scope],
+    "clear_messages": tuple[Scope],
     "contribute": tuple[list[str]],
     "run_turn": tuple[list[str], list[str]],
     "parts_called": tuple[()],
@@ -71,9 +83,12 @@ def _by_method(types: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:
     parts = json.loads(json.dumps(parts))  # a default may be a tuple
     for part in parts.values():
         del part["title"]  # it only repeats the part's key
-    if "StoredRecord" in parts:  # msgspec would spell out a record's fields a second time
-        metadata = parts["StoredRecord"]["properties"]["metadata"]
-        parts["StoredRecord"] = {"$ref": "#/$defs/Record", "properties": {"metadata": metadata}}
+    for name in parts.keys() & {"StoredRecord", "WrittenRecord"}:
+        # msgspec would spell out a record's fields a second time
+        added = {
+            key: part for key, part in parts[name]["properties"].items() if key not in Record.__annotations__
+        }
+        parts[name] = {"$ref": "#/$defs/Record", "properties": added}
     return dict(zip(types, shapes, strict=True)), parts
 
 

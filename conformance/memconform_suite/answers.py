@@ -9,6 +9,7 @@ from memconform_suite.failures import MalformedAnswer
 from memconform_suite.traits import Traits
 
 Scope = list[list[str]]
+Message = dict[str, Any]
 
 
 class Record(TypedDict):
@@ -141,6 +142,10 @@ ANSWERS: dict[str, Any] = {
     "recall_where": list[StoredRecord],
     "recall_page": Page,
     "sweep_expired": Any,
+    "append_messages": Any,
+    "read_messages": list[Message],
+    "pop_message": Message | None,
+    "clear_messages": Any,
     "contribute": Contribution,
     "run_turn": list[str],
     "parts_called": list[str],

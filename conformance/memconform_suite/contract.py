@@ -29,6 +29,7 @@ FAMILIES: Final = {
         ("write", "recall"),
         ("flush", "discard", "delete", "records", "forget", "recall_where", "recall_page", "sweep_expired"),
     ),
+    "conversation": Family(("append_messages", "read_messages"), ("pop_message", "clear_messages")),
     "capability": Family(("contribute", "run_turn"), ("parts_called",)),
 }
 

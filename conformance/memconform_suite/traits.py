@@ -11,7 +11,10 @@ from memconform_suite.failures import MalformedAnswer
 
 Field = Literal["layer", "salience", "origin"]
 FIELDS: Final[tuple[Field, ...]] = get_args(Field)
-Lackable = Literal["flush", "discard", "delete", "admission", "bridge", "audit", "store", "capability"]
+Lackable = Literal[
+    "flush", "discard", "delete", "pop_message", "clear_messages",
+    "admission", "bridge", "audit", "store", "conversation", "capability",
+]  # fmt: skip
 
 
 class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -29,6 +32,8 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     forgets: Literal["nothing", "served", "erased"] = "nothing"
     filters: tuple[Operator, ...] = ()  # those that `recall_where` must answer
     expires: Literal["never", "seconds", "days"] = "never"  # how exactly it keeps a record's `ttl`
+    messages: Literal["any", "chat", "text"] = "any"  # the shapes that a conversation store takes
+    ordered_by: Literal["arrival", "timestamp"] = "arrival"
     # Each boolean is a promise, which a rule can name in `promises`.
     ranked: bool = True
     rewrites: bool = True
@@ -36,6 +41,7 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
     chinese: bool = False
     metadata: bool = False
     pages: bool = False
+    atomic_appends: bool = True
     threads: bool = False
     processes: bool = False
     crashes: bool = False
@@ -64,6 +70,7 @@ class Traits(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=Tr
         made |= {"scopes": self.kinds != (), "chosen_ids": self.ids != "minted"}
         made |= {"forgets": self.forgets != "nothing", "erases": self.forgets == "erased"}
         made |= {"filters": bool(self.filters), "expires": self.expires != "never"}
+        made["json_messages"] = self.messages != "text"
         made["rewrites"] &= made["chosen_ids"]
         made |= dict.fromkeys(map(disclaimer, (*self.without, "durable")), self.are_declared)
         return frozenset(name for name in made if made[name])
@@ -77,7 +84,7 @@ _FLAGS: Final = tuple(field.name for field in msgspec.structs.fields(Traits) if 
 # To have one of these methods is a promise too: an adapter without it skips nothing.
 PROMISING_METHODS: Final = ("records", "parts_called")
 PROMISES: Final = (
-    *("scopes", "chosen_ids", *_FLAGS, "forgets", "erases", "filters", "expires"),
+    *("scopes", "chosen_ids", *_FLAGS, "forgets", "erases", "filters", "expires", "json_messages"),
     *(*PROMISING_METHODS, *get_args(Lackable), "durable"),
 )
 

@@ -3,7 +3,8 @@ import { createInterface } from "node:readline";
 
 const METHODS = [
   "admit", "to_legacy", "recall_legacy", "audit_source", "run", "certify", "report",
-  "write", "recall", "flush", "discard", "delete", "records", "contribute", "run_turn", "parts_called",
+  "write", "recall", "flush", "discard", "delete", "records", "forget", "recall_where", "recall_page", "sweep_expired",
+  "append_messages", "read_messages", "pop_message", "clear_messages", "contribute", "run_turn", "parts_called",
 ];
 
 // Throw one of these where the contract asks for a refusal. Any other error is a crash.

@@ -3,6 +3,7 @@
 from tests.conformant.admission import CoreAdmission, StrictAdmission
 from tests.conformant.audit import CoreAudit, StrictAudit
 from tests.conformant.capability import OtherwiseCapability
+from tests.conformant.conversation import CoreOnlyConversations, RefusingLog
 from tests.conformant.store import CoreOnlyStore, StrictOtherwiseStore
 
 
@@ -11,11 +12,13 @@ class InFolder:
         self.workdir = workdir
 
 
-class CoreOnly(CoreOnlyStore, OtherwiseCapability, CoreAdmission, CoreAudit, InFolder):
+class CoreOnly(CoreOnlyStore, CoreOnlyConversations, OtherwiseCapability, CoreAdmission, CoreAudit, InFolder):
     """Keeps only the core rows, and takes each open point the other way from the reference."""
 
 
-class StrictOtherwise(StrictOtherwiseStore, OtherwiseCapability, StrictAdmission, StrictAudit, InFolder):
+class StrictOtherwise(
+    StrictOtherwiseStore, RefusingLog, OtherwiseCapability, StrictAdmission, StrictAudit, InFolder
+):
     """Keeps the strict rows too, again with the open points the other way."""
 
 

@@ -24,6 +24,8 @@ def test_core_only_passes_core(rule_id):
         "audit.damaged-raw-is-lossy",
         "audit.no-lossy-certification",
         "store.flush-one-batch",
+        "conversation.messages-unchanged",
+        "conversation.lookalike-scopes",
     ],
 )
 def test_core_only_fails_strict(rule_id):

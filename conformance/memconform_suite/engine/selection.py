@@ -65,9 +65,12 @@ def require_families(features: frozenset[str], named: Sequence[str]) -> None:
 
 def unmade_promises(rule: Rule, features: frozenset[str]) -> list[str]:
     """If there are any, the rule does not apply. Each rule of an absent family is a skip instead,
-    unless the adapter lacks that family on purpose."""
+    unless the adapter lacks that family on purpose. Conversation stores stand apart from the other
+    families, so an adapter for only one of the two sides lacks the other on purpose."""
     if not features.issuperset(FAMILIES[rule.family].required):
-        return [rule.family] if disclaimer(rule.family) in features else []
+        present = [name for name, family in FAMILIES.items() if features.issuperset(family.required)]
+        stands_apart = rule.family == "conversation" or present == ["conversation"]
+        return [rule.family] if stands_apart or disclaimer(rule.family) in features else []
     unmade = [promise for promise in rule.promises if promise not in features]
     return unmade or [need for need in rule.needs if need not in features and disclaimer(need) in features]
 

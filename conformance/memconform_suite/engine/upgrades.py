@@ -10,7 +10,7 @@ from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
 
 # What gives a record its shape and meaning. An upgrade that changes these is a migration.
-_DESIGN = ("visibility", "kinds", "ids", "fields")
+_DESIGN = ("visibility", "kinds", "ids", "fields", "messages", "ordered_by")
 
 
 def require_upgrade(

@@ -1,0 +1,1 @@
+"""What a conversation store must hold, as a plain model."""
