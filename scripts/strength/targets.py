@@ -13,6 +13,7 @@ _FAMILIES = {
     "bridge": ("bridge",),
     "source_audit": ("audit",),
     "store": ("store",),
+    "reference/conversation": ("conversation",),
     "capability": ("capability",),
 }
 

@@ -166,7 +166,7 @@ class LimitsByBytesToo(SoundChats):
         return last[1:] if size > 4000 else last
 
 
-@defect("conversation.any-history")
+@defect("conversation.pop-removes-last")
 class CachesByLength(SoundChats):
     """A pop and then an append leave the length as it was, and the cache with it."""
 

@@ -98,7 +98,7 @@ class ChatTable:
 
     def __init__(self, workdir):
         self.path = workdir / "chat.db"
-        self.run(
+        self.rows(
             "CREATE TABLE IF NOT EXISTS chat (key TEXT, time REAL, role TEXT, content TEXT, metadata TEXT)"
         )
 
@@ -108,7 +108,7 @@ class ChatTable:
             database.execute("PRAGMA synchronous = OFF")
             yield database
 
-    def run(self, statement, *values):
+    def rows(self, statement, *values):
         with self.connected() as database:
             return database.execute(statement, values).fetchall()
 
@@ -134,16 +134,16 @@ class ChatTable:
 
     def read_messages(self, scope, limit):
         query = "SELECT rowid, role, content, metadata FROM chat WHERE key = ? ORDER BY time, rowid"
-        rows = self.run(query, self.key(scope))
+        rows = self.rows(query, self.key(scope))
         return list(map(self.message, rows if limit is None else rows[::-1][:limit][::-1]))
 
     def pop_message(self, scope):
         last = "SELECT rowid FROM chat WHERE key = ? ORDER BY time DESC, rowid DESC LIMIT 1"
         statement = f"DELETE FROM chat WHERE rowid = ({last}) RETURNING rowid, role, content, metadata"
-        return next(map(self.message, self.run(statement, self.key(scope))), None)
+        return next(map(self.message, self.rows(statement, self.key(scope))), None)
 
     def clear_messages(self, scope):
-        self.run("DELETE FROM chat WHERE key = ?", self.key(scope))
+        self.rows("DELETE FROM chat WHERE key = ?", self.key(scope))
 
 
 class OneBuffer:

@@ -82,7 +82,7 @@ def _console(stream: TextIO) -> Console:
 def _family_line(family: str, rules: list[RuleResult]) -> Text:
     counts = Counter(rule.status for rule in rules)
     parts = [Text(f"{counts[status]} {status}", _STYLES[status]) for status in STATUSES if counts[status]]
-    line = Text.assemble(f"  {family:<12}", Text(", ").join(parts))
+    line = Text.assemble(f"  {family:<11} ", Text(", ").join(parts))
     return line.append(f": {rules[0].reason}") if _is_absent(rules) else line
 
 

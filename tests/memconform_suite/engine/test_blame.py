@@ -29,6 +29,9 @@ from tests.support.commands import REPOSITORY
 
 OUR_FAULT = "a bug in memconform, not in the adapter"
 SAVED = [json.loads(line) for line in (REPOSITORY / "tests/formats/v1/cases.jsonl").read_text().splitlines()]
+SAVED.append(
+    json.loads((REPOSITORY / "tests/formats/conversation-store-v1/cases.jsonl").read_text().split("\n")[0])
+)
 GONE = object()
 
 

@@ -89,6 +89,17 @@ def test_the_javascript_example_passes():
     assert result.verdict == "passed", result.with_status("failed", "skipped")
 
 
+@pytest.mark.needs("node")
+def test_the_javascript_store_forgets_filters_pages_and_expires():
+    command = shlex.join(["node", str(REPOSITORY / "examples/javascript/memories.mjs")])
+    promised = {"forgets", "erases", "filters", "pages", "expires"}
+    rules = [rule.id for rule in all_rules() if promised.intersection(rule.promises)]
+    settings = CheckSettings(rules=rules, profile="quick", jobs=1, failures_folder=None, no_skips=True)
+    result = run_check(AdapterSpec(command=command, timeout=60), settings)
+    assert result.verdict == "passed", result.with_status("failed", "skipped")
+    assert not promised.intersection(result.not_promised)
+
+
 def test_a_failure_is_the_same_as_in_python():
     over_the_wire, in_python = order_through(f"{SERVED} reverses").failure, check("Reverses").rules[0].failure
     assert (over_the_wire.calls, over_the_wire.actual) == (in_python.calls, in_python.actual)

@@ -33,6 +33,7 @@ def _pops() -> Iterator[list[Step]]:
     yield [Append(_MINE, lines(2)), Append(_OTHER, lines(2, 2)), pop]
     yield [Append(_MINE, [yes, yes], tick=0), Append(_OTHER, [yes], tick=0), pop]
     yield [Append(_MINE, [yes], tick=0), pop, Append(_MINE, [yes], tick=0)]
+    yield [Append(_MINE, lines(2)), Read(_MINE), pop, Append(_MINE, [line(2)])]  # as long as it was
     yield [Append(_MINE, lines(12)), *[pop] * 4, Append(_MINE, [line(12)]), pop]
 
 
@@ -51,6 +52,7 @@ def pop_removes_the_last_message(adapter: Adapter, history: History) -> None:
 def _clears() -> Iterator[list[Step]]:
     clear = Clear(_MINE)
     yield [Append(_MINE, lines(2)), clear]
+    yield [Append(_MINE, [line(0)]), Read(_MINE), clear, Append(_MINE, [line(1)])]
     yield [clear, clear, Append(_MINE, [line(0)])]
     yield [Append(_MINE, lines(2)), Append(_OTHER, lines(2, 2)), clear]
     yield [Append(_MINE, lines(3)), Read(_MINE), clear, Read(_MINE), Append(_MINE, [line(3)]), Read(_MINE, 2)]
