@@ -16,6 +16,7 @@ from memconform.base.text import counted
 from memconform.imports.expected import DETAILS, columns_of, origin_of, wrong_origin
 from memconform.imports.fields import FieldFinder, as_names, as_number, as_text
 from memconform.imports.imported import ORIGIN, Imported
+from memconform.imports.namespaces import SessionNamespaces
 from memconform.imports.raws import Raws, filled_in
 from memconform.imports.result import some_sources
 from memconform.imports.spec import ImportSpec
@@ -63,6 +64,7 @@ def _read_rows(
 ) -> Imported:
     imported, finder, hidden = Imported(source.name, record, spec), FieldFinder(spec), Counter[str]()
     types, wrong = spec.types, lru_cache(1024)(lambda name, origin: wrong_origin(record[name], origin))
+    namespaces = SessionNamespaces(record)
     for count, row in enumerate(source.rows(), 1):
         line = row.line or 0
         value = finder.values(row.fields, source.layout).get
@@ -76,6 +78,8 @@ def _read_rows(
             rank, wrong_bits = as_number(value("order")), wrong(name, origin) if name in record else 0
             place = value("order", value("timestamp"))
             imported.add(name, entry, line, rank, wrong_bits, place if type(place) is str else "")
+            if name in record and source.layout.namespace:
+                namespaces.add(row.fields.get(source.layout.namespace), name, line)
             if origin[0] == LOSSLESS:
                 imported.add_lossless_label(name, uuid, line)
             is_word = kind not in TYPES and kind != entry.text and _WORD.fullmatch(kind)
@@ -86,6 +90,8 @@ def _read_rows(
     if imported.counts:
         finder.require_fields(source.name)
         imported.questions += finder.questions()
+        if (namespace := source.layout.namespace) and namespace not in spec.ignore_field:
+            imported.questions += namespaces.questions(namespace, finder.used["source"])
         imported.questions += (
             Question(f"These may not be all the rows: {doubt}. Are they?", ("--ignore", "unread-rows"))
             for doubt in source.doubts

@@ -84,6 +84,7 @@ class Compared(NamedTuple):
     mapping: Mapping | None = None
     witnesses: frozenset[str] = frozenset()  # the ids of rows that show every field and shape of owner
     has_lone_rows: bool = False  # no link and no order ties one row to another
+    lacking_text: frozenset[str] = frozenset()  # the sides whose rows all lack the mapping's text field
 
 
 @collecting_seldom()
@@ -120,7 +121,12 @@ def compared(
             filter(None, (id_of(row.get(mapping.before.own_id or "")) for row in old.sample))
         )
         has_lone_rows = not (comparison.order.is_compared or any(pair.link for pair in mapping.fields))
-        return Compared(parity, mapping, witnesses, has_lone_rows)
+        lacking_text = frozenset(
+            side.word
+            for side, named in zip((old, new), mapping.sides, strict=True)
+            if len(side) and named.text not in side.names
+        )
+        return Compared(parity, mapping, witnesses, has_lone_rows, lacking_text)
 
 
 def _seeking(options: Options, old: Side, mapping: Mapping) -> Options:

@@ -54,6 +54,7 @@ class RowName(NamedTuple):
     state: int  # differs after any write
     source: str | None
     line: int | None
+    position: int | None
 
 
 class Difference(msgspec.Struct, frozen=True, gc=False):

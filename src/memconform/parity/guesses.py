@@ -34,6 +34,11 @@ _THERE = frozenset({"active", "enabled", "visible", "valid"})
 _STATES = frozenset({"state", "status"})
 _COPIES = frozenset({"raw", "legacy", "old", "original", "previous", "backup", "archive", "copy", "imported"})
 _FILLERS = frozenset({"at", "on", "is", "id", "by", "of"})
+_BETWEEN_WORDS = re.compile(r"[\W_]+|(?<=[a-z])(?=[A-Z])")
+# Also any verb in the past, such as `created` or `last_seen`.
+_TIME_WORD = re.compile(
+    r"time|date|stamp|epoch|unix|expir|ed(at|on)?\b|\b(ts?|at|on|when|since|until|from|last|sent|due|start|end)\b"
+)
 _NO = frozenset({"false", "f", "no", "n", "0", "0.0"})
 _LINK = re.compile(r"(parent|child|children|prev|previous|next|(in)?replyto)(message|msg|node)?(uu)?(ids?)?")
 # By these, rows look like the messages of a conversation.
@@ -72,8 +77,7 @@ def leaf(name: str) -> str:
 
 
 def words_of(name: str) -> set[str]:
-    words = re.split(r"[\W_]+|(?<=[a-z])(?=[A-Z])", name)
-    return {word.casefold() for word in words if word} - _FILLERS
+    return {word.casefold() for word in _BETWEEN_WORDS.split(name) if word} - _FILLERS
 
 
 def is_kept_copy(name: str) -> bool:
@@ -132,6 +136,12 @@ def names_message_id(name: str) -> bool:
 
 def names_time(name: str) -> bool:
     return leaf(name).endswith(("at", "time", "timestamp", "ts", "date", "created"))
+
+
+def suggests_time(name: str) -> bool:
+    """Stricter than `names_time`: `contacts` and `seat` suggest none."""
+    words = [word.casefold() for word in _BETWEEN_WORDS.split(name.rpartition(".")[2]) if word]
+    return bool(_TIME_WORD.search(" ".join(words))) or mark_named(name) in ("ends", "gone")
 
 
 def time_rank(name: str) -> int:

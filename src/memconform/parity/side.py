@@ -15,7 +15,7 @@ from memconform.parity.levels import with_parts
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
-from memconform.parity.values import Fields, id_of, key_text
+from memconform.parity.values import Fields, id_of, key_text, with_empty_objects
 from memconform.parity.workspace import Workspace, listed_numbers
 from memconform.stores.source import Layout, Source, StoredRow
 
@@ -35,6 +35,7 @@ class Side:
         self.tables: dict[int, Table] = {}  # by the number of the first row
         self.names = Counter[str]()  # each field, with the number of rows that have it
         self.filled: set[str] = set()  # those that have a value in some row
+        self.empty_objects = Counter[str]()  # each path that holds `{}`, with the number of rows
         self.files: dict[str, int] = {}  # or tables of a database, each with the number of its first row
         self.sample: list[Fields] = []
         self._outermost: set[str] = set()
@@ -82,7 +83,7 @@ class Side:
     def keep(self, is_kept: Callable[[StoredRow], bool], among: "Side | None" = None) -> None:
         """From now on it has only these rows, with new numbers. `among` is a copy of it from earlier."""
         whole, outermost = copy(self if among is None else among), self._outermost
-        self._spool(filter(is_kept, whole))
+        self._spool(map(_with_empty_objects, filter(is_kept, whole)))
         whole._note_layout()
         whole.require_unchanged()
         self._outermost, self._is_narrowed = outermost, True
@@ -159,6 +160,10 @@ class Side:
         """Whether the field is a cell of CSV. Inside a cell of JSON, values have their types."""
         return self.layout.is_untyped and name in self._outermost and name not in self.source.typed_fields
 
+    def is_mostly_text(self, name: str) -> bool:
+        are_texts = Counter(isinstance(row[name], str) for row in self.sample if row.get(name) is not None)
+        return are_texts[True] >= are_texts[False]
+
     def require_unchanged(self) -> None:
         for table in self.tables.values():
             table.require_unchanged()
@@ -192,7 +197,7 @@ class Side:
         irregular = [
             number
             for number, (row, value) in read.items()
-            if value is None or not self.tables[self._first_of(number)].schema.fits(row.fields)
+            if value is None or not self.tables[self._first_of(number)].schema.fits(row)
         ]
         self.workspace.run(f"CREATE OR REPLACE TABLE {self.irregular} AS {listed_numbers(irregular)}")
 
@@ -203,8 +208,9 @@ class Side:
     def _note_layout(self) -> None:
         if dumps := [table for table in self.tables.values() if isinstance(table, DumpTable)]:
             is_untyped = any(dump.is_untyped for dump in dumps)
+            binary = tuple(sorted({name for dump in dumps for name in dump.binary_columns}))
             layout = dumps[0].normalizer.final_layout(dumps[0].format.layout)
-            self.source.layout = replace(layout, is_untyped=is_untyped)
+            self.source.layout = replace(layout, is_untyped=is_untyped, binary_columns=binary)
             self.source.typed_files = frozenset(
                 dump.name for dump in dumps if is_untyped and not dump.is_untyped
             )
@@ -217,7 +223,10 @@ class Side:
             self.workspace.one(f"SELECT count(*) FROM {self.irregular}"),
         )
         self.names, self.filled, examples = Counter(), set(), dict[str, list[int]]()
-        for fields, rows, numbers in self._kinds_of_rows(keys):
+        self.empty_objects = Counter()
+        for row, rows, numbers in self._kinds_of_rows(keys):
+            fields = row.fields
+            self.empty_objects.update(dict.fromkeys(row.empty_objects, rows))
             self.names.update(dict.fromkeys(fields, rows))
             for name in (
                 name for name, value in with_parts(fields, self.layout).items() if value is not None
@@ -241,7 +250,7 @@ class Side:
         )
         return bool(more) or found != known
 
-    def _kinds_of_rows(self, keys: Callable[[Table], str]) -> Iterator[tuple[Fields, int, Sequence[int]]]:
+    def _kinds_of_rows(self, keys: Callable[[Table], str]) -> Iterator[tuple[StoredRow, int, Sequence[int]]]:
         """One row of each shape, with how many have it and the first of them; then each irregular row."""
         workspace = self.workspace
         workspace.run(f"DELETE FROM {self.irregular}")
@@ -258,8 +267,8 @@ class Side:
             self.prefetch("SELECT numbers[1] AS n FROM shapes")
             for shape, rows, numbers in workspace.rows("FROM shapes ORDER BY numbers[1]"):
                 row, value = table.read(numbers[0] - first)
-                if value is not None and table.schema.fits(row.fields):
-                    yield row.fields, rows, numbers
+                if value is not None and table.schema.fits(row):
+                    yield row, rows, numbers
                 else:
                     irregular.append((shape,))
             workspace.fill("shapes", {"shape": "UBIGINT"}, irregular)
@@ -267,4 +276,10 @@ class Side:
             workspace.run(f"INSERT INTO {self.irregular} {rest}")
         for number, row in self.rows(f"FROM {self.irregular}"):
             self._progress(f"Reading the rows {self.word}", number, len(self))
-            yield row.fields, 1, [number]
+            yield row, 1, [number]
+
+
+def _with_empty_objects(row: StoredRow) -> StoredRow:
+    if row.empty_objects:
+        row.fields = with_empty_objects(row)
+    return row

@@ -13,6 +13,7 @@ from hashlib import blake2b, sha256
 from typing import Any, NamedTuple
 
 from memconform.stores.limits import is_too_deep
+from memconform.stores.source import StoredRow
 
 Fields = dict[str, Any]  # by dotted path
 
@@ -66,6 +67,29 @@ def dotted_names(fields: Mapping[str, Any]) -> tuple[str, ...]:
             elif (is_dotted or "." in key) and value is not None:
                 found.append(f"{prefix}.{key}")
     return tuple(found)
+
+
+def empty_objects(fields: Mapping[str, Any]) -> tuple[str, ...]:
+    """The dotted paths that hold `{}`."""
+    found, nested = [], [(name, value) for name, value in fields.items() if type(value) is dict]
+    for path, members in nested:
+        if members:
+            nested += [(f"{path}.{key}", value) for key, value in members.items() if type(value) is dict]
+        else:
+            found.append(path)
+    return tuple(found)
+
+
+def flatten_row(row: StoredRow) -> None:
+    """Flatten its fields in place, and note what the dotted paths cannot show."""
+    if dict in map(type, row.fields.values()):
+        row.dotted, row.empty_objects = row.dotted or dotted_names(row.fields), empty_objects(row.fields)
+    row.fields = flattened(row.fields)
+
+
+def with_empty_objects(row: StoredRow) -> Fields:
+    """The fields of a flattened row, as they must be written to give that row again."""
+    return {path: {} for path in row.empty_objects} | row.fields
 
 
 def map_texts(value: Any, change: Callable[[str], str]) -> Any:

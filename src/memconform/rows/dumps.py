@@ -47,10 +47,14 @@ class DumpSource(Source):
         for row in normalizer.unpacked(rows):
             self.layout, count = normalizer.layout or self.layout, count + 1  # some read it with each row
             yield row
-        self.layout = replace(normalizer.final_layout(self.layout), is_untyped=bool(findings.csv_files))
+        self.layout = replace(
+            normalizer.final_layout(self.layout),
+            is_untyped=bool(findings.csv_files),
+            binary_columns=tuple(sorted(findings.binary_columns)),
+        )
         self.typed_files = frozenset(self.sources) - findings.csv_files if findings.csv_files else frozenset()
         self.doubts, self.companions = findings.warnings, [*findings.companions, *normalizer.companions]
-        self.disagreements = normalizer.disagreements
+        self.disagreements, self.empty_documents = normalizer.disagreements, normalizer.empty_documents
         if findings.counted and findings.counted == count:
             self.counted = findings.counted
 

@@ -16,6 +16,7 @@ class Findings:
     pages: list[Page] = field(default_factory=list)
     counted: int = 0  # rows that were held to their store's own count
     csv_files: set[str] = field(default_factory=set)
+    binary_columns: set[str] = field(default_factory=set)
 
 
 def are_two_tables(counts: Counter[tuple[str, str]], *sources: str) -> bool:

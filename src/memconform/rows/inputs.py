@@ -54,7 +54,7 @@ def _file(name: str, mapping: RowMapping, findings: Findings, for_admission: boo
     if is_parquet(name):
         from memconform.rows.parquet import parquet_rows  # loads DuckDB
 
-        yield from parquet_rows(name)
+        yield from parquet_rows(name, findings.binary_columns)
         return
     with open_text(name) as (stream, is_json):
         if is_json:

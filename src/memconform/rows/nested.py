@@ -11,7 +11,7 @@ from memconform.rows.places import BELOW_HEADER
 from memconform.rows.recognition import as_stored, marked
 from memconform.rows.unnesting import Unnester
 from memconform.stores.declaration import Format
-from memconform.stores.documents import Unpacked
+from memconform.stores.documents import Unpacked, with_positions
 from memconform.stores.row import Parsed
 from memconform.stores.source import Layout, Source, StoredRow
 from memconform.stores.sql.format import TABLE
@@ -33,7 +33,8 @@ class NestedSource(Source):
         unnester = Unnester(mapping.rows_at, around := Unpacked(TABLE.layout))
         normalizer = RowNormalizer(mapping)
         named = DECLARED[mapping.format] if mapping.format else None
-        yield from normalizer.unpacked(_recognised(unnester.rows(outer.rows()), named, normalizer))
+        rows = normalizer.unpacked(_recognised(unnester.rows(outer.rows()), named, normalizer))
+        yield from rows if BELOW_HEADER in mapping.rows_at else with_positions(rows)
         layout = normalizer.final_layout(TABLE.layout)
         if layout.name == TABLE.name:  # the rows of a known store have no order
             layout = unnester.laid_out(_with_owners(outer.layout, unnester.inherited))
@@ -42,10 +43,12 @@ class NestedSource(Source):
             has_vectors=layout.has_vectors or normalizer.has_vectors,
             is_untyped=outer.layout.is_untyped,
             has_booleans=outer.layout.has_booleans,
+            binary_columns=outer.layout.binary_columns,
         )
         if BELOW_HEADER not in mapping.rows_at:
             self.typed_fields = frozenset(unnester.inner_names)
         self.companions = [*outer.companions, *around.companions, *normalizer.companions]
+        self.empty_documents = around.empty_documents or normalizer.empty_documents
         self.identities, self.doubts, self.blob_bits = outer.identities, outer.doubts, outer.blob_bits
         self.table_settings, self.search_settings = outer.table_settings, outer.search_settings
 

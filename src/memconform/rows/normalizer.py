@@ -1,6 +1,6 @@
 """Giving the fields of a dump's rows the names that their layout has for them."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 
@@ -8,10 +8,10 @@ from memconform.admission import UNIDENTIFIED
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
 from memconform.stores.declaration import Fields, Format
-from memconform.stores.documents import Unpack, Unpacked
+from memconform.stores.documents import Unpack, Unpacked, with_positions
 from memconform.stores.limits import Misread, bad_row
 from memconform.stores.row import MEM0, Parsed
-from memconform.stores.source import Companion, Layout, Located, StoredRow
+from memconform.stores.source import Companion, EmptyDocument, Layout, Located, StoredRow
 from memconform.stores.symfonic import format as symfonic
 from memconform.stores.vectors import VECTOR_FIELDS, form_of, take_vector
 
@@ -32,6 +32,10 @@ class RowNormalizer:
     def companions(self) -> list[Companion]:
         return self._unpacked.companions if self._unpacked else []
 
+    @property
+    def empty_documents(self) -> Sequence[EmptyDocument]:
+        return self._unpacked.empty_documents if self._unpacked else ()
+
     def final_layout(self, default: Layout) -> Layout:
         layout = self._unpacked.layout if self._unpacked else self.layout or default
         has_vectors = self.has_vectors or bool(self._unpacked and layout.has_vectors)
@@ -43,7 +47,7 @@ class RowNormalizer:
         if not (self._unpack and self.layout):
             return rows
         self._unpacked = Unpacked(self.layout)
-        return self._unpack(rows, self._unpacked)
+        return with_positions(self._unpack(rows, self._unpacked))
 
     def row(self, source: str, row: Parsed, format: Format) -> StoredRow:
         if format.layout is not self.layout:

@@ -21,13 +21,15 @@ _SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_direct
 _AS_THEY_ARE = {"VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "FLOAT[]", "DOUBLE[]", "VARCHAR[]"}
 
 
-def parquet_rows(name: str) -> Iterator[Parsed]:
+def parquet_rows(name: str, binary_columns: set[str]) -> Iterator[Parsed]:
+    """Adds the names of its columns of bytes to `binary_columns`."""
     path = glob.escape(str(Path(name).absolute()))  # DuckDB takes it for a pattern
     try:
         with duckdb.connect(config=_SETTINGS) as database:
             database.execute("SET TimeZone = 'UTC'; SET enable_progress_bar = false")
             types = {row[0]: row[1] for row in database.execute(f"DESCRIBE FROM {_FILE}", [path]).fetchall()}
             columns = ParquetColumns(name, types)
+            binary_columns.update(columns.binary)
             database.execute(f"SELECT {columns.selected} FROM {_FILE}", [path])
             batches = iter(lambda: database.fetchmany(_BATCH_ROWS), [])
             yield from map(columns.row, count(1), chain.from_iterable(batches))
@@ -41,6 +43,7 @@ class ParquetColumns:
     def __init__(self, source: str, types: Mapping[str, str]) -> None:
         self._source, self._names = source, list(types)
         self.readings = {column: _reading(quoted_name(column), type) for column, type in types.items()}
+        self.binary = tuple(column for column, type in types.items() if type == "BLOB")
         self.selected = ", ".join(expression for expression, _ in self.readings.values())
         self._converted = [(column, convert) for column, (_, convert) in self.readings.items() if convert]
 

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import groupby
+from itertools import chain, groupby, repeat
 from typing import Any, NamedTuple
 
 from memconform.base.errors import InputError
@@ -40,12 +40,13 @@ class Unnester:
         self._outer_names: list[set[str]] = []  # by depth
         self._keys: dict[tuple[int, str], None] = {}  # the outer fields that are the names of members
         self._lists = Spool[tuple[Fields, ...]]()  # what surrounds each list that has rows
+        self._empty = Spool[tuple[Fields, tuple[Fields, ...]]]()  # each such document, and what is around it
         self._has_maps = False
         self.conversation: tuple[str, ...] = ()
         self.inherited = set[str]()
 
     def rows(self, documents: Iterable[StoredRow]) -> Iterator[StoredRow]:
-        self._unpacked.note_empty()
+        self._unpacked.allow_empty()
         spool, has_documents = Spool[tuple[StoredRow, _Items]](), False
         for document, found in self._in_documents(documents):
             has_documents = True
@@ -63,6 +64,8 @@ class Unnester:
             raise InputError(f"no document has rows at {', '.join(self._names)}; check --rows-at")
         renames = self._renames()
         self.conversation = self._conversation(renames)
+        for empty, outers in self._empty:
+            self._unpacked.note_empty(empty, _merged(outers, renames))
         for document, items in spool:
             outer = _merged(items.outers, renames)
             if NUMBER in self.conversation and items.number is not None:
@@ -92,14 +95,14 @@ class Unnester:
             if may_repeat is None:
                 may_repeat = not is_like_header
             if is_like_header and may_repeat:
-                self._unpacked.note_empty(*[header] * (number is None))
+                self._empty.extend([(header, (header,))] if number is None else ())
                 header, number = line.fields, None
                 continue
             if number is None:
                 outers, number = (inherited(header),), len(self._lists)
                 self._lists.append(outers)
             yield line, iter([_Items(outers, [line.fields], number)])
-        self._unpacked.note_empty(*[header] * (number is None))
+        self._empty.extend([(header, (header,))] if number is None else ())
 
     def _walk(self, value: Any, places: Places, outers: tuple[Fields, ...]) -> Iterator[_Items]:
         """The rows of a document, or of an item on the way. One without any is noted as empty."""
@@ -111,7 +114,8 @@ class Unnester:
                 is_empty = False
                 yield items
         if is_empty and not any(isinstance(inner, list | Spool) and inner for inner, _ in taken):
-            self._unpacked.note_empty({"around": outers, "value": None if isinstance(rest, dict) else rest})
+            empty = {"around": outers, "value": None if isinstance(rest, dict) else rest}
+            self._empty.append((empty, outers))
 
     def _inside(self, value: Any, places: Places, outers: tuple[Fields, ...]) -> Iterator[_Items]:
         if places.name:
@@ -203,8 +207,8 @@ def _as_row(item: Any) -> Fields:
 
 def _merged(outers: Sequence[Fields], renames: Sequence[dict[str, str]]) -> Fields:
     return {
-        names[name]: value
-        for outer, names in zip(outers, renames, strict=False)
+        names.get(name, name): value
+        for outer, names in zip(outers, chain(renames, repeat({})), strict=False)
         for name, value in outer.items()
     }
 

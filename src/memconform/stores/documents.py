@@ -4,11 +4,12 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import groupby
 from typing import Any
 
 from memconform.base.spool import Spool
 from memconform.stores.limits import Misread, bad_row
-from memconform.stores.source import Companion, Layout, StoredRow, digest_of, merged
+from memconform.stores.source import Companion, EmptyDocument, Layout, StoredRow, digest_of, merged
 
 Fields = dict[str, Any]
 
@@ -32,6 +33,7 @@ class Unpacked:
     """What the documents of one side show beside their rows. It is complete after the last row."""
 
     layout: Layout
+    empty_documents: Spool[EmptyDocument] = field(default_factory=Spool)
     _companions: dict[str, Companion] = field(default_factory=dict)
 
     @property
@@ -44,9 +46,14 @@ class Unpacked:
     def note_data(self, name: str, what: str, items: Sequence[Any]) -> None:
         self.note(Companion(name, what, len(items), is_data=True, digest=digest_of(items)))
 
-    def note_empty(self, *documents: Fields) -> None:
-        """Without any, it says that this side has a place for them."""
-        self.note_data(EMPTY_DOCUMENTS, "documents without rows", documents)
+    def allow_empty(self) -> None:
+        """Say that this side could hold documents without rows, so that losing one is a difference."""
+        self.note_data(EMPTY_DOCUMENTS, "documents without rows", ())
+
+    def note_empty(self, document: Fields, inherited_fields: Fields) -> None:
+        """Count a document without rows. The fields that its rows would inherit show its owner."""
+        self.note_data(EMPTY_DOCUMENTS, "documents without rows", [document])
+        self.empty_documents.append(EmptyDocument(inherited_fields, digest_of([document])))
 
     def note_member(self, name: str, value: Any) -> None:
         """A member of a file that its format does not know."""
@@ -68,6 +75,14 @@ def one_by_one(rows_of: Callable[[Fields, Unpacked], Iterable[Fields]]) -> Unpac
                     yield StoredRow(document.source, document.line, fields)
 
     return unpack
+
+
+def with_positions(rows: Iterable[StoredRow]) -> Iterator[StoredRow]:
+    """Number the rows that share a line, since the line names only their document."""
+    for _, of_one_line in groupby(rows, lambda row: (row.source, row.line)):
+        for position, row in enumerate(of_one_line, 1):
+            row.position = position
+            yield row
 
 
 @contextmanager

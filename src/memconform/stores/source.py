@@ -96,6 +96,15 @@ class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     served: Served | None = None
     dotted: tuple[str, ...] = ()  # of the flattened names, those with a dot that is a part of a key
     number: int = -1  # among the rows of its side, once parity has read it
+    position: int | None = None  # of a row inside a document: among the rows of its `line`, from 1
+    empty_objects: tuple[str, ...] = ()  # the paths that hold `{}`, which flattening leaves out
+
+
+class EmptyDocument(NamedTuple):
+    """A document that holds no row, such as a session without a message."""
+
+    fields: dict[str, Any]  # those that its rows would inherit
+    digest: str
 
 
 @dataclass(frozen=True)
@@ -132,6 +141,8 @@ class Layout:
     kind: str | None = None
     has_ids: bool = True  # if not, a field that is called `id` is data
     is_by_time: bool = False  # it sorts the messages of a conversation by their time
+    binary_columns: tuple[str, ...] = ()  # these hold bytes, which are read as UTF-8
+    text_md5: str | None = None  # the store finds a text that it already has by the MD5 in this field
 
     @property
     def created(self) -> str | None:
@@ -235,6 +246,7 @@ class Source(ABC):
     layout: Layout
     doubts: Sequence[str] = ()  # signs that the rows may not be the whole store
     companions: Sequence[Companion] = ()
+    empty_documents: Sequence[EmptyDocument] = ()  # a companion counts them, and a snapshot has only that
     table_settings: TableSettings | None = None  # None if it is no table of a database
     blob_bits: tuple[int, ...] = ()  # of a number, in vectors that the application decodes from blobs itself
     counted: int | None = None  # the store's own count, which the rows were held to

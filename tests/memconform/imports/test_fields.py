@@ -140,3 +140,22 @@ def test_rows_of_an_earlier_export_may_name_the_copy_that_was_held_then(audited)
     assert run("audit", "run", audited.state, audited.listed, 2, "--jobs", 1).code == 0
     last = audited.rows()[-1]
     assert last["sha256"] != early[-1]["sha256"] and faults(audited.verify([*early, last])) == []
+
+
+@pytest.mark.parametrize("label", [lambda name: name.replace(".", "%2E"), lambda name: f"session:{name}"])
+def test_a_namespace_that_names_another_session_is_a_question(tmp_path, label):
+    audited = Audited(tmp_path, {"ann": SESSION, "v1.2": raw("b1", "b2")})
+
+    def stored(place):
+        return [
+            {"namespace": ["history", *place(row)], "key": str(at), "value": row}
+            for at, row in enumerate(audited.rows(with_position=True))
+        ]
+
+    assert faults(audited.verify(stored(lambda row: [label(row["source"])]))) == []
+    assert faults(audited.verify(stored(lambda row: []))) == []
+    for other in ["ann"], ["lost"], []:
+        astray = stored(lambda row, other=other: other if row["uuid"] == "b2" else [label(row["source"])])
+        assert answers(ran := audited.verify(astray)) == [""]
+        assert "does not name the session of 'value.source' in 1 row" in ran.json["questions"][0]["question"]
+    assert faults(audited.verify(astray, "--ignore-field", "namespace")) == []

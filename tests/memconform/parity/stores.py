@@ -3,6 +3,7 @@
 import uuid
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta, timezone
+from hashlib import md5
 
 import numpy as np
 
@@ -48,7 +49,7 @@ class Listed(Source):
 
 def as_mem0(row, id):
     owner = {"user_id": row.user} | ({"agent_id": row.agent} if row.agent else {})
-    stamp = {"created_at": row.time.isoformat(), "hash": str(hash(row.text))}
+    stamp = {"created_at": row.time.isoformat(), "hash": md5(row.text.encode()).hexdigest()}
     return {"id": id, "memory": row.text, **owner, **stamp, "metadata": row.extras}
 
 

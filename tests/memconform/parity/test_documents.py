@@ -169,6 +169,37 @@ def test_a_document_without_rows_counts(compared):
     ]
 
 
+@pytest.mark.parametrize(
+    "part", [("--only", "user=ann"), ("--where", "user_id=ann", "--after-where", "user_id=ann")]
+)
+def test_a_document_without_rows_counts_in_its_owners_part(compared, part):
+    anns, bobs = ({"session_id": f"new {user}", "user_id": user, "messages": []} for user in ("ann", "bob"))
+    before = [*sessions(), anns, bobs]
+    assert compared(before, [sessions()[0], anns], *BOTH, *part).code == 0
+    lost = compared(before, [*sessions(), bobs], *BOTH, *part)
+    assert lost.code == 1 and "documents without rows went from 1 to 0" in lost.json["objections"][0]
+
+
+def test_a_lost_document_without_rows_or_an_owner_is_a_question_in_a_wave(compared):
+    before = [*sessions(), {"session_id": "s2", "messages": []}]
+    assert compared(before, before[::-1], *BOTH, "--only", "user=ann").code == 0
+    ran = compared(before, sessions(), *BOTH, "--only", "user=ann")
+    assert flags_of(ran) == ["--ignore", "documents:empty"]
+
+
+def test_a_repair_list_names_each_row_inside_a_document(compared, tmp_path):
+    before = [
+        each | {"messages": [{"content": m["content"]} for m in each["messages"]]} for each in sessions()
+    ]
+    after = [before[0], before[1] | {"messages": before[1]["messages"][:1]}]
+    assert compared(before, after, *BOTH, "--repair", "repair.jsonl").code == 1
+    lines = map(json.loads, (tmp_path / "repair.jsonl").read_text().splitlines())
+    assert [(line["action"], line["line"], line["position"]) for line in lines] == [
+        ("copy", 2, 2),
+        ("copy", 2, 3),
+    ]
+
+
 @pytest.mark.parametrize("size", [1, 500])
 def test_members_beside_the_list_count(compared, size):
     before = [each | {"state": {"cart": [{"item": n} for n in range(size)]}} for each in sessions()]

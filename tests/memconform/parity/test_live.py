@@ -12,7 +12,7 @@ from memconform.stores import copies
 from memconform.stores.sql.sqlite import SqliteDatabase
 from tests.memconform.parity.dumps import item, mem0
 from tests.memconform.parity.test_parts import rows_read  # noqa: F401 - a fixture
-from tests.support.rows import run
+from tests.support.rows import run, saved
 
 ROWS = [(f"m{n}", f"u{n % 7}", f"the note {n} is here") for n in range(60)]
 WRITES = [
@@ -123,6 +123,15 @@ def test_a_store_that_vanishes_between_readings_gives_no_verdict(tmp_path, pause
     pauses.append((tmp_path / "b").unlink)
     ran = parity(old, new, "--live")
     assert (ran.code, ran.out) == (2, "") and "is gone" in ran.err
+
+
+@pytest.mark.parametrize("is_one_object", [True, False])
+def test_a_dump_that_changes_its_shape_between_readings_gives_no_verdict(compared, pauses, is_one_object):
+    rows = [{"id": f"m{n}", "user_id": "ann", "text": f"the note {n}"} for n in range(4)]
+    nested = {"ann": rows} if is_one_object else [{"session_id": "s", "messages": rows}] * 2
+    pauses.append(lambda: saved(Path("a.jsonl"), nested))
+    ran = compared(rows, rows[1:], "--live")
+    assert (ran.code, ran.out) == (2, "") and "another shape than at the first reading" in ran.err
 
 
 def test_without_the_flag_a_store_that_changed_is_a_question_that_proposes_it(tables, monkeypatch):

@@ -134,3 +134,19 @@ def test_each_store_is_searched_by_its_own_levels(parity, table):
     old, aside = store_of(lambda user: [user]), ("--ignore", "created_at", "--ignore", "updated_at")
     assert parity(old, store_of(lambda user: [ORGS[user], user]), *OWNERS, *aside).verdict == "passed"
     assert parity(old, store_of(lambda user: ["north", user]), *OWNERS, *aside).verdict == "failed"
+
+
+def test_the_rows_of_an_upper_level_go_where_all_of_its_owners_take_it(compared, table):
+    def rows(app, *users):
+        return [
+            {"id": f"m{n}", "text": f"the note {n}", "app_id": app, "user_id": user}
+            for n, user in enumerate([None, *users])
+        ]
+
+    header = "before.app,before.user,after.app,after.user\n"
+    table.write_text(f"{header}shop,ida,store,u1\nshop,max,store,u2\n")
+    before, after = rows("shop", "ida", "max"), rows("store", "u1", "u2")
+    assert compared(before, after, *OWNERS).code == 0
+    assert compared(before, [before[0], *after[1:]], *OWNERS).code == 1
+    table.write_text(f"{header}shop,ida,store,u1\nshop,max,mall,u2\n")
+    assert "lacks 1 owner" in compared(before, after, *OWNERS).json["questions"][0]["question"]

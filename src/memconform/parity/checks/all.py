@@ -1,9 +1,11 @@
 """Every check, in the order in which reports give what they found."""
 
+from memconform.parity.checks.binary_columns import BinaryColumnsCheck
 from memconform.parity.checks.check import Check
 from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
+from memconform.parity.checks.empty_objects import EmptyObjectsCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.late_filter import LateFilterCheck
 from memconform.parity.checks.legacy import LegacyCheck
@@ -19,6 +21,7 @@ from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.settings import SettingsCheck
 from memconform.parity.checks.tables import TablesCheck
 from memconform.parity.checks.text import TextCheck
+from memconform.parity.checks.text_hash import TextHashCheck
 from memconform.parity.checks.vectors import VectorsCheck
 from memconform.parity.checks.visibility import VisibilityCheck
 
@@ -29,8 +32,11 @@ CHECKS: tuple[type[Check], ...] = (
     OwnerMovesCheck,
     OwnerTypesCheck,
     ColumnTypesCheck,
+    BinaryColumnsCheck,
     TextCheck,
+    TextHashCheck,
     FieldsCheck,
+    EmptyObjectsCheck,
     LinksCheck,
     OrderCheck,
     LegacyCheck,

@@ -1,6 +1,5 @@
 """Whether the owner's column of a plain table holds the type that the application filters by."""
 
-from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -9,7 +8,6 @@ from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.side import Side
 
 TYPE = "owner-type"
 
@@ -74,12 +72,7 @@ def _owner_columns(comparison: Comparison) -> Iterator[_Column]:
     for new, kind in mapping.after.owners.fields.items():
         old = mapping.before.owners.place_of(kind)
         if old in before.filled and new in after.filled:
-            yield _Column(old, new, _is_mostly_text(before, old), _is_mostly_text(after, new))
-
-
-def _is_mostly_text(side: Side, name: str) -> bool:
-    are_texts = Counter(isinstance(row[name], str) for row in side.sample if row.get(name) is not None)
-    return are_texts[True] >= are_texts[False]
+            yield _Column(old, new, before.is_mostly_text(old), after.is_mostly_text(new))
 
 
 def _retyped(name: str, *, is_text: bool) -> str:

@@ -5,10 +5,12 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.mapping import AFTER
+from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.rollout.empty_documents import selected_empty_documents
+from memconform.stores.documents import EMPTY_DOCUMENTS
 from memconform.stores.places import some_of
-from memconform.stores.source import Companion, Source, merged
+from memconform.stores.source import Companion, merged
 
 
 class _Held(NamedTuple):
@@ -80,7 +82,7 @@ class CompanionsCheck(Check):
 
     @cached_property
     def _held(self) -> list[_Held]:
-        olds, news = map(_by_name, self.comparison.sources)
+        olds, news = map(self._by_name, (BEFORE, AFTER))
         found = []
         for name in olds | news:
             old, new = _at(olds, name), _at(news, name)
@@ -88,7 +90,7 @@ class CompanionsCheck(Check):
             if old and new and old.count is not None and new.count is not None and new.role != "spare":
                 counts = old.count, new.count
             seal, is_same = self.comparison.mapping.seal, None
-            if self.comparison.is_part:  # they are those of all rows
+            if self.comparison.is_part and name != EMPTY_DOCUMENTS:  # they are those of all rows
                 counts = None
             elif old and new and old.digest and new.digest:
                 is_same = seal(old.digest) == seal(new.digest)
@@ -99,14 +101,17 @@ class CompanionsCheck(Check):
                     break
         return found
 
+    def _by_name(self, at: int) -> dict[str, Companion]:
+        side = (self.comparison.before, self.comparison.after)[at]
+        found = merged(each for each in side.source.companions if not each.is_aside)
+        if side.is_part and (whole := found.get(EMPTY_DOCUMENTS)):
+            found[EMPTY_DOCUMENTS] = selected_empty_documents(whole, self.comparison.mapping, side, at)
+        return found
+
     def _is_short(self, companion: Companion, old: int, new: int) -> bool:
         """A row that is gone takes its own with it, and is a difference by itself."""
         gone = max(len(self.comparison.before) - len(self.comparison.after), 0) if companion.is_per_row else 0
         return new < old - gone or new == 0 < old
-
-
-def _by_name(source: Source) -> dict[str, Companion]:
-    return merged(each for each in source.companions if not each.is_aside)
 
 
 def _at(companions: dict[str, Companion], name: str) -> Companion | None:

@@ -1,6 +1,5 @@
 """Whether each owner's id has the type that filters ask for. To Qdrant, 7 is neither "7" nor 7.0."""
 
-from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 from typing import Any
@@ -11,7 +10,6 @@ from memconform.parity.checks.check import Check, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.side import Side
 
 _WITHOUT_NULL = ("chroma",)  # so a copy writes "" for a level that a row lacks
 
@@ -48,7 +46,7 @@ class OwnerTypesCheck(Check):
             has_ids = was in comparison.before.filled and name in comparison.after.filled
             if (
                 has_ids
-                and is_text not in (None, _is_mostly_text(comparison.before, was))
+                and is_text not in (None, comparison.before.is_mostly_text(was))
                 and not comparison.ignores(aside)
             ):
                 old, new = ("numbers", "text") if is_text else ("text", "numbers")
@@ -78,9 +76,4 @@ class OwnerTypesCheck(Check):
             return {}
         kept = [new for _, new in comparison.mapping.owner_fields if comparison.mapping.is_typed]
         names = (name for name in comparison.mapping.after.owners.fields if name not in kept)
-        return {name: _is_mostly_text(comparison.after, name) for name in names}
-
-
-def _is_mostly_text(side: Side, name: str) -> bool:
-    are_texts = Counter(isinstance(row[name], str) for row in side.sample if row.get(name) is not None)
-    return are_texts[True] >= are_texts[False]
+        return {name: comparison.after.is_mostly_text(name) for name in names}

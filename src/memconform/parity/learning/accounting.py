@@ -5,12 +5,12 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field, replace
 
-from memconform.parity.guesses import hiding_values, leaf, mark_named
+from memconform.parity.guesses import hiding_values, leaf, mark_named, suggests_time
 from memconform.parity.learning.links import Structure
 from memconform.parity.learning.rename_doubts import RenameDoubts
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
-from memconform.parity.questions import to_ignore
+from memconform.parity.questions import Question, to_ignore
 from memconform.parity.values import id_of, instant_of
 from memconform.stores.symfonic.format import OWN_FIELDS
 
@@ -26,6 +26,7 @@ class FieldAccount:
     pinned: Collection[str]
     field_pair: Callable[[str | None, str | None], FieldPair]
     agreement: Callable[[str, str], float]
+    is_retyped: Callable[[str, str], bool]
     structure: Structure
     _left_out: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))  # by the reason
 
@@ -115,7 +116,10 @@ class FieldAccount:
             before.ask(question, *to_ignore("before", old))
             return True
         is_minted = new is None or (
-            old not in self.pinned and _is_like_ids(after, new) and not self.agreement(old, new)
+            old not in self.pinned
+            and _is_like_ids(after, new)
+            and not self.agreement(old, new)
+            and not self.is_retyped(old, new)
         )
         if is_minted and not self.mappings[0].own_id and _is_like_ids(before, old) and self._is_first_id(old):
             self._ask_if_minted(old, new)
@@ -180,9 +184,19 @@ class FieldAccount:
         before, old, new = self.sides[0], pair.before or "", pair.after
         if new is None or old in self.pinned or old not in before.rows.filled:
             return False
-        if question := doubts.question(old, new):
+        if question := doubts.question(old, new) or self._about_unix_time(pair):
             before.ask(question.question, *question.flags)
         return question is not None
+
+    def _about_unix_time(self, pair: FieldPair) -> Question | None:
+        """Only its size makes a number a Unix time, and a phone number has that size too."""
+        names = pair.before or "", pair.after or ""
+        if not any(pair.spelling.units) or any(map(suggests_time, names)):
+            return None
+        return Question(
+            f"Is `{names[0]}` a time? One side has numbers there, and the other has them as dates. "
+            f"If it is no time, its values are damaged. If it is one, give --field {'='.join(names)}."
+        )
 
     def _of_new_fields(self, news: Collection[str]) -> list[FieldPair]:
         (before, after), fields, unknown = self.sides, [], []

@@ -13,7 +13,7 @@ from memconform.parity.learning.links import StructureLearner
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, require_field
 from memconform.parity.levels import Part, part_name
 from memconform.parity.mapping import FieldPair, SideMapping, have_typed_filters
-from memconform.parity.values import Instant, Spelling, instant_of, typed_cell, unit_of
+from memconform.parity.values import Instant, Spelling, id_of, instant_of, typed_cell, unit_of
 
 # What the contract takes where a row says nothing.
 _DEFAULTS: dict[str, Any] = {"layer": "semantic", "origin": "", "importance": 5}
@@ -41,7 +41,14 @@ def learned_fields(
     learner = StructureLearner(sides, mappings, pairs, seal, matching.became, matching.pair)
     structure = learner.learned(matching.olds, matching.free_news())
     account = FieldAccount(
-        sides, mappings, matching.became, pinned, matching.field_pair, matching.agreement, structure
+        sides,
+        mappings,
+        matching.became,
+        pinned,
+        matching.field_pair,
+        matching.agreement,
+        matching.is_retyped,
+        structure,
     )
     return account.settle(matching.olds, matching.free_news(), matching.by_values)
 
@@ -207,6 +214,15 @@ class _Matching:
         for one, other in self._having[0][old]:
             by_value[repr(one[old])].append(pair.agrees(one[old], other.get(new)))
         return sum(sum(hits) / len(hits) for hits in by_value.values()) / len(by_value) if by_value else 0
+
+    def is_retyped(self, old: str, new: str) -> bool:
+        """Whether most values are the same apart from their type, as `7` and `"7"` are."""
+        pairs = self._having[0][old]
+        same = sum(
+            self._seal(id_of(one[old]) or "") == self._seal(id_of(other.get(new)) or "")
+            for one, other in pairs
+        )
+        return 2 * same > len(pairs)
 
     def _field_pair(self, old: str | None, new: str | None) -> FieldPair:
         names = list(zip(self._sides, (old or "", new or ""), strict=True))

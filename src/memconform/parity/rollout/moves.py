@@ -20,7 +20,7 @@ class OwnerMoves:
 
     def forward(self, scope: Scope) -> Scope:
         scope = _renamed(scope, self.renamed)
-        return _replaced(scope, *self.table.kinds, self.table.destinations) if self.table else scope
+        return _replaced(scope, *self.table.kinds, self.table.with_upper_levels) if self.table else scope
 
     def backward(self, scope: Scope) -> Scope:
         """Only to learn from: of two owners who became one, it gives either."""
@@ -36,7 +36,9 @@ class OwnerMoves:
 
     def lacks(self, scope: Scope) -> bool:
         part = self.listed_part(scope)
-        return bool(part and self.table and _ids(part, self.table.kinds[0]) not in self.table.destinations)
+        return bool(
+            part and self.table and _ids(part, self.table.kinds[0]) not in self.table.with_upper_levels
+        )
 
     def lacking(self, scopes: Iterable[Scope]) -> list[Scope]:
         """Those of these owners for whom the table has no line, as it would list them."""
@@ -57,14 +59,14 @@ class OwnerMoves:
         by_table: dict[Scope, list[Scope]] = {}
         if self.table:
             for part in sorted({self.listed_part(scope) for scope in scopes if not self.lacks(scope)}):
-                by_table.setdefault(_replaced(part, *self.table.kinds, self.table.destinations), []).append(
-                    part
-                )
+                by_table.setdefault(
+                    _replaced(part, *self.table.kinds, self.table.with_upper_levels), []
+                ).append(part)
         return {new: olds for each in (found, by_table) for new, olds in each.items() if len(olds) > 1}
 
     @cached_property
     def _origins(self) -> dict[Ids, Ids]:
-        return {new: old for old, new in self.table.destinations.items()} if self.table else {}
+        return {new: old for old, new in self.table.with_upper_levels.items()} if self.table else {}
 
     @cached_property
     def _undone(self) -> dict[str, dict[str, str]]:

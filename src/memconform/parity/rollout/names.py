@@ -56,7 +56,16 @@ class RowNames:
         state = _digest(sorted(fields.items()), row.sketch, row.hidden)
         is_served = not row.hidden and place is not None
         return RowName(
-            id, shared_id, named.owners.scope_of(fields), place, is_served, key, state, row.source, row.line
+            id,
+            shared_id,
+            named.owners.scope_of(fields),
+            place,
+            is_served,
+            key,
+            state,
+            row.source,
+            row.line,
+            row.position,
         )
 
     @cached_property

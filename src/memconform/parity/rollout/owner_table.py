@@ -4,6 +4,7 @@ import csv
 import io
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from memconform.base.errors import InputError
@@ -21,6 +22,21 @@ class OwnerTable:
     path: Path
     kinds: tuple[tuple[str, ...], tuple[str, ...]]  # before and after, each root first
     destinations: dict[Ids, Ids]
+
+    @cached_property
+    def with_upper_levels(self) -> dict[Ids, Ids]:
+        """Add the levels above the listed owners, such as an app that has rows of its own.
+
+        Such a level goes where all of its owners take it. If the table adds a level, nothing says where.
+        """
+        olds, news = self.kinds
+        places: dict[Ids, set[Ids]] = {}
+        for depth in range(1, len(olds)) if set(olds) == set(news) else ():
+            for old, new in self.destinations.items():
+                upper = tuple(id * (kind in olds[:depth]) for kind, id in zip(news, new, strict=True))
+                places.setdefault(old[:depth] + ("",) * (len(olds) - depth), set()).add(upper)
+        implied = {old: new for old, (new, *others) in places.items() if any(old) and any(new) and not others}
+        return implied | self.destinations
 
 
 def read_owner_table(path: Path) -> OwnerTable:

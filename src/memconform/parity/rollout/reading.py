@@ -5,6 +5,7 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from itertools import islice
 
+from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.checks.vectors import VECTOR
 from memconform.parity.compare import Compared, compared
@@ -111,7 +112,14 @@ class Reading:
                 ids = first.witnesses.union(id for row in rows for id in (row.id, row.shared_id) if id)
                 for source, named in zip((before, after), mapping.sides, strict=True):
                     source.wanted = dict.fromkeys(filter(None, (named.own_id, named.shared_id)), ids)
-            return compared(before, after, mapping, self.waivers, options).parity.differences
+            again = compared(before, after, mapping, self.waivers, options)
+        # In another shape no pending row would be found, and each would count as agreed.
+        if again.mapping is None or again.lacking_text - first.lacking_text:
+            raise InputError(
+                f"{before.name} or {after.name} has another shape than at the first reading, "
+                "so its rows cannot be read again. Run again once every dump has the same shape"
+            )
+        return again.parity.differences
 
     @contextmanager
     def _opened_again(self) -> Iterator[tuple[Source, Source]]:

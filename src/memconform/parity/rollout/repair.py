@@ -17,7 +17,7 @@ from memconform.stores.source import Scope
 
 FORMAT, VERSION = "memconform-repair", 1
 _LARGEST_FILE = 256 * MIB
-_OPTIONAL = ("source", "line", "conversation")
+_OPTIONAL = ("source", "line", "position", "conversation")
 
 
 class Repair(msgspec.Struct, frozen=True, kw_only=True):
@@ -29,6 +29,7 @@ class Repair(msgspec.Struct, frozen=True, kw_only=True):
     cause: str = ""
     source: str | None = None  # with `line`, where a row without an id was read
     line: int | None = None
+    position: int | None = None  # among the rows inside the documents of that line, from 1
     conversation: Scope | None = None  # in place of one row, all of its messages
 
 
@@ -37,7 +38,7 @@ def repair_lines(differences: Iterable[Difference]) -> Iterator[str]:
     for action in "delete", "copy":
         seen = set[object]()
         for repair in (each for difference in differences for each in _repairs(difference)):
-            name = repair.id, repair.scope, repair.source, repair.line, repair.conversation
+            name = repair.id, repair.scope, repair.source, repair.line, repair.position, repair.conversation
             if repair.action == action and name not in seen:
                 seen.add(name)
                 fields = msgspec.to_builtins(repair).items()
@@ -54,8 +55,10 @@ def _repairs(difference: Difference) -> Iterator[Repair]:
         scope = row.scope and shown_scope(row.scope)
         if whole:
             return Repair(action=action, id=None, scope=scope, cause=difference.cause, conversation=whole)
-        source, line = (row.source, row.line) if row.id is None else (None, None)
-        return Repair(action=action, id=row.id, scope=scope, cause=difference.cause, source=source, line=line)
+        named = Repair(action=action, id=row.id, scope=scope, cause=difference.cause)
+        if row.id is not None:
+            return named
+        return msgspec.structs.replace(named, source=row.source, line=row.line, position=row.position)
 
     old, new = difference.rows
     if old is None and new is None:  # a search served it

@@ -12,7 +12,7 @@ from memconform.parity.levels import with_parts
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.questions import flag
 from memconform.parity.side import Side
-from memconform.parity.values import typed_cell
+from memconform.parity.values import Fields, typed_cell
 from memconform.stores.source import Source, StoredRow
 
 
@@ -58,6 +58,15 @@ def keep_where(side: Side, settings: SideSettings) -> None:
     if unmet := {(name, word) for name, words in conditions.items() for word in words} - met:
         condition = "=".join(min(unmet))
         raise InputError(f"{flag(side.word, 'where')} {condition} selects no row of {side.source.name}")
+
+
+def may_be_selected(side: Side, settings: SideSettings) -> Callable[[Fields], bool]:
+    """Test a document without rows, which can fail only the conditions on its own fields."""
+    conditions = conditions_in(settings.where, side.word)
+    tests = {name: [_test(side, name, word) for word in words] for name, words in conditions.items()}
+    return lambda fields: all(
+        any(test(fields[name]) for test in tests[name]) for name in tests.keys() & fields.keys()
+    )
 
 
 def with_filters_aside(pins: Pins, old: Side, new: Side) -> Pins:

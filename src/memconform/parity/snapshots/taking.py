@@ -48,6 +48,7 @@ from memconform.parity.values import (
     sealed_number,
     typed_cell,
     unsealed,
+    with_empty_objects,
 )
 from memconform.parity.words import is_phrase
 from memconform.parity.workspace import Workspace, open_workspace, path_of
@@ -107,7 +108,12 @@ def take_store_snapshot(
             sketch = None if row.sketch is None else list(map(float, row.sketch))
             search = msgspec.json.encode(found[number]).decode() if number in found else None
             entry = Entry(
-                number, json.dumps(sealer.sealed(row.fields, row.dotted)), row.hidden, sketch, None, search
+                number,
+                json.dumps(sealer.sealed(with_empty_objects(row), row.dotted)),
+                row.hidden,
+                sketch,
+                None,
+                search,
             )
             checksum.add(entry)
             longest = max(longest, lines.write(f"{json.dumps(entry._asdict())}\n".encode()))
@@ -207,7 +213,9 @@ class _Sealer:
             if is_word and not repeats_text(word, fields.get(text_field)):
                 sealed[name] = value
         return sealed | (
-            {text_field: Spelling(self._seal).of_text(fields[text_field])} if text_field in fields else {}
+            {text_field: Spelling(self._seal).of_text(fields[text_field])}
+            if fields.get(text_field, {}) != {}
+            else {}
         )
 
     def _value(self, value: Any, *, is_cell: bool = False) -> Any:

@@ -22,6 +22,7 @@ class ParquetTable(DumpTable):
         relation = workspace.connection.cursor().sql(f"SELECT * EXCLUDE (file_row_number) FROM {self._file}")
         self._types = dict(zip(relation.columns, relation.types, strict=True))
         self._columns = ParquetColumns(self.name, {name: str(type) for name, type in self._types.items()})
+        self.binary_columns = self._columns.binary
         [(self.size,)] = relation.count("*").fetchall()
         self._fetched = Spool[Sequence[Any]]([()])
         self._places = np.zeros(self.size, np.int32)  # of each row among those fetched, or 0

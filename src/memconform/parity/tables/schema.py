@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
-from memconform.parity.values import Fields
+from memconform.stores.source import StoredRow
 from memconform.stores.sql.quoting import literal
 
 Kind = Literal["text", "integer", "json"]  # the last is any value but a text or an object
@@ -77,10 +77,11 @@ class Schema:
         if name in self.columns and self.columns[name].kind == "json":
             self.shape.append(f"try(json_array_length({self.cell(name)}))")
 
-    def fits(self, fields: Fields) -> bool:
-        return all(
+    def fits(self, row: StoredRow) -> bool:
+        # In a column of plain values, `{}` has the shape of any other object.
+        return self.columns.keys().isdisjoint(row.empty_objects) and all(
             value is None or (name in self.columns and self.columns[name].kind in _kinds_of(value))
-            for name, value in fields.items()
+            for name, value in row.fields.items()
         )
 
 

@@ -1,6 +1,7 @@
 """Any source's rows, written to a private file of JSON lines as they stream past."""
 
 import os
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -13,11 +14,13 @@ from memconform.parity.tables.json_file import json_lines
 from memconform.parity.tables.records import LF, RecordIndex
 from memconform.parity.tables.schema import Schema
 from memconform.parity.tables.table import Table
-from memconform.parity.values import LONGEST_LINE, Fields, dotted_names, flattened
+from memconform.parity.values import LONGEST_LINE, Fields, flatten_row
 from memconform.parity.workspace import Workspace
 from memconform.stores.source import StoredRow
 
 _encode_lines = msgspec.json.Encoder().encode_lines
+_encode_msgpack = msgspec.msgpack.Encoder().encode
+_NOT_FINITE = re.compile(rb"\xcb[\x7f\xff][\xf0-\xff]")  # a float64 whose exponent is all ones
 _decoder = msgspec.json.Decoder(StoredRow | int)
 _AT = {name: f"/{at}" for at, name in enumerate(StoredRow.__struct_fields__)}
 
@@ -71,7 +74,7 @@ class SpooledTable(Table):
         if self._vectors and type(row.vector) is list:
             place, size = row.vector
             row.vector = np.frombuffer(os.pread(self._vectors.fileno(), size, place), np.float32)
-        row.fields, row.dotted = flattened(row.fields), row.dotted or dotted_names(row.fields)
+        flatten_row(row)
         return row, value
 
     def infer_schema(self, sample: Sequence[Fields]) -> Schema:
@@ -85,9 +88,18 @@ def _as_lines(rows: Sequence[StoredRow]) -> bytes | None:
     with suppress(UnicodeEncodeError):
         lines = _encode_lines(rows)
         is_short = len(lines) <= LONGEST_LINE or max(map(len, lines.split(b"\n"))) < LONGEST_LINE
-        if is_short and (b"null" not in lines or _fields_in(lines) == [row.fields for row in rows]):
+        fields = [row.fields for row in rows]
+        if is_short and (b"null" not in lines or not _may_hold_nan(fields) or _fields_in(lines) == fields):
             return lines
     return None
+
+
+def _may_hold_nan(fields: list[Fields]) -> bool:
+    """Or an infinity. MessagePack keeps both, and writing it is much quicker than decoding the lines."""
+    try:
+        return bool(_NOT_FINITE.search(_encode_msgpack(fields)))
+    except OverflowError:  # an integer of more than 64 bits
+        return True
 
 
 def _fields_in(lines: bytes) -> list[Fields]:

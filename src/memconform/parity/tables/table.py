@@ -8,7 +8,7 @@ from typing import IO
 from memconform.base.errors import InputError
 from memconform.parity.sketches import sketch_of
 from memconform.parity.tables.schema import Schema
-from memconform.parity.values import Fields, dotted_names, flattened
+from memconform.parity.values import Fields, flatten_row, flattened
 from memconform.parity.workspace import Workspace
 from memconform.rows.formats import DECLARED
 from memconform.rows.mapping import RowMapping
@@ -52,6 +52,7 @@ class DumpTable(Table):
     """A file in which each record is one row, and all have the format of the first."""
 
     is_untyped = False
+    binary_columns: tuple[str, ...] = ()
 
     def __init__(self, name: str, file: IO[bytes], mapping: RowMapping, normalizer: RowNormalizer) -> None:
         self.name, self.file, self.mapping = name, file, mapping
@@ -94,7 +95,7 @@ class DumpTable(Table):
         if self.format is not self._recognised(parsed):
             raise Unscannable
         row = self.normalizer.row(self.name, parsed, self.format)
-        row.fields, row.dotted = flattened(row.fields), dotted_names(row.fields)
+        flatten_row(row)
         if row.vector is not None:
             row.sketch, row.vector = sketch_of(row.vector), None
         return row

@@ -26,12 +26,13 @@ def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
     about = document.copy()
     nodes = {id: _node(node) for id, node in members_of(about.pop("mapping", None), "ChatGPT's mapping")}
     current = _branch_to(about.pop("current_node", None), nodes)
-    if not any(node.get("message") for node in nodes.values()):
-        unpacked.note_empty(inherited(about))
-        return
-    unpacked.note_empty()
     # The first exports have neither id.
-    id = about.pop("conversation_id", None) or about.get("id") or about.get("create_time")
+    id = about.get("conversation_id") or about.get("id") or about.get("create_time")
+    unpacked.allow_empty()
+    if not any(node.get("message") for node in nodes.values()):
+        unpacked.note_empty(about := inherited(about), {"conversation_id": id, "conversation": about})
+        return
+    about.pop("conversation_id", None)
     about = inherited({name: value for name, value in about.items() if (name, value) != ("id", id)})
     children = _children(nodes)
     parents: dict[str, str | None] = {}  # a node without a message is no row, so links pass through it

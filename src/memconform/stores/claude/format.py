@@ -34,10 +34,13 @@ LAYOUT = Layout(
 def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
     about = document.copy()
     messages = list(objects_in(about.pop("chat_messages", None), "Claude's chat_messages"))
-    unpacked.note_empty(*([] if messages else [inherited(about)]))
+    whole = about.copy()
     account = object_of(about.pop("account", None), "a conversation's account")
     outer = present({"conversation_id": about.pop("uuid", None), "account_id": account.pop("uuid", None)})
     outer["conversation"] = inherited(about | {"account": account})
+    unpacked.allow_empty()
+    if not messages:
+        unpacked.note_empty(inherited(whole), outer)
     if "account_id" in outer:  # a team's export has the conversations of all its members
         unpacked.layout = replace(LAYOUT, levels=("account_id=account",))
     for message in messages:

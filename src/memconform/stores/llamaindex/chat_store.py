@@ -30,12 +30,12 @@ def _is_marked(names: Set[str]) -> bool:
 
 
 def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
-    unpacked.note_empty()
+    unpacked.allow_empty()
     for name in document.keys() - {"store", "class_name"}:
         unpacked.note_member(name, document[name])
     for key, messages in members_of(document.get("store"), "the store of LlamaIndex's chat store"):
         if not messages:
-            unpacked.note_empty({"chat_key": key})
+            unpacked.note_empty({"chat_key": key}, {"chat_key": key})
         for message in objects_in(messages, "a chat"):
             # Older versions have the text in `content`.
             text, blocks = text_and_rest(message.pop("blocks" if "blocks" in message else "content", None))

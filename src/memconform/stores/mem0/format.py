@@ -32,6 +32,7 @@ LAYOUT = Layout(
     older_page_size=100,
     places=(*sorted(_OWN), "sparse_vectors"),
     has_typed_filters=True,
+    text_md5="hash",
 )
 
 

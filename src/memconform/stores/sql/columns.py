@@ -58,6 +58,7 @@ class Columns:
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
         self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
+        self.binary: set[str] = set()  # as in `Layout.binary_columns`
         self.blob_types: dict[str, str] = {}
         self.forms: set[tuple[str, str]] = set()  # as in `Layout.vector_columns`
         for name in first.keys() - self.vectors:
@@ -86,6 +87,8 @@ class Columns:
             return cells
         if name in self._texts:  # SQLite takes a blob there too, which no comparison with a text matches
             return [[f"blob {cell.hex()}"] if type(cell) is bytes else as_json(cell) for cell in cells]
+        if not {bytes, memoryview}.isdisjoint(map(type, cells)):
+            self.binary.add(name)
         return list(map(as_json, cells))
 
     def _vectors(self, name: str, cells: Sequence[Any], rows: list[dict[str, Any]]) -> Sequence[Any]:

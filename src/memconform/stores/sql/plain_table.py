@@ -55,5 +55,9 @@ class TableSource(StoreSource):
             )
             yield from columns.rows(page)
             self.blob_bits = tuple(sorted({8 * int(number[-1]) for number in columns.blob_types.values()}))
-            self.layout = replace(self.layout, vector_columns=tuple(sorted(columns.forms)))
+            self.layout = replace(
+                self.layout,
+                vector_columns=tuple(sorted(columns.forms)),
+                binary_columns=tuple(sorted(columns.binary)),
+            )
         self.note(*self._database.noticed())
