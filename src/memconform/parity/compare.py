@@ -63,18 +63,7 @@ def parity_between(
 ) -> Parity:
     """`jobs` is the number of cores to use; by default, all."""
     options = Options(sampling or Sampling(), expect_rows, show_values, progress)
-    return compare(before, after, pins or Pins(), waivers, options, jobs)
-
-
-def compare(
-    before: Source,
-    after: Source,
-    known: Pins | Mapping,
-    waivers: Sequence[Waiver],
-    options: Options,
-    jobs: int | None = None,
-) -> Parity:
-    return compared(before, after, known, waivers, options, jobs).parity
+    return compared(before, after, pins or Pins(), waivers, options, jobs).parity
 
 
 class Compared(NamedTuple):
@@ -83,7 +72,7 @@ class Compared(NamedTuple):
     parity: Parity
     mapping: Mapping | None = None
     witnesses: frozenset[str] = frozenset()  # the ids of rows that show every field and shape of owner
-    has_lone_rows: bool = False  # no link and no order ties one row to another
+    has_lone_rows: bool = False  # both sides have rows, and no link or order ties one to another
     lacking_text: frozenset[str] = frozenset()  # the sides whose rows all lack the mapping's text field
 
 
@@ -120,7 +109,8 @@ def compared(
         witnesses = frozenset(
             filter(None, (id_of(row.get(mapping.before.own_id or "")) for row in old.sample))
         )
-        has_lone_rows = not (comparison.order.is_compared or any(pair.link for pair in mapping.fields))
+        are_tied = comparison.order.is_compared or any(pair.link for pair in mapping.fields)
+        has_lone_rows = len(new) > 0 and not are_tied
         lacking_text = frozenset(
             side.word
             for side, named in zip((old, new), mapping.sides, strict=True)

@@ -10,7 +10,7 @@ from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool, in_blocks
 from memconform.base.withholding import reportable, reportable_reason
 from memconform.compat import entry_field
-from memconform.parity.compare import compare
+from memconform.parity.compare import compared
 from memconform.parity.comparison import Options
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair, Mapping, SideMapping
@@ -117,7 +117,7 @@ def parity_through(
     after = _MigratedRows(route, before, adapter if "store" in used else None)
     options = Options(expect_rows=expect_rows, show_values=show_values, progress=progress)
     try:
-        parity = compare(before, after, CONTRACT_MAPPING, waivers, options)
+        parity = compared(before, after, CONTRACT_MAPPING, waivers, options).parity
     except RuleFailure as failure:
         return Parity(
             route, before.read, failure=f"the adapter failed {before.doing}: {reportable(_told(failure))}"

@@ -3,17 +3,11 @@
 import io
 from collections.abc import Iterator, Sequence
 
-from memconform.rows.envelopes import (
-    EXPORT_OR_ROW,
-    ROW_FIELDS,
-    Envelope,
-    may_be_envelope,
-    member_at,
-    scrolled,
-    starts_scroll,
-)
+from memconform.rows.envelopes import EXPORT_OR_ROW, Envelope, scrolled, starts_scroll
+from memconform.rows.export_members import ROW_FIELDS, may_be_envelope
 from memconform.rows.findings import Findings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
+from memconform.rows.object_walker import member_at
 from memconform.rows.places import BELOW_HEADER, Places
 from memconform.stores.limits import bad_row
 from memconform.stores.row import Parsed

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from memconform.rows import envelopes
+from memconform.rows import object_walker
 from tests.support.rows import dumped, run, saved
 
 TEXTS = ["keeps bees", "cycles to work", "plays the oboe", "moved to Porto", "grows chillies", "likes tea"]
@@ -187,7 +187,7 @@ def test_a_rewrite_passes_at_once(judged, export):
 def test_large_members_give_the_same_rows(tmp_path, monkeypatch, export):
     path = saved(tmp_path / "export.json", json.dumps(export()))
     _, whole = dumped(path)
-    monkeypatch.setattr(envelopes, "_HELD_CHARS", 30)
+    monkeypatch.setattr(object_walker, "HELD_CHARS", 30)
     monkeypatch.setattr("memconform.rows.json_rows.DECODED_WHOLE", 30)
     assert dumped(path)[1] == whole
     assert json.dumps([row.fields for row in dumped(path, format="table")[1]])  # nothing stays on disk

@@ -36,7 +36,7 @@ def compare(before, after):
     # Parity refuses a side without rows, so both get one that stays.
     kept = side(None, "kept", "kept")
     sides = Records([*before, kept]), Records([*after, kept])
-    return list(comparing.compare(*sides, CONTRACT_MAPPING, (), Options()).differences)
+    return list(comparing.compared(*sides, CONTRACT_MAPPING, (), Options()).parity.differences)
 
 
 def found(before, after):

@@ -9,7 +9,7 @@ import psycopg
 import pytest
 
 from memconform.parity import open_source
-from memconform.rows import RowMapping, envelopes
+from memconform.rows import RowMapping, envelopes, object_walker
 from tests.support.rows import as_csv, run, saved
 
 TEXTS = ["keeps bees", "cycles to work", "plays the oboe", "moved to Porto", "grows chillies", "likes tea"]
@@ -254,8 +254,9 @@ def test_a_document_larger_than_a_row_is_streamed(tmp_path, monkeypatch, place):
         tmp_path / "a.json", {"sessions": sessions()} if "sessions" in place else {"users": by_user()}
     )
     whole, _ = rows_in(path, place)
-    monkeypatch.setattr(envelopes, "_HELD_CHARS", 50)
-    monkeypatch.setattr(envelopes, "MAX_ROW_CHARS", 100)
+    monkeypatch.setattr(object_walker, "HELD_CHARS", 50)
+    for module in envelopes, object_walker:
+        monkeypatch.setattr(module, "MAX_ROW_CHARS", 100)
     assert rows_in(path, place)[0] == whole
     assert len(whole) == 6
 

@@ -106,3 +106,14 @@ def test_a_serial_number_that_became_text_is_not_taken_for_a_new_id(compared):
     rows = [{"text": row["text"], "user_id": row["user_id"]} for row in ROWS]
     ran = compared(having("seq", lambda n: n + 1, rows), having("seq", lambda n: str(n + 1), rows))
     assert (ran.causes, ran.json["questions"]) == ({"retyped"}, [])
+
+
+@pytest.mark.parametrize("odd", [float("nan"), float("-inf")])
+@pytest.mark.parametrize("beside", [1, 10**30])
+def test_a_number_that_json_lacks_is_not_spooled_as_null(compared, odd, beside):
+    before, after = (
+        {"rows": [row | {"n": beside, "score": value} for row, value in zip(ROWS, [0.5, last], strict=False)]}
+        for last in (odd, None)
+    )
+    assert compared(before, before).code == 0
+    assert compared(before, after).causes == {"dropped"}

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
 from memconform.parity import parity_after, parity_through
-from memconform.rows import RowReader, envelopes, json_cursor
+from memconform.rows import RowReader, json_cursor, object_walker
 from memconform.rows.findings import Findings
 from memconform.rows.json_rows import json_rows
 from tests.memconform.rows.test_dumps import ENTITY, PAYLOAD, RELATION
@@ -130,5 +130,5 @@ def test_lists_that_wait_on_disk_give_the_same_rows(export):
             return str(error)
 
     in_memory = read()
-    with mock.patch.object(envelopes, "_HELD_CHARS", 0):
+    with mock.patch.object(object_walker, "HELD_CHARS", 0):
         assert read() == in_memory

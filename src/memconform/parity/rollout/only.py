@@ -1,23 +1,24 @@
 """`--only`: some owners are judged, and any copy of their rows at anybody else."""
 
 from bisect import insort
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
-from itertools import chain
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.guesses import SHORTEST_RANDOM_ID, may_link, squashed
-from memconform.parity.levels import Owners, with_parts
+from memconform.parity.levels import with_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.rollout.filtering import require_filtered_rightly
+from memconform.parity.rollout.filtering import StoreFilters
 from memconform.parity.rollout.wave import Only
 from memconform.parity.scopes import shown_scope, spelled
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, flattened, id_of, leaves
-from memconform.stores.source import Level, Scope, StoredRow
+from memconform.stores.source import Level, Scope, StoredRow, Wanted
 
 _SAME_TEXTS = "same-texts"  # as a name to ignore
 
@@ -29,6 +30,18 @@ class Doubts(NamedTuple):
     links: dict[str, str]  # the fields that name rows outside it, each with what it became
 
 
+_Place = tuple[object, ...]  # a text, and then the levels of an owner after
+
+
+@dataclass
+class _OtherRows:
+    """What the whole store before shows about the rows outside the wave."""
+
+    scopes: set[Scope] = field(default_factory=set)
+    places: Counter[_Place] = field(default_factory=Counter)  # of those that have a text of the wave
+    ids: set[str] = field(default_factory=set)  # of those that a row of the wave links to
+
+
 def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], Mapping]) -> Doubts:
     """A first mapping, from the rows that mention these ids anywhere, shows whose each row is."""
     whole, ids = copy(old), only.ids_before()
@@ -36,7 +49,7 @@ def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], 
     if not len(old):
         raise _nobody(only, only.levels, old)
     mapping = learn()
-    require_filtered_rightly(only, mapping, (old, new), pins)
+    StoreFilters((old.source, new.source), pins).confirm_wave(only, mapping)
     owners = mapping.before.owners
     scopes = {scope for row in old if (scope := owners.scope_of(row.fields)) and only.has(scope)}
     if absent := only.levels.difference(*scopes, *map(only.moves.forward, scopes)):
@@ -47,10 +60,17 @@ def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], 
     )
     scopes |= olds_above
     old.keep(lambda row: owners.scope_of(row.fields) in scopes, among=whole if olds_above else None)
-    doubts = Doubts([*_about_the_table(only, whole, owners, pins.after.ignore)], {})
+    lookalikes, links = (
+        (_lookalikes(only, mapping, old, new), _links_out(mapping, old)) if len(new) else ({}, {})
+    )
+    others = _other_rows(only, mapping, whole, lookalikes, links)
+    doubts = Doubts([*_about_the_table(only, others.scopes, pins.after.ignore)], {})
     if not len(new):
         return doubts
-    copies, doubtful = _copies(only, mapping, (old, new), whole)
+    # Two people may well have one text, and the other one may have moved already.
+    left = [row for place, rows in lookalikes.items() for row in rows[others.places[place] :]]
+    copies = {number for is_copy, number in left if is_copy}
+    doubtful = len(left) - len(copies)
     news_above |= set(map(only.moves.forward, olds_above))
 
     def is_kept(row: StoredRow) -> bool:
@@ -64,7 +84,7 @@ def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], 
             "The other fields differ. Are they those owners' own? If they are copies, the wave has leaked."
         )
         doubts.questions.append(Question(question, to_ignore("after", _SAME_TEXTS)))
-    for name, now in _links_out(mapping, old, whole):
+    for name, now in sorted({pair for id in others.ids for pair in links[id]}):
         question = (
             f"`{name}` names rows outside this wave, and ids are new, "
             "so only a run of all owners can follow it. May it wait for that?"
@@ -81,11 +101,10 @@ def _above(scopes: Iterable[Scope], side: SideMapping) -> set[Scope]:
     }
 
 
-def _about_the_table(only: Only, whole: Side, owners: Owners, aside: Sequence[str]) -> Iterator[Question]:
+def _about_the_table(only: Only, scopes: Iterable[Scope], aside: Sequence[str]) -> Iterator[Question]:
     """Where the table says who is in the wave, a slip in it would leave somebody out."""
     if not (only.new_levels and (table := only.moves.table)):
         return
-    scopes = {owners.scope_of(row.fields) or () for row in whole}
     if lacking := only.moves.lacking(scopes):
         yield Question(
             f"{table.path} lacks {counted(len(lacking), 'owner')} with rows, "
@@ -104,21 +123,21 @@ def _about_the_table(only: Only, whole: Side, owners: Owners, aside: Sequence[st
             yield Question(question, to_ignore("after", name))
 
 
-def _links_out(mapping: Mapping, old: Side, whole: Side) -> list[tuple[str, str]]:
+def _links_out(mapping: Mapping, old: Side) -> dict[str, set[tuple[str, str]]]:
+    """Each value that may be the id of a row outside the wave, with its fields before and after."""
     own_id, after = mapping.before.own_id, mapping.after
     if not own_id or (after.shared_id and after.shared_id == after.own_id):
-        return []
+        return {}
     pairs = {pair.before: pair.after for pair in mapping.fields if pair.before and pair.after}
-    named = {
-        (id, name)
-        for row in old
-        for name in pairs.keys() & row.fields.keys()
-        for id in map(id_of, leaves(row.fields[name]))
-        if id and (len(id) >= SHORTEST_RANDOM_ID or may_link(name))
-    }
-    outside = {id for id, _ in named} - {id_of(row.fields.get(own_id)) for row in old}
-    found = {id_of(fields.get(own_id)) for fields in _rows_with(whole, own_id, outside)} if outside else set()
-    return sorted({(name, pairs[name]) for id, name in named if id in outside and id in found})
+    links: dict[str, set[tuple[str, str]]] = {}
+    inside = set()
+    for row in old:
+        inside.add(id_of(row.fields.get(own_id)))
+        for name in pairs.keys() & row.fields.keys():
+            for id in filter(None, map(id_of, leaves(row.fields[name]))):
+                if len(id) >= SHORTEST_RANDOM_ID or may_link(name):
+                    links.setdefault(id, set()).add((name, pairs[name]))
+    return {id: fields for id, fields in links.items() if id not in inside}
 
 
 def _nobody(only: Only, levels: Iterable[Level], old: Side, kinds: Sequence[str] = ()) -> InputError:
@@ -128,13 +147,12 @@ def _nobody(only: Only, levels: Iterable[Level], old: Side, kinds: Sequence[str]
     return InputError(f"--only {spelled((level,))} selects no row of {old.source.name}{hint}")
 
 
-def _copies(only: Only, mapping: Mapping, sides: tuple[Side, Side], whole: Side) -> tuple[set[int], int]:
-    """Of other owners' rows with a text of these: those with its id or fields too, and how many others."""
-    old, new = sides
+def _lookalikes(only: Only, mapping: Mapping, old: Side, new: Side) -> dict[_Place, list[tuple[bool, int]]]:
+    """Find other owners' rows after with a text of the wave: whether each is a copy, and its number."""
     by_text: dict[str | None, list[Fields]] = {}
     for row in old:
         by_text.setdefault(_text(mapping, BEFORE, row.fields), []).append(with_parts(row.fields, old.layout))
-    lookalikes: dict[tuple[object, ...], list[tuple[bool, int]]] = {}
+    lookalikes: dict[_Place, list[tuple[bool, int]]] = {}
     for row in new:
         text = _text(mapping, AFTER, row.fields)
         if (
@@ -148,23 +166,34 @@ def _copies(only: Only, mapping: Mapping, sides: tuple[Side, Side], whole: Side)
             _has_its_id(mapping, one, fields) or mapping.agrees(one, fields) for one in by_text[text]
         )
         insort(lookalikes.setdefault((text, *sorted(scope or ())), []), (is_copy, row.number))
-    # Two people may well have one text, and the other one may have moved already.
-    for fields in _rows_with(whole, mapping.before.text, by_text) if lookalikes else ():
-        place = _text(mapping, BEFORE, fields), *sorted(mapping.scope_of(BEFORE, fields) or ())
-        if not only.has(mapping.before.owners.scope_of(fields)) and lookalikes.get(place):
-            lookalikes[place].pop(0)
-    left = list(chain.from_iterable(lookalikes.values()))
-    copies = {number for is_copy, number in left if is_copy}
-    return copies, len(left) - len(copies)
+    return lookalikes
 
 
-def _rows_with(whole: Side, name: str, values: Iterable[str | None]) -> Iterator[Fields]:
-    """At least those rows of the store before, which may have been asked only for the wave."""
+def _other_rows(
+    only: Only, mapping: Mapping, whole: Side, places: Collection[_Place], ids: Collection[str]
+) -> _OtherRows:
+    """Read the whole store before once, unless nothing is sought in it."""
+    found, named = _OtherRows(), mapping.before
+    sought = {named.text: {text for text, *_ in places if isinstance(text, str)}, named.own_id or "": ids}
+    sought = {name: values for name, values in sought.items() if values}
+    for fields in _rows_with(whole, sought) if sought or only.new_levels else ():
+        scope = named.owners.scope_of(fields)
+        if only.new_levels:
+            found.scopes.add(scope or ())
+        if (id := id_of(fields.get(named.own_id or ""))) and id in ids:
+            found.ids.add(id)
+        if (text := _text(mapping, BEFORE, fields)) in sought.get(named.text, ()) and not only.has(scope):
+            found.places[text, *sorted(mapping.scope_of(BEFORE, fields) or ())] += 1
+    return found
+
+
+def _rows_with(whole: Side, sought: Wanted) -> Iterator[Fields]:
+    """Give at least the rows with these values. A store that was asked only for the wave is asked again."""
     source, wanted = whole.source, whole.source.wanted
     if not wanted:
         yield from (row.fields for row in whole)
         return
-    source.wanted = {name: set(filter(None, values))} if name in source.filters else {}
+    source.wanted = sought if sought.keys() <= set(source.filters) else {}
     try:
         yield from (flattened(row.fields) for row in source.rows())
     finally:

@@ -1,9 +1,8 @@
 """Parity between two sides that may have to be read more than once."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from itertools import islice
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
@@ -11,24 +10,21 @@ from memconform.parity.checks.vectors import VECTOR
 from memconform.parity.compare import Compared, compared
 from memconform.parity.comparison import Options
 from memconform.parity.differences import Difference
-from memconform.parity.guesses import ID_NAMES, leaf
-from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideSettings
+from memconform.parity.mapping import AFTER, BEFORE, Pins
 from memconform.parity.opening import OpenSide
 from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
-from memconform.parity.rollout.filtering import NeedsAllRows, let_stores_filter, text_fields
+from memconform.parity.rollout.filtering import NeedsAllRows, StoreFilters, has_ids_in
 from memconform.parity.rollout.live import settled
 from memconform.parity.rollout.repair import Listed
 from memconform.parity.rollout.wave import Only
 from memconform.parity.rollout.where import let_store_filter
 from memconform.parity.sampling import Sampling
 from memconform.parity.searches import SEARCH
-from memconform.parity.values import id_of
 from memconform.parity.waivers import Waiver
 from memconform.stores.places import StoreChanged
-from memconform.stores.source import Source, StoredRow
+from memconform.stores.source import Source
 
-_ROWS_TO_LEARN_FROM = 1000  # beside those of a recheck
 _MOST_IDS = 50_000  # that a store is asked for at once
 
 
@@ -52,44 +48,42 @@ class Reading:
     def _sources(self) -> tuple[Source, Source]:
         return self.sides[BEFORE].source, self.sides[AFTER].source
 
+    def _compared(self, options: Options) -> Compared:
+        return compared(*self._sources, self.pins, self.waivers, options)
+
     def _first(self) -> Compared:
-        before, after = self._sources
+        (before, after), filters = self._sources, StoreFilters(self._sources, self.pins)
         let_store_filter(before, self.pins.before, "before")
         let_store_filter(after, self.pins.after, "after")
         if self.pins.only and not (self.pins.owners or self.pins.owner_table):
-            let_stores_filter(Only.of(self.pins.only, self.pins.moves()), before, after, self.pins)
-        try:
-            return compared(before, after, self.pins, self.waivers, self.options)
-        except NeedsAllRows:
-            before.wanted = after.wanted = {}
-            return compared(before, after, self.pins, self.waivers, self.options)
+            filters.select_wave(Only.of(self.pins.only, self.pins.moves()))
+        with suppress(NeedsAllRows):
+            return self._compared(self.options)
+        filters.clear()
+        return self._compared(self.options)
+
+    def _compared_by_ids(self, ids: frozenset[str], options: Options) -> Compared | None:
+        """None if these rows cannot be judged without reading all the others."""
+        filters = StoreFilters(self._sources, self.pins)
+        if len(ids) <= _MOST_IDS and filters.select_rows(ids):
+            found = self._compared(options)
+            with suppress(NeedsAllRows):
+                if found.mapping and found.has_lone_rows:
+                    filters.confirm_rows(found.mapping)
+                    return found
+            filters.clear()
+        return None
 
     def _rechecked(self, listed: Listed) -> Compared:
-        (before, after), ids = self._sources, listed.ids[BEFORE] | listed.ids[AFTER]
+        ids = listed.ids[BEFORE] | listed.ids[AFTER]
         sampling = replace(
             self.options.sampling, searches=0 if self.options.sampling.searches == 0 else len(ids) or 1
         )
         options = replace(
             self.options, sampling=sampling, listed=listed, sought=listed.ids[BEFORE], expect_rows=None
         )
-        names = _id_fields(before, self.pins.before), _id_fields(after, self.pins.after)
-        texts = text_fields(before, self.pins.before), text_fields(after, self.pins.after)
-        is_whole = listed.scopes or listed.conversations or after.searches_by or self.pins.only
-        found = None
-        if all((*names, *texts)) and not is_whole and len(ids) <= _MOST_IDS:
-            firsts = _values(islice(before.rows(), _ROWS_TO_LEARN_FROM), names[BEFORE])
-            before.wanted = dict.fromkeys(names[BEFORE], ids)
-            # A copy of a listed row may have any id.
-            theirs = _values(before.rows(), texts[BEFORE])
-            for source, id_fields, its_texts in zip((before, after), names, texts, strict=True):
-                source.wanted = dict.fromkeys(id_fields, ids | firsts) | dict.fromkeys(its_texts, theirs)
-            found = compared(before, after, self.pins, self.waivers, options)
-            has_texts = found.mapping and all(
-                named.text in its for named, its in zip(found.mapping.sides, texts, strict=True)
-            )
-            if not (has_texts and _is_by_ids(found, (names[BEFORE], names[AFTER]))):
-                before.wanted, after.wanted, found = {}, {}, None
-        found = found or compared(before, after, self.pins, self.waivers, options)
+        is_whole = listed.scopes or listed.conversations or self._sources[AFTER].searches_by or self.pins.only
+        found = (None if is_whole else self._compared_by_ids(ids, options)) or self._compared(options)
         part = f"a recheck of the {counted(listed.count, 'row')} in {listed.path}, and not of the whole store"
         coverage = replace(found.parity.coverage, part=part)
         return found._replace(
@@ -108,7 +102,8 @@ class Reading:
         with self._opened_again() as (before, after):
             # What a vector or a search shows depends on the other rows.
             can_name = fields.isdisjoint((SEARCH, VECTOR)) and all(row.id for row in rows)
-            if can_name and len(rows) <= _MOST_IDS and _is_by_ids(first, (before.filters, after.filters)):
+            can_filter = all(map(has_ids_in, mapping.sides, (before.filters, after.filters)))
+            if can_name and can_filter and first.has_lone_rows and len(rows) <= _MOST_IDS:
                 ids = first.witnesses.union(id for row in rows for id in (row.id, row.shared_id) if id)
                 for source, named in zip((before, after), mapping.sides, strict=True):
                     source.wanted = dict.fromkeys(filter(None, (named.own_id, named.shared_id)), ids)
@@ -135,22 +130,3 @@ def asking_for_live(change: StoreChanged) -> Parity:
         ("--live",),
     )
     return Parity("the migrated rows", 0, asked=(question,), coverage=Coverage())
-
-
-def _values(rows: Iterable[StoredRow], names: Sequence[str]) -> frozenset[str]:
-    return frozenset(filter(None, (id_of(row.fields.get(name)) for row in rows for name in names)))
-
-
-def _id_fields(source: Source, settings: SideSettings) -> list[str]:
-    """A guess at what to read. `_is_by_ids` says afterwards whether it was enough."""
-    named = {settings.id_field, source.layout.id}
-    return [name for name in source.filters if name in named or leaf(name) in ID_NAMES]
-
-
-def _is_by_ids(found: Compared, fields: tuple[Sequence[str], Sequence[str]]) -> bool:
-    """Whether a row can be judged from the rows that have its id in these fields."""
-    mapping: Mapping | None = found.mapping
-    return bool(mapping and found.parity.coverage.rows_after and found.has_lone_rows) and all(
-        named.shared_id in names and named.own_id in (None, *names)
-        for named, names in zip(mapping.sides if mapping else (), fields, strict=True)
-    )

@@ -13,7 +13,7 @@ from memconform.parity.tables.schema import Schema
 from memconform.parity.tables.table import DumpTable, Unscannable
 from memconform.parity.values import LONGEST_LINE, Fields
 from memconform.parity.workspace import Workspace, path_of
-from memconform.rows.envelopes import ROW_FIELDS, may_be_envelope
+from memconform.rows.export_members import ROW_FIELDS, may_be_envelope
 from memconform.stores.limits import parse_json
 from memconform.stores.row import Parsed
 

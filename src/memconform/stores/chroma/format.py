@@ -1,9 +1,24 @@
 """Chroma's records. The application chose the fields of the owner."""
 
+from collections.abc import Iterator
+from typing import Any
+
+from memconform.base.spool import Spool
+from memconform.base.text import counted
 from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.limits import Misread
+from memconform.stores.row import Parsed
 from memconform.stores.source import Layout
 
 _IN_CHROMA = frozenset({"id", "document", "metadata", "embedding", "uri"})
+# The lists that `get()` gives, each with the field that it fills.
+CHROMA_COLUMNS = {
+    "ids": "id",
+    "documents": "document",
+    "metadatas": "metadata",
+    "embeddings": "embedding",
+    "uris": "uri",
+}
 
 CHROMA = Format(
     "chroma",
@@ -14,3 +29,20 @@ CHROMA = Format(
     json_column="metadata",
     may_hold_mem0=True,
 )
+
+
+def rows_of_columns(members: dict[str, Any]) -> Iterator[Parsed]:
+    """Take the lists out of an answer of `get()`. A row's line is its position in them."""
+    ids, columns = members["ids"], {}
+    if any(isinstance(id, list) for id in ids):
+        raise Misread("this is the answer of Chroma's query(), which is partial; export with get()")
+    for name, field in CHROMA_COLUMNS.items():
+        if (column := members.pop(name, None)) is None:
+            continue
+        if not isinstance(column, list | Spool):
+            raise Misread(f"{name} is no list; turn a NumPy array into one with tolist()")
+        if len(column) != len(ids):
+            raise Misread(f"this export has {counted(len(ids), 'id')}, but {len(column):,} in {name}")
+        columns[field] = column
+    for position, cells in enumerate(zip(*columns.values(), strict=True), start=1):
+        yield Parsed(position, dict(zip(columns, cells, strict=True)), CHROMA.name)

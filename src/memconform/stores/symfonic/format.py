@@ -1,6 +1,6 @@
 """symfonic's rows: entries, its two tables and its HTTP export. Who sees one is the suite's to say."""
 
-from collections.abc import Callable, Set
+from collections.abc import Callable, Iterable, Iterator, Set
 from functools import lru_cache, partial
 from typing import Any
 
@@ -12,7 +12,7 @@ from memconform.stores.declaration import Fields, Format, Spelled, Test, never
 from memconform.stores.entries import EntryOptions
 from memconform.stores.limits import Misread
 from memconform.stores.owners import names_an_owner
-from memconform.stores.row import ENTRIES, EXPORT, NODES, VECTORS, Row, Stored, hidden_flaw, present
+from memconform.stores.row import ENTRIES, EXPORT, NODES, VECTORS, Parsed, Row, Stored, hidden_flaw, present
 from memconform.stores.source import Layout
 from memconform_suite.legacy.visibility import HIDING_MARKS, stored_scope, why_hidden
 
@@ -249,3 +249,13 @@ FORMATS = (
     _format(NODES, _node_parts, "properties", lambda names: "properties" in names or "label" in names),
     _format(EXPORT, _node_parts, None, never),  # its envelope tells
 )
+
+
+def rows_of_export(nodes: Iterable[Parsed], envelope: Fields) -> Iterator[Parsed]:
+    """The HTTP export names its tenant once, possibly after the rows."""
+    version = str(envelope.get("schema_version", "1"))
+    if version.partition(".")[0] != "1":
+        raise Misread(f"the export has schema_version {version[:20]}; only 1.x is known")
+    tenant = {"tenant_id": envelope.get("tenant_id")}
+    for node in nodes:
+        yield Parsed(node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT)
