@@ -141,7 +141,7 @@ def _replacing(path: Path, draft: Path, durable: bool, private: bool) -> Iterato
 
 
 def make_folder(folder: Path, *, private: bool) -> None:
-    """With its parents, to which `Path.mkdir` would not give the mode. Existing ones stay as they are."""
+    """Also make its parents, to which `Path.mkdir` would not give the mode. Existing ones stay."""
     if not folder.is_dir():
         make_folder(folder.parent, private=private)
         folder.mkdir(0o700 if private else 0o777, exist_ok=True)

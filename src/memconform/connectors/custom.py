@@ -11,11 +11,11 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
-from memconform.rows.recognition import as_stored, marked
+from memconform.rows.recognition import format_by_marks, recognise_stored
 from memconform.stores.calls import SearchFailed, awaited, quietly
 from memconform.stores.declaration import Format
 from memconform.stores.places import object_identity
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.source import Layout, Match, Query, Source, StoredRow
 from memconform.stores.values import as_json, as_vector
 from memconform_suite.store_model.visibility import VISIBILITIES, Visibility
@@ -45,7 +45,7 @@ class CustomSource(Source):
             rows = self._each(self._connector.rows(), "rows")
             if (first := next(rows, None)) is None:
                 return
-            format = None if "scope" in first else marked(tuple(first))
+            format = None if "scope" in first else format_by_marks(tuple(first))
             if format and (self._kinds is None or format.layout.namespace):
                 yield from self._in_format(chain([first], rows))
                 return
@@ -58,8 +58,8 @@ class CustomSource(Source):
     def _in_format(self, rows: Iterator[dict[str, Any]]) -> Iterator[StoredRow]:
         """As a dump of them would be read."""
         normalizer = RowNormalizer(RowMapping())
-        parsed = (Parsed(position, as_json(row)) for position, row in enumerate(rows, start=1))
-        for row, format in as_stored(parsed, None, self.name):
+        parsed = (ParsedRow(position, as_json(row)) for position, row in enumerate(rows, start=1))
+        for row, format in recognise_stored(parsed, None, self.name):
             self._format = format
             yield normalizer.row(self.name, row, format)
         layout = normalizer.layout or self.layout
@@ -104,9 +104,9 @@ class CustomSource(Source):
     def _match(self, row: dict[str, Any]) -> Match:
         score = None if "score" in self._names else row.pop("score", None)
         fields = self._fields({name: value for name, value in row.items() if name not in _VECTORS})
-        if self._format and marked(tuple(fields)):  # a hit may also be only an id or a text
-            [(hit, format)] = as_stored([Parsed(1, fields)], None, self.name, after=self._format)
-            fields = format.spell(hit.value)[0]
+        if self._format and format_by_marks(tuple(fields)):  # a hit may also be only an id or a text
+            [(hit, format)] = recognise_stored([ParsedRow(1, fields)], None, self.name, after=self._format)
+            fields = format.normalize(hit.value)[0]
         return Match(fields, None if score is None else float(score))
 
     def _fields(self, row: dict[str, Any]) -> dict[str, Any]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from memconform.imports.expected import count_of
 from memconform.imports.faults import TYPE_NAMES, losses_of, wrong_fields
-from memconform.imports.imported import ORIGIN, Imported
+from memconform.imports.imported import ORIGIN, ImportContents
 from memconform.imports.lines import line_faults
 from memconform.imports.matching import NONE, Matches
 from memconform.imports.order import BY_LISTING, displacements, order_of
@@ -20,10 +20,10 @@ from memconform.source_audit.deciding.source_state import SourceState
 THE_LISTING = "the listing"
 
 
-class Comparison:
+class ImportComparison:
     """Call `run`, then read what it found."""
 
-    def __init__(self, imported: Imported, sources: Mapping[str, SourceState], raws: Raws) -> None:
+    def __init__(self, imported: ImportContents, sources: Mapping[str, SourceState], raws: Raws) -> None:
         self._imported, self._raws = imported, raws
         self._sources = {source: held for source, held in sources.items() if source not in imported.identical}
         self._strays = Strays(imported.record)

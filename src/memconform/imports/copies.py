@@ -10,7 +10,7 @@ from memconform.scan.transcripts import find_transcripts
 from memconform.source_audit.deciding.classification import PREVIEW_ONLY, VECTOR_ONLY
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.observation_list import read_observations
-from memconform.source_audit.reading.observation import Submitted
+from memconform.source_audit.reading.observation import UncheckedObservation
 
 
 @dataclass(frozen=True)
@@ -31,7 +31,7 @@ def copies_in_list(path: Path, *, allow_outside: bool) -> Copies:
     )
 
 
-def raws_in_list(listed: Sequence[Submitted]) -> Raws:
+def raws_in_list(listed: Sequence[UncheckedObservation]) -> Raws:
     return {item.source: [item.raw, *item.other_raws] for item in listed if item.raw is not None}
 
 

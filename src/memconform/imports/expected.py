@@ -13,7 +13,7 @@ DETAILS = ("type", "tools", "timestamp")
 
 
 def entries_of(held: SourceState) -> Entries:
-    """Those that `export` writes, as far as the record has them."""
+    """Return the entries that `export` writes, as far as the record has them."""
     return held.entries if held.contents is None or held.contents.rows is None else held.contents.rows
 
 

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.imports.rivals import Rivals
+from memconform.imports.rivals import RivalFields
 from memconform.imports.spec import ImportSpec
 from memconform.parity.private_names import with_text_as
 from memconform.parity.questions import Question
@@ -40,7 +40,7 @@ class FieldFinder:
         self._seen: dict[str, None] = {}
         self._columns: set[str] | None = None  # the fields at the top of every row
         self._unmet = set(spec.ignore_field)
-        self._rivals = Rivals()
+        self._rivals = RivalFields()
         self._used: dict[str, dict[str, None]] = {role: {} for role in _USUAL_NAMES}
         self.sample: list[
             tuple[str, Fields]
@@ -119,7 +119,7 @@ class FieldFinder:
             path
             for path in kept
             if path not in (*paths.values(), *layout.stamps, *layout.fills_in, layout.id)
-            and not layout.keeps_books_in(path)
+            and not layout.is_bookkeeping(path)
             and path.rpartition(".")[2] not in ("format", "version")  # of the export
         ]
         self._shapes[shape] = paths, spare

@@ -9,12 +9,12 @@ from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.keeping.state import State
 
 
-class Gone(NamedTuple):
+class MissingRaws(NamedTuple):
     fates: dict[str, str]  # what became of each raw, by source
     rewritten: set[str]  # the sources whose new raw a run would hold instead
 
 
-def certified_raws_gone(record: State, raws: Raws, observations: Mapping[str, object]) -> Gone:
+def certified_raws_gone(record: State, raws: Raws, observations: Mapping[str, object]) -> MissingRaws:
     before = {held.classification["source"]: held for held in record.sources if _was_certified(held)}
     fates = {
         source: "its file no longer holds the certified bytes"
@@ -34,7 +34,7 @@ def certified_raws_gone(record: State, raws: Raws, observations: Mapping[str, ob
         else:
             fates[source] = "its file was rewritten; if that was meant, record it with `audit scan` or `run`"
             rewritten.add(source)
-    return Gone(fates, rewritten)
+    return MissingRaws(fates, rewritten)
 
 
 def _was_certified(held: SourceState) -> bool:

@@ -30,7 +30,7 @@ _ROW = np.dtype(
 _PACKED = struct.Struct("=40sQqqqdB")
 
 
-class Rows:
+class SessionRows:
     """One source's rows, in the order in which they came."""
 
     def __init__(self, ids: PrivateIds) -> None:
@@ -57,7 +57,7 @@ class Rows:
         return self._ids.shown(uuid) or None
 
     def spellings(self) -> list[bytes]:
-        """Of each row, the position or else the time, if that is a text."""
+        """Return each row's position, or else its time, where the store holds that as text."""
         return bytes(self._spellings).split(b"\0")[:-1]
 
     def line(self, at: int) -> int | None:
@@ -65,7 +65,7 @@ class Rows:
 
 
 @dataclass
-class Imported:
+class ImportContents:
     """`record` is the audit's, by source."""
 
     name: str
@@ -86,7 +86,7 @@ class Imported:
 
     def __post_init__(self) -> None:
         self.ids = PrivateIds(self.record)
-        self._rows = defaultdict[str, Rows](lambda: Rows(self.ids))
+        self._rows = defaultdict[str, SessionRows](lambda: SessionRows(self.ids))
 
     def add(
         self,
@@ -109,8 +109,8 @@ class Imported:
         self.lossless_rows[source] += 1
         self.first_lossless.setdefault(source, (uuid, line))
 
-    def rows_of(self, source: str) -> Rows:
-        return self._rows.get(source) or Rows(self.ids)
+    def rows_of(self, source: str) -> SessionRows:
+        return self._rows.get(source) or SessionRows(self.ids)
 
     def compares(self, role: str) -> bool:
         has_it = role in self.fields if self.lines is None else role not in (*ORIGIN, "order")

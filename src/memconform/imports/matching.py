@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from memconform.imports.expected import DETAILS, columns_of
-from memconform.imports.imported import Imported
+from memconform.imports.imported import ImportContents
 from memconform.imports.pairing import Keys, Numbers, Pairs, combined, keys_in
 from memconform.imports.result import Fault
 from memconform.source_audit.deciding.source_state import SourceState
@@ -18,7 +18,7 @@ NONE = np.uint64(ABSENT)
 class Matches:
     """Entries are given by their number in the source, and rows by their place in its listing."""
 
-    def __init__(self, held: SourceState, imported: Imported) -> None:
+    def __init__(self, held: SourceState, imported: ImportContents) -> None:
         self.held, self.source = held, held.classification["source"]
         self.rows = imported.rows_of(self.source)
         table = self.rows.table
@@ -48,7 +48,7 @@ class Matches:
         self.pairs = Pairs(len(self.wanted["uuid"]), self.sequence[~is_other[self.sequence]])
 
     @classmethod
-    def of(cls, held: SourceState, imported: Imported) -> "Matches":
+    def of(cls, held: SourceState, imported: ImportContents) -> "Matches":
         matches = cls(held, imported)
         for names, among in matches._ways_to_pair():
             if not (len(matches.pairs.left) and len(matches.pairs.absent)):
@@ -57,7 +57,7 @@ class Matches:
         return matches
 
     def keys(self, *names: str) -> tuple[Keys, Keys]:
-        """Of the entries, and of the rows."""
+        """Return the keys of the entries, and those of the rows."""
         return combined(self.wanted[name] for name in names), combined(self.offered[name] for name in names)
 
     def differing(self, name: str) -> Numbers:

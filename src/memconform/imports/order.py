@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from memconform.imports.imported import Imported
+from memconform.imports.imported import ImportContents
 from memconform.imports.matching import NONE, Matches
 from memconform.imports.pairing import Keys, Numbers
 from memconform.parity.conversations.order import SORTED_AS_TEXT, Disorder, Message, disorder
@@ -31,7 +31,7 @@ class Order:
     may_be_misread: bool = False  # it is right, unless the store sorts the field as text
 
 
-def order_of(matches: Matches, imported: Imported) -> Order:
+def order_of(matches: Matches, imported: ImportContents) -> Order:
     numbers = matches.pairs.present
     if len(numbers) < 2:
         return Order()
@@ -61,7 +61,7 @@ def order_of(matches: Matches, imported: Imported) -> Order:
     return _as_text(Order(BY_TIME), matches, imported, keys, numbers)
 
 
-def _as_text(right: Order, matches: Matches, imported: Imported, keys: Keys, served: Numbers) -> Order:
+def _as_text(right: Order, matches: Matches, imported: ImportContents, keys: Keys, served: Numbers) -> Order:
     """`served` is in order by the field's meaning. A store that holds it as text goes by its spelling."""
     if not imported.as_text:
         return right

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 
 from memconform.base.text import counted
-from memconform.imports.comparing import Comparison
+from memconform.imports.comparing import ImportComparison
 from memconform.imports.expected import DETAILS, columns_of, count_of, is_of_no_provider
 from memconform.imports.faults import TYPE_NAMES
-from memconform.imports.imported import ORIGIN, Imported
+from memconform.imports.imported import ORIGIN, ImportContents
 from memconform.imports.matching import NONE
 from memconform.imports.result import some_sources
 from memconform.imports.strays import Stray
@@ -30,7 +30,7 @@ _WITHOUT = {
 
 
 def questions_about(
-    imported: Imported, sources: Mapping[str, SourceState], found: Comparison
+    imported: ImportContents, sources: Mapping[str, SourceState], found: ImportComparison
 ) -> Iterator[Asked]:
     asked = [
         *((question, None) for question in (*imported.questions, *_lacking_fields(imported, sources))),
@@ -41,7 +41,7 @@ def questions_about(
     return (each for each in asked if each[0].flags not in answered)
 
 
-def about_type_names(imported: Imported, types: set[tuple[int, int]]) -> Question | None:
+def about_type_names(imported: ImportContents, types: set[tuple[int, int]]) -> Question | None:
     """If the import has a word of its own for some types, and is otherwise right about them."""
     words = sorted(imported.own_types)
     own = dict(zip(digests_in(column_of(words)), words, strict=True))
@@ -55,7 +55,7 @@ def about_type_names(imported: Imported, types: set[tuple[int, int]]) -> Questio
     return Question(f"In the field {imported.fields['type']}, does {listed}?", flags)
 
 
-def _lacking_fields(imported: Imported, sources: Mapping[str, SourceState]) -> Iterator[Question]:
+def _lacking_fields(imported: ImportContents, sources: Mapping[str, SourceState]) -> Iterator[Question]:
     present = [held for source, held in sources.items() if imported.counts[source]]
     for role in ("uuid", *DETAILS, *ORIGIN) if imported.lines is None else ():
         if role in imported.fields or role in imported.spec.ignore:
@@ -69,7 +69,7 @@ def _lacking_fields(imported: Imported, sources: Mapping[str, SourceState]) -> I
                 yield Question(question, ("--ignore", role))
 
 
-def _about_the_record(imported: Imported, sources: Mapping[str, SourceState]) -> Iterator[Asked]:
+def _about_the_record(imported: ImportContents, sources: Mapping[str, SourceState]) -> Iterator[Asked]:
     old = [
         source
         for source, held in sources.items()
@@ -103,7 +103,7 @@ def _about_the_record(imported: Imported, sources: Mapping[str, SourceState]) ->
         yield Question(question, ("--ignore", "unread-lines")), partly
 
 
-def _about_the_rows(imported: Imported, found: Comparison) -> Iterator[Asked]:
+def _about_the_rows(imported: ImportContents, found: ImportComparison) -> Iterator[Asked]:
     for why in Counter(found.unordered.values()):
         sources = [source for source, its in found.unordered.items() if its == why]
         question = f"The order of {some_sources(sources)} cannot be told: {why}. May it go unchecked?"

@@ -43,7 +43,7 @@ def has_grown(held: SourceState, raws: Sequence[Raw]) -> bool:
 
 
 def filled_in(held: SourceState, raws: Sequence[Raw]) -> SourceState:
-    """With what an earlier release did not keep of a raw, if that is still there and reads as it did."""
+    """Add what an earlier release did not record, if the raw is still there and reads as it did."""
     for raw in raws if held.contents is None else ():
         audited, limits = AuditedBytes(held, raw), LegacyLimits(preview_chars=held.basis.preview_chars)
         transcript = read_transcript(audited, limits, None)

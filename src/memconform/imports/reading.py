@@ -15,7 +15,7 @@ from memconform.base.progress import Progress
 from memconform.base.text import counted
 from memconform.imports.expected import DETAILS, columns_of, origin_of, wrong_origin
 from memconform.imports.fields import FieldFinder, as_names, as_number, as_text
-from memconform.imports.imported import ORIGIN, Imported
+from memconform.imports.imported import ORIGIN, ImportContents
 from memconform.imports.namespaces import SessionNamespaces
 from memconform.imports.raws import Raws, filled_in
 from memconform.imports.result import some_sources
@@ -43,7 +43,9 @@ _MOST_TYPES = 20
 _ROWS_BETWEEN_PROGRESS = 1000
 
 
-def read_import(spec: ImportSpec, sources: Sequence[SourceState], raws: Raws, progress: Progress) -> Imported:
+def read_import(
+    spec: ImportSpec, sources: Sequence[SourceState], raws: Raws, progress: Progress
+) -> ImportContents:
     record = {held.classification["source"]: held for held in sources}
     record = {source: filled_in(held, raws.get(source, ())) for source, held in record.items()}
     names = spec.names
@@ -52,7 +54,9 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], raws: Raws, pr
         if row_files := _files_of_rows(folder):
             names = row_files
         elif (files := _transcripts_in(folder, spec, progress)) is not None:
-            return _read_transcripts(files, Imported(names[0], record, spec, not spec.unordered), progress)
+            return _read_transcripts(
+                files, ImportContents(names[0], record, spec, not spec.unordered), progress
+            )
     with open_source(names, RowMapping(null=spec.null)) as source:
         if isinstance(source, StoreSnapshot):
             raise InputError(f"{source.name} is a snapshot, which holds no text; give the store itself")
@@ -61,8 +65,8 @@ def read_import(spec: ImportSpec, sources: Sequence[SourceState], raws: Raws, pr
 
 def _read_rows(
     source: Source, spec: ImportSpec, record: Mapping[str, SourceState], progress: Progress
-) -> Imported:
-    imported, finder, hidden = Imported(source.name, record, spec), FieldFinder(spec), Counter[str]()
+) -> ImportContents:
+    imported, finder, hidden = ImportContents(source.name, record, spec), FieldFinder(spec), Counter[str]()
     types, wrong = spec.types, lru_cache(1024)(lambda name, origin: wrong_origin(record[name], origin))
     namespaces = SessionNamespaces(record)
     for count, row in enumerate(source.rows(), 1):
@@ -159,7 +163,7 @@ def _transcripts_in(folder: Path, spec: ImportSpec, progress: Progress) -> Trans
     return files
 
 
-def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress) -> Imported:
+def _read_transcripts(files: Transcripts, imported: ImportContents, progress: Progress) -> ImportContents:
     # A record may know a set-aside copy as a source of its own.
     sessions = {name: raws for name, raws in files.by_source().items() if name in imported.record}
     sessions = {**files.sessions, **sessions}
@@ -190,7 +194,7 @@ def _read_transcripts(files: Transcripts, imported: Imported, progress: Progress
     return imported
 
 
-def _read_transcript(path: str, source: str, imported: Imported) -> Column:
+def _read_transcript(path: str, source: str, imported: ImportContents) -> Column:
     """Adds its entries, and returns its lines."""
 
     def add(entries: list[Entry]) -> None:

@@ -17,7 +17,7 @@ _ROLES = ("text", "type", "timestamp", "source", "uuid")
 _SAMPLE = 1000  # rows in which a field may show that it is like a role
 
 
-class Rivals:
+class RivalFields:
     def __init__(self) -> None:
         self._rows = Counter[str]()  # that have a value for each role
         self._equal = Counter[tuple[str, str]]()  # in how many of them, by path and role

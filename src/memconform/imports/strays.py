@@ -7,7 +7,7 @@ from itertools import chain
 from msgspec import Struct
 
 from memconform.imports.expected import entries_of
-from memconform.imports.imported import Rows
+from memconform.imports.imported import SessionRows
 from memconform.imports.result import Fault
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.reading.digests import ABSENT, digests_in, pairs_in
@@ -21,13 +21,13 @@ class Stray(Struct, frozen=True, gc=False):
 
 
 class Strays:
-    """Those that turn out to be another source's entries are taken out, and become faults."""
+    """Collects them. A row that is another source's entry is taken out, and becomes a fault."""
 
     def __init__(self, record: Mapping[str, SourceState]) -> None:
         self._record = record
         self._found: defaultdict[tuple[int, int], list[Stray]] = defaultdict(list)
 
-    def add(self, source: str, rows: Rows, at: int, *, is_last: bool = False) -> None:
+    def add(self, source: str, rows: SessionRows, at: int, *, is_last: bool = False) -> None:
         row = rows.table[at]
         self._found[int(row["uuid"]), int(row["text"])].append(
             Stray(source, rows.uuid(at), rows.line(at), is_last)

@@ -3,9 +3,9 @@
 from collections.abc import Iterator, Mapping
 
 from memconform.base.errors import InputError
-from memconform.imports.comparing import THE_LISTING, Comparison
+from memconform.imports.comparing import THE_LISTING, ImportComparison
 from memconform.imports.expected import count_of
-from memconform.imports.imported import Imported
+from memconform.imports.imported import ImportContents
 from memconform.imports.questions import about_type_names, questions_about
 from memconform.imports.raws import Raws
 from memconform.imports.result import LOSSES, Fault, Verification, some_sources
@@ -13,7 +13,7 @@ from memconform.parity.conversations.order import SORTED_AS_TEXT
 from memconform.source_audit.deciding.source_state import SourceState
 
 
-def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verification:
+def verify(imported: ImportContents, raws: Raws, accepted: Mapping[str, str]) -> Verification:
     """The record is enough for a verdict. `raws` let a fault be told more exactly."""
     record, spec = imported.record, imported.spec
     if unknown := [name for name in spec.ignore_source if name not in record and name not in imported.counts]:
@@ -26,7 +26,7 @@ def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verif
         if source not in spec.ignore_source
         and held.classification["class"].replace("_", "-") not in spec.ignore
     }
-    found = Comparison(imported, sources, raws)
+    found = ImportComparison(imported, sources, raws)
     found.run()
     faults, asked = found.faults, list(questions_about(imported, sources, found))
     if renaming := about_type_names(imported, found.types):
@@ -76,7 +76,7 @@ def verify(imported: Imported, raws: Raws, accepted: Mapping[str, str]) -> Verif
 
 
 def _notes(
-    imported: Imported, sources: Mapping[str, SourceState], faults: list[Fault], found: Comparison
+    imported: ImportContents, sources: Mapping[str, SourceState], faults: list[Fault], found: ImportComparison
 ) -> Iterator[str]:
     groups = {
         "not compared: the queued prompts, which are no entries, of {}": [
@@ -100,7 +100,9 @@ def _notes(
         yield "to leave out the sessions with no raw, give --ignore preview-only and --ignore vector-only"
 
 
-def _false_labels(imported: Imported, certified: set[str], accepted_losses: set[str]) -> Iterator[Fault]:
+def _false_labels(
+    imported: ImportContents, certified: set[str], accepted_losses: set[str]
+) -> Iterator[Fault]:
     for source, count in imported.lossless_rows.items():
         if source in accepted_losses:
             why = "a loss in this source is accepted, so it is not whole"

@@ -2,7 +2,7 @@
 
 from memconform.parity.compare import parity_after, parity_between
 from memconform.parity.opening import open_source
-from memconform.parity.through import parity_through
+from memconform.parity.through_adapter import parity_through
 from memconform.parity.waivers import read_waivers
 
 __all__ = [

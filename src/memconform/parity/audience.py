@@ -19,7 +19,7 @@ _OUTSIDERS: tuple[Scope, ...] = ((("tenant", "anyone"),), (("tenant", "anyone-el
 
 
 @dataclass(frozen=True)
-class Model:
+class VisibilityModel:
     visibility: Visibility
     order: tuple[str, ...] = ()  # of the kinds, where the store fixes it
     filters: frozenset[str] = frozenset()  # kinds that are tags, whatever the visibility
@@ -49,7 +49,7 @@ def _two_roots(scopes: Iterable[Scope]) -> list[Scope]:
 class Audience:
     def __init__(
         self,
-        models: tuple[Model, Model],
+        models: tuple[VisibilityModel, VisibilityModel],
         scopes: tuple[Collection[Scope], Collection[Scope]],
         listed: Iterable[Iterable[str]] = (),
         may_be_new: Callable[[str], bool] = lambda kind: True,
@@ -109,7 +109,7 @@ class Audience:
             query for query in self.seeing(old, self.before, self.after) if not self.after.sees(query, new)
         )
 
-    def seeing(self, scope: Scope | None, model: Model, other: Model) -> Iterator[Scope]:
+    def seeing(self, scope: Scope | None, model: VisibilityModel, other: VisibilityModel) -> Iterator[Scope]:
         """Queries that see a row. If the other side hides it from any query, one such is among them."""
         if scope is None:
             return

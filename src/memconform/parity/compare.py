@@ -15,11 +15,11 @@ from memconform.parity.checks.listing import require_rows
 from memconform.parity.checks.presence import left_behind
 from memconform.parity.checks.search.check import SearchCheck
 from memconform.parity.checks.visibility import unexplained_levels
-from memconform.parity.comparison import Comparison, Options, paired
+from memconform.parity.comparison import Comparison, Options, pair_sides
 from memconform.parity.guesses import MOST_MATCHES
 from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
-from memconform.parity.learning import learned_mapping
+from memconform.parity.learning import learn_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
 from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
@@ -27,8 +27,8 @@ from memconform.parity.private_names import names_kept_from_errors, renamed_pins
 from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.rollout.moves import OwnerMoves
-from memconform.parity.rollout.only import keep_only
-from memconform.parity.rollout.wave import Only
+from memconform.parity.rollout.wave import Wave
+from memconform.parity.rollout.wave_rows import keep_wave
 from memconform.parity.rollout.where import keep_where, with_filters_aside
 from memconform.parity.sampling import Sampling
 from memconform.parity.side import Side
@@ -63,30 +63,30 @@ def parity_between(
 ) -> Parity:
     """`jobs` is the number of cores to use; by default, all."""
     options = Options(sampling or Sampling(), expect_rows, show_values, progress)
-    return compared(before, after, pins or Pins(), waivers, options, jobs).parity
+    return compare_sources(before, after, pins or Pins(), waivers, options, jobs).parity
 
 
-class Compared(NamedTuple):
+class ComparisonResult(NamedTuple):
     """A verdict, and what another reading of some rows needs."""
 
     parity: Parity
     mapping: Mapping | None = None
-    witnesses: frozenset[str] = frozenset()  # the ids of rows that show every field and shape of owner
-    has_lone_rows: bool = False  # both sides have rows, and no link or order ties one to another
+    sampled_ids: frozenset[str] = frozenset()  # the ids of rows that show every field and shape of owner
+    has_independent_rows: bool = False  # both sides have rows, and no link or order ties one to another
     lacking_text: frozenset[str] = frozenset()  # the sides whose rows all lack the mapping's text field
 
 
 @collecting_seldom()
-def compared(
+def compare_sources(
     before: Source,
     after: Source,
     known: Pins | Mapping,
     waivers: Sequence[Waiver],
     options: Options,
     jobs: int | None = None,
-) -> Compared:
+) -> ComparisonResult:
     """What is not `known` of the mapping is learned."""
-    _require_two(before, after)
+    _require_distinct_stores(before, after)
     if isinstance(after, StoreSnapshot):
         raise InputError(f"{after.file} is a snapshot, which holds no text; it can only be the rows before")
     with open_workspace(jobs) as workspace:
@@ -96,30 +96,32 @@ def compared(
         )
         if asked := load_sides(old, new, known):
             route = f"the migrated rows in {after.name}"
-            return Compared(Parity(route, 0, asked=asked, coverage=Coverage(before.name)))
-        _require_two(before, after)  # some stores tell who they are only once they are read
+            return ComparisonResult(Parity(route, 0, asked=asked, coverage=Coverage(before.name)))
+        _require_distinct_stores(before, after)  # some stores tell who they are only once they are read
         take_vector_fields(old, new)
         with names_kept_from_errors(old, new):
             mapping = _mapping_of_part(old, new, known)
         require_rows(before.name, len(old), options.expect_rows)
-        comparison = paired((before, after), (old, new), mapping, _seeking(options, old, mapping))
-        parity = _judged(comparison, waivers)
+        comparison = pair_sides(
+            (before, after), (old, new), mapping, _with_required_searches(options, old, mapping)
+        )
+        parity = _run_checks(comparison, waivers)
         old.require_unchanged()
         new.require_unchanged()
-        witnesses = frozenset(
+        sampled_ids = frozenset(
             filter(None, (id_of(row.get(mapping.before.own_id or "")) for row in old.sample))
         )
         are_tied = comparison.order.is_compared or any(pair.link for pair in mapping.fields)
-        has_lone_rows = len(new) > 0 and not are_tied
+        has_independent_rows = len(new) > 0 and not are_tied
         lacking_text = frozenset(
             side.word
             for side, named in zip((old, new), mapping.sides, strict=True)
             if len(side) and named.text not in side.names
         )
-        return Compared(parity, mapping, witnesses, has_lone_rows, lacking_text)
+        return ComparisonResult(parity, mapping, sampled_ids, has_independent_rows, lacking_text)
 
 
-def _seeking(options: Options, old: Side, mapping: Mapping) -> Options:
+def _with_required_searches(options: Options, old: Side, mapping: Mapping) -> Options:
     if not (options.sought and (name := mapping.before.own_id)):
         return options
     rows = old.rows_holding(options.sought, MOST_MATCHES, len(old), only=name)
@@ -145,7 +147,7 @@ def _mapping_of_part(old: Side, new: Side, known: Pins | Mapping) -> Mapping:
 
     if not pins.only or (isinstance(known, Mapping) and old.source.wanted):
         return learn()
-    asked, links = keep_only(Only.of(pins.only, moves), old, new, pins, learn)
+    asked, links = keep_wave(Wave.of(pins.only, moves), old, new, pins, learn)
     mapping = learn(
         Pins(before=SideSettings(ignore=tuple(links)), after=SideSettings(ignore=tuple(links.values())))
     )
@@ -161,7 +163,7 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping, moves: OwnerMoves) -> 
         return surveyed_mapping((old, new), lambda: known)
     if not isinstance(snapshot := old.source, StoreSnapshot):
         return surveyed_mapping(
-            (old, new), lambda: learned_mapping(old, new, with_real_names(known, (old, new)), moves)
+            (old, new), lambda: learn_mapping(old, new, with_real_names(known, (old, new)), moves)
         )
     new.survey()
     if snapshot.recognise_ids(new):
@@ -172,15 +174,15 @@ def _mapping(old: Side, new: Side, known: Pins | Mapping, moves: OwnerMoves) -> 
         snapshot.owner_ids = owner_ids
         old.load()
         old.survey()
-    return learned_mapping(old, new, pins, moves, snapshot.seal)
+    return learn_mapping(old, new, pins, moves, snapshot.hasher)
 
 
-def _require_two(before: Source, after: Source) -> None:
+def _require_distinct_stores(before: Source, after: Source) -> None:
     if before.identities & after.identities:
         raise InputError(f"before and after are the same store, so nothing was checked: {after.name}")
 
 
-def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
+def _run_checks(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
     (before, after), mapping, served = comparison.sources, comparison.mapping, comparison.served[BEFORE]
     privacy = _privacy(comparison)
     checks = [check(comparison) for check in CHECKS]
@@ -221,12 +223,12 @@ def _judged(comparison: Comparison, waivers: Sequence[Waiver]) -> Parity:
             part=f"only {', '.join(mapping.pins.only)}" if mapping.pins.only else None,
         ),
     )
-    return _reworded(parity, privacy.phrase)
+    return _with_private_names(parity, privacy.phrase)
 
 
 def _privacy(comparison: Comparison) -> Privacy:
     mapping, sides = comparison.mapping, (comparison.before, comparison.after)
-    as_texts = {id: mapping.seal(id) for id in comparison.scopes.ids}
+    as_texts = {id: mapping.hasher(id) for id in comparison.scopes.ids}
     keyed = list(zip(sides, TABLES, (side.text for side in mapping.sides), strict=True))
     owners = [
         *owners_that_are_texts(comparison.workspace, as_texts, TABLES),
@@ -235,7 +237,7 @@ def _privacy(comparison: Comparison) -> Privacy:
     return Privacy(owners, sides, show_values=comparison.options.show_values)
 
 
-def _reworded(parity: Parity, shown: Callable[[str], str]) -> Parity:
+def _with_private_names(parity: Parity, shown: Callable[[str], str]) -> Parity:
     """Wherever it may name a field, apart from the differences."""
     coverage = dataclasses.replace(
         parity.coverage,

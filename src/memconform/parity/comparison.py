@@ -11,7 +11,7 @@ from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
 from memconform.parity.audience import Audience
 from memconform.parity.causes import Cause
-from memconform.parity.conversations.findings import Findings, order_findings
+from memconform.parity.conversations.findings import OrderFindings, order_findings
 from memconform.parity.conversations.plan import OrderPlan
 from memconform.parity.conversations.turns import read_structure
 from memconform.parity.differences import Difference, Kind
@@ -21,12 +21,12 @@ from memconform.parity.pairing import pair_rows
 from memconform.parity.privacy import TextAsId, repeats_text
 from memconform.parity.questions import flag
 from memconform.parity.rollout.names import RowNames
-from memconform.parity.rollout.repair import Listed
+from memconform.parity.rollout.repair import RepairList
 from memconform.parity.sampling import Sampling
 from memconform.parity.scope_table import ScopeTable
 from memconform.parity.scopes import kinds_of
 from memconform.parity.side import Side
-from memconform.parity.values import id_of, sealed_length
+from memconform.parity.values import hashed_length, id_of
 from memconform.parity.workspace import Workspace
 from memconform.stores.source import Scope, Source, StoredRow
 
@@ -38,7 +38,7 @@ class Options:
     show_values: bool = False
     progress: Progress = no_progress
     names_rows: bool = False  # in each difference, for a repair list or another reading
-    listed: Listed | None = None  # only differences of these rows count
+    listed: RepairList | None = None  # only differences of these rows count
     sought: frozenset[str] = frozenset()  # the ids of rows before that a sample of searches must have
 
 
@@ -71,7 +71,7 @@ class Comparison:
         )
 
     @cached_property
-    def order_findings(self) -> Findings:
+    def order_findings(self) -> OrderFindings:
         return order_findings(self.order, self.before, self.after)
 
     def served_at(self, side: int, row: StoredRow) -> Scope | None:
@@ -97,7 +97,7 @@ class Comparison:
         side = AFTER if kind == "extra" else BEFORE
         text = row.fields.get(self.mapping.sides[side].text)
         old, new = values or ((text, None) if side == BEFORE else (None, text))
-        if isinstance(old, str) and sealed_length(old) is not None:
+        if isinstance(old, str) and hashed_length(old) is not None:
             old = "(a snapshot holds only its digest)"
         return Difference(
             kind,
@@ -125,7 +125,7 @@ class Comparison:
         return self.before.is_part or self.after.is_part
 
 
-def paired(
+def pair_sides(
     sources: tuple[Source, Source], sides: tuple[Side, Side], mapping: Mapping, options: Options
 ) -> Comparison:
     workspace = sides[BEFORE].workspace

@@ -20,11 +20,11 @@ MEANINGS: Final[dict[Kind, str]] = {
 }
 
 
-def told(kind: Kind, count: int) -> str:
+def describe_count(kind: Kind, count: int) -> str:
     return f"{counted(count, 'conversation')} {kind}" if kind == "reordered" else f"{count:,} {kind}"
 
 
-class Drawn(NamedTuple):
+class DrawnMessage(NamedTuple):
     """A message in the picture of a conversation. Places count from 1."""
 
     was: int
@@ -36,7 +36,7 @@ class Conversation(msgspec.Struct, frozen=True, gc=False):
     name: Scope  # each field that names it, with its value
     message: int | None = None  # the first that is wrong, by its place before
     messages: int | None = None
-    drawn: tuple[Drawn, ...] = ()  # only of the first few conversations, and not all of a long one
+    drawn: tuple[DrawnMessage, ...] = ()  # only of the first few conversations, and not all of a long one
 
     def to_json(self) -> dict[str, Any]:
         return {"name": list(map(list, self.name)), "message": self.message, "messages": self.messages}

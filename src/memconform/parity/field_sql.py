@@ -72,11 +72,11 @@ def _term(pair: FieldPair, column: Column, name: str, sides: tuple[Side, ...], a
     if _is_converted(pair, sides) and column.microseconds:
         return f"if({column.microseconds} IS NULL, 0, hash(hash({salt}, {column.microseconds})))"
     cell, is_text = _without_blanks(column, pair, sides[at], name), column.kind == "text"
-    if is_text and pair.spelling.untyped[at]:  # a cell of CSV may stand for a value of any type
+    if is_text and pair.comparer.untyped[at]:  # a cell of CSV may stand for a value of any type
         is_text = all(other.kind == "text" for other in _columns(pair, sides, 1 - at))
-    elif not is_text and not pair.spelling.has_booleans:
+    elif not is_text and not pair.comparer.has_booleans:
         cell = f"CASE {cell} WHEN 'true' THEN '1' WHEN 'false' THEN '0' ELSE {cell} END"
-    its_salt = salt + at * pair.spelling.has_two_units
+    its_salt = salt + at * pair.comparer.has_two_units
     term = f"if({cell} IS NULL, 0, hash(hash({its_salt}, {is_text}, digest({cell}))))"
     return f"coalesce({_of_time(column, pair, at, salt)}, {term})" if _is_converted(pair, sides) else term
 
@@ -87,7 +87,7 @@ def _columns(pair: FieldPair, sides: tuple[Side, ...], at: int) -> list[Column]:
 
 
 def _part(name: str, side: Side, schema: Schema) -> Column | None:
-    """Of a namespace. One that is no text is spelled as no text of the other side is."""
+    """Return SQL for a part of a namespace. A part that is not text matches nothing."""
     found = _PART.fullmatch(name)
     if not (found and found[1] == side.layout.namespace and (column := schema.columns.get(found[1]))):
         return None
@@ -103,7 +103,7 @@ def _part(name: str, side: Side, schema: Schema) -> Column | None:
 def _without_blanks(column: Column, pair: FieldPair, side: Side, name: str) -> str:
     """NULL also for the values that the pair takes for none, as far as the sample shows them."""
     if pair.default is None and not pair.hides:
-        return f"nullif({column.sql}, '')" if any(pair.spelling.untyped) else column.sql
+        return f"nullif({column.sql}, '')" if any(pair.comparer.untyped) else column.sql
     values = (row[name] for row in side.sample if row.get(name) is not None)
     of_its_kind = (value for value in values if (type(value) is str) == (column.kind == "text"))
     spelled = {v if type(v) is str else json.dumps(v) for v in of_its_kind if pair.value(v) is None}
@@ -114,14 +114,14 @@ def _without_blanks(column: Column, pair: FieldPair, side: Side, name: str) -> s
 def _is_converted(pair: FieldPair, sides: tuple[Side, ...]) -> bool:
     """To microseconds: if the sides spell their times in two ways, or if a file holds them so."""
     is_native = any(column.microseconds for at in (0, 1) for column in _columns(pair, sides, at))
-    return pair.spelling.is_time and not pair.hides and (pair.is_respelled or is_native)
+    return pair.comparer.is_time and not pair.hides and (pair.is_respelled or is_native)
 
 
 def _of_time(column: Column, pair: FieldPair, at: int, salt: int) -> str:
     """NULL for what is no time, or not surely one."""
     ways = {_TIME: "epoch_us(try_cast({} AS TIMESTAMPTZ))"} if column.kind == "text" else {}
-    if column.kind != "text" or pair.spelling.untyped[at]:
-        ways |= _UNIX_TIMES.get(pair.spelling.units[at], {})
+    if column.kind != "text" or pair.comparer.untyped[at]:
+        ways |= _UNIX_TIMES.get(pair.comparer.units[at], {})
     cases = " ".join(
         f"WHEN regexp_full_match({column.sql}, '{form}') THEN {way.format(column.sql)}"
         for form, way in ways.items()

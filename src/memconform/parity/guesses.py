@@ -66,14 +66,14 @@ CUTOFF_SHARE = 0.75  # of the searches with few results, which one cutoff by sco
 IN_ORDER_SHARE = 0.9  # of the searches, whose hits must be in the order of their vectors to measure a recall
 
 
-def squashed(name: str) -> str:
+def normalize_name(name: str) -> str:
     return re.sub(r"[\W_]", "", name).casefold() or name
 
 
 @lru_cache(maxsize=1 << 16)
 def leaf(name: str) -> str:
     """`metadata.created_at` and `createdAt` have one leaf."""
-    return squashed(name.rpartition(".")[2])
+    return normalize_name(name.rpartition(".")[2])
 
 
 def words_of(name: str) -> set[str]:
@@ -92,7 +92,9 @@ def names_an_editor(name: str) -> bool:
 
 def may_hide(word: str) -> bool:
     """Whether a namespace with this word may be where an application puts what it no longer serves."""
-    return not _GONE.isdisjoint(squashed(word) + ending for ending in ("", "d", "ed")) or is_kept_copy(word)
+    return not _GONE.isdisjoint(normalize_name(word) + ending for ending in ("", "d", "ed")) or is_kept_copy(
+        word
+    )
 
 
 def kind_named(name: str) -> str | None:
@@ -162,7 +164,7 @@ def mark_named(name: str) -> str | None:
 
 def hiding_values(mark: str) -> Callable[[Any], bool]:
     if mark in ("state", "there"):
-        return lambda value: squashed(str(value)) in (_GONE if mark == "state" else _NO)
+        return lambda value: normalize_name(str(value)) in (_GONE if mark == "state" else _NO)
     return lambda value: value != "" and str(value).casefold() not in _NO
 
 

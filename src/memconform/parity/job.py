@@ -11,10 +11,10 @@ from memconform.parity.comparison import Options
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.opening import open_side, open_source
 from memconform.parity.result import Parity
-from memconform.parity.rollout.reading import Reading, asking_for_live
-from memconform.parity.rollout.repair import Listed
+from memconform.parity.rollout.repair import RepairList
+from memconform.parity.rollout.run import ParityRun, ask_for_live
 from memconform.parity.sampling import Sampling
-from memconform.parity.through import parity_through
+from memconform.parity.through_adapter import parity_through
 from memconform.parity.waivers import Waiver
 from memconform.rows import RowReader
 from memconform.rows.dumps import DumpSource
@@ -34,7 +34,7 @@ class Job:
     show_values: bool = False
     family: str | None = None
     settle: float | None = None  # the stores are in use, and a row may differ for so many seconds
-    recheck: Listed | None = None
+    recheck: RepairList | None = None
     lists_repairs: bool = False
 
     def __post_init__(self) -> None:
@@ -80,7 +80,7 @@ class Job:
                 open_side(self.before, self.pins.before.to_mapping(), is_busy=is_busy) as before,
                 open_side(self.after, self.pins.after.to_mapping(), is_busy=is_busy) as after,
             ):
-                return Reading((before, after), self.pins, self.waivers, options).parity(
+                return ParityRun((before, after), self.pins, self.waivers, options).parity(
                     self.recheck, self.settle
                 )
         except StoreChanged as change:
@@ -88,4 +88,4 @@ class Job:
                 raise InputError(
                     f"{change.name} cannot be copied while it is written to; give its server or its object"
                 ) from None
-            return asking_for_live(change)
+            return ask_for_live(change)

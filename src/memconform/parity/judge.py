@@ -13,7 +13,7 @@ def differences(comparison: Comparison, checks: Sequence[Check]) -> Iterator[Dif
     """Each check sees every pair that any check asks for, so one row's differences come together."""
     for pair in _pairs(comparison, [query for check in checks for query in check.suspects()]):
         for check in checks:
-            yield from check.of_pair(pair) if isinstance(pair, Pair) else check.of_absent(*pair)
+            yield from check.of_pair(pair) if isinstance(pair, Pair) else check.of_missing(*pair)
     for check in checks:
         yield from check.of_store()
 

@@ -14,14 +14,14 @@ from xxhash import xxh3_64_intdigest
 
 from memconform.base.progress import Progress
 from memconform.parity.field_sql import fields_sql, marks
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.scope_table import NOWHERE, ScopeTable
 from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.table import Table
-from memconform.parity.values import Fields, Spelling, id_of, key_text, unsealed
+from memconform.parity.values import Fields, ValueComparer, id_of, key_text, no_hasher
 from memconform.stores.source import StoredRow
 
 TABLES: Final = ("olds", "news")
@@ -83,15 +83,17 @@ def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> S
     return scopes
 
 
-def fields_hash(mapping: Mapping, side: int, fields: Fields, form: Callable[[Spelling, Any], object]) -> int:
-    """Of all mapped fields, each in this form. It is 0 if none has a value."""
+def fields_hash(
+    mapping: Mapping, side: int, fields: Fields, form: Callable[[ValueComparer, Any], object]
+) -> int:
+    """Hash all mapped fields, each in this form. The hash is 0 if none has a value."""
     pairs = mapping.pairs_by_name[side]
     forms = [
         (place, found)
-        for name, value in with_parts(fields, mapping.sides[side].owners.layout).items()
+        for name, value in with_namespace_parts(fields, mapping.sides[side].owners.layout).items()
         for place in pairs.get(name, ())
         for pair in [mapping.fields[place]]
-        if (found := form(pair.spelling, pair.value(value))) is not None
+        if (found := form(pair.comparer, pair.value(value))) is not None
     ]
     return _hash_of(sorted(forms))
 
@@ -113,7 +115,7 @@ def _keys_sql(mapping: Mapping, sides: tuple[Side, ...], at: int, table: Table) 
     """Empty if only Python can key this table: a snapshot holds salted hashes, and an id may be `7.0`."""
     schema, named = table.schema, mapping.sides[at]
     id, text = schema.columns.get(named.shared_id or ""), schema.columns.get(named.text)
-    if mapping.seal is not unsealed or (id and id.kind == "json") or (text and text.kind != "text"):
+    if mapping.hasher is not no_hasher or (id and id.kind == "json") or (text and text.kind != "text"):
         return ""
     owners = [(schema.cell(name), _is_json(table, name)) for name in named.owners.names]
     keys = {
@@ -171,7 +173,8 @@ def _keys_from_python(
             *scopes.numbers(at, {name: [row.fields.get(name)] for name in named.owners.names}, 1)[0],
             id and key_text(id),
             text and key_text(text),
-            fields_hash(mapping, at, row.fields, Spelling.as_spelled) ^ _hash_of(marks(mapping, at, row)),
+            fields_hash(mapping, at, row.fields, ValueComparer.as_spelled)
+            ^ _hash_of(marks(mapping, at, row)),
             own and key_text(own),
             bool(row.hidden),
             bool(row.served),

@@ -28,14 +28,14 @@ _ALTERNATIVE = re.compile(r"'((?:[^']|'')*)'|([^|]+)")
 
 
 @dataclass(frozen=True)
-class Part:
+class NamespacePart:
     """One place in a namespace. With neither kinds nor words, it is left out."""
 
     kinds: tuple[str, ...] = ()
     words: tuple[str, ...] = ()
 
     @classmethod
-    def parsed(cls, level: str) -> "Part":
+    def parsed(cls, level: str) -> "NamespacePart":
         found = list(_ALTERNATIVE.finditer(level))
         kinds = tuple(match[2] for match in found if match[2] not in (None, LEFT_OUT))
         return cls(kinds, tuple(match[1].replace("''", "'") for match in found if match[1] is not None))
@@ -54,7 +54,7 @@ def part_name(namespace: str, position: int) -> str:
     return f"{namespace}[{position}]"
 
 
-def with_parts(fields: Fields, layout: Layout) -> Fields:
+def with_namespace_parts(fields: Fields, layout: Layout) -> Fields:
     """The fields, with each part of the namespace as one more."""
     if layout.namespace is None or not isinstance(parts := fields.get(layout.namespace), list):
         return fields
@@ -69,7 +69,7 @@ class Owners:
         listed = [] if self.levels == (SINGLE_USER,) else self.levels
         named = [level for level in listed if "=" in level and not level.startswith("'")]
         self.fields = {field: kind for field, _, kind in (level.partition("=") for level in named)}
-        self.parts = [Part.parsed(level) for level in listed if level not in named]
+        self.parts = [NamespacePart.parsed(level) for level in listed if level not in named]
         # For a part that may be of several kinds: the ids that the other side has of each.
         self.known_ids: Mapping[str, Collection[str]] = {}
         self._has_fixed_places = all(len(part.kinds) + len(part.words) <= 1 for part in self.parts)
@@ -82,7 +82,7 @@ class Owners:
 
     @property
     def names(self) -> tuple[str, ...]:
-        """Of all the fields that a scope is read from."""
+        """The names of all the fields that a scope is read from."""
         if self.layout.scope:
             return (self.layout.scope,)
         return tuple(dict.fromkeys(filter(None, (self.layout.namespace, *self.fields))))
@@ -112,7 +112,10 @@ class Owners:
     def place_of(self, kind: str) -> str:
         """The field or the part of the namespace that holds this kind."""
         fields = (name for name, its_kind in self.fields.items() if its_kind == kind)
-        parts = [*self.parts, *(Part((default_kind(at),)) for at in range(len(self.parts), _DEEPEST))]
+        parts = [
+            *self.parts,
+            *(NamespacePart((default_kind(at),)) for at in range(len(self.parts), _DEEPEST)),
+        ]
         named = (
             part_name(self.layout.namespace, at)
             for at, part in enumerate(parts)
@@ -148,7 +151,11 @@ class Owners:
             return
         taken: list[str] = []
         for position, id in enumerate(namespace):
-            part = self.parts[position] if position < len(self.parts) else Part((default_kind(position),))
+            part = (
+                self.parts[position]
+                if position < len(self.parts)
+                else NamespacePart((default_kind(position),))
+            )
             if id in part.words or not (part.kinds or part.words):
                 continue
             # Another word than the usual one is a place where the application does not look.

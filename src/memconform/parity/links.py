@@ -11,9 +11,9 @@ from functools import partial
 from typing import Any, Final
 
 from memconform.parity.cells import Cells
+from memconform.parity.equal_rows import pair_twins_by_links
 from memconform.parity.mapping import BEFORE, FieldPair, Link, Mapping
-from memconform.parity.twins import pair_twins_by_links
-from memconform.parity.values import SEALED_NUMBER, id_of, leaves, typed_cell, unsealed
+from memconform.parity.values import HASHED_NUMBER, id_of, leaves, no_hasher, typed_cell
 from memconform.parity.workspace import Workspace
 
 LINKS: Final = "links"  # what `--ignore` takes, alone or before a colon and a field
@@ -36,11 +36,11 @@ def links_of(mapping: Mapping) -> list[tuple[FieldPair, Link]]:
     return [(pair, pair.link) for pair in mapping.fields if pair.link]
 
 
-def link_id(value: Any, seal: Callable[[str], str]) -> str | None:
+def link_id(value: Any, hasher: Callable[[str], str]) -> str | None:
     """As an id is spelled on both sides, also if one is a snapshot."""
-    if type(value) is str and (number := SEALED_NUMBER.fullmatch(value)):
+    if type(value) is str and (number := HASHED_NUMBER.fullmatch(value)):
         return number[1]
-    return (id := id_of(value)) and seal(id)
+    return (id := id_of(value)) and hasher(id)
 
 
 def leaves_by_path(value: Any) -> dict[tuple[str | int, ...], Any]:
@@ -57,22 +57,22 @@ def leaves_by_path(value: Any) -> dict[tuple[str | int, ...], Any]:
     return found
 
 
-def ids_in(value: Any, seal: Callable[[str], str]) -> list[str]:
-    return [id for leaf in leaves(_parsed(value)) if (id := link_id(leaf, seal))]
+def ids_in(value: Any, hasher: Callable[[str], str]) -> list[str]:
+    return [id for leaf in leaves(_parsed(value)) if (id := link_id(leaf, hasher))]
 
 
 def _parsed(value: Any) -> Any:
     return typed_cell(value) if type(value) is str and value[:1] in ("[", "{") else value
 
 
-def _sealed(value: Any, seal: Callable[[str], str]) -> Any:
+def _hashed(value: Any, hasher: Callable[[str], str]) -> Any:
     if isinstance(value := _parsed(value), dict):
-        return {key: _sealed(item, seal) for key, item in value.items()}
-    return [_sealed(item, seal) for item in value] if isinstance(value, list) else link_id(value, seal)
+        return {key: _hashed(item, hasher) for key, item in value.items()}
+    return [_hashed(item, hasher) for item in value] if isinstance(value, list) else link_id(value, hasher)
 
 
 def want_links(mapping: Mapping, at: int, cells: Cells) -> None:
-    respelled = None if mapping.seal is unsealed else partial(_sealed, seal=mapping.seal)
+    respelled = None if mapping.hasher is no_hasher else partial(_hashed, hasher=mapping.hasher)
     if at == BEFORE and links_of(mapping):
         cells.side.workspace.run(_MACROS)
     for number, (pair, link) in enumerate(links_of(mapping)):

@@ -14,13 +14,13 @@ import tomli_w
 
 from memconform.base.files import MIB, read_toml, write_atomically
 from memconform.base.handwritten import VERSION, Section, checked
-from memconform.parity.audience import Model
+from memconform.parity.audience import VisibilityModel
 from memconform.parity.levels import STRAY, Owners
 from memconform.parity.questions import Question
 from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.rollout.owner_table import read_owner_table
-from memconform.parity.scopes import spelled
-from memconform.parity.values import SURROGATE, Fields, Spelling, flattened, is_same_expiry, unsealed
+from memconform.parity.scopes import format_scope
+from memconform.parity.values import SURROGATE, Fields, ValueComparer, flattened, is_same_expiry, no_hasher
 from memconform.parity.words import shown_id
 from memconform.rows import RowMapping
 from memconform.stores.source import Layout, Scope
@@ -138,8 +138,8 @@ class SideMapping:
     visibility: Visibility
 
     @property
-    def model(self) -> Model:
-        return Model(self.visibility, self.owners.kinds, self.owners.filters)
+    def model(self) -> VisibilityModel:
+        return VisibilityModel(self.visibility, self.owners.kinds, self.owners.filters)
 
     @property
     def owner(self) -> str:
@@ -165,7 +165,7 @@ class Link(NamedTuple):
 class FieldPair:
     before: str | None
     after: str | None  # None: no field holds it now
-    spelling: Spelling
+    comparer: ValueComparer
     is_expiry: bool = False
     default: Any = None  # a value that is the same as none
     hides: Callable[[Any], bool] | None = None  # of a new field, only such a value counts
@@ -180,19 +180,19 @@ class FieldPair:
 
     def value(self, value: Any) -> Any:
         """None also for what counts as none."""
-        is_default = self.default is not None and self.spelling.same(self.default, value)
+        is_default = self.default is not None and self.comparer.same(self.default, value)
         return None if value is None or is_default or (self.hides and not self.hides(value)) else value
 
     def typed_on(self, *sides: bool) -> "FieldPair":
         """For rows that have their types, although other files of their side are CSV."""
         if not any(sides):
             return self
-        untyped = tuple(was and not now for was, now in zip(self.spelling.untyped, sides, strict=True))
-        return replace(self, spelling=replace(self.spelling, untyped=untyped))
+        untyped = tuple(was and not now for was, now in zip(self.comparer.untyped, sides, strict=True))
+        return replace(self, comparer=replace(self.comparer, untyped=untyped))
 
     def agrees(self, old: Any, new: Any) -> bool:
         old, new = self.value(old), self.value(new)
-        return self.spelling.same(old, new) or (self.has_slack and is_same_expiry(old, new, self.spelling))
+        return self.comparer.same(old, new) or (self.has_slack and is_same_expiry(old, new, self.comparer))
 
 
 @dataclass(frozen=True)
@@ -201,7 +201,7 @@ class Mapping:
     after: SideMapping
     fields: tuple[FieldPair, ...]
     pins: Pins = field(default_factory=Pins)
-    seal: Callable[[str], str] = unsealed
+    hasher: Callable[[str], str] = no_hasher
     not_compared: tuple[tuple[str, str], ...] = ()  # what, and why
     keeps_ids: bool = False  # so a row with another id is another row
     questions: tuple[Question, ...] = ()
@@ -252,11 +252,11 @@ class Mapping:
 
     @cached_property
     def in_other_units(self) -> list[FieldPair]:
-        return [pair for pair in self.fields if pair.spelling.has_two_units]
+        return [pair for pair in self.fields if pair.comparer.has_two_units]
 
     @cached_property
     def text_of(self) -> Callable[[Any], str | None]:
-        return Spelling(self.seal).of_text
+        return ValueComparer(self.hasher).of_text
 
     def may_be_new(self, kind: str) -> bool:
         """Within one library, a new level is a difference until the user declares it."""
@@ -302,4 +302,8 @@ class Mapping:
             yield "field", pair.before or "none", pair.after or "none"
         for kind, ids in self.pins.owners.items():
             for old, new in ids.items():
-                yield "renamed owner", spelled(((kind, shown_id(old)),)), spelled(((kind, shown_id(new)),))
+                yield (
+                    "renamed owner",
+                    format_scope(((kind, shown_id(old)),)),
+                    format_scope(((kind, shown_id(new)),)),
+                )

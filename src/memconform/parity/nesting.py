@@ -11,7 +11,7 @@ from typing import Any
 
 from memconform.base.machine import in_background
 from memconform.parity.checks.listing import require_rows
-from memconform.parity.guesses import TEXT_NAMES, leaf, squashed
+from memconform.parity.guesses import TEXT_NAMES, leaf, normalize_name
 from memconform.parity.mapping import Mapping, Pins, SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
@@ -20,7 +20,7 @@ from memconform.parity.tables.opening import UNSCANNABLE, dump_tables
 from memconform.parity.tables.table import DumpTable
 from memconform.parity.values import Fields, id_of
 from memconform.parity.workspace import listed_numbers
-from memconform.rows.places import BELOW_HEADER, NOWHERE, HoldsRows, holds_prose, is_prose, places_in
+from memconform.rows.places import BELOW_HEADER, NOWHERE, NestedRowsError, holds_prose, is_prose, places_in
 from memconform.stores.source import StoredRow, digest_of
 
 _DOCUMENTS_SEEN = 100
@@ -48,7 +48,7 @@ def load_sides(old: Side, new: Side, known: Pins | Mapping) -> tuple[Question, .
 def _load(side: Side, dumps: Sequence[DumpTable]) -> Question | None:
     try:
         side.load(dumps)
-    except HoldsRows as refusal:
+    except NestedRowsError as refusal:
         why = "It is neither one row nor a known export."
         if len(refusal.places) == 1 and refusal.places[0].isidentifier():
             why += f" If `{refusal.places[0]}` is an owner's name, the place is {{user_id}}."
@@ -139,14 +139,14 @@ def _items_by_place(side: Side) -> dict[str, list[Any]]:
 def _like_rows_of(other: Side, theirs: Collection[str], side: Side, found: dict[str, list[Any]]) -> list[str]:
     """The places whose items have the texts of the other side's rows, or the names of their fields."""
     their_lists = {leaf(name) for row in other.sample for name, value in row.items() if type(value) is list}
-    their_names = {squashed(part) for name in other.names for part in name.split(".")}
+    their_names = {normalize_name(part) for name in other.names for part in name.split(".")}
     their_texts = [set(_texts(other.sample, lists)) for lists in (1, 2)]
     places = []
     for place, items in found.items():
         if place in (*theirs, side.layout.namespace, side.layout.scope) or leaf(place) in their_lists:
             continue
         outside = [name for name in side.names if not _is_inside(name, place)]
-        names = {squashed(name) for item in items if type(item) is dict for name in item}
+        names = {normalize_name(name) for item in items if type(item) is dict for name in item}
         names -= set(map(leaf, outside))
         has_names = not place.endswith("}") and len(names & their_names) >= max(2, len(names) / 2)
         copies = set(_texts([row.get(name) for row in side.sample for name in outside], 1))

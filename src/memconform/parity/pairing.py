@@ -22,7 +22,7 @@ from memconform.parity.keys import TABLES, fields_hash
 from memconform.parity.links import follow_links, links_of
 from memconform.parity.mapping import Mapping
 from memconform.parity.side import Side
-from memconform.parity.values import Spelling, gist_of
+from memconform.parity.values import ValueComparer, text_fingerprint
 
 
 class _Stage(NamedTuple):
@@ -125,10 +125,10 @@ def _meanings(mapping: Mapping, side: Side, at: int, rows: str) -> Iterator[tupl
     """An empty gist pairs nothing."""
     for number, row in side.rows(rows):
         text = row.fields.get(mapping.sides[at].text)
-        gist = type(text) is str and gist_of(text)
+        gist = type(text) is str and text_fingerprint(text)
         yield (
             number,
-            fields_hash(mapping, at, row.fields, Spelling.meaning),
+            fields_hash(mapping, at, row.fields, ValueComparer.meaning),
             xxh3_64_intdigest(gist.encode()) if gist else at,
         )
 

@@ -12,7 +12,7 @@ from memconform.parity.private_names import PrivateNames
 from memconform.parity.scope_table import ScopeTable
 from memconform.parity.scopes import quoted
 from memconform.parity.side import Side
-from memconform.parity.values import key_text, sealed_length
+from memconform.parity.values import hashed_length, key_text
 from memconform.parity.words import hashed, is_sentence, words_in
 from memconform.parity.workspace import Workspace, listed_numbers
 from memconform.stores.source import Located, Scope
@@ -49,7 +49,7 @@ class Privacy:
         self._scope = lru_cache(maxsize=1 << 12)(self._without_text)
 
     def is_text(self, id: str) -> bool:
-        return type(id) is TextAsId or id in self._texts or is_sentence(id) or bool(sealed_length(id))
+        return type(id) is TextAsId or id in self._texts or is_sentence(id) or bool(hashed_length(id))
 
     def spellings(self, difference: Difference) -> tuple[Difference, ...]:
         """First as reports show it. A waiver may give an id either way."""
@@ -80,7 +80,7 @@ class Privacy:
         return (plain, private) if self._show_values else (private, plain)
 
     def phrase(self, text: str) -> str:
-        """Of anything that may name a field."""
+        """Hide memory text in a phrase that may name a field."""
         return text if self._show_values else self._names.hidden(text)
 
     def located(self, row: Located) -> Located:
@@ -114,7 +114,7 @@ def owners_that_quote_texts(scopes: ScopeTable, sides: Sequence[tuple[Side, str,
 def owners_that_are_texts(
     workspace: Workspace, spelled: Mapping[str, str], tables: Iterable[str]
 ) -> list[str]:
-    """Of the ids in `spelled`, which has each as the keys would have it as a text."""
+    """Find the owner ids that equal a row's text. `spelled` gives each id as a text is keyed."""
     ids = list(spelled)
     workspace.fill("owner_ids", {"n": "INTEGER", "id": "VARCHAR"}, enumerate(map(key_text, spelled.values())))
     texts = " UNION ALL ".join(f"SELECT text FROM {table}" for table in tables)

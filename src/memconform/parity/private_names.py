@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from memconform.base.errors import InputError
 from memconform.parity.mapping import Pins
 from memconform.parity.side import Side
-from memconform.parity.values import sealed_length
+from memconform.parity.values import hashed_length
 from memconform.parity.words import UNSPACED, hashed, is_sentence
 
 _SIGN_OF_TEXT = re.compile(rf"[\s\0]|{UNSPACED.pattern}")
@@ -22,7 +22,7 @@ def split_name(name: str) -> tuple[str, str]:
     """The path, and the sentence in which it ends. A sentence may hold dots, so it runs to the end."""
     if sign := _SIGN_OF_TEXT.search(name):
         start = name.rfind(".", 0, sign.start()) + 1
-        if is_sentence(text := name[start:]) or sealed_length(text):
+        if is_sentence(text := name[start:]) or hashed_length(text):
             return name[:start], text
     return name, ""
 
@@ -51,7 +51,7 @@ class PrivateNames:
             text
             for side in sides
             for name in side.names
-            if (text := split_name(name)[1]) and (sealed_length(text) or not is_column(name, side))
+            if (text := split_name(name)[1]) and (hashed_length(text) or not is_column(name, side))
         }
         # Each row may have keys of its own, which is too many for a regular expression.
         self._lengths: dict[str, set[int]] = {}

@@ -38,7 +38,7 @@ class Probes:
         return _distinct([scope, scope[:-1], ((scope[0][0], _OTHER),)])
 
     def thorough(self, scope: Scope) -> list[Scope]:
-        """For one row of each scope. The data's own scopes come first, since they make the best witnesses."""
+        """List the scopes to ask for one row of each scope. The data's own scopes come first."""
         position, depths = self._position[scope], self._probed_depths(scope)
         return _distinct(
             [

@@ -11,10 +11,10 @@ import msgspec
 
 from memconform.base.text import counted
 from memconform.parity.causes.summary import Summary
-from memconform.parity.differences import KINDS, Difference, Kind, told
+from memconform.parity.differences import KINDS, Difference, Kind, describe_count
 from memconform.parity.mapping import Pins
-from memconform.parity.quality import Answers, Recall
 from memconform.parity.questions import Question
+from memconform.parity.retrieval import Answers, Recall
 from memconform.parity.waivers import Waiver
 from memconform.stores.source import Located, Scope
 
@@ -74,7 +74,7 @@ class Parity:
 
     @property
     def questions(self) -> tuple[Question, ...]:
-        """With one for each sign that the rows are not the whole store."""
+        """All open questions, including one for each sign that the rows are not the whole store."""
         doubts = () if self.allows_warnings else self.warnings
         return (*self.asked, *(Question(doubt, _answer_to(doubt, self.rows)) for doubt in doubts))
 
@@ -99,7 +99,7 @@ class Parity:
             return self.failure.partition("\n")[0]
         counts = self.standing.rows_by_kind
         kinds = (kind for kind in KINDS if counts[kind] or kind not in ("ambiguous", "reordered"))
-        shown = ", ".join(told(kind, counts[kind]) for kind in kinds)
+        shown = ", ".join(describe_count(kind, counts[kind]) for kind in kinds)
         failed, searches = self.standing.failed_searches, self.coverage.searches
         notes = list(filter(None, [self.coverage.part]))
         notes += [f"{failed:,} of {counted(searches, 'search', 'searches')} worse"] if failed else []

@@ -8,11 +8,11 @@ from xxhash import xxh3_64_intdigest
 
 from memconform.parity.mapping import SideMapping
 from memconform.parity.side import Side
-from memconform.parity.values import Fields, Spelling, id_of, unsealed
+from memconform.parity.values import Fields, ValueComparer, id_of, no_hasher
 from memconform.parity.workspace import Numbers
 from memconform.stores.source import Scope
 
-_text_of = Spelling(unsealed).of_text
+_text_of = ValueComparer(no_hasher).of_text
 
 
 class RowKey(NamedTuple):

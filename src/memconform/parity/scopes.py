@@ -13,7 +13,7 @@ _PLAIN = re.compile(r"[\w.@:+-]+", re.ASCII)
 _INVISIBLE = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0f]")  # though Python calls them printable
 
 
-def spelled(scope: Scope | None) -> str:
+def format_scope(scope: Scope | None) -> str:
     """`tenant=acme/user=ann`. Odd parts are quoted, so that lookalikes can be told apart."""
     if not scope:
         return "nobody" if scope is None else "no owner"
@@ -21,7 +21,7 @@ def spelled(scope: Scope | None) -> str:
 
 
 def shown_scope(scope: Scope) -> Scope:
-    """With a hash in place of each id that may be a text."""
+    """Replace each id that may be a memory's text by a hash."""
     return tuple((kind, shown_id(id)) for kind, id in scope)
 
 

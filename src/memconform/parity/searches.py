@@ -5,11 +5,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memconform.base.text import counted
-from memconform.parity.asking import Asking
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import Finder, Found, Stray, rows_of
+from memconform.parity.cue_owners import ResolvedQuestion
 from memconform.parity.mapping import BEFORE
 from memconform.parity.pairing import PAIRED
+from memconform.parity.row_search import RowSearcher, SearchRecord, StrayHit, rows_of
 from memconform.parity.sampling import OWNERS_FOR_EACH_CUE
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.workspace import listed_numbers
@@ -28,12 +28,12 @@ class Searches:
 
     def __init__(self, comparison: Comparison) -> None:
         self._comparison, mapping, before = comparison, comparison.mapping, comparison.sources[BEFORE]
-        self.after = Finder(comparison.after, mapping.after, mapping.seal)
-        self.before = Finder(comparison.before, mapping.before, mapping.seal)
+        self.after = RowSearcher(comparison.after, mapping.after, mapping.hasher)
+        self.before = RowSearcher(comparison.before, mapping.before, mapping.hasher)
         # The application still asks with the ids that it had.
         ids = (row.get(name) for row in comparison.before.sample for name in mapping.before.owners.fields)
         self.after.asks_for_integers = not any(type(id) is float for id in ids)
-        self._found: dict[int, Found] = {}
+        self._found: dict[int, SearchRecord] = {}
         self._is_live = bool(before.searches_by)
         self._snapshot = before if isinstance(before, StoreSnapshot) else None
 
@@ -76,7 +76,7 @@ class Searches:
         query = f"SELECT old, new FROM pairs WHERE old IN ({listed_numbers(olds)})"
         return dict(self._comparison.workspace.rows(query))
 
-    def answered_before(self, askings: Sequence[Asking]) -> list[list[int | None]] | None:
+    def answered_before(self, askings: Sequence[ResolvedQuestion]) -> list[list[int | None]] | None:
         """The rows that each question found, if the store before can be asked."""
         if self._snapshot:
             return self._snapshot.answered([each.question for each in askings])
@@ -88,14 +88,14 @@ class Searches:
             found.append(rows_of(self.before.hits(asker, question.cue, without=without)))
         return found
 
-    def found_before(self, old: int) -> Found | None:
+    def found_before(self, old: int) -> SearchRecord | None:
         if self._snapshot:
             return self._snapshot.found.get(old)
         if old not in self._found and (finder := self.live_before(old)):
             self._found[old] = finder.seek(old).found
         return self._found.get(old)
 
-    def live_before(self, old: int) -> Finder | None:
+    def live_before(self, old: int) -> RowSearcher | None:
         """If it can search for this row."""
         return self.before if self._is_live and self.before.can_seek(old) else None
 
@@ -107,7 +107,7 @@ class Searches:
             return self._snapshot.texts(asker, cue)
         return [hit.text for hit in self.before.hits(asker, cue)] if self.before.by_text else None
 
-    def served_before(self, asker: int, stray: Stray, cue: int | str) -> bool:
+    def served_before(self, asker: int, stray: StrayHit, cue: int | str) -> bool:
         """Whether this row's owner was served the same stray: for the cue, or for the stray's own text."""
         finder = self.before
         if self._snapshot:
@@ -125,7 +125,7 @@ class Searches:
         return {stray.row for _, stray in self._recorded_strays if stray.cause == "store-leaks"}
 
     @cached_property
-    def _recorded_strays(self) -> set[tuple[Scope, Stray]]:
+    def _recorded_strays(self) -> set[tuple[Scope, StrayHit]]:
         strays = self._snapshot.strays if self._snapshot else ()
         return {(self.before.query_for(asker).scope, stray) for asker, stray in strays}
 

@@ -11,7 +11,7 @@ from itertools import accumulate
 
 from memconform.base.progress import Progress
 from memconform.base.spool import in_blocks
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
@@ -126,7 +126,10 @@ class Side:
     def rows_holding(
         self, texts: Collection[str], most: int, among: int, only: str | None = None
     ) -> Iterator[tuple[int, StoredRow]]:
-        """Of the first `among` rows, at least the first `most` with each text in each field, or `only`."""
+        """Find these texts in any field, or in `only`, of the first `among` rows.
+
+        For each text and field, the result has at least the first `most` rows.
+        """
         self.workspace.fill("wanted", {"text": "VARCHAR"}, zip(map(key_text, texts)))
         self.workspace.run(f"CREATE OR REPLACE TABLE found AS FROM {self.irregular} WHERE n < {among}")
         for first, table in self.tables.items():
@@ -202,7 +205,7 @@ class Side:
         self.workspace.run(f"CREATE OR REPLACE TABLE {self.irregular} AS {listed_numbers(irregular)}")
 
     def _filled_in_sample(self) -> Iterator[str]:
-        rows = (with_parts(fields, self.layout) for fields in self.sample)
+        rows = (with_namespace_parts(fields, self.layout) for fields in self.sample)
         return (name for fields in rows for name in fields if fields[name] is not None)
 
     def _note_layout(self) -> None:
@@ -229,7 +232,7 @@ class Side:
             self.empty_objects.update(dict.fromkeys(row.empty_objects, rows))
             self.names.update(dict.fromkeys(fields, rows))
             for name in (
-                name for name, value in with_parts(fields, self.layout).items() if value is not None
+                name for name, value in with_namespace_parts(fields, self.layout).items() if value is not None
             ):
                 self.filled.add(name)
                 if name in examples or len(examples) < _MOST_FIELDS_SAMPLED:

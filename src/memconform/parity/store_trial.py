@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Any, NamedTuple
 
 from memconform.parity.probes import Probes
-from memconform.stores.source import Scope, Served, StoredRow
+from memconform.stores.source import RecallFaults, Scope, StoredRow
 from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter, Refusal
 from memconform_suite.failures import Crashed
@@ -30,7 +30,7 @@ class _Identity(NamedTuple):
     def of(cls, record: Record) -> "_Identity":
         return cls(record["record_id"], tuple(map(tuple, record["scope"])), record["text"], record["layer"])  # type: ignore[arg-type]
 
-    def as_row(self, note: str = "", served: Served | None = None, **others: Any) -> StoredRow:
+    def as_row(self, note: str = "", served: RecallFaults | None = None, **others: Any) -> StoredRow:
         fields = {
             "id": self.record_id,
             "text": self.text,
@@ -63,7 +63,7 @@ class _Written:
     hidden_from: list[Scope] = field(default_factory=list)
 
     def observed(self) -> StoredRow:
-        served = Served(tuple(self.leaks_to), tuple(self.hidden_from))
+        served = RecallFaults(tuple(self.leaks_to), tuple(self.hidden_from))
         return (
             (self.altered or self.identity)
             ._replace(scope=self.scope)
@@ -112,7 +112,7 @@ class StoreTrial:
         yield from (identity.as_row() for identity in (*self._unwritten, *self._strangers))
 
     def _write(self, items: list[_Written]) -> list[_Written]:
-        """Those that the store took. A refusal leaves nothing, so halving finds the records that it meant."""
+        """Return the records that the store took. A refusal writes nothing, so halving finds its cause."""
         batch = self._adapter.attempt("write", [item.record for item in items])
         if not isinstance(batch, Refusal):
             if self._adapter.has("flush"):

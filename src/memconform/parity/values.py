@@ -29,8 +29,8 @@ _FLOAT32 = struct.Struct("f")
 _LARGEST_ROUNDED = 1 << 24  # beyond this, float32 would change whole numbers and the seconds of a time
 _GIST_CHARS = 24
 _NO_LETTERS = bytes(code for code in range(128) if not chr(code).isalnum())
-_SEALED = re.compile(r"\0(\d+):(?:[0-9a-f]{32}){1,2}")
-SEALED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})([0-9a-f]{32})")
+_HASHED = re.compile(r"\0(\d+):(?:[0-9a-f]{32}){1,2}")
+HASHED_NUMBER = re.compile(r"(\0\d+:[0-9a-f]{32})([0-9a-f]{32})")
 
 
 class Instant(NamedTuple):
@@ -58,7 +58,7 @@ def flattened(fields: Mapping[str, Any]) -> Fields:
 
 
 def dotted_names(fields: Mapping[str, Any]) -> tuple[str, ...]:
-    """Of `flattened`, those in which a key has a dot. At the top of a row, a dump may spell a path so."""
+    """List the flattened names in which a nested key has a dot. A top-level key may be a path."""
     found, nested = [], [(name, value, False) for name, value in fields.items() if type(value) is dict]
     for prefix, members, is_dotted in nested:
         for key, value in members.items():
@@ -148,32 +148,32 @@ class SaltedHash:
     salt: bytes
 
     def __call__(self, text: str) -> str:
-        if not text or sealed_length(text) is not None:
+        if not text or hashed_length(text) is not None:
             return text
         digest = blake2b(text.encode(errors="surrogatepass"), digest_size=16, salt=self.salt)
         return f"\0{len(text)}:{digest.hexdigest()}"
 
 
-def unsealed(text: str) -> str:
+def no_hasher(text: str) -> str:
     return text
 
 
-def sealed_length(text: str) -> int | None:
-    return int(found[1]) if text[:1] == "\0" and (found := _SEALED.fullmatch(text)) else None
+def hashed_length(text: str) -> int | None:
+    return int(found[1]) if text[:1] == "\0" and (found := _HASHED.fullmatch(text)) else None
 
 
-def sealed_text(value: object) -> str | None:
-    """The digest of a sealed text, without that of the number which it may be."""
-    if type(value) is not str or sealed_length(value) is None:
+def text_digest(value: object) -> str | None:
+    """The digest of a hashed text, without that of the number which it may be."""
+    if type(value) is not str or hashed_length(value) is None:
         return None
-    return found[1] if (found := SEALED_NUMBER.fullmatch(value)) else value
+    return found[1] if (found := HASHED_NUMBER.fullmatch(value)) else value
 
 
 @dataclass(frozen=True)
-class Spelling:
-    """How the two sides spell one field. Two spellings are one value only where a side has no other."""
+class ValueComparer:
+    """Compares the values of one field. Two spellings are equal only if a side has no other."""
 
-    seal: Callable[[str], str] = unsealed
+    hasher: Callable[[str], str] = no_hasher
     untyped: tuple[bool, ...] = (False, False)  # on which side it is a cell of CSV, and so always text
     is_time: bool = False  # some of its values spell times
     units: tuple[int, ...] = (0, 0)  # on a side that has those as numbers, the nanoseconds in one
@@ -191,8 +191,8 @@ class Spelling:
             old, new = (None if value == "" else value for value in (old, new))
         if old is None or new is None:
             return old is new
-        if type(old) is str and (sealed := SEALED_NUMBER.fullmatch(old)):
-            return self._is_sealed_number(sealed[1], sealed[2], new)
+        if type(old) is str and (hashed := HASHED_NUMBER.fullmatch(old)):
+            return self._is_hashed_number(hashed[1], hashed[2], new)
         times = [
             self._instant(value, side) if is_cell else instant_of(value)
             for side, value in enumerate((old, new))
@@ -200,7 +200,7 @@ class Spelling:
         if all(times):
             return times[0] == times[1]
         if type(old) is str and type(new) is str:
-            return self.seal(old) == self.seal(new)
+            return self.hasher(old) == self.hasher(new)
         old, new = (
             typed_cell(v) if typed and type(v) is str else v
             for v, typed in zip((old, new), untyped, strict=True)
@@ -224,15 +224,15 @@ class Spelling:
     def meaning(self, value: Any) -> Hashable:
         """Equal for values that may be the same. It helps to pair rows and fields, and judges nothing."""
         if type(value) is str:
-            if sealed := SEALED_NUMBER.fullmatch(value):
-                return sealed[2]
+            if hashed := HASHED_NUMBER.fullmatch(value):
+                return hashed[2]
             if any(self.untyped) and (typed := typed_cell(value)) is not value:
                 return self.meaning(typed)
-            return instant_of(value) or self.seal(value)
+            return instant_of(value) or self.hasher(value)
         if isinstance(value, int | float):
             if self.is_time and (unit := unit_of(value)):
                 return _unix_time(value, unit)
-            return _whole(_float32(value)) if self.seal is unsealed else _number_digest(value, self.seal)
+            return _whole(_float32(value)) if self.hasher is no_hasher else _number_digest(value, self.hasher)
         if isinstance(value, dict):
             members = ((key, self.meaning(value[key])) for key in sorted(value))
             return ("object", tuple(member for member in members if member[1] is not None))
@@ -241,15 +241,15 @@ class Spelling:
     def of_text(self, text: Any) -> str | None:
         """A memory's text has one spelling, also where it looks like a number or a time."""
         if text is None or type(text) is str:
-            return text and self.seal(text)
-        return self.seal(f"\0no text {json.dumps(_without_nulls(self.as_spelled(text)), sort_keys=True)}")
+            return text and self.hasher(text)
+        return self.hasher(f"\0no text {json.dumps(_without_nulls(self.as_spelled(text)), sort_keys=True)}")
 
     def as_spelled(self, value: Any) -> Any:
         """As a snapshot would hold it, if there is one."""
-        return value if self.seal is unsealed else map_texts(value, self._unless_time)
+        return value if self.hasher is no_hasher else map_texts(value, self._unless_time)
 
     def _unless_time(self, text: str) -> str:
-        return text if instant_of(text) else self.seal(text)
+        return text if instant_of(text) else self.hasher(text)
 
     def _instant(self, value: Any, side: int) -> Instant | None:
         if (found := instant_of(value)) or not self.units[side]:
@@ -257,7 +257,7 @@ class Spelling:
         number = typed_cell(value) if self.untyped[side] and type(value) is str else value
         return _unix_time(number, self.units[side]) if unit_of(number) else None
 
-    def _is_sealed_number(self, as_text: str, as_number: str, new: Any) -> bool:
+    def _is_hashed_number(self, as_text: str, as_number: str, new: Any) -> bool:
         if time := instant_of(new):
             numbers = [
                 time.microseconds / 1e6,
@@ -265,15 +265,15 @@ class Spelling:
                 time.microseconds,
                 time.microseconds * 1000,
             ]
-            return any(_number_digest(number, self.seal) == as_number for number in numbers)
+            return any(_number_digest(number, self.hasher) == as_number for number in numbers)
         if type(new) is str:
-            return self.seal(new) == as_text
-        return isinstance(new, int | float) and _number_digest(new, self.seal) == as_number
+            return self.hasher(new) == as_text
+        return isinstance(new, int | float) and _number_digest(new, self.hasher) == as_number
 
 
-def is_same_expiry(old: Any, new: Any, spelling: Spelling) -> bool:
+def is_same_expiry(old: Any, new: Any, comparer: ValueComparer) -> bool:
     """A store that takes minutes to live cannot hit an instant, and a date may mean its start or its end."""
-    was, now = spelling.meaning(old), spelling.meaning(new)
+    was, now = comparer.meaning(old), comparer.meaning(new)
     if not (isinstance(was, Instant) and isinstance(now, Instant)):
         return False
     earliest = -DAY if is_date(new) and not is_date(old) else 0
@@ -281,13 +281,13 @@ def is_same_expiry(old: Any, new: Any, spelling: Spelling) -> bool:
     return earliest - MINUTE <= now.microseconds - was.microseconds <= latest + MINUTE
 
 
-def sealed_number(cell: str, number: float, seal: Callable[[str], str]) -> str:
+def hashed_number(cell: str, number: float, hasher: Callable[[str], str]) -> str:
     """Digits in CSV may be a number, or a text such as that of a card. A snapshot holds a digest of each."""
-    return seal(cell) + _number_digest(number, seal)
+    return hasher(cell) + _number_digest(number, hasher)
 
 
-def _number_digest(number: float, seal: Callable[[str], str]) -> str:
-    return seal(f"\0number {_whole(number)}").partition(":")[2]
+def _number_digest(number: float, hasher: Callable[[str], str]) -> str:
+    return hasher(f"\0number {_whole(number)}").partition(":")[2]
 
 
 def _whole(number: float) -> Hashable:
@@ -328,6 +328,6 @@ def typed_cell(cell: str) -> Any:
     return cell
 
 
-def gist_of(text: str) -> str:
+def text_fingerprint(text: str) -> str:
     """What is left of a text after it was cut, recased or wrongly decoded."""
     return text[:60].encode("ascii", "ignore").translate(None, _NO_LETTERS).lower()[:_GIST_CHARS].decode()

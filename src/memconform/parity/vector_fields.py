@@ -26,7 +26,7 @@ def take_vector_fields(old: Side, new: Side) -> None:
     sides = (old, new), (new, old)
     for side, name in [(side, _vector_field(side, other)) for side, other in sides]:
         if name:
-            source, side.source = side.source, _Taken(side, name)
+            source, side.source = side.source, _WithVectorField(side, name)
             side.load()
             side.source, source.layout = source, replace(source.layout, has_vectors=True)
 
@@ -76,7 +76,7 @@ def _has_numbers_of(other: Side, side: Side, name: str) -> bool:
     return any(is_same_vector(row.sketch, each) for row in other if row.sketch for each in sketches)
 
 
-class _Taken(Source):
+class _WithVectorField(Source):
     """The rows that a side has loaded, with one field as their vector."""
 
     def __init__(self, side: Side, name: str) -> None:

@@ -19,7 +19,7 @@ COMPARABLE = f"FROM {PAIRED} WHERE a.text = b.text AND a.dimensions > 0 AND b.di
 
 
 def is_one_kind(comparison: Comparison) -> bool:
-    """Of store. Plain tables are of one kind only within one product."""
+    """Whether both sides are one kind of store. Plain tables are so only within one product."""
     old, new = comparison.sources
     products = {each.table_settings and each.table_settings.product for each in (old, new)}
     return old.layout.name == new.layout.name and (old.layout.name not in PLAIN or len(products) == 1)

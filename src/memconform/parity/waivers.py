@@ -14,7 +14,7 @@ from memconform.base.handwritten import Section, checked
 from memconform.base.spool import Spool
 from memconform.parity.causes import CAUSES
 from memconform.parity.differences import Difference, Kind
-from memconform.parity.scopes import quoted, spelled
+from memconform.parity.scopes import format_scope, quoted
 from memconform.stores.source import Scope
 
 FORMAT = "memconform-waivers"
@@ -90,7 +90,7 @@ class Waiver(Section, frozen=True, omit_defaults=True, kw_only=False):
         selectors = [] if self.record_id is None else [quoted(self.record_id)]
         for name, scope in (("before", self.before), ("after", self.after), ("under", self.under)):
             if scope is not None:
-                selectors.append(f"{name} {scope if isinstance(scope, str) else spelled(scope)}")
+                selectors.append(f"{name} {scope if isinstance(scope, str) else format_scope(scope)}")
         selectors += [
             f"{name} {value}"
             for name in ("conversation", "cause", "field", "layer")

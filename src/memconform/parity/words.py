@@ -34,5 +34,5 @@ def hashed(text: str) -> str:
 
 
 def shown_id(id: str) -> str:
-    """Of an id from the mapping file, whose rows are not at hand."""
+    """Hash an id from the mapping file if it may be text, since its rows are not at hand."""
     return hashed(id) if is_sentence(id) else id

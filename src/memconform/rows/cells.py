@@ -19,7 +19,7 @@ _OPTIONAL_COLUMNS = frozenset({"scope_path", "layer", "node_id", "embedding", "v
 _OPTIONAL_COLUMNS |= _JSON_COLUMNS | _NUMBER_COLUMNS
 
 
-class Cells:
+class CellParser:
     """In a table of no known format, any column may be the owner's, and only objects are told from text."""
 
     def __init__(self, source: str, null: str | None, owners: Collection[str], *, is_table: bool) -> None:

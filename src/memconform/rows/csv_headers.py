@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
-from memconform.rows.recognition import hinted, marked
+from memconform.rows.recognition import format_by_hints, format_by_marks
 from memconform.stores.limits import bad_row
 from memconform.stores.sql.format import TABLE
 
@@ -52,7 +52,9 @@ def find_header(lines: dict[int, str], source: str, mapping: RowMapping, *, any_
             "such as id, tenant_id, document, metadata, scope_path"
         )
     plain = column_names(header.names)
-    is_table = mapping.format == TABLE.name or (any_header and not (mapping.format or marked(tuple(plain))))
+    is_table = mapping.format == TABLE.name or (
+        any_header and not (mapping.format or format_by_marks(tuple(plain)))
+    )
     names = header.names if is_table else plain
     if twice := next((name for name, count in Counter(names).items() if name and count > 1), None):
         raise bad_row(source, header.line, f"the header names the column {twice} twice")
@@ -73,7 +75,7 @@ def _candidates(lines: dict[int, str]) -> Iterator[Header]:
 def _is_known(names: list[str], mapping: RowMapping) -> bool:
     if mapping.format:
         return not _NAMES_AN_ID.isdisjoint(names) or mapping.id_field in names
-    return bool(hinted(tuple(names)) or marked(tuple(names)))
+    return bool(format_by_hints(tuple(names)) or format_by_marks(tuple(names)))
 
 
 def _are_names(cells: list[str]) -> bool:

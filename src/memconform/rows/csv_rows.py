@@ -7,12 +7,12 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import TextIO
 
-from memconform.rows.cells import Cells
+from memconform.rows.cells import CellParser
 from memconform.rows.csv_headers import LINES_BEFORE_HEADER, column_names, find_header
 from memconform.rows.mapping import RowMapping
 from memconform.rows.text import refuse_bad_bytes
 from memconform.stores.limits import MAX_ROW_CHARS, bad_row, too_long
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 
 _PSQL_FOOTER = re.compile(r"\(\d+ rows?\)")
 _PSQL_RULER = re.compile(r"-+(\+-+)+\s*")
@@ -68,7 +68,7 @@ class CsvDialect:
         header = find_header(first, lines.source, mapping, any_header=any_header)
         self.header_line, self.names, self.delimiter, is_table = header
         deque(islice(lines, self.header_line), maxlen=0)
-        self.cells = Cells(lines.source, mapping.null, mapping.level_fields, is_table=is_table)
+        self.cells = CellParser(lines.source, mapping.null, mapping.level_fields, is_table=is_table)
         below = csv.reader(
             (line for number, line in first.items() if number > self.header_line), delimiter=self.delimiter
         )
@@ -85,7 +85,7 @@ class CsvDialect:
         # Spaces are data, unless the header itself has one after each delimiter.
         self.is_spaced = lines.of_row[-1].count(f"{self.delimiter} ") >= len(self.names) - 1
 
-    def row(self, lines: Iterable[str], line: int, text: list[str]) -> Parsed | None:
+    def row(self, lines: Iterable[str], line: int, text: list[str]) -> ParsedRow | None:
         """The next record of `lines`, unless it is no row. `text` holds its lines once it is read."""
         parser = csv.reader(lines, delimiter=self.delimiter, strict=True, skipinitialspace=self.is_spaced)
         try:
@@ -99,10 +99,10 @@ class CsvDialect:
         row = self.cells.typed(dict(zip(names, cells, strict=False)), line)
         if self._quotes_mean_text and "scope_path" in row and not cells[column := names.index("scope_path")]:
             row["scope_path"] = "" if _is_quoted("".join(text), column, self.delimiter) else None
-        return Parsed(line, row)
+        return ParsedRow(line, row)
 
 
-def csv_rows(stream: TextIO, source: str, mapping: RowMapping, *, any_header: bool) -> Iterator[Parsed]:
+def csv_rows(stream: TextIO, source: str, mapping: RowMapping, *, any_header: bool) -> Iterator[ParsedRow]:
     lines = CsvLines(stream, source)
     if not (first := lines.first()):
         return

@@ -9,7 +9,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from memconform.compat import entry_field
-from memconform.rows.findings import Findings, are_two_tables
+from memconform.rows.findings import ReadFindings, are_two_tables
 from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import is_database, read_inputs
 from memconform.rows.nested import NestedSource
@@ -17,14 +17,14 @@ from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.reader import RowReader
 from memconform.rows.reconcile import row_id
 from memconform.rows.text import STDIN
-from memconform.stores.row import Row, Stored
+from memconform.stores.row import LegacyScope, Row
 from memconform.stores.source import Source, StoredRow
 from memconform.stores.sql.format import TABLE
 from memconform.stores.symfonic import format as symfonic
 
 
 class DumpSource(Source):
-    """Of the reader's mapping, only the format and the word for null apply. Unknown rows are a table's."""
+    """Uses only the mapping's format and word for null. Rows of no known format are a table's."""
 
     def __init__(self, reader: RowReader) -> None:
         self.sources, self.mapping = reader.sources, reader.mapping
@@ -40,7 +40,7 @@ class DumpSource(Source):
 
     def rows(self) -> Iterator[StoredRow]:
         self._counts.clear()
-        findings, normalizer = Findings(self._counts), RowNormalizer(self.mapping)
+        findings, normalizer = ReadFindings(self._counts), RowNormalizer(self.mapping)
         inputs = read_inputs(self.sources, self.mapping, findings, for_admission=False)
         rows = (normalizer.row(source, *found) for source, recognised in inputs for found in recognised)
         count = 0
@@ -60,7 +60,7 @@ class DumpSource(Source):
 
 
 def dump_source(reader: RowReader) -> Source:
-    """With `rows_at`, the rows inside the documents. The format is then theirs, and not the documents'."""
+    """Open the dumps. With `rows_at`, the rows and the format are those inside the documents."""
     if not reader.mapping.has_places:
         return DumpSource(reader)
     documents = RowReader(*reader.sources, mapping=replace(reader.mapping, format=TABLE.name))
@@ -97,7 +97,7 @@ def stored_row(row: Row) -> StoredRow:
     """A legacy entry's id, text, layer and scope. Who sees it is the suite's to say, never admission's."""
     entry = row.entry if isinstance(row.entry, dict) else {}
     record_id = entry_field(entry.get("metadata"), "record_id")
-    if isinstance(row.place, Stored):
+    if isinstance(row.place, LegacyScope):
         scope = symfonic.scope_of(row.place.tenant_id, row.place.path)
     else:
         scope = None if row.place is None else [list(level) for level in row.place]

@@ -22,18 +22,18 @@ from memconform.rows.export_members import (
     is_row,
     own_members,
 )
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.json_cursor import JsonCursor
 from memconform.rows.object_walker import ObjectWalker
 from memconform.rows.pages import Page
-from memconform.rows.places import Places, holds_prose, is_prose, places_in
-from memconform.rows.recognition import hinted, marked
+from memconform.rows.places import RowPaths, holds_prose, is_prose, places_in
+from memconform.rows.recognition import format_by_hints, format_by_marks
 from memconform.stores.chroma.format import rows_of_columns
 from memconform.stores.documents import LargeObject, in_memory
-from memconform.stores.limits import MAX_ROW_CHARS, Misread, bad_row, nests_too_deep, too_deep, too_long
+from memconform.stores.limits import MAX_ROW_CHARS, MalformedRow, bad_row, nests_too_deep, too_deep, too_long
 from memconform.stores.owners import names_an_owner
 from memconform.stores.qdrant.format import QDRANT
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.source import LINKS, Companion, digest_of
 from memconform.stores.symfonic.format import rows_of_export
 from memconform.stores.weaviate import format as weaviate
@@ -51,7 +51,7 @@ def starts_scroll(cursor: JsonCursor) -> bool:
     return isinstance(first, dict) and QDRANT.marks(first.keys())
 
 
-def scrolled(cursor: JsonCursor, pair: Iterator[None], findings: Findings) -> Iterator[Parsed]:
+def scrolled(cursor: JsonCursor, pair: Iterator[None], findings: ReadFindings) -> Iterator[ParsedRow]:
     """The pair that Qdrant's `scroll()` gives in Python: the points, and the next page's offset."""
     page = Page(cursor.source, cursor.line)
     for row in cursor.elements():
@@ -69,17 +69,17 @@ def scrolled(cursor: JsonCursor, pair: Iterator[None], findings: Findings) -> It
 class Envelope:
     """One object at the top of a file, which turns out to be an export, a document or a row."""
 
-    def __init__(self, cursor: JsonCursor, findings: Findings, places: Places) -> None:
+    def __init__(self, cursor: JsonCursor, findings: ReadFindings, places: RowPaths) -> None:
         self._cursor, self._findings, self._places = cursor, findings, places
         self._walker = ObjectWalker(cursor, places)
         self._page = self._walker.page
 
-    def rows(self, *, is_first: bool) -> Generator[Parsed, None, bool | None]:
+    def rows(self, *, is_first: bool) -> Generator[ParsedRow, None, bool | None]:
         """Returns whether it was an export; None for symfonic's, which may share a file with rows."""
         start = self._cursor.offset
         members = yield from self._walker.members()
         if self._is_document(members):
-            yield Parsed(self._page.line, members)
+            yield ParsedRow(self._page.line, members)
             return False
         if members.get("format") == ADMISSION_FORMAT:
             if members.get("version") != ADMISSION_VERSION:
@@ -145,9 +145,9 @@ class Envelope:
                 self._page.add(row)
             self._page.note(members)
             self._findings.pages.append(self._page)
-        return bool(heads or ((format := marked(tuple(members))) and format.unpack))
+        return bool(heads or ((format := format_by_marks(tuple(members))) and format.unpack))
 
-    def _as_row(self, members: dict[str, Any], chars: int, is_only: bool) -> Parsed:
+    def _as_row(self, members: dict[str, Any], chars: int, is_only: bool) -> ParsedRow:
         if chars > MAX_ROW_CHARS:
             raise self._walker.proposing(str(too_long(self._page.source, self._page.line)), members)
         members = in_memory(members)
@@ -161,14 +161,14 @@ class Envelope:
                     "Save the rows as an array, each with its owner",
                     members,
                 )
-            is_known = marked(tuple(members)) or hinted(tuple(members))
+            is_known = format_by_marks(tuple(members)) or format_by_hints(tuple(members))
             if (
                 not is_known
                 and not any(map(is_prose, members.values()))
                 and any(map(holds_prose, places_in(members).values()))
             ):
                 raise self._refusal("this object seems to hold rows. Save them as an array", members)
-        return Parsed(self._page.line, members)
+        return ParsedRow(self._page.line, members)
 
     def _account_for(self, members: dict[str, Any], whole: dict[str, Any]) -> None:
         for name, value in members.items():
@@ -198,10 +198,10 @@ class Envelope:
             return False
         return name.endswith("_id") or not any(map(names_an_owner, fields))
 
-    def _unpacked(self, rows: Iterator[Parsed]) -> Iterator[Parsed]:
+    def _unpacked(self, rows: Iterator[ParsedRow]) -> Iterator[ParsedRow]:
         try:
             yield from self._walker.listed(rows)
-        except Misread as cause:
+        except MalformedRow as cause:
             raise self._error(str(cause)) from None
 
     def _error(self, cause: str) -> InputError:

@@ -9,7 +9,7 @@ from memconform.stores.source import Companion
 
 
 @dataclass
-class Findings:
+class ReadFindings:
     counts: Counter[tuple[str, str]] = field(default_factory=Counter)  # by source and format
     warnings: list[str] = field(default_factory=list)
     companions: list[Companion] = field(default_factory=list)

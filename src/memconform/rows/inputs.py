@@ -4,17 +4,17 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from memconform.base.errors import InputError
 from memconform.rows.csv_rows import csv_rows
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.formats import DECLARED
 from memconform.rows.json_cursor import JsonCursor
 from memconform.rows.json_rows import json_rows
 from memconform.rows.mapping import RowMapping
 from memconform.rows.pages import refuse_partial
-from memconform.rows.recognition import Recognised, as_entries, as_stored
+from memconform.rows.recognition import RecognisedRow, recognise_entries, recognise_stored
 from memconform.rows.text import is_parquet, open_text
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.symfonic import format as symfonic
-from memconform.stores.symfonic.warnings import Signs
+from memconform.stores.symfonic.warnings import DumpWarnings
 
 NO_ROWS = "this file holds no rows, as after a dump that failed. If its table is empty, leave it out."
 
@@ -25,11 +25,11 @@ def is_database(source: str) -> bool:
 
 
 def read_inputs(
-    sources: Sequence[str], mapping: RowMapping, findings: Findings, *, for_admission: bool
-) -> Iterator[tuple[str, Iterator[Recognised]]]:
+    sources: Sequence[str], mapping: RowMapping, findings: ReadFindings, *, for_admission: bool
+) -> Iterator[tuple[str, Iterator[RecognisedRow]]]:
     """Each file's or table's name and rows. Raises at the end if they are only some pages of an export."""
     named = DECLARED[mapping.format] if mapping.format else None
-    recognise = as_entries if for_admission else as_stored
+    recognise = recognise_entries if for_admission else recognise_stored
     for source in sources:
         if is_database(source):
             from memconform.stores.symfonic.tables import live_tables  # loads the driver
@@ -50,7 +50,7 @@ def read_inputs(
     findings.counted += sum(len(page.keys) for page in findings.pages if page.total is not None)
 
 
-def _file(name: str, mapping: RowMapping, findings: Findings, for_admission: bool) -> Iterator[Parsed]:
+def _file(name: str, mapping: RowMapping, findings: ReadFindings, for_admission: bool) -> Iterator[ParsedRow]:
     if is_parquet(name):
         from memconform.rows.parquet import parquet_rows  # loads DuckDB
 
@@ -64,8 +64,8 @@ def _file(name: str, mapping: RowMapping, findings: Findings, for_admission: boo
             yield from csv_rows(stream, name, mapping, any_header=not for_admission)
 
 
-def _tallied(rows: Iterable[Recognised], source: str, findings: Findings) -> Iterator[Recognised]:
-    signs, counts = Signs(), findings.counts
+def _tallied(rows: Iterable[RecognisedRow], source: str, findings: ReadFindings) -> Iterator[RecognisedRow]:
+    signs, counts = DumpWarnings(), findings.counts
     for found in rows:
         row, format = found
         counts[source, format.name] += 1

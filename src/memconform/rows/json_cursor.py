@@ -10,7 +10,7 @@ import msgspec
 from memconform.base.errors import InputError
 from memconform.rows.text import refuse_bad_bytes
 from memconform.stores.limits import MAX_DEPTH, MAX_ROW_CHARS, bad_row, is_too_deep, too_deep, too_long
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 
 CHUNK_CHARS = 1 << 18
 INCOMPLETE: Any = object()
@@ -69,10 +69,10 @@ class JsonCursor:
         self.move_to(end)
         return value
 
-    def whole_lines(self, until: Callable[[dict[str, Any]], bool]) -> list[Parsed]:
+    def whole_lines(self, until: Callable[[dict[str, Any]], bool]) -> list[ParsedRow]:
         """The objects that each fill a line of the buffer. Whatever msgspec refuses is left to `value`."""
         buffer, at, line = self._buffer, self._at, self.line
-        rows: list[Parsed] = []
+        rows: list[ParsedRow] = []
         while len(rows) < _LINES_AT_ONCE and at < (end := buffer.find("\n", at)) <= at + CHUNK_CHARS:
             try:
                 value = _decode_object(buffer[at:end])
@@ -80,17 +80,17 @@ class JsonCursor:
                 break
             if until(value) or (end - at > 2 * MAX_DEPTH and is_too_deep(value, buffer, at, end)):
                 break
-            rows.append(Parsed(line, value))
+            rows.append(ParsedRow(line, value))
             at, line = end + 1, line + 1
         self._at, self._counted, self._line = at, at, line
         return rows
 
-    def elements(self) -> Iterator[Parsed]:
+    def elements(self) -> Iterator[ParsedRow]:
         for _ in self.items("[", "]"):
-            yield Parsed(self.line, self.value())
+            yield ParsedRow(self.line, self.value())
 
     def first_element(self) -> Any:
-        """Of the array that comes next, without moving; None if it is empty."""
+        """Peek at the first element of the next array. Returns None if the array is empty."""
         while (start := _SPACE.match(self._buffer, self._at + 1).end()) == len(self._buffer):  # type: ignore[union-attr]
             if self._at_end or start - self._at > MAX_ROW_CHARS:
                 return None

@@ -5,27 +5,27 @@ from collections.abc import Iterator, Sequence
 
 from memconform.rows.envelopes import EXPORT_OR_ROW, Envelope, scrolled, starts_scroll
 from memconform.rows.export_members import ROW_FIELDS, may_be_envelope
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
 from memconform.rows.object_walker import member_at
-from memconform.rows.places import BELOW_HEADER, Places
+from memconform.rows.places import BELOW_HEADER, RowPaths
 from memconform.stores.limits import bad_row
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 
 DECODED_WHOLE = 100_000  # characters; a longer object may be an envelope, so it is walked
 
 
 def json_rows(
-    cursor: JsonCursor, findings: Findings | None = None, rows_at: Sequence[str] = ()
-) -> Iterator[Parsed]:
+    cursor: JsonCursor, findings: ReadFindings | None = None, rows_at: Sequence[str] = ()
+) -> Iterator[ParsedRow]:
     """An object that has one of the places in `rows_at` is given whole, as a document."""
-    findings, places = findings or Findings(), Places.parsed(rows_at)
+    findings, places = findings or ReadFindings(), RowPaths.parsed(rows_at)
     if cursor.peek() == '"':
         line, text = cursor.line, cursor.value()
         if text.startswith("{") and not cursor.peek():  # Letta and LlamaIndex have saved their files so
             cursor = JsonCursor(io.StringIO(text), cursor.source)
         else:
-            yield Parsed(line, text)
+            yield ParsedRow(line, text)
     if BELOW_HEADER in rows_at or places.key:
         yield from _documents(cursor, by_member=bool(places.key))
         return
@@ -37,11 +37,11 @@ def json_rows(
             cause = f"this object looks like an export, but line {first_lines[False]} has a plain row"
             raise bad_row(cursor.source, first_lines[True], f"{cause}. {EXPORT_OR_ROW}")
 
-    def next_value(*, is_first: bool = False) -> Iterator[Parsed]:
+    def next_value(*, is_first: bool = False) -> Iterator[ParsedRow]:
         """One row, or those of an export."""
         start, line = cursor.peek(), cursor.line
         if start != "{":
-            yield Parsed(line, cursor.value())
+            yield ParsedRow(line, cursor.value())
             return
         value, end = cursor.look_ahead(DECODED_WHOLE)
         if value is INCOMPLETE or may_be_envelope(value) or (is_first and ROW_FIELDS.isdisjoint(value)):
@@ -51,7 +51,7 @@ def json_rows(
         else:
             note(line, is_export=False)
             cursor.move_to(end)
-            yield Parsed(line, value)
+            yield ParsedRow(line, value)
 
     holds_arrays = cursor.peek() == "["  # otherwise an array is one junk line among JSON lines
     if cursor.peek() == "{":
@@ -71,11 +71,11 @@ def json_rows(
             yield from next_value()
 
 
-def _documents(cursor: JsonCursor, *, by_member: bool) -> Iterator[Parsed]:
+def _documents(cursor: JsonCursor, *, by_member: bool) -> Iterator[ParsedRow]:
     """Where no object is an export. A map of any size is given member by member."""
     while start := cursor.peek():
         for _ in cursor.items("[", "]") if start == "[" else [None]:
             if by_member and cursor.peek() == "{":
-                yield from (Parsed(cursor.line, {name: member_at(cursor)}) for name in cursor.names())
+                yield from (ParsedRow(cursor.line, {name: member_at(cursor)}) for name in cursor.names())
             else:
-                yield Parsed(cursor.line, cursor.value())
+                yield ParsedRow(cursor.line, cursor.value())

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from memconform.base.errors import InputError
 from memconform.rows.formats import DECLARED
-from memconform.rows.places import NOWHERE, Places
+from memconform.rows.places import NOWHERE, RowPaths
 from memconform.scope import is_scope_part
 
 
@@ -31,7 +31,7 @@ class RowMapping:
         for level in self.levels:
             if not all(map(is_scope_part, level.split("=", 1))):
                 raise InputError(f"the level {level!r} is neither KIND nor FIELD=KIND")
-        Places.parsed(self.rows_at)
+        RowPaths.parsed(self.rows_at)
 
     @property
     def has_places(self) -> bool:

@@ -8,11 +8,11 @@ from memconform.rows.formats import DECLARED
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
 from memconform.rows.places import BELOW_HEADER
-from memconform.rows.recognition import as_stored, marked
+from memconform.rows.recognition import format_by_marks, recognise_stored
 from memconform.rows.unnesting import Unnester
 from memconform.stores.declaration import Format
-from memconform.stores.documents import Unpacked, with_positions
-from memconform.stores.row import Parsed
+from memconform.stores.documents import DocumentInfo, with_positions
+from memconform.stores.row import ParsedRow
 from memconform.stores.source import Layout, Source, StoredRow
 from memconform.stores.sql.format import TABLE
 from memconform.stores.vectors import VECTOR_FIELDS
@@ -30,7 +30,7 @@ class NestedSource(Source):
 
     def rows(self) -> Iterator[StoredRow]:
         outer, mapping = self._outer, self._mapping
-        unnester = Unnester(mapping.rows_at, around := Unpacked(TABLE.layout))
+        unnester = Unnester(mapping.rows_at, around := DocumentInfo(TABLE.layout))
         normalizer = RowNormalizer(mapping)
         named = DECLARED[mapping.format] if mapping.format else None
         rows = normalizer.unpacked(_recognised(unnester.rows(outer.rows()), named, normalizer))
@@ -61,21 +61,23 @@ def _recognised(
 ) -> Iterator[StoredRow]:
     """A dump of each user's memories may list the rows of a known store."""
     first = list(islice(rows, _ROWS_SEEN))
-    if named is TABLE or not (named or any(marked(tuple(row.fields)) for row in first)):
+    if named is TABLE or not (named or any(format_by_marks(tuple(row.fields)) for row in first)):
         for row in chain(first, rows):  # of a table's rows, only those with a vector need a look
             has_vector = not VECTOR_FIELDS.isdisjoint(row.fields)
             yield (
-                _normalized(row, Parsed(row.line or 0, row.fields), TABLE, normalizer) if has_vector else row
+                _normalized(row, ParsedRow(row.line or 0, row.fields), TABLE, normalizer)
+                if has_vector
+                else row
             )
         return
     for source, its_rows in groupby(chain(first, rows), lambda row: row.source or ""):
         ahead, behind = tee(its_rows)
-        found = as_stored((Parsed(row.line or 0, row.fields) for row in ahead), named, source)
+        found = recognise_stored((ParsedRow(row.line or 0, row.fields) for row in ahead), named, source)
         for (parsed, format), row in zip(found, behind, strict=True):
             yield _normalized(row, parsed, format, normalizer)
 
 
-def _normalized(inner: StoredRow, parsed: Parsed, format: Format, normalizer: RowNormalizer) -> StoredRow:
+def _normalized(inner: StoredRow, parsed: ParsedRow, format: Format, normalizer: RowNormalizer) -> StoredRow:
     """`inner` has the vector of its document, and is hidden if that is."""
     row = normalizer.row(inner.source or "", parsed, format)
     row.vector = inner.vector if row.vector is None else row.vector

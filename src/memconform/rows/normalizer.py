@@ -8,9 +8,9 @@ from memconform.admission import UNIDENTIFIED
 from memconform.base.errors import InputError
 from memconform.rows.mapping import RowMapping
 from memconform.stores.declaration import Fields, Format
-from memconform.stores.documents import Unpack, Unpacked, with_positions
-from memconform.stores.limits import Misread, bad_row
-from memconform.stores.row import MEM0, Parsed
+from memconform.stores.documents import DocumentInfo, Unpack, with_positions
+from memconform.stores.limits import MalformedRow, bad_row
+from memconform.stores.row import MEM0, ParsedRow
 from memconform.stores.source import Companion, EmptyDocument, Layout, Located, StoredRow
 from memconform.stores.symfonic import format as symfonic
 from memconform.stores.vectors import VECTOR_FIELDS, form_of, take_vector
@@ -26,7 +26,7 @@ class RowNormalizer:
         self._vector_columns: set[tuple[str, str]] = set()
         self.disagreements: list[Located] = []
         self._unpack: Unpack | None = None
-        self._unpacked: Unpacked | None = None
+        self._unpacked: DocumentInfo | None = None
 
     @property
     def companions(self) -> list[Companion]:
@@ -46,10 +46,10 @@ class RowNormalizer:
         rows = chain(list(islice(rows, 1)), rows)
         if not (self._unpack and self.layout):
             return rows
-        self._unpacked = Unpacked(self.layout)
+        self._unpacked = DocumentInfo(self.layout)
         return with_positions(self._unpack(rows, self._unpacked))
 
-    def row(self, source: str, row: Parsed, format: Format) -> StoredRow:
+    def row(self, source: str, row: ParsedRow, format: Format) -> StoredRow:
         if format.layout is not self.layout:
             self._begin(format.layout, f"{source}, line {row.line} is a {format.layout.name} row")
             self._unpack = format.unpack
@@ -61,8 +61,8 @@ class RowNormalizer:
             _, vector = take_vector(value)
             self._vector_columns.update(each for each in forms if each[0] not in value)
         try:
-            fields, hidden, disagreement = format.spell(value)
-        except Misread as cause:
+            fields, hidden, disagreement = format.normalize(value)
+        except MalformedRow as cause:
             raise bad_row(source, row.line, str(cause)) from None
         if disagreement:
             id = str(value.get("id") or UNIDENTIFIED)
@@ -83,7 +83,7 @@ class RowNormalizer:
             )
         self.layout, self._first = layout, sign
 
-    def _as_named(self, row: Parsed, fields: Fields) -> Fields:
+    def _as_named(self, row: ParsedRow, fields: Fields) -> Fields:
         """An option may name a field as the file has it, such as `session_id`. Then the row stays so."""
         for value in (row.value, row.packed or {}):
             if any(name in value and name not in fields for name in self._named):

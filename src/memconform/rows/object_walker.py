@@ -18,11 +18,11 @@ from memconform.rows.export_members import (
 )
 from memconform.rows.json_cursor import INCOMPLETE, JsonCursor
 from memconform.rows.pages import Page
-from memconform.rows.places import HoldsRows, Places, places_in
+from memconform.rows.places import NestedRowsError, RowPaths, places_in
 from memconform.stores.documents import LargeObject
 from memconform.stores.limits import MAX_ROW_CHARS, too_long
 from memconform.stores.mcp import format as mcp
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 
 HELD_CHARS = 1_000_000  # of a list that must wait for the rest of its object; a longer one goes to disk
 
@@ -45,17 +45,17 @@ def member_at(cursor: JsonCursor) -> Any:
 class ObjectWalker:
     """Streams the lists in which exports have their rows, and notes what those rows have in common."""
 
-    def __init__(self, cursor: JsonCursor, places: Places) -> None:
+    def __init__(self, cursor: JsonCursor, places: RowPaths) -> None:
         self._cursor, self._places = cursor, places
         self.page = Page(cursor.source, cursor.line)
         self.has_items = False
         self.lists_memories = True  # each item has an id, a text or an owner
-        self.exported: Sequence[Parsed] | None = None  # symfonic's nodes, which wait for their tenant
+        self.exported: Sequence[ParsedRow] | None = None  # symfonic's nodes, which wait for their tenant
         self.in_every_row: set[str] | None = None
         self._held = 0
         self._firsts: dict[str, list[Any]] = {}  # of each list whose rows were given
 
-    def members(self, *, may_nest: bool = True) -> Generator[Parsed, None, dict[str, Any]]:
+    def members(self, *, may_nest: bool = True) -> Generator[ParsedRow, None, dict[str, Any]]:
         """Yield the rows of its lists, and return its other members."""
         cursor, members = self._cursor, dict[str, Any]()
         for name in cursor.names():
@@ -99,7 +99,7 @@ class ObjectWalker:
         # The relations of the MCP server are rows. Those of other graphs only link rows.
         return is_row(first) and (name not in LINK_LISTS or mcp.FORMAT.marks(first.keys()))
 
-    def listed(self, rows: Iterator[Parsed]) -> Iterator[Parsed]:
+    def listed(self, rows: Iterator[ParsedRow]) -> Iterator[ParsedRow]:
         for row in rows:
             self.has_items = True
             self.page.add(row.value)
@@ -114,4 +114,6 @@ class ObjectWalker:
         """An error that parity turns into a question, if it can tell where the rows are."""
         is_plain = "" not in self._firsts and self.exported is None
         places = list(places_in(self._firsts | members)) if is_plain else []
-        return HoldsRows(message, places) if places and not self._places.is_given else InputError(message)
+        return (
+            NestedRowsError(message, places) if places and not self._places.is_given else InputError(message)
+        )

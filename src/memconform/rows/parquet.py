@@ -12,7 +12,7 @@ import duckdb
 from memconform.base.errors import InputError
 from memconform.stores.decimals import exact_number
 from memconform.stores.limits import parse_json
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.sql.quoting import quoted_name
 
 _BATCH_ROWS = 2048
@@ -21,7 +21,7 @@ _SETTINGS: dict[str, Any] = {"autoinstall_known_extensions": False, "temp_direct
 _AS_THEY_ARE = {"VARCHAR", "BOOLEAN", "FLOAT", "DOUBLE", "FLOAT[]", "DOUBLE[]", "VARCHAR[]"}
 
 
-def parquet_rows(name: str, binary_columns: set[str]) -> Iterator[Parsed]:
+def parquet_rows(name: str, binary_columns: set[str]) -> Iterator[ParsedRow]:
     """Adds the names of its columns of bytes to `binary_columns`."""
     path = glob.escape(str(Path(name).absolute()))  # DuckDB takes it for a pattern
     try:
@@ -47,13 +47,13 @@ class ParquetColumns:
         self.selected = ", ".join(expression for expression, _ in self.readings.values())
         self._converted = [(column, convert) for column, (_, convert) in self.readings.items() if convert]
 
-    def row(self, position: int, cells: Sequence[Any]) -> Parsed:
+    def row(self, position: int, cells: Sequence[Any]) -> ParsedRow:
         row = dict(zip(self._names, cells, strict=True))
         for column, convert in self._converted:
             if (cell := row[column]) is not None:
                 is_json = convert is json.loads
                 row[column] = parse_json(column, cell, self._source, position) if is_json else convert(cell)
-        return Parsed(position, row)
+        return ParsedRow(position, row)
 
 
 def is_integer_type(type: str) -> bool:

@@ -32,16 +32,16 @@ _PARTS_OF_A_MESSAGE = frozenset({"blocks", "content", "parts"})
 
 
 @dataclass
-class Places:
+class RowPaths:
     """The places at or below one value, as a tree."""
 
-    members: dict[str, "Places"] = field(default_factory=dict)
-    key: tuple[str, "Places"] | None = None  # the field for each member's name, and what is below it
+    members: dict[str, "RowPaths"] = field(default_factory=dict)
+    key: tuple[str, "RowPaths"] | None = None  # the field for each member's name, and what is below it
     name: str | None = None  # if a place ends here
     is_given: bool = False  # the user has said where the rows are, so nothing is proposed
 
     @classmethod
-    def parsed(cls, names: Sequence[str]) -> "Places":
+    def parsed(cls, names: Sequence[str]) -> "RowPaths":
         if len(names) > 1 and (word := next((n for n in names if n in (BELOW_HEADER, NOWHERE)), None)):
             raise InputError(f"--rows-at takes {word} alone, without other places")
         root = cls(is_given=bool(names))
@@ -53,15 +53,15 @@ class Places:
         root._require_apart()
         return root
 
-    def _below(self, step: str, name: str) -> "Places":
+    def _below(self, step: str, name: str) -> "RowPaths":
         if key := _KEY.fullmatch(step):
-            self.key = self.key or (key[1], Places())
+            self.key = self.key or (key[1], RowPaths())
             return self.key[1]
         if not step or step == "*" or "{" in step or "}" in step:
             raise InputError(
                 f"{name} is no place of rows; write one as chat.messages or as users.{{user_id}}"
             )
-        return self.members.setdefault(step, Places())
+        return self.members.setdefault(step, RowPaths())
 
     def _require_apart(self) -> None:
         if bool(self.members) + bool(self.key) + bool(self.name) > 1:
@@ -70,7 +70,7 @@ class Places:
             node._require_apart()
 
 
-class HoldsRows(InputError):
+class NestedRowsError(InputError):
     """A document that is neither one row nor a usual export. Parity asks, in place of this error."""
 
     def __init__(self, message: str, places: Sequence[str]) -> None:
@@ -97,7 +97,7 @@ def is_prose(value: object, name: str = "") -> bool:
 
 
 def _places(objects: list[Fields], path: tuple[str, ...], depth: int) -> Iterator[tuple[str, list[Any]]]:
-    """Of objects that have one place in the document."""
+    """Search the objects that share one path in the document."""
     members = [member for each in objects for member in each.items()]
     if not depth or not members:
         return

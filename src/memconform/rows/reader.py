@@ -5,13 +5,13 @@ from collections.abc import Iterator
 from os import PathLike, fspath
 
 from memconform.base.errors import InputError
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.formats import DECLARED
 from memconform.rows.inputs import read_inputs
 from memconform.rows.mapping import RowMapping
 from memconform.stores.entries import has_field
 from memconform.stores.langgraph import format as langgraph
-from memconform.stores.limits import Misread, bad_row
+from memconform.stores.limits import MalformedRow, bad_row
 from memconform.stores.mem0 import format as mem0
 from memconform.stores.row import ENTRIES, LANGGRAPH, MEM0, Row
 from memconform.stores.source import Companion, described
@@ -46,7 +46,7 @@ class RowReader:
             raise InputError("only parity with --after, and snapshots, read the rows inside documents")
         for noticed in (self.counts, self.warnings, self.companions):
             noticed.clear()
-        mapping, findings = self.mapping, Findings(self.counts, self.warnings, self.companions)
+        mapping, findings = self.mapping, ReadFindings(self.counts, self.warnings, self.companions)
         unseen = mapping.named_fields
         for source, rows in read_inputs(self.sources, mapping, findings, for_admission=True):
             for row, format in rows:
@@ -56,12 +56,12 @@ class RowReader:
                 elif mapping.overrides:
                     value = (row.packed or {}) | value  # an option may name a field as the file has it
                     if unseen and format.name in (MEM0, LANGGRAPH):
-                        fields = value | format.spell(value)[0]
+                        fields = value | format.normalize(value)[0]
                         unseen = tuple(field for field in unseen if not has_field(fields, field))
                 assert format.as_entry
                 try:
                     yield format.as_entry(value, mapping, source, row.line)
-                except Misread as cause:
+                except MalformedRow as cause:
                     raise bad_row(source, row.line, str(cause)) from None
         if mapping.overrides and self.counts and not self.mappings:
             raise InputError(

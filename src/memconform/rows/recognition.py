@@ -11,46 +11,46 @@ from memconform.base.errors import InputError
 from memconform.rows.formats import DECLARED
 from memconform.stores.declaration import Fields, Format
 from memconform.stores.documents import in_memory
-from memconform.stores.limits import Misread, bad_row, is_too_deep
+from memconform.stores.limits import MalformedRow, bad_row, is_too_deep
 from memconform.stores.mem0 import format as mem0
-from memconform.stores.row import ENTRIES, FORMATS, Parsed
+from memconform.stores.row import ENTRIES, FORMATS, ParsedRow
 from memconform.stores.sql.format import TABLE
 from memconform.stores.symfonic import format as symfonic
 from memconform.stores.vectors import VECTOR_FIELDS
 
-Recognised = tuple[Parsed, Format]
+RecognisedRow = tuple[ParsedRow, Format]
 
 _LEADING_ROWS = 1000  # that may be damaged, before the first one that shows a file's format
 
 
 @lru_cache(maxsize=1024)
-def marked(names: tuple[str, ...]) -> Format | None:
+def format_by_marks(names: tuple[str, ...]) -> Format | None:
     fields = frozenset(names)
     return next((format for format in DECLARED.values() if format.marks(fields)), None)
 
 
 @lru_cache(maxsize=1024)
-def hinted(names: tuple[str, ...]) -> Format | None:
+def format_by_hints(names: tuple[str, ...]) -> Format | None:
     fields = frozenset(names)
     return next((format for format in DECLARED.values() if format.hints(fields)), None)
 
 
-def as_stored(
-    rows: Iterable[Parsed], named: Format | None, source: str, *, after: Format | None = None
-) -> Iterator[Recognised]:
+def recognise_stored(
+    rows: Iterable[ParsedRow], named: Format | None, source: str, *, after: Format | None = None
+) -> Iterator[RecognisedRow]:
     """Rows without any format's marks are a table's, unless they are damaged ones among rows with marks.
 
     `after` is the format of the row before these, if there is one.
     """
-    rows, leading, format = iter(rows), list[Parsed](), after or named
+    rows, leading, format = iter(rows), list[ParsedRow](), after or named
     while format is None and len(leading) < _LEADING_ROWS and (row := next(rows, None)):
         leading.append(row)
         if isinstance(row.value, dict):
-            format = DECLARED[row.format] if row.format else marked(tuple(row.value))
+            format = DECLARED[row.format] if row.format else format_by_marks(tuple(row.value))
     format = format or TABLE
     for row in chain(leading, rows):
         if isinstance(value := row.value, dict):
-            own = DECLARED[row.format] if row.format else marked(tuple(value))
+            own = DECLARED[row.format] if row.format else format_by_marks(tuple(value))
             format = _opened(row, named or own or _unmarked(value, format), own, named, format, source)
             if own and own.unpack and not format.unpack:  # a document is taken for one row
                 row.value = in_memory(row.value)
@@ -59,7 +59,7 @@ def as_stored(
 
 def depends_on_values(value: Fields, format: Format) -> bool:
     """Whether another row with these fields and types might have another format, a vector, or be hidden."""
-    hint = hinted(tuple(value))
+    hint = format_by_hints(tuple(value))
     return (
         any(value.get(name) is not None for name in (*VECTOR_FIELDS, format.layout.expiry) if name)
         or ("tenant_id" in value and hint is not None and hint.layout is symfonic.LAYOUT)
@@ -68,21 +68,23 @@ def depends_on_values(value: Fields, format: Format) -> bool:
 
 
 def _unmarked(value: Fields, neighbour: Format) -> Format:
-    hint = hinted(tuple(value))
-    if neighbour.akin(value.keys()):
+    hint = format_by_hints(tuple(value))
+    if neighbour.resembles(value.keys()):
         return hint if hint and hint.layout is neighbour.layout else neighbour
     return hint if hint and hint.layout is symfonic.LAYOUT and symfonic.holds_a_path(value) else TABLE
 
 
-def as_entries(rows: Iterable[Parsed], named: Format | None, source: str) -> Iterator[Recognised]:
+def recognise_entries(
+    rows: Iterable[ParsedRow], named: Format | None, source: str
+) -> Iterator[RecognisedRow]:
     """Every row gets a format that has legacy entries. A row that lacks its text is like the one before."""
     format, is_known, has_rows = named or DECLARED[ENTRIES], False, False
     for row in rows:
         has_rows = True
         if isinstance(value := row.value, dict):
             names = tuple(value)
-            own = DECLARED[row.format] if row.format else marked(names)
-            detected = own if row.format else hinted(names) or own
+            own = DECLARED[row.format] if row.format else format_by_marks(names)
+            detected = own if row.format else format_by_hints(names) or own
             format = _opened(row, named or detected or format, own, named, format, source)
             is_known = is_known or bool(named or detected) or "tenant_id" in value
         if format.unpack:
@@ -98,7 +100,7 @@ def as_entries(rows: Iterable[Parsed], named: Format | None, source: str) -> Ite
 
 
 def _opened(
-    row: Parsed, format: Format, own: Format | None, named: Format | None, neighbour: Format, source: str
+    row: ParsedRow, format: Format, own: Format | None, named: Format | None, neighbour: Format, source: str
 ) -> Format:
     """Parses the row's column of JSON, and unpacks a row of mem0's. Gives the format that it then has."""
     value = row.value
@@ -107,7 +109,7 @@ def _opened(
     if type(inner := value.get(column)) is str:
         try:
             inner = value[column] = _parsed(inner, format)
-        except Misread as cause:
+        except MalformedRow as cause:
             raise bad_row(source, row.line, str(cause)) from None
     if store and isinstance(inner, dict):
         follows_mem0 = neighbour is mem0.FORMAT and not named

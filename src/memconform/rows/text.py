@@ -29,13 +29,13 @@ _OTHER_FILES = {
 _JSON_SUFFIXES = {".json", ".jsonl", ".ndjson", ".af"}
 
 
-class Opened(NamedTuple):
+class OpenedText(NamedTuple):
     stream: TextIO
     is_json: bool
 
 
 @contextmanager
-def open_text(name: str) -> Iterator[Opened]:
+def open_text(name: str) -> Iterator[OpenedText]:
     try:
         with ExitStack() as stack:
             binary = stack.enter_context(_open_binary(name))
@@ -46,7 +46,7 @@ def open_text(name: str) -> Iterator[Opened]:
             is_json = starts_as_json(name, head, encoding)
             # A CSV cell keeps its own line ends. Bad bytes are let through, to be refused with their line.
             text = io.TextIOWrapper(binary, encoding, "surrogateescape", newline=None if is_json else "")
-            yield Opened(stack.enter_context(text), is_json)
+            yield OpenedText(stack.enter_context(text), is_json)
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"cannot read {name}: {getattr(error, 'strerror', None) or error}") from None
     except UnicodeDecodeError as error:

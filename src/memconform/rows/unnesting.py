@@ -8,9 +8,16 @@ from typing import Any, NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.spool import Spool, in_blocks
-from memconform.rows.places import BELOW_HEADER, Places, as_container
-from memconform.stores.documents import Fields, LargeObject, Unpacked, in_memory, inherited, located
-from memconform.stores.limits import Misread
+from memconform.rows.places import BELOW_HEADER, RowPaths, as_container
+from memconform.stores.documents import (
+    DocumentInfo,
+    Fields,
+    LargeObject,
+    errors_at,
+    in_memory,
+    inherited_fields_of,
+)
+from memconform.stores.limits import MalformedRow
 from memconform.stores.source import Layout, StoredRow
 
 PLACE = "rows_at"  # the field that tells of several places which one a row is from
@@ -33,8 +40,8 @@ class _Items(NamedTuple):
 class Unnester:
     """Reads all documents before it gives a row, since an inherited field must have one name in all."""
 
-    def __init__(self, names: Sequence[str], unpacked: Unpacked) -> None:
-        self._names, self._places, self._unpacked = names, Places.parsed(names), unpacked
+    def __init__(self, names: Sequence[str], unpacked: DocumentInfo) -> None:
+        self._names, self._places, self._unpacked = names, RowPaths.parsed(names), unpacked
         self._found = set[str]()  # of the places
         self.inner_names = set[str]()
         self._outer_names: list[set[str]] = []  # by depth
@@ -50,7 +57,7 @@ class Unnester:
         spool, has_documents = Spool[tuple[StoredRow, _Items]](), False
         for document, found in self._in_documents(documents):
             has_documents = True
-            with located(document):
+            with errors_at(document):
                 for items in found:
                     self._note_names(items)
                     spool.append(
@@ -99,16 +106,16 @@ class Unnester:
                 header, number = line.fields, None
                 continue
             if number is None:
-                outers, number = (inherited(header),), len(self._lists)
+                outers, number = (inherited_fields_of(header),), len(self._lists)
                 self._lists.append(outers)
             yield line, iter([_Items(outers, [line.fields], number)])
         self._empty.extend([(header, (header,))] if number is None else ())
 
-    def _walk(self, value: Any, places: Places, outers: tuple[Fields, ...]) -> Iterator[_Items]:
+    def _walk(self, value: Any, places: RowPaths, outers: tuple[Fields, ...]) -> Iterator[_Items]:
         """The rows of a document, or of an item on the way. One without any is noted as empty."""
-        taken: list[tuple[Any, Places]] = []
+        taken: list[tuple[Any, RowPaths]] = []
         rest = _without(value, places, taken)
-        outers, is_empty = (*outers, inherited(rest) if isinstance(rest, dict) else {}), True
+        outers, is_empty = (*outers, inherited_fields_of(rest) if isinstance(rest, dict) else {}), True
         for inner, below in taken:
             for items in self._inside(inner, below, outers):
                 is_empty = False
@@ -117,7 +124,7 @@ class Unnester:
             empty = {"around": outers, "value": None if isinstance(rest, dict) else rest}
             self._empty.append((empty, outers))
 
-    def _inside(self, value: Any, places: Places, outers: tuple[Fields, ...]) -> Iterator[_Items]:
+    def _inside(self, value: Any, places: RowPaths, outers: tuple[Fields, ...]) -> Iterator[_Items]:
         if places.name:
             yield from self._listed(value, places.name, outers)
         elif isinstance(value, list | Spool):
@@ -126,10 +133,12 @@ class Unnester:
         elif places.key and isinstance(value, dict | LargeObject):
             yield from self._keyed(value.items(), *places.key, outers)
         elif value is not None:
-            raise Misread(f"the way to {', '.join(self._names)} ends at a value that is no list or object")
+            raise MalformedRow(
+                f"the way to {', '.join(self._names)} ends at a value that is no list or object"
+            )
 
     def _keyed(
-        self, members: Iterable[tuple[str, Any]], name: str, places: Places, outers: tuple[Fields, ...]
+        self, members: Iterable[tuple[str, Any]], name: str, places: RowPaths, outers: tuple[Fields, ...]
     ) -> Iterator[_Items]:
         self._found.update(filter(None, [places.name]))
         for block in in_blocks(members):
@@ -149,9 +158,9 @@ class Unnester:
 
     def _listed(self, value: Any, place: str, outers: tuple[Fields, ...]) -> Iterator[_Items]:
         if isinstance(value, dict | LargeObject):
-            raise Misread(f"{place} is an object; if each of its members is a row, give {place}.{{id}}")
+            raise MalformedRow(f"{place} is an object; if each of its members is a row, give {place}.{{id}}")
         if not (value is None or isinstance(value, list | Spool)):
-            raise Misread(f"{place} is not a list")
+            raise MalformedRow(f"{place} is not a list")
         self._found.add(place)
         number = len(self._lists)
         if len(self._names) > 1:
@@ -213,7 +222,7 @@ def _merged(outers: Sequence[Fields], renames: Sequence[dict[str, str]]) -> Fiel
     }
 
 
-def _without(value: Any, places: Places, taken: list[tuple[Any, Places]]) -> Any:
+def _without(value: Any, places: RowPaths, taken: list[tuple[Any, RowPaths]]) -> Any:
     """What is left of an object once the members that lead to rows are put into `taken`."""
     if not places.members or isinstance(value, list | Spool):
         taken.append((value, places))

@@ -12,7 +12,7 @@ JsonRow = dict[str, Any]  # a preview row or a vector row
 
 
 @dataclass(frozen=True)
-class Collected:
+class RedisSession:
     """What Redis holds for one session."""
 
     rows: Sequence[JsonRow] = ()

@@ -4,14 +4,14 @@ from collections.abc import Mapping, Sequence
 from pathlib import PureWindowsPath
 from typing import Any
 
-from memconform.scan.contents import Collected, JsonRow, RawFile
+from memconform.scan.contents import JsonRow, RawFile, RedisSession
 from memconform.source_audit import LegacyLimits, audit_source
 
 
 def observation_of(
     session: str,
     files: Sequence[RawFile],
-    collected: Collected,
+    collected: RedisSession,
     vectors: Sequence[JsonRow],
     limits: LegacyLimits,
 ) -> dict[str, Any]:
@@ -39,7 +39,7 @@ def observation_of(
 
 
 def _merit(
-    file: RawFile, rows: Mapping[str, Any], collected: Collected, limits: LegacyLimits
+    file: RawFile, rows: Mapping[str, Any], collected: RedisSession, limits: LegacyLimits
 ) -> tuple[int, ...]:
     """The best file matches the most preview and vector rows. In a tie, it has the most entries."""
     measured = audit_source({**rows, "raw": file.path}, limits)
@@ -62,12 +62,12 @@ def _merit(
     )
 
 
-def _is_collected_file(file: RawFile, collected: Collected) -> bool:
+def _is_collected_file(file: RawFile, collected: RedisSession) -> bool:
     # Only the project counts, since the collector may see the folder under another path, or on Windows.
     return PureWindowsPath(collected.path or "").parent.name == file.path.parent.name
 
 
-def _collected_bytes(raw: RawFile | None, files: Sequence[RawFile], collected: Collected) -> int | None:
+def _collected_bytes(raw: RawFile | None, files: Sequence[RawFile], collected: RedisSession) -> int | None:
     if raw is None or collected.size is None:
         return collected.size
     if any(_is_collected_file(file, collected) for file in files if file.path.parent != raw.path.parent):

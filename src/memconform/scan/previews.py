@@ -8,7 +8,7 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress
-from memconform.scan.contents import Collected, JsonRow
+from memconform.scan.contents import JsonRow, RedisSession
 from memconform.scan.redis_link import Command, RedisLink, WrongType, literal_pattern, open_redis
 
 # A session holds up to 500 rows of up to 3 KB, so this keeps an answer within tens of megabytes.
@@ -19,7 +19,7 @@ _BOOKKEEPING = (b"sb:idx:", b"sb:pos:")  # indexes of other keys, and offsets in
 
 def read_previews(
     url: str, prefix: str, timeout: float, progress: Progress, only: Container[str] | None = None
-) -> tuple[dict[str, Collected], Counter[str]]:
+) -> tuple[dict[str, RedisSession], Counter[str]]:
     """Each session, and how many keys of each other kind the service has, such as `PREFIX:sb:memory:*`."""
     with open_redis(url, timeout) as link:
         keys = _Keys(prefix.encode(errors="surrogateescape"))
@@ -97,7 +97,7 @@ def _check_is_empty(link: RedisLink, prefix: str) -> None:
     raise InputError(f"{link.name} has no session under the key prefix {prefix!r}; {advice}")
 
 
-def _read_page(link: RedisLink, keys: _Keys, sessions: list[bytes]) -> Iterator[tuple[bytes, Collected]]:
+def _read_page(link: RedisLink, keys: _Keys, sessions: list[bytes]) -> Iterator[tuple[bytes, RedisSession]]:
     """The rows are read last, so that they are at least as new as the size and the offset."""
     metas = link.ask(
         [("HMGET", keys.of(session, b"meta"), "transcript_path", "file_size_bytes") for session in sessions]
@@ -112,7 +112,7 @@ def _read_page(link: RedisLink, keys: _Keys, sessions: list[bytes]) -> Iterator[
         yield session, collected_from(meta, offset, rows)
 
 
-def collected_from(meta: Any, offset: Any, items: Any) -> Collected:
+def collected_from(meta: Any, offset: Any, items: Any) -> RedisSession:
     """One session, from Redis's answers for its meta hash, its offset and its list."""
     malformed = []
     if isinstance(meta, WrongType):
@@ -130,7 +130,7 @@ def collected_from(meta: Any, offset: Any, items: Any) -> Collected:
             malformed.append(f"row {position} is not a JSON object with a string content")
         else:
             rows.append(row)
-    return Collected(rows, _text(path) if path else None, _count(size), _count(offset), tuple(malformed))
+    return RedisSession(rows, _text(path) if path else None, _count(size), _count(offset), tuple(malformed))
 
 
 def _preview_row(item: bytes) -> JsonRow | None:

@@ -10,7 +10,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.base.progress import Progress, no_progress
 from memconform.base.text import counted
-from memconform.scan.contents import Collected, JsonRow, Transcripts
+from memconform.scan.contents import JsonRow, RedisSession, Transcripts
 from memconform.scan.joining import observation_of
 from memconform.scan.transcripts import find_transcripts, holds_a_transcript
 from memconform.source_audit import LegacyLimits
@@ -57,7 +57,7 @@ def scan_stores(
     progress = progress or no_progress
 
     vectors: dict[str, list[JsonRow]] = {}
-    previews: dict[str, Collected] = {}
+    previews: dict[str, RedisSession] = {}
     files, unread_keys = Transcripts(), Counter[str]()
     if postgres is not None:
         from memconform.scan.vectors import read_vectors
@@ -96,7 +96,7 @@ def scan_stores(
 
 def _joined(
     files: Transcripts,
-    previews: Mapping[str, Collected],
+    previews: Mapping[str, RedisSession],
     vectors: Mapping[str, Sequence[JsonRow]],
     limits: LegacyLimits,
 ) -> list[dict[str, Any]]:
@@ -106,7 +106,7 @@ def _joined(
         raise InputError(f"{'Redis' if '' in previews else 'Postgres'} holds a session whose id is empty")
     return [
         observation_of(
-            name, raws.get(name, ()), previews.get(name, Collected()), vectors.get(name, ()), limits
+            name, raws.get(name, ()), previews.get(name, RedisSession()), vectors.get(name, ()), limits
         )
         for name in sessions
     ]

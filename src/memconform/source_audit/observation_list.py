@@ -20,7 +20,7 @@ from memconform.base.files import MIB, encoding_of, read_bytes, read_json
 from memconform.base.overwriting import declare_input
 from memconform.source_audit.limits import MAX_FILE_BYTES, MAX_ROWS_BYTES
 from memconform.source_audit.reading.observation import (
-    Submitted,
+    UncheckedObservation,
     checked_other_raws,
     checked_size,
     checked_source,
@@ -53,7 +53,7 @@ def read_observations(
     allow_outside: bool = False,
     warn: Callable[[str], None] | None = None,
     refuse_misspelt: bool = False,
-) -> list[Submitted]:
+) -> list[UncheckedObservation]:
     """Observations for `run`. Their rows stay undecoded until a worker needs them.
 
     Unknown keys are ignored, but `warn` hears of those that look misspelt: they may be hiding evidence.
@@ -128,7 +128,7 @@ def _listed_plainly(path: Path) -> tuple[list[_Listed], set[str]]:
     return listed, set().union(*values)
 
 
-def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:
+def _submitted(item: _Listed, position: int, folder: "_Folder") -> UncheckedObservation:
     source = checked_source(item.source, position)
     if max(len(item.preview), len(item.vectors)) > MAX_ROWS_BYTES:
         raise about(source, "bad_source", f"its rows take more than {MAX_ROWS_BYTES // MIB} MiB")
@@ -139,7 +139,9 @@ def _submitted(item: _Listed, position: int, folder: "_Folder") -> Submitted:
     others = tuple(
         folder.locate(other, source)[0] for other in checked_other_raws(item.other_raws, raw, source)
     )
-    return Submitted(source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight, others)
+    return UncheckedObservation(
+        source, raw, item.raw_sha256, preview, vectors, collected_bytes, weight, others
+    )
 
 
 class _Folder:

@@ -12,14 +12,14 @@ from memconform.stores.source import Layout
 Fields = dict[str, Any]
 Test = Callable[[Set[str]], bool]  # of the names of a row's fields
 # The fields, why the store hides the row, and how the row disagrees with itself.
-Spelled = tuple[Fields, str | None, str | None]
+NormalizedRow = tuple[Fields, str | None, str | None]
 
 
 def never(names: Set[str]) -> bool:
     return False
 
 
-def as_it_is(value: Fields) -> Spelled:
+def unchanged(value: Fields) -> NormalizedRow:
     return value, None, None
 
 
@@ -28,8 +28,10 @@ class Format:
     name: str
     layout: Layout
     marks: Test  # a row with these is surely of this format
-    spell: Callable[[Fields], Spelled]  # as the layout names the fields; leaves its argument as it is
-    akin: Test = never  # beside rows of this format, a row with these is a damaged one
+    normalize: Callable[
+        [Fields], NormalizedRow
+    ]  # as the layout names the fields; leaves its argument as it is
+    resembles: Test = never  # beside rows of this format, a row with these is a damaged one
     json_column: str | None = None  # holds an object, which some drivers dump as a string
     check_json: Callable[[str], None] | None = None  # of that string
     may_hold_mem0: bool = False  # in that column, since mem0 keeps its rows in other stores

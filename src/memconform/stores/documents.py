@@ -8,7 +8,7 @@ from itertools import groupby
 from typing import Any
 
 from memconform.base.spool import Spool
-from memconform.stores.limits import Misread, bad_row
+from memconform.stores.limits import MalformedRow, bad_row
 from memconform.stores.source import Companion, EmptyDocument, Layout, StoredRow, digest_of, merged
 
 Fields = dict[str, Any]
@@ -29,7 +29,7 @@ class LargeObject:
 
 
 @dataclass
-class Unpacked:
+class DocumentInfo:
     """What the documents of one side show beside their rows. It is complete after the last row."""
 
     layout: Layout
@@ -62,15 +62,15 @@ class Unpacked:
             self.note(Companion(f"export:{name}", f"the export's own {name}", is_data=True, digest=digest))
 
 
-Unpack = Callable[[Iterator[StoredRow], Unpacked], Iterator[StoredRow]]
+Unpack = Callable[[Iterator[StoredRow], DocumentInfo], Iterator[StoredRow]]
 
 
-def one_by_one(rows_of: Callable[[Fields, Unpacked], Iterable[Fields]]) -> Unpack:
+def one_by_one(rows_of: Callable[[Fields, DocumentInfo], Iterable[Fields]]) -> Unpack:
     """For a format in which each document stands alone."""
 
-    def unpack(documents: Iterator[StoredRow], unpacked: Unpacked) -> Iterator[StoredRow]:
+    def unpack(documents: Iterator[StoredRow], unpacked: DocumentInfo) -> Iterator[StoredRow]:
         for document in documents:
-            with located(document):
+            with errors_at(document):
                 for fields in rows_of(document.fields, unpacked):
                     yield StoredRow(document.source, document.line, fields)
 
@@ -86,10 +86,10 @@ def with_positions(rows: Iterable[StoredRow]) -> Iterator[StoredRow]:
 
 
 @contextmanager
-def located(document: StoredRow) -> Iterator[None]:
+def errors_at(document: StoredRow) -> Iterator[None]:
     try:
         yield
-    except Misread as cause:
+    except MalformedRow as cause:
         raise bad_row(document.source or "", document.line or 0, str(cause)) from None
 
 
@@ -123,12 +123,14 @@ def objects_in(value: Any, what: str) -> Iterator[Fields]:
         yield item.copy()
 
 
-def _not_a(what: str, kind: str) -> Misread:
-    return Misread(f"{what} is not {kind}. If these rows only look like that format, give --format table")
+def _not_a(what: str, kind: str) -> MalformedRow:
+    return MalformedRow(
+        f"{what} is not {kind}. If these rows only look like that format, give --format table"
+    )
 
 
-def inherited(outer: Fields) -> Fields:
-    """The fields that each inner row gets. Of a long list or object, that is a digest."""
+def inherited_fields_of(outer: Fields) -> Fields:
+    """Return the fields that each inner row gets. A long list or object becomes a digest."""
     return {name: _short(in_memory(value)) for name, value in outer.items()}
 
 
@@ -143,7 +145,7 @@ def _short(value: Any) -> Any:
 
 
 def with_free_names(added: Fields, own: Fields) -> Fields:
-    """Both. An own field that has one of the added names gets an underscore after it."""
+    """Merge both. An own field whose name is taken gets an underscore after it."""
     fields = added.copy()
     for name, value in own.items():
         while name in fields:

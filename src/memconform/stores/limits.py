@@ -9,7 +9,7 @@ MAX_ROW_CHARS: Final = 64_000_000  # also the longest line of a CSV file
 MAX_DEPTH: Final = 200
 
 
-class Misread(InputError):
+class MalformedRow(InputError):
     """A row cannot be understood. Whoever knows its file and line makes a `bad_row` of it."""
 
 

@@ -25,7 +25,7 @@ def hidden_flaw(hidden: str | None) -> str | None:
     return hidden and f"its store serves the row to nobody: it is {hidden}"
 
 
-class Parsed(msgspec.Struct, gc=False):
+class ParsedRow(msgspec.Struct, gc=False):
     """A row as its file has it."""
 
     line: int
@@ -34,7 +34,7 @@ class Parsed(msgspec.Struct, gc=False):
     packed: dict[str, Any] | None = None  # the row of another store that `value` was taken out of
 
 
-class Stored(msgspec.Struct, frozen=True, gc=False):
+class LegacyScope(msgspec.Struct, frozen=True, gc=False):
     """The two values by which the legacy store decided who saw a row."""
 
     tenant_id: Any
@@ -49,7 +49,7 @@ class Row(msgspec.Struct, frozen=True):
     format: str
     entry: Any
     # Levels where the format spells a scope itself; None where the store served the row to nobody.
-    place: Stored | Levels | None
+    place: LegacyScope | Levels | None
     flaw: str | None = None  # why no entry can say what the row says; such a row is never admitted
     disagreement: str | None = None  # between a table's scope_path column and its JSON copy
     hidden: str | None = None  # why its store serves it to nobody, such as "retracted"; it then has a flaw

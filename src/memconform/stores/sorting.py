@@ -8,7 +8,7 @@ AsText = Literal["surely", "maybe"]
 
 
 def sorts_as_text(source: Source, path: str) -> AsText | None:
-    """Of a field whose values came as texts. None if that says nothing of their type."""
+    """Tell how a field that came as text sorts. None if that says nothing of its type."""
     table = source.table_settings
     if source.layout.is_untyped or (table and path in table.native_columns):
         return None

@@ -36,7 +36,7 @@ class Located(NamedTuple):
     line: int
 
 
-class Served(NamedTuple):
+class RecallFaults(NamedTuple):
     """Where a scratch store did not do what a row's scope says."""
 
     leaks_to: tuple[Scope, ...] = ()
@@ -58,7 +58,7 @@ class Companion(msgspec.Struct, frozen=True):
 
 
 def digest_of(items: Iterable[Any]) -> str:
-    """Of JSON values in any order. It is a sum, so that the digests of pages add up."""
+    """Hash JSON values in any order. The digest is a sum, so the digests of pages add up."""
     texts = (json.dumps(item, sort_keys=True, default=list) for item in items)
     return str(sum(xxh3_64_intdigest(text.encode()) for text in texts))
 
@@ -93,7 +93,7 @@ class StoredRow(msgspec.Struct, array_like=True, omit_defaults=True, gc=False):
     hidden: str | None = None  # why its store serves it to nobody: "retracted", "expired", "a draft"
     sketch: tuple[float, ...] | None = None  # what parity and snapshots keep of the vector
     note: str = ""  # why admission excluded it, or a scratch store refused it
-    served: Served | None = None
+    served: RecallFaults | None = None
     dotted: tuple[str, ...] = ()  # of the flattened names, those with a dot that is a part of a key
     number: int = -1  # among the rows of its side, once parity has read it
     position: int | None = None  # of a row inside a document: among the rows of its `line`, from 1
@@ -153,7 +153,7 @@ class Layout:
         """The time of the last write."""
         return next((name for name in self.stamps if name != self.created), None)
 
-    def keeps_books_in(self, name: str) -> bool:
+    def is_bookkeeping(self, name: str) -> bool:
         return any(name == own or name.startswith(f"{own}.") for own in self.bookkeeping)
 
 
@@ -176,7 +176,7 @@ class SearchSettings:
 
     @property
     def metric(self) -> str | None:
-        """Of all its vectors; None if one is not known."""
+        """The metric of all its vectors, or None if one is not known."""
         metrics = [vector.metric or "" for vector in self.vectors]
         if not metrics or "" in metrics:
             return None

@@ -17,7 +17,7 @@ from memconform.stores.calls import SearchFailed, quietly
 from memconform.stores.places import StoreChanged
 from memconform.stores.source import Companion, Match, Query, Source, StoredRow, Wanted
 
-Listed = tuple[dict[str, Any], Any]  # a row's fields, and its vector as an array, or None
+ListedRow = tuple[dict[str, Any], Any]  # a row's fields, and its vector as an array, or None
 Cue = str | Sequence[float]
 
 PAGE_ROWS = 2000
@@ -41,7 +41,7 @@ class StoreSource(Source):
         self.closing = ExitStack()
 
     @abstractmethod
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         """All rows. It may be called again, or left unfinished."""
 
     @abstractmethod
@@ -120,7 +120,7 @@ class StoreSource(Source):
             return np.array_equal(read, now._fresh_digests()[0])
 
     def _fresh_digests(self) -> tuple[np.ndarray, int]:
-        """Of each row's fields, sorted; and of all vectors."""
+        """List the store again. Returns the sorted digests of its rows, and one of all vectors."""
         digests, vectors = array("Q"), 0
         for fields, vector in self.listing(PAGE_ROWS):
             digests.append(digest := _digest(fields, self._encode))

@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from memconform.parity import compare as comparing
 from memconform.parity.comparison import Options
-from memconform.parity.scopes import spelled
-from memconform.parity.through import CONTRACT_MAPPING
+from memconform.parity.scopes import format_scope
+from memconform.parity.through_adapter import CONTRACT_MAPPING
 from memconform.stores.records.format import LAYOUT
 from memconform.stores.source import Source, StoredRow
 from tests.support.rows import ACME, ANN, BOB, entry, listed, node, record, run, saved, wire
@@ -36,7 +36,7 @@ def compare(before, after):
     # Parity refuses a side without rows, so both get one that stays.
     kept = side(None, "kept", "kept")
     sides = Records([*before, kept]), Records([*after, kept])
-    return list(comparing.compared(*sides, CONTRACT_MAPPING, (), Options()).parity.differences)
+    return list(comparing.compare_sources(*sides, CONTRACT_MAPPING, (), Options()).parity.differences)
 
 
 def found(before, after):
@@ -115,8 +115,8 @@ def test_widened_and_lost_are_exact_and_each_witness_is_true(rows, random):
     for row in (row for row in before if row.line not in changed):
         was, now = viewers(before, row.fields["text"]), viewers(after, row.fields["text"])
         for kind, queries in (("widened", now - was), ("lost", was - now)):
-            witnesses = {d.query for d in differences if (d.kind, d.line) == (kind, row.line)}
-            assert bool(witnesses) == bool(queries) and witnesses <= queries
+            sampled_ids = {d.query for d in differences if (d.kind, d.line) == (kind, row.line)}
+            assert bool(sampled_ids) == bool(queries) and sampled_ids <= queries
 
 
 @given(*[st.lists(st.builds(side, scopes, st.sampled_from("ab")), max_size=4)] * 2)
@@ -191,5 +191,5 @@ def test_no_legacy_rows_is_nothing_checked_but_no_migrated_rows_is_a_loss(tmp_pa
 
 def test_lookalike_scopes_are_spelled_apart():
     ids = ["ann", "ann ", "аnn", "ann/session=s", "ann\x1b"]
-    spellings = {spelled((*ACME, ("user", id))) for id in ids} | {spelled(SESSION)}
+    spellings = {format_scope((*ACME, ("user", id))) for id in ids} | {format_scope(SESSION)}
     assert len(spellings) == 6 and all(text.isascii() and text.isprintable() for text in spellings)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from memconform.parity.chance import binomial_tail, sign_test
+from memconform.parity.statistics import binomial_tail, sign_test
 from tests.support.rows import run, saved
 
 ROWS = [{"id": f"m{n}", "text": f"fact n{n} on topic{n % 4}", "user_id": f"u{n % 3}"} for n in range(36)]

@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from memconform.parity import parity_between
-from memconform.parity.audience import Audience, Model
+from memconform.parity.audience import Audience, VisibilityModel
 from memconform_suite.store_model.visibility import VISIBILITIES, sees
 from tests.memconform.parity.stores import FAULTS, memories, store
 
@@ -42,7 +42,7 @@ def test_gains_and_losses_are_those_that_asking_every_query_finds(before, data, 
     queries = {
         tuple((kind, ids[kind]) for kind in shape) for shape, ids in filled if ids.keys() >= set(shape)
     }
-    audience = Audience((Model(old_model), Model(new_model)), (before, after))
+    audience = Audience((VisibilityModel(old_model), VisibilityModel(new_model)), (before, after))
     for old, new in zip(before, after, strict=True):
         was = {query for query in queries if sees(old_model, query, old)}
         now = {query for query in queries if sees(new_model, query, new)}

@@ -16,15 +16,15 @@ from memconform.base.progress import no_progress
 from memconform.parity import open_source, parity_between
 from memconform.parity.checks.all import CHECKS
 from memconform.parity.checks.check import Pair
-from memconform.parity.comparison import Options, paired
+from memconform.parity.comparison import Options, pair_sides
 from memconform.parity.keys import surveyed_mapping
-from memconform.parity.learning import learned_mapping
+from memconform.parity.learning import learn_mapping
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import AFTER, BEFORE, FieldPair, Mapping, Pins, SideMapping
 from memconform.parity.side import Side
 from memconform.parity.tables.opening import dump_tables
 from memconform.parity.tables.spooled import SpooledTable
-from memconform.parity.values import Spelling, flattened
+from memconform.parity.values import ValueComparer, flattened
 from memconform.parity.workspace import open_workspace
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
@@ -91,16 +91,16 @@ def compared(folder, writers, rows, mapping_of):
         for side in sides:
             side.load(dump_tables(workspace, side.source))
         mapping = surveyed_mapping(sides, lambda: mapping_of(*sides))
-        yield paired((old, new), sides, mapping, Options())
+        yield pair_sides((old, new), sides, mapping, Options())
 
 
 def by_name(pair):
-    """Each field is held to its namesake, with the spelling and the default of this pair."""
+    """Each field is held to its namesake, with the comparer and the default of this pair."""
 
     def mapping_of(old, new):
-        spelling = replace(pair.spelling, untyped=(old.layout.is_untyped, new.layout.is_untyped))
+        comparer = replace(pair.comparer, untyped=(old.layout.is_untyped, new.layout.is_untyped))
         names = sorted({*old.names, *new.names} - {"id", "text", "user"})
-        fields = tuple(replace(pair, before=name, after=name, spelling=spelling) for name in names)
+        fields = tuple(replace(pair, before=name, after=name, comparer=comparer) for name in names)
         sides = (
             SideMapping(Owners(side.layout, ["user=user"]), "text", "id", "id", "tags") for side in (old, new)
         )
@@ -118,7 +118,7 @@ pairs = st.builds(
     st.none(),
     st.none(),
     st.builds(
-        Spelling,
+        ValueComparer,
         is_time=st.booleans(),
         units=st.tuples(units, units),
         has_booleans=st.booleans(),
@@ -163,7 +163,7 @@ def test_what_sql_proves_equal_the_judge_finds_equal(
 @pytest.mark.parametrize("odd", [{}, {"half": "\ud83d"}], ids=["keyed by SQL", "keyed by Python"])
 def test_one_number_in_two_units_is_not_proved_equal(tmp_path, odd):
     rows = [{"id": f"m{n}", "text": "a text", "user": "ann", "x": 1767571200} | odd for n in range(3)]
-    pair = FieldPair(None, None, Spelling(is_time=True, units=(10**9, 10**6)))
+    pair = FieldPair(None, None, ValueComparer(is_time=True, units=(10**9, 10**6)))
     for comparison in compared(tmp_path, (as_json_lines,) * 2, (rows, rows), by_name(pair)):
         assert comparison.workspace.one("SELECT count(*) FROM equals") == 0
 
@@ -196,7 +196,7 @@ def memory(number):
 
 
 def learned(old, new):
-    return learned_mapping(old, new, Pins(), Pins().moves())
+    return learn_mapping(old, new, Pins(), Pins().moves())
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from memconform.base.errors import InputError
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.json_cursor import JsonCursor
 from memconform.rows.json_rows import json_rows
 from tests.support.rows import json_lines, run, saved
@@ -84,7 +84,7 @@ def test_doubt_is_an_error(objects, cause):
 
 
 def test_a_files_only_export_may_have_any_members_and_they_are_named():
-    findings = Findings()
+    findings = ReadFindings()
     assert read(json.dumps({"tool": "acme", "memories": [MEMORY]}), findings) == [MEMORY]
     assert [each.what for each in findings.companions] == ["the export's own tool"]
 

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from memconform.base.errors import InputError
 from memconform.parity import parity_after, parity_through
 from memconform.rows import RowReader, json_cursor, object_walker
-from memconform.rows.findings import Findings
+from memconform.rows.findings import ReadFindings
 from memconform.rows.json_rows import json_rows
 from tests.memconform.rows.test_dumps import ENTITY, PAYLOAD, RELATION
 from tests.memconform.rows.test_formats import EXPORT, ITEM, MEM0
@@ -121,7 +121,7 @@ def test_a_dump_of_any_shape_is_read_or_refused(scratch, sample, data):
 )
 def test_lists_that_wait_on_disk_give_the_same_rows(export):
     def read():
-        findings = Findings()
+        findings = ReadFindings()
         try:
             return list(
                 json_rows(json_cursor.JsonCursor(io.StringIO(json.dumps(export)), "file"), findings)

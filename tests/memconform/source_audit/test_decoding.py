@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from memconform.source_audit import LegacyLimits, audit_source
 from memconform.source_audit.reading.json_lines import (
-    Unparsed,
+    InvalidLine,
     column_of_values,
     decode_lines,
     decode_plainly,
@@ -33,7 +33,7 @@ def by_json_loads(line):
 
 def by_fast_path(line):
     values = decode_lines([line])
-    return None if isinstance(values[0], Unparsed) else entries_of(lines_of(values))[0]
+    return None if isinstance(values[0], InvalidLine) else entries_of(lines_of(values))[0]
 
 
 @settings(max_examples=max(400, settings.default.max_examples))

@@ -7,7 +7,7 @@ import pytest
 
 from memconform.base.errors import InputError
 from memconform.source_audit import SourceAudit
-from memconform.source_audit.deciding import classification, spreading
+from memconform.source_audit.deciding import batching, classification
 from memconform.source_audit.observation_list import read_observations
 from memconform.source_audit.workers import open_executor
 from tests.support.audit_material import chunk, raw, refused, rows, seen, write_list
@@ -27,8 +27,8 @@ def fleet(entries):
 
 @pytest.fixture(autouse=True)
 def small_batches(monkeypatch):
-    monkeypatch.setattr(spreading, "BATCH_BYTES", 30_000)
-    monkeypatch.setattr(spreading, "_BATCHES_AHEAD", 3)
+    monkeypatch.setattr(batching, "BATCH_BYTES", 30_000)
+    monkeypatch.setattr(batching, "_BATCHES_AHEAD", 3)
 
 
 def history(executor, folder):

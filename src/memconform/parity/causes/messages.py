@@ -6,7 +6,7 @@ from memconform.parity.causes import Cause
 from memconform.parity.comparison import Comparison
 from memconform.parity.mapping import AFTER
 from memconform.parity.pairing import UNPAIRED_NEWS, UNPAIRED_OLDS
-from memconform.parity.values import sealed_length
+from memconform.parity.values import hashed_length
 from memconform.stores.source import Layout, Scope, StoredRow
 
 _MESSAGES = "FROM old_turns WHERE thread NOT NULL"
@@ -16,7 +16,7 @@ _PAIRED = "n IN (SELECT old FROM pairs)"
 def kind_of(row: StoredRow, layout: Layout) -> str | None:
     """What a row is, if it is no message. A snapshot has only a digest of that."""
     kind: str | None = row.fields.get(layout.kind) if layout.kind else None
-    return "row" if kind and sealed_length(kind) else kind
+    return "row" if kind and hashed_length(kind) else kind
 
 
 class MessageAbsences:

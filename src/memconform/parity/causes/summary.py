@@ -15,7 +15,7 @@ _MOST_PHRASES = 1000
 
 
 @dataclass
-class Group:
+class CauseGroup:
     """The differences with one cause, in one field."""
 
     cause: str
@@ -86,7 +86,7 @@ class Summary:
     """One row's differences come together, so rows are counted without holding them."""
 
     def __init__(self, differences: Iterable[Difference]) -> None:
-        groups: dict[tuple[str, str | None], Group] = {}
+        groups: dict[tuple[str, str | None], CauseGroup] = {}
         self.by_kind: Counter[Kind] = Counter()
         self.by_field: Counter[str | None] = Counter()
         self.by_owner: dict[Scope | None, Counter[Kind | None]] = {}  # None counts rows of any kind
@@ -100,7 +100,7 @@ class Summary:
                 row, seen = difference.row, set()
             key, kind = (difference.cause, difference.field), difference.kind
             if key not in groups:
-                groups[key] = Group(*key, difference)
+                groups[key] = CauseGroup(*key, difference)
             groups[key].add(difference, is_new_row=key not in seen)
             of_owner = self.by_owner.get(difference.home) or self.by_owner.setdefault(
                 difference.home, Counter()

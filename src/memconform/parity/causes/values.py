@@ -10,25 +10,25 @@ from typing import Any
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.mapping import FieldPair
-from memconform.parity.values import DAY, MICROSECONDS, MINUTE, Instant, sealed_length
+from memconform.parity.values import DAY, MICROSECONDS, MINUTE, Instant, hashed_length
 
 _WIDEST_ZONE_GAP = 26 * 60 * MINUTE
 
 
 def text_cause(
-    old: Any, new: Any, seal: Callable[[str], str], what: str = "the text", longest: int = 0
+    old: Any, new: Any, hasher: Callable[[str], str], what: str = "the text", longest: int = 0
 ) -> Cause:
     """`longest` is the length of the longest text after, if that is known."""
     if new in (None, ""):
         return Cause("dropped", f"{what} is {'gone' if new is None else 'empty'}")
-    if isinstance(old, str) and isinstance(new, str) and (found := _damage(old, new, seal, longest)):
+    if isinstance(old, str) and isinstance(new, str) and (found := _damage(old, new, hasher, longest)):
         return Cause(found[0], f"{what} is {found[1]}")
     return Cause("changed", f"{what} differs")
 
 
 def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
-    """Of two values that do not agree."""
-    meaning, what = pair.spelling.meaning, f"`{pair.name}`"
+    """Name the cause of two values that do not agree."""
+    meaning, what = pair.comparer.meaning, f"`{pair.name}`"
     was, now = meaning(pair.value(old)), meaning(pair.value(new))
     if now is None and was is not None:
         is_expiry = pair.is_expiry
@@ -42,7 +42,7 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
     if was is None:
         return Cause("added", f"{what} had no value, and now has one")
     if (
-        pair.spelling.is_typed
+        pair.comparer.is_typed
         and was == now
         and type(old) is not type(new)
         and bool not in (type(old), type(new))
@@ -57,16 +57,16 @@ def field_cause(pair: FieldPair, old: Any, new: Any) -> Cause:
         )
     if _is_number(old) and _is_number(new):
         is_rounded = new == old // 1 or any(
-            pair.spelling.same(round(old, digits), new) for digits in range(8)
+            pair.comparer.same(round(old, digits), new) for digits in range(8)
         )
         return Cause("rounded", f"{what} is rounded") if is_rounded else Cause("changed", f"{what} differs")
     if isinstance(new, str) != isinstance(old, str) and _is_retyped(old, new, pair):
         return type_cause(pair.name, old, new)
-    return text_cause(old, new, pair.spelling.seal, what)
+    return text_cause(old, new, pair.comparer.hasher, what)
 
 
 def type_cause(name: str, old: Any, new: Any) -> Cause:
-    """Of one value in two types."""
+    """Name the cause of one value that has two types."""
     if isinstance(old, str) != isinstance(new, str):
         return Cause(
             "retyped", f"`{name}` {'is now' if isinstance(new, str) else 'is no longer'} stored as text"
@@ -74,16 +74,16 @@ def type_cause(name: str, old: Any, new: Any) -> Cause:
     return Cause("retyped", f"`{name}` is now stored as {'a float' if type(new) is float else 'an integer'}")
 
 
-def _damage(old: str, new: str, seal: Callable[[str], str], longest: int) -> tuple[str, str] | None:
+def _damage(old: str, new: str, hasher: Callable[[str], str], longest: int) -> tuple[str, str] | None:
     for encoding, name in (("latin-1", "Latin-1"), ("cp1252", "Windows-1252")):
         with suppress(UnicodeError):
-            if seal(new.encode(encoding).decode()) == seal(old):
+            if hasher(new.encode(encoding).decode()) == hasher(old):
                 return "re-encoded", f"UTF-8 decoded as {name}"
-    if seal(html.unescape(new)) == seal(old):
+    if hasher(html.unescape(new)) == hasher(old):
         return "re-encoded", "escaped for HTML"
-    if any(seal(unicodedata.normalize(form, new)) == seal(old) for form in ("NFC", "NFD")):
+    if any(hasher(unicodedata.normalize(form, new)) == hasher(old) for form in ("NFC", "NFD")):
         return "respelled", "in another Unicode normal form"
-    if (length := sealed_length(old)) is not None:  # of a snapshot's text, only a common limit shows a cut
+    if (length := hashed_length(old)) is not None:  # of a snapshot's text, only a common limit shows a cut
         return ("cut", f"cut at {counted(len(new), 'character')}") if length > len(new) == longest else None
     kept = new.removesuffix("...").removesuffix("…").rstrip("\ufffd") or new
     if not old.isascii() and _ascii_of(old) == _ascii_of(new) != b"":
@@ -127,5 +127,5 @@ def _is_number(value: Any) -> bool:
 def _is_retyped(old: Any, new: Any, pair: FieldPair) -> bool:
     text, other = (new, old) if isinstance(new, str) else (old, new)
     with suppress(ValueError, RecursionError):
-        return text == str(other) or pair.spelling.same(json.loads(text), other)
+        return text == str(other) or pair.comparer.same(json.loads(text), other)
     return False

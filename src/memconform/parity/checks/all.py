@@ -5,6 +5,7 @@ from memconform.parity.checks.check import Check
 from memconform.parity.checks.column_types import ColumnTypesCheck
 from memconform.parity.checks.companions import CompanionsCheck
 from memconform.parity.checks.copies import CopiesCheck
+from memconform.parity.checks.duplicate_files import DuplicateFilesCheck
 from memconform.parity.checks.empty_objects import EmptyObjectsCheck
 from memconform.parity.checks.fields import FieldsCheck
 from memconform.parity.checks.late_filter import LateFilterCheck
@@ -12,7 +13,6 @@ from memconform.parity.checks.legacy import LegacyCheck
 from memconform.parity.checks.links import LinksCheck
 from memconform.parity.checks.listing import ListingCheck
 from memconform.parity.checks.metric import MetricCheck
-from memconform.parity.checks.one_side import OneSideCheck
 from memconform.parity.checks.order import OrderCheck
 from memconform.parity.checks.owner_moves import OwnerMovesCheck
 from memconform.parity.checks.owner_types import OwnerTypesCheck
@@ -27,7 +27,7 @@ from memconform.parity.checks.visibility import VisibilityCheck
 
 CHECKS: tuple[type[Check], ...] = (
     ListingCheck,
-    OneSideCheck,
+    DuplicateFilesCheck,
     VisibilityCheck,
     OwnerMovesCheck,
     OwnerTypesCheck,

@@ -43,12 +43,12 @@ class Check:
     def of_pair(self, pair: Pair) -> Iterable[Difference]:
         return ()
 
-    def of_absent(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterable[Difference]:
-        """Of a row before that has no partner."""
+    def of_missing(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterable[Difference]:
+        """Find the differences of a row before that has no partner."""
         return ()
 
     def of_store(self) -> Iterable[Difference]:
-        """Those that it finds by its own queries and searches."""
+        """Find the differences that need the check's own queries or searches."""
         return ()
 
     def objections(self) -> Iterable[str]:

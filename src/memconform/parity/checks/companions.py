@@ -13,7 +13,7 @@ from memconform.stores.places import some_of
 from memconform.stores.source import Companion, merged
 
 
-class _Held(NamedTuple):
+class _CompanionPair(NamedTuple):
     side: str  # the first that has it
     companion: Companion
     counts: tuple[int, int] | None  # before and after, if both have a place for it
@@ -37,7 +37,7 @@ class CompanionsCheck(Check):
             if not held.is_ignored and not is_failure and (doubt := self._doubt(held)):
                 yield Question(doubt, to_ignore(held.side, held.companion.name))
 
-    def _doubt(self, held: _Held) -> str | None:
+    def _doubt(self, held: _CompanionPair) -> str | None:
         what = held.companion.what
         if held.companion.role == "unknown":
             return (
@@ -81,7 +81,7 @@ class CompanionsCheck(Check):
                 yield f"the other {noun}s {side} ({some_of(names)})", "choosing one sets them aside"
 
     @cached_property
-    def _held(self) -> list[_Held]:
+    def _held(self) -> list[_CompanionPair]:
         olds, news = map(self._by_name, (BEFORE, AFTER))
         found = []
         for name in olds | news:
@@ -89,15 +89,17 @@ class CompanionsCheck(Check):
             counts = None
             if old and new and old.count is not None and new.count is not None and new.role != "spare":
                 counts = old.count, new.count
-            seal, is_same = self.comparison.mapping.seal, None
+            hasher, is_same = self.comparison.mapping.hasher, None
             if self.comparison.is_part and name != EMPTY_DOCUMENTS:  # they are those of all rows
                 counts = None
             elif old and new and old.digest and new.digest:
-                is_same = seal(old.digest) == seal(new.digest)
+                is_same = hasher(old.digest) == hasher(new.digest)
             for side, companion in ("before", olds.get(name)), ("after", news.get(name)):
                 if companion and (companion.count != 0 or companion.role == "unknown"):
                     is_ignored = self.comparison.ignores(name)
-                    found.append(_Held(side, companion, counts, is_ignored, bool(old and new), is_same))
+                    found.append(
+                        _CompanionPair(side, companion, counts, is_ignored, bool(old and new), is_same)
+                    )
                     break
         return found
 

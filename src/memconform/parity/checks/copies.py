@@ -8,10 +8,10 @@ from memconform.parity.causes import Cause
 from memconform.parity.causes.owners import revived
 from memconform.parity.checks.check import Check
 from memconform.parity.differences import Difference
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import UNPAIRED_OLDS
-from memconform.stores.source import Scope, Served, StoredRow
+from memconform.stores.source import RecallFaults, Scope, StoredRow
 
 
 class CopiesCheck(Check):
@@ -68,8 +68,8 @@ class CopiesCheck(Check):
         """Two people may well have one text. Their other fields then differ."""
         comparison = self.comparison
         olds, news = (
-            with_parts(old.fields, comparison.before.layout),
-            with_parts(new.fields, comparison.after.layout),
+            with_namespace_parts(old.fields, comparison.before.layout),
+            with_namespace_parts(new.fields, comparison.after.layout),
         )
         has_its_id = comparison.id_of(BEFORE, old) == comparison.id_of(AFTER, new) != UNIDENTIFIED
         return has_its_id or comparison.mapping.agrees(olds, news)
@@ -81,7 +81,7 @@ class CopiesCheck(Check):
         now, audience = self.comparison.served_at(AFTER, new), self.comparison.audience
         if (now in earlier or not self._has_text(new)) and not new.served:
             return None
-        served = new.served or Served()
+        served = new.served or RecallFaults()
         for query in chain(audience.gaining(None, now), served.leaks_to):
             if query not in served.hidden_from and not any(audience.before.sees(query, at) for at in earlier):
                 cause = Cause("copied-to-owner", "its text is also served to another owner")

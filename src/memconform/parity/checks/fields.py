@@ -11,7 +11,7 @@ from memconform.parity.causes import Cause
 from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import BEFORE, FieldPair
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.snapshots.stored import StoreSnapshot
@@ -24,8 +24,8 @@ class FieldsCheck(Check):
 
     def of_pair(self, pair: Pair) -> Iterator[Difference]:
         comparison, mapping = self.comparison, self.comparison.mapping
-        olds = with_parts(pair.old.fields, comparison.before.layout)
-        news = with_parts(pair.new.fields, comparison.after.layout)
+        olds = with_namespace_parts(pair.old.fields, comparison.before.layout)
+        news = with_namespace_parts(pair.new.fields, comparison.after.layout)
         are_typed = [
             row.source in source.typed_files
             for row, source in zip((pair.old, pair.new), comparison.sources, strict=True)

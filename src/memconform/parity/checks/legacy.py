@@ -13,7 +13,7 @@ from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.values import Fields, Spelling
+from memconform.parity.values import Fields, ValueComparer
 from memconform.stores.row import RECORDS
 
 _USUAL_IMPORTANCE, _LEAST_IMPORTANCE, _MOST_IMPORTANCE = 5, 1, 10
@@ -118,8 +118,8 @@ class LegacyCheck(Check):
         return twins
 
     @cached_property
-    def _spelling(self) -> Spelling:
-        return Spelling(self.comparison.mapping.seal)
+    def _spelling(self) -> ValueComparer:
+        return ValueComparer(self.comparison.mapping.hasher)
 
     @property
     def _is_to_records(self) -> bool:

@@ -25,7 +25,7 @@ _BY_ROW = "SELECT old, link, list((named, became, names)) FROM link_targets GROU
 _Target = tuple[int | None, int | None, int | None]  # a row that was named, and its partner; or one that is
 
 
-class _Due(NamedTuple):
+class _ExpectedLink(NamedTuple):
     id: str | None  # the new one of the row that a link named; None if that did not arrive
     was_hidden: bool
 
@@ -72,14 +72,14 @@ class LinksCheck(Check):
     def _faults(
         self, field: FieldPair, link: Link, old: Any, new: Any, targets: list[_Target]
     ) -> Iterator[Cause]:
-        seal = self.comparison.mapping.seal
+        hasher = self.comparison.mapping.hasher
         olds, news = leaves_by_path(old), leaves_by_path(new)
         due, rows_now = self._ids(link, targets)
-        kept = {None, *(link_id(each, seal) for each in news.values())}
+        kept = {None, *(link_id(each, hasher) for each in news.values())}
         gone = {was for was in due if due[was].id not in kept and len(news) < len(olds)}
         is_changed = False
         for path in dict.fromkeys([*olds, *news]):
-            was, now = (link_id(each.get(path), seal) for each in (olds, news))
+            was, now = (link_id(each.get(path), hasher) for each in (olds, news))
             if was in due:
                 code = _fault(due[was], was, now, rows_now)
                 if code and gone:  # the later ones of a list have only moved up
@@ -93,15 +93,19 @@ class LinksCheck(Check):
         if is_changed:
             yield field_cause(field, old, new)
 
-    def _ids(self, link: Link, targets: list[_Target]) -> tuple[dict[str | None, _Due], set[str | None]]:
+    def _ids(
+        self, link: Link, targets: list[_Target]
+    ) -> tuple[dict[str | None, _ExpectedLink], set[str | None]]:
         """What should become of each id before; and which ids after are those of rows."""
-        before, after, seal = self.comparison.before, self.comparison.after, self.comparison.mapping.seal
+        before, after, hasher = self.comparison.before, self.comparison.after, self.comparison.mapping.hasher
 
         def id_after(number: int | None) -> str | None:
-            return None if number is None else link_id(after[number].fields.get(link.after or ""), seal) or ""
+            return (
+                None if number is None else link_id(after[number].fields.get(link.after or ""), hasher) or ""
+            )
 
         due = {
-            link_id(row.fields.get(link.before), seal): _Due(id_after(became), bool(row.hidden))
+            link_id(row.fields.get(link.before), hasher): _ExpectedLink(id_after(became), bool(row.hidden))
             for named, became, _ in targets
             if named is not None
             for row in [before[named]]
@@ -109,7 +113,9 @@ class LinksCheck(Check):
         return due, {id_after(names) for _, _, names in targets if names is not None}
 
 
-def _fault(due: _Due, was: str | None, now: str | None, rows_now: Container[str | None]) -> str | None:
+def _fault(
+    due: _ExpectedLink, was: str | None, now: str | None, rows_now: Container[str | None]
+) -> str | None:
     if now == due.id:
         return None
     if now in rows_now:

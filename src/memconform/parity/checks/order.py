@@ -29,10 +29,10 @@ class OrderCheck(Check):
         if plan.doubt:
             yield from self._whether_it_matters()
             return
-        if plan.is_sure and (sealed := plan.sides[BEFORE].sealed):
+        if plan.is_sure and (hashed := plan.sides[BEFORE].sealed):
             yield Question(
                 f"The snapshot cannot show the order of messages: it has only digests "
-                f"of `{sealed}`. Take a new one if the old store still exists. May the order go unchecked?",
+                f"of `{hashed}`. Take a new one if the old store still exists. May the order go unchecked?",
                 ("--order", NONE),
             )
             return
@@ -98,7 +98,7 @@ class OrderCheck(Check):
         names = list(old.conversation)
         if doubt == "speaker" and not names:
             names = likeliest_conversation(
-                comparison.before, comparison.mapping.before, comparison.mapping.seal
+                comparison.before, comparison.mapping.before, comparison.mapping.hasher
             )
         answer = ("--conversation", ",".join(names) or FILE)
         how = (

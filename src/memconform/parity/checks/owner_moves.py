@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.scopes import shown_scope, spelled
+from memconform.parity.scopes import format_scope, shown_scope
 from memconform.stores.source import Scope
 
 _MOST_NAMED = 3
@@ -45,4 +45,4 @@ class OwnerMovesCheck(Check):
 
 
 def _some_of(scopes: list[Scope]) -> str:
-    return ", ".join(f"`{spelled(shown_scope(scope))}`" for scope in scopes[:_MOST_NAMED])
+    return ", ".join(f"`{format_scope(shown_scope(scope))}`" for scope in scopes[:_MOST_NAMED])

@@ -29,7 +29,7 @@ class PresenceCheck(Check):
             cause = Cause("same-id", "several rows share this id; paired by equal text, or else in order")
             yield self.comparison.difference("ambiguous", pair.old, pair.now, None, cause)
 
-    def of_absent(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterator[Difference]:
+    def of_missing(self, old: StoredRow, copies: Collection[Scope], number: int) -> Iterator[Difference]:
         was = self.comparison.served_at(BEFORE, old)
         if was is not None and not any(self.comparison.audience.after.sees(was, copy) for copy in copies):
             cause = Cause("excluded", old.note) if old.note else self._why_gone(old, number, was)

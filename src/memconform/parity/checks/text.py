@@ -24,7 +24,7 @@ class TextCheck(Check):
         if is_held and mapping.text_of(old) != mapping.text_of(new):
             kind = kind_of(pair.old, self.comparison.before.layout)
             what = f"the value of the {kind}" if kind else "the text"
-            cause = text_cause(old, new, mapping.seal, what, self._longest)
+            cause = text_cause(old, new, mapping.hasher, what, self._longest)
             yield self.comparison.difference("changed", pair.old, pair.now, None, cause, TEXT, (old, new))
 
     @cached_property

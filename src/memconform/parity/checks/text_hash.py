@@ -29,7 +29,7 @@ class TextHashCheck(Check):
             return
         old, new = (id_of(row.fields.get(name)) for row in (pair.old, pair.new))
         right = md5(text.encode(errors="surrogatepass"), usedforsecurity=False).hexdigest()
-        if new and new != right and not (old and mapping.seal(old) == mapping.seal(new)):
+        if new and new != right and not (old and mapping.hasher(old) == mapping.hasher(new)):
             cause = Cause("changed", f"`{name}` is not the MD5 of the text, by which the store finds repeats")
             yield self.comparison.difference("changed", pair.old, pair.now, None, cause, name, (old, new))
 

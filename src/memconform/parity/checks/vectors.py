@@ -9,11 +9,11 @@ from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines, Pair
 from memconform.parity.differences import Difference
-from memconform.parity.finder import is_alike
 from memconform.parity.keys import TABLES
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import is_alike
 from memconform.parity.searches import Searches
 from memconform.parity.sketches import (
     FLOAT32_TOLERANCE,

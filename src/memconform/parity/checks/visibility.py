@@ -13,7 +13,7 @@ from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import LOOSELY_PAIRED
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.scopes import kinds_of
-from memconform.stores.source import Served
+from memconform.stores.source import RecallFaults
 
 OWNER = "owner"  # as a difference's `field`
 
@@ -43,7 +43,7 @@ class VisibilityCheck(Check):
         audience, difference, served = (
             self.comparison.audience,
             self.comparison.difference,
-            new.served or Served(),
+            new.served or RecallFaults(),
         )
         gained = next(
             (query for query in audience.gaining(was, now) if query not in served.hidden_from), None
@@ -144,7 +144,7 @@ class VisibilityCheck(Check):
 
 
 def unexplained_levels(comparison: Comparison) -> list[str]:
-    """Those that only the rows after have. The user may declare one that is the same in all rows."""
+    """List the levels that only the rows after have. The user may declare a constant one."""
     audience, mapping, found = comparison.audience, comparison.mapping, []
     for kind in filter(mapping.may_be_new, sorted(audience.new_kinds - audience.old_kinds)):
         name, ids = (

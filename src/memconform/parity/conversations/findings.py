@@ -13,16 +13,16 @@ from memconform.parity.causes import Cause
 from memconform.parity.conversations.order import SORTED_AS_TEXT, Disorder, Message, disorder, tool_ids
 from memconform.parity.conversations.ordering import DESCENDING, Ordering
 from memconform.parity.conversations.plan import OrderPlan
-from memconform.parity.differences import Conversation, Drawn
+from memconform.parity.differences import Conversation, DrawnMessage
+from memconform.parity.equal_rows import LIKENESS
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.side import Side
-from memconform.parity.twins import LIKENESS
 from memconform.parity.values import id_of
 
 _MOST_DRAWINGS, _MOST_DRAWN, _NEAR = 24, 40, 6
 
 
-class Fault(NamedTuple):
+class OrderFault(NamedTuple):
     old: int  # the first wrong message
     new: int | None
     cause: Cause
@@ -30,10 +30,10 @@ class Fault(NamedTuple):
 
 
 @dataclass
-class Findings:
+class OrderFindings:
     conversations: int = 0
-    faults: list[Fault] = field(default_factory=list)
-    cut_off: dict[int, Fault] = field(default_factory=dict)  # by each row before that is lost so
+    faults: list[OrderFault] = field(default_factory=list)
+    cut_off: dict[int, OrderFault] = field(default_factory=dict)  # by each row before that is lost so
     # By the side, how many conversations have messages that it leaves in no set order, where that matters.
     unshown: Counter[int] = field(default_factory=Counter)
     # And how many are in order by that side's listing, though not by its times.
@@ -56,8 +56,8 @@ class _Turn(NamedTuple):
     as_text: int | None  # its turn after as text, if that gives its conversation a new order
 
 
-def order_findings(plan: OrderPlan, before: Side, after: Side) -> Findings:
-    findings, workspace = Findings(), before.workspace
+def order_findings(plan: OrderPlan, before: Side, after: Side) -> OrderFindings:
+    findings, workspace = OrderFindings(), before.workspace
     if not plan.is_compared:
         return findings
     _find_suspects(plan, before)
@@ -118,7 +118,7 @@ def _find_suspects(plan: OrderPlan, before: Side) -> None:
 
 
 class _Judge:
-    def __init__(self, plan: OrderPlan, before: Side, after: Side, findings: Findings) -> None:
+    def __init__(self, plan: OrderPlan, before: Side, after: Side, findings: OrderFindings) -> None:
         self._plan, self._before, self._after, self._findings = plan, before, after, findings
         self._drawings = Counter[str]()
 
@@ -145,7 +145,7 @@ class _Judge:
             self._note(turns, found)
 
     def _as_text(self, turns: list[_Turn], served: list[_Turn]) -> Disorder | None:
-        """Of a conversation that is in order by what its numbers and times mean."""
+        """Judge the text order of a conversation that is in order by its numbers and times."""
         if not served or served[0].as_text is None:
             return None
         found = _disorder(turns, sorted(served, key=attrgetter("as_text")))
@@ -205,7 +205,7 @@ class _Judge:
         conversation = replace(
             conversation or Conversation(()), message=found.first + 1, messages=len(turns), drawn=drawn
         )
-        fault = Fault(first.old, first.new, found.cause, conversation)
+        fault = OrderFault(first.old, first.new, found.cause, conversation)
         if found.displaced:
             self._findings.faults.append(fault)
         elif self._plan.is_sure:
@@ -228,8 +228,8 @@ def _ties_sorted(turns: Sequence[_Turn], tie: str, key: Callable[[_Turn], Any]) 
     return [turn for _, tied in groupby(turns, attrgetter(tie)) for turn in sorted(tied, key=key)]
 
 
-def _drawn(count: int, found: Disorder) -> Iterator[Drawn]:
-    """Of a long conversation: those near the first wrong message, before and now, and some of the rest."""
+def _drawn(count: int, found: Disorder) -> Iterator[DrawnMessage]:
+    """Choose the messages to draw: those near the first wrong one, and some of the rest."""
     places, displaced = {at: place for place, at in enumerate(found.served)}, set(found.displaced)
     chosen = set(range(count))
     if count > _MOST_DRAWN:
@@ -240,4 +240,4 @@ def _drawn(count: int, found: Disorder) -> Iterator[Drawn]:
             *(step * (count - 1) // (spread - 1) for step in range(spread)),
         }
     for at in sorted(chosen):
-        yield Drawn(at + 1, places[at] + 1 if at in places else None, at in displaced)
+        yield DrawnMessage(at + 1, places[at] + 1 if at in places else None, at in displaced)

@@ -5,7 +5,7 @@ from itertools import groupby
 from operator import itemgetter
 
 from memconform.parity.conversations.order import kept
-from memconform.parity.twins import LIKENESS
+from memconform.parity.equal_rows import LIKENESS
 from memconform.parity.workspace import Workspace
 
 

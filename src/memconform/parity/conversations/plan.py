@@ -46,7 +46,7 @@ def order_plan(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
     if is_set_aside(*settings) or not len(sides[AFTER]):
         return OrderPlan()
     old, new = (
-        ordering_of(sides[at], settings[at], mapping.sides[at], mapping.seal) for at in (BEFORE, AFTER)
+        ordering_of(sides[at], settings[at], mapping.sides[at], mapping.hasher) for at in (BEFORE, AFTER)
     )
     became = renames(mapping)
     old, new = _led_by(old, new, {now: was for was, now in became.items()}), _led_by(new, old, became)

@@ -58,7 +58,7 @@ def read_structure(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
 
 
 def with_position(side: Side, ordering: Ordering) -> Ordering:
-    """Of one side alone, as for a snapshot."""
+    """Find the position field of one side alone, as a snapshot needs."""
     if not (ordering.counters and ordering.evidence != "none"):
         return msgspec.structs.replace(ordering, counters=())
     cells = Cells(side, "counted")

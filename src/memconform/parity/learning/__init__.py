@@ -9,44 +9,44 @@ import shlex
 from collections.abc import Callable
 
 from memconform.base.errors import InputError
-from memconform.parity.learning.fields import learned_fields
-from memconform.parity.learning.identity import Anchors, learned_anchors, only_anchors
-from memconform.parity.learning.owner_doubts import ask_about_owners
-from memconform.parity.learning.owners import ask_for_a_holder, learned_owners, only_owners
+from memconform.parity.learning.fields import learn_fields
+from memconform.parity.learning.key_fields import KeyFields, key_fields_of_one, learn_key_fields
+from memconform.parity.learning.owner_questions import ask_about_owners
+from memconform.parity.learning.owners import ask_for_a_holder, learn_owners, owners_of_one
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import Mapping, Pins, SideMapping, SideSettings
 from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.side import Side
-from memconform.parity.values import unsealed
+from memconform.parity.values import no_hasher
 
 
-def learned_mapping(
-    before: Side, after: Side, pins: Pins, moves: OwnerMoves, seal: Callable[[str], str] = unsealed
+def learn_mapping(
+    before: Side, after: Side, pins: Pins, moves: OwnerMoves, hasher: Callable[[str], str] = no_hasher
 ) -> Mapping:
     old = SampledSide.checked(before, pins.before)
     if not len(after):
-        only = _side(old, only_anchors(old), only_owners(old))
-        return Mapping(only, only, (), pins, seal, moves=moves)
+        only = _side(old, key_fields_of_one(old), owners_of_one(old))
+        return Mapping(only, only, (), pins, hasher, moves=moves)
     new = SampledSide.checked(after, pins.after)
-    anchors, pairs = learned_anchors(old, new, seal)
+    anchors, pairs = learn_key_fields(old, new, hasher)
     # The sample after may lack a rare level that one of these has.
     new = SampledSide(
         after, new.settings, new.sample + [row for _, row in pairs], new.questions, new.unsettled
     )
-    owners = learned_owners(old, new, pairs, moves)
+    owners = learn_owners(old, new, pairs, moves)
     if after.source.searches_by and not new.settings.levels:
         ask_for_a_holder(old, owners[0])
     ask_about_owners(old, new, owners, has_queries=bool(pins.queries))
     sides = _side(old, anchors[0], owners[0]), _side(new, anchors[1], owners[1])
-    fields, not_compared = learned_fields((old, new), sides, pairs, pins.fields, seal)
+    fields, not_compared = learn_fields((old, new), sides, pairs, pins.fields, hasher)
     # Another kind of store may refuse some ids, as Qdrant does. By the contract, a record keeps its own.
     is_same_kind = before.layout.name == after.layout.name or bool(before.layout.scope and after.layout.scope)
     return Mapping(
         *sides,
         fields,
         pins,
-        seal,
+        hasher,
         not_compared,
         keeps_ids=is_same_kind and sides[1].shared_id is not None and sides[1].shared_id == sides[1].own_id,
         questions=tuple(dict.fromkeys((*old.questions, *new.questions))),
@@ -57,14 +57,14 @@ def learned_mapping(
 
 
 def mapping_of_one(rows: Side, settings: SideSettings) -> SideMapping:
-    """With no other side to learn from, as for a snapshot. It takes no questions, so they are errors."""
+    """Learn from one side alone, as for a snapshot. A question is then an error."""
     side = SampledSide.checked(rows, settings)
-    mapping = _side(side, only_anchors(side), only_owners(side))
+    mapping = _side(side, key_fields_of_one(side), owners_of_one(side))
     for question, flags in side.questions:
         raise InputError(f"{question} The likeliest answer is: {shlex.join(flags)}" if flags else question)
     return mapping
 
 
-def _side(side: SampledSide, anchors: Anchors, owners: Owners) -> SideMapping:
+def _side(side: SampledSide, anchors: KeyFields, owners: Owners) -> SideMapping:
     visibility = side.settings.visibility or side.layout.visibility
     return SideMapping(owners, anchors.text, anchors.own_id, anchors.shared_id, visibility)

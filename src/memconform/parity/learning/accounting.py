@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 
 from memconform.parity.guesses import hiding_values, leaf, mark_named, suggests_time
 from memconform.parity.learning.links import Structure
-from memconform.parity.learning.rename_doubts import RenameDoubts
+from memconform.parity.learning.rename_questions import RenameQuestions
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
 from memconform.parity.questions import Question, to_ignore
@@ -38,7 +38,7 @@ class FieldAccount:
         renamed = {
             old: new for old, new in self.became.items() if old in by_values and self.agreement(old, new) == 1
         }
-        fields, doubts = [], RenameDoubts(self.sides, self.mappings, renamed)
+        fields, doubts = [], RenameQuestions(self.sides, self.mappings, renamed)
         for old in olds:
             if reason := self._reason_to_leave_out(old):
                 self._left_out[reason].append(old)
@@ -56,7 +56,7 @@ class FieldAccount:
         before, after, new = self.sides[0].layout, self.sides[1].layout, self.became.get(old)
         if reason := self.structure.explained[0].get(old):
             return reason
-        if new is None and before.keeps_books_in(old):
+        if new is None and before.is_bookkeeping(old):
             return "the store's own bookkeeping"
         if (
             new is None
@@ -180,7 +180,7 @@ class FieldAccount:
         are_chosen = is_one_library(*self.sides) and not all(map(_UUID.fullmatch, keys))
         return are_chosen or len(set(keys)) < len(keys)
 
-    def _asks_about(self, pair: FieldPair, doubts: RenameDoubts) -> bool:
+    def _asks_about(self, pair: FieldPair, doubts: RenameQuestions) -> bool:
         before, old, new = self.sides[0], pair.before or "", pair.after
         if new is None or old in self.pinned or old not in before.rows.filled:
             return False
@@ -191,7 +191,7 @@ class FieldAccount:
     def _about_unix_time(self, pair: FieldPair) -> Question | None:
         """Only its size makes a number a Unix time, and a phone number has that size too."""
         names = pair.before or "", pair.after or ""
-        if not any(pair.spelling.units) or any(map(suggests_time, names)):
+        if not any(pair.comparer.units) or any(map(suggests_time, names)):
             return None
         return Question(
             f"Is `{names[0]}` a time? One side has numbers there, and the other has them as dates. "
@@ -210,7 +210,7 @@ class FieldAccount:
                 self._left_out[reason].append(new)
             elif new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
-            elif new in own or after.layout.keeps_books_in(new):
+            elif new in own or after.layout.is_bookkeeping(new):
                 self._left_out["only the store after has it"] += [new] * (
                     new in after.rows.filled and new not in before.names
                 )

@@ -7,28 +7,28 @@ from functools import cache
 from itertools import product
 from typing import Any
 
-from memconform.parity.guesses import RENAMED_SHARE, leaf, squashed
+from memconform.parity.guesses import RENAMED_SHARE, leaf, normalize_name
 from memconform.parity.learning.accounting import FieldAccount
 from memconform.parity.learning.links import StructureLearner
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, require_field
-from memconform.parity.levels import Part, part_name
+from memconform.parity.levels import NamespacePart, part_name
 from memconform.parity.mapping import FieldPair, SideMapping, have_typed_filters
-from memconform.parity.values import Instant, Spelling, id_of, instant_of, typed_cell, unit_of
+from memconform.parity.values import Instant, ValueComparer, id_of, instant_of, typed_cell, unit_of
 
 # What the contract takes where a row says nothing.
 _DEFAULTS: dict[str, Any] = {"layer": "semantic", "origin": "", "importance": 5}
 _MOST_NAMESAKES = 200  # the work is their square
 
 
-def learned_fields(
+def learn_fields(
     sides: tuple[SampledSide, SampledSide],
     mappings: tuple[SideMapping, SideMapping],
     pairs: Pairs,
     pinned: Mapping[str, str],
-    seal: Callable[[str], str],
+    hasher: Callable[[str], str],
 ) -> tuple[tuple[FieldPair, ...], tuple[tuple[str, str], ...]]:
     """The fields to compare; and what is not compared, with the reason. Questions go to the sides."""
-    matching = _Matching(sides, mappings, pairs, seal)
+    matching = _FieldMatcher(sides, mappings, pairs, hasher)
     for old, new in pinned.items():
         if sides[0].rows.is_part and old not in sides[0].rows.names:  # only other rows have it
             continue
@@ -38,7 +38,7 @@ def learned_fields(
                 require_field(new, {*sides[1].rows.names, *sides[1].values}, "after")
             matching.pair(old, new)
     matching.match()
-    learner = StructureLearner(sides, mappings, pairs, seal, matching.became, matching.pair)
+    learner = StructureLearner(sides, mappings, pairs, hasher, matching.became, matching.pair)
     structure = learner.learned(matching.olds, matching.free_news())
     account = FieldAccount(
         sides,
@@ -53,15 +53,15 @@ def learned_fields(
     return account.settle(matching.olds, matching.free_news(), matching.by_values)
 
 
-class _Matching:
+class _FieldMatcher:
     def __init__(
         self,
         sides: tuple[SampledSide, SampledSide],
         mappings: tuple[SideMapping, SideMapping],
         pairs: Pairs,
-        seal: Callable[[str], str],
+        hasher: Callable[[str], str],
     ) -> None:
-        self._sides, self._pairs, self._seal = sides, pairs, seal
+        self._sides, self._pairs, self._hasher = sides, pairs, hasher
         self._before, self._after = sides[0].layout, sides[1].layout
         self._is_typed = is_one_library(*sides) and have_typed_filters(self._before, self._after)
         # A store may have thousands of fields, each in a few rows.
@@ -127,7 +127,7 @@ class _Matching:
 
     def _waiting(self) -> list[str]:
         return [
-            name for name in self.olds if name not in self.became and not self._before.keeps_books_in(name)
+            name for name in self.olds if name not in self.became and not self._before.is_bookkeeping(name)
         ]
 
     def _match_names(self, is_allowed: Callable[[str, str], bool]) -> None:
@@ -141,7 +141,7 @@ class _Matching:
             for name in _short_names(old)
             if len(by_name[name]) <= _MOST_NAMESAKES or name != leaf(old)
             for new in by_name[name]
-            if is_allowed(old, new) and not self._after.keeps_books_in(new)
+            if is_allowed(old, new) and not self._after.is_bookkeeping(new)
         )
 
     def _match_values(self) -> None:
@@ -151,8 +151,8 @@ class _Matching:
             {*self.free_news(), *self._roles},
             set[tuple[str, str]](),
         )
-        meaning = Spelling(
-            self._seal, (self._before.is_untyped, self._after.is_untyped), is_time=True
+        meaning = ValueComparer(
+            self._hasher, (self._before.is_untyped, self._after.is_untyped), is_time=True
         ).meaning
         for one, other in self._pairs if waiting else ():
             holding = defaultdict(list)
@@ -206,7 +206,7 @@ class _Matching:
 
     def _is_time(self, side: int, name: str) -> bool:
         value = next((pair[side][name] for pair in self._having[side][name]), None)
-        return isinstance(Spelling(is_time=True).meaning(value), Instant)
+        return isinstance(ValueComparer(is_time=True).meaning(value), Instant)
 
     def _agreement(self, old: str, new: str) -> float:
         """Each value counts once, so that a field that is nearly always `false` agrees with no other."""
@@ -219,7 +219,7 @@ class _Matching:
         """Whether most values are the same apart from their type, as `7` and `"7"` are."""
         pairs = self._having[0][old]
         same = sum(
-            self._seal(id_of(one[old]) or "") == self._seal(id_of(other.get(new)) or "")
+            self._hasher(id_of(one[old]) or "") == self._hasher(id_of(other.get(new)) or "")
             for one, other in pairs
         )
         return 2 * same > len(pairs)
@@ -237,12 +237,12 @@ class _Matching:
             for its, typed in zip(values, untyped, strict=True)
         )
         has_booleans = self._before.has_booleans and self._after.has_booleans
-        spelling = Spelling(self._seal, untyped, is_time, tuple(units), has_booleans, is_typed)
+        comparer = ValueComparer(self._hasher, untyped, is_time, tuple(units), has_booleans, is_typed)
         expiries = bool(old and old == self._before.expiry), bool(new and new == self._after.expiry)
         default = _DEFAULTS.get(old or "") if self._before.scope else None
-        pair = FieldPair(old, new, spelling, any(expiries), default)
+        pair = FieldPair(old, new, comparer, any(expiries), default)
         both = ((one[old or ""], other.get(new or "")) for one, other in self._having[0][old])
-        is_respelled = is_time and any(a != b and spelling.same(a, b) for a, b in both)
+        is_respelled = is_time and any(a != b and comparer.same(a, b) for a, b in both)
         return replace(pair, is_respelled=is_respelled, has_slack=self._has_slack(*expiries))
 
     def _has_slack(self, was_expiry: bool, is_expiry: bool) -> bool:
@@ -264,14 +264,14 @@ def _free_names(side: SampledSide, mapping: SideMapping) -> dict[str, None]:
     names = [name for name in side.names if name not in taken]
     for at, part in enumerate(owners.parts):
         name = part_name(layout.namespace or "", at)
-        if part == Part() and len({fields.get(name) for fields in side.sample}) > 1:
+        if part == NamespacePart() and len({fields.get(name) for fields in side.sample}) > 1:
             names += [name] * (not side.settings.ignores(name))
     return dict.fromkeys(names)
 
 
 def _short_names(name: str) -> set[str]:
     """`metadata.topic` has the name of `value.topic`, and that of `metadata_topic`."""
-    return {leaf(name), squashed("".join(name.split(".")[-2:]))}
+    return {leaf(name), normalize_name("".join(name.split(".")[-2:]))}
 
 
 def _ends_with_word(new: str, old: str) -> bool:
@@ -284,5 +284,7 @@ def _sameness(old: str, new: str) -> tuple[int, bool]:
     if leaf(old) != leaf(new):
         return 2, False  # one has two parts in one word
     pairs = zip(reversed(old.split(".")), reversed(new.split(".")), strict=False)
-    alike = next(at for at, (one, other) in enumerate([*pairs, "ab"]) if squashed(one) != squashed(other))
+    alike = next(
+        at for at, (one, other) in enumerate([*pairs, "ab"]) if normalize_name(one) != normalize_name(other)
+    )
     return alike, old.rpartition(".")[2] == new.rpartition(".")[2]

@@ -10,7 +10,7 @@ from memconform.parity.learning.sampled import Pairs, SampledSide
 from memconform.parity.links import LINKS, ids_in
 from memconform.parity.mapping import AFTER, BEFORE, Link, SideMapping
 from memconform.parity.questions import to_ignore
-from memconform.parity.values import Fields, Spelling, id_of, instant_of, unsealed
+from memconform.parity.values import Fields, ValueComparer, id_of, instant_of, no_hasher
 
 _MOST_IDS, _MOST_PAIRS = 3, 200
 
@@ -27,7 +27,7 @@ class StructureLearner:
     sides: tuple[SampledSide, SampledSide]
     mappings: tuple[SideMapping, SideMapping]
     pairs: Pairs
-    seal: Callable[[str], str]
+    hasher: Callable[[str], str]
     became: dict[str, str]
     match: Callable[[str, str], None]  # adds to `became`
 
@@ -53,7 +53,7 @@ class StructureLearner:
             for name in before.rows.names
             if (name in olds or name not in before.names)
             and name != old.own_id
-            and not before.layout.keeps_books_in(name)
+            and not before.layout.is_bookkeeping(name)
             and _is_like_ids(before, name)
             and not self._is_unchanged(name)
         ]
@@ -99,7 +99,7 @@ class StructureLearner:
         """For each field that holds the id of another row, some such ids with their rows."""
         before, sought = self.sides[0], dict[str, set[str]]()
         ids = [id_of(value) or "" for value in before.values.get(id, ())]
-        are_numbers, lengths = all(map(str.isdigit, ids)), {len(self.seal(each)) for each in ids}
+        are_numbers, lengths = all(map(str.isdigit, ids)), {len(self.hasher(each)) for each in ids}
         for name in names:
             if not are_numbers or guesses.may_link(name):
                 held = (
@@ -123,7 +123,11 @@ class StructureLearner:
             for value in news
             if was in named and value not in olds
         ][:_MOST_PAIRS]
-        text_of, (old, new), size = Spelling(self.seal).of_text, self.mappings, len(self.sides[AFTER].rows)
+        text_of, (old, new), size = (
+            ValueComparer(self.hasher).of_text,
+            self.mappings,
+            len(self.sides[AFTER].rows),
+        )
         return any(
             value in rows and text_of(row.get(old.text)) == text_of(rows[value].get(new.text))
             for among in sorted({min(guesses.FIRST_ROWS, size), size})  # the first rows mostly show it
@@ -154,7 +158,7 @@ class StructureLearner:
         return any(side.settings.ignores(each) for side in self.sides for each in (LINKS, f"{LINKS}:{name}"))
 
     def _ids(self, row: Fields, name: str) -> list[str]:
-        return ids_in(row.get(name), self.seal)
+        return ids_in(row.get(name), self.hasher)
 
     def _rows_with(self, side: int, id: str, sought: set[str], among: int) -> dict[str, Fields]:
         rows = self.sides[side].rows
@@ -162,7 +166,7 @@ class StructureLearner:
             return {}
         found: Iterable[Any] = (
             rows.rows_holding(sought, 1, among, only=id)
-            if self.seal is unsealed
+            if self.hasher is no_hasher
             else rows.rows(f"FROM range({among}) t(n)")
         )
         return {each: row.fields for _, row in found for each in self._ids(row.fields, id) if each in sought}
@@ -172,7 +176,7 @@ class StructureLearner:
         if is_set_aside(*(side.settings for side in self.sides)):
             return
         orderings = [
-            ordering_of(side.rows, side.settings, mapping, self.seal)
+            ordering_of(side.rows, side.settings, mapping, self.hasher)
             for side, mapping in zip(self.sides, self.mappings, strict=True)
         ]
         if orderings[BEFORE].is_sure or orderings[AFTER].evidence == "declared":

@@ -14,7 +14,7 @@ from memconform.parity.learning.sampled import require_field
 from memconform.parity.mapping import SideMapping, SideSettings
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
-from memconform.parity.values import instant_of, sealed_length, typed_cell, unit_of
+from memconform.parity.values import hashed_length, instant_of, typed_cell, unit_of
 from memconform.parity.words import is_phrase
 from memconform.stores.source import PLAIN
 
@@ -26,11 +26,11 @@ def is_set_aside(*settings: SideSettings) -> bool:
 
 
 def ordering_of(
-    side: Side, settings: SideSettings, mapping: SideMapping, seal: Callable[[str], str]
+    side: Side, settings: SideSettings, mapping: SideMapping, hasher: Callable[[str], str]
 ) -> Ordering:
     """What the user says comes first, then what the store declares, and then what the rows suggest."""
     taken = side.source.ordering if isinstance(side.source, StoreSnapshot) else None
-    ordering = taken or _Sample(side, mapping, seal).ordering()
+    ordering = taken or _Sample(side, mapping, hasher).ordering()
     if side.layout.conversation and not taken:
         # A document's list may also hold plain memories.
         is_declared = not settings.rows_at or ordering.evidence in ("look", "speaker")
@@ -44,9 +44,9 @@ def ordering_of(
         cast = tuple(
             word.partition(CAST)[0].removesuffix(DESCENDING) for word in settings.order if CAST in word
         )
-        sealed = _fields_with(side, [name.removesuffix(DESCENDING) for name in given], sealed_length)
+        hashed = _fields_with(side, [name.removesuffix(DESCENDING) for name in given], hashed_length)
         ordering = replace(ordering, evidence="declared", given=given, lists_in_order=is_listed)
-        ordering = replace(ordering, sealed=next(iter(sealed), None), cast=cast)
+        ordering = replace(ordering, sealed=next(iter(hashed), None), cast=cast)
     names = [name for name in ordering.conversation if name not in mapping.owners.fields]
     return replace(ordering, titles=_fields_with(side, names, is_phrase))
 
@@ -58,13 +58,13 @@ def _named(side: Side, words: Sequence[str]) -> tuple[str, ...]:
 
 
 def _fields_with(side: Side, names: Iterable[str], test: Callable[[str], object]) -> tuple[str, ...]:
-    """Those with such a text in the sample."""
+    """List the fields that have such a text in the sample."""
     return tuple(n for n in names if any(type(row.get(n)) is str and test(row[n]) for row in side.sample))
 
 
 class _Sample:
-    def __init__(self, side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> None:
-        self._side, self._mapping, self._seal = side, mapping, seal
+    def __init__(self, side: Side, mapping: SideMapping, hasher: Callable[[str], str]) -> None:
+        self._side, self._mapping, self._hasher = side, mapping, hasher
         self._values = defaultdict[str, list[Any]](list)
         self._rows = [fields for fields in side.sample if fields.get(side.layout.kind or "") is None]
         for fields in self._rows:
@@ -139,7 +139,7 @@ class _Sample:
     @cached_property
     def _party_words(self) -> list[set[str]]:
         return [
-            {self._seal(form) for word in words for form in (word, word.title(), word.upper())}
+            {self._hasher(form) for word in words for form in (word, word.title(), word.upper())}
             for words in (guesses.ASKERS, guesses.ANSWERERS)
         ]
 
@@ -184,6 +184,6 @@ class _Sample:
         return min(times, key=lambda name: (name in layout.stamps, guesses.time_rank(name)), default=None)
 
 
-def likeliest_conversation(side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> list[str]:
+def likeliest_conversation(side: Side, mapping: SideMapping, hasher: Callable[[str], str]) -> list[str]:
     """For a question, where no field has the name of one."""
-    return _Sample(side, mapping, seal).groupings()[:1]
+    return _Sample(side, mapping, hasher).groupings()[:1]

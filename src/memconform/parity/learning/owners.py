@@ -5,9 +5,9 @@ from collections.abc import Collection
 from dataclasses import dataclass
 
 from memconform.parity.guesses import HOLDERS, KINDS, TEXT_NAMES, kind_named, leaf
-from memconform.parity.learning.matching import Matching
+from memconform.parity.learning.owner_matching import OwnerMatcher
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
-from memconform.parity.levels import SINGLE_USER, Owners, Part, default_kind, part_name
+from memconform.parity.levels import SINGLE_USER, NamespacePart, Owners, default_kind, part_name
 from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
@@ -18,7 +18,7 @@ def guessed_owners(side: SampledSide) -> Owners | None:
     return _fixed(side) or _by_names(side) or _by_position(side)
 
 
-def only_owners(side: SampledSide) -> Owners:
+def owners_of_one(side: SampledSide) -> Owners:
     """Every field is compared, so only searches cannot do without owners."""
     if owners := guessed_owners(side):
         if side.rows.source.searches_by:
@@ -27,7 +27,7 @@ def only_owners(side: SampledSide) -> Owners:
     return _unknown(side) if side.rows.source.searches_by else Owners(side.layout, [])
 
 
-def learned_owners(
+def learn_owners(
     old: SampledSide, new: SampledSide, pairs: Pairs, moves: OwnerMoves
 ) -> tuple[Owners, Owners]:
     fixed_old, fixed_new = _fixed(old), _fixed(new)
@@ -137,7 +137,7 @@ def _matched(
     namesakes = {
         kinds[leaf(name)]: name for name in deepest_first if leaf(name) in kinds and leaf(name) != "id"
     }
-    matching = Matching(
+    matching = OwnerMatcher(
         side, own.fields if own else {}, seen, scopes, {n: kind for kind, n in namesakes.items()}
     )
     return Owners(side.layout, matching.levels() or [SINGLE_USER])
@@ -174,16 +174,16 @@ def _by_position(side: SampledSide) -> Owners | None:
     """A field that looks like a level gives its name to the part that it repeats, or else is a filter."""
     if not (namespace := side.layout.namespace):
         return None
-    parts: list[Part] = []
+    parts: list[NamespacePart] = []
     filters = _like_levels(side)
     while any((part := part_name(namespace, len(parts))) in row for row in side.sample):
         ids = [row.get(part) for row in side.sample]
         words = set(filter(None, ids))
         twin = next((name for name in filters if ids == [id_of(row.get(name)) for row in side.sample]), None)
         if len(words) == 1 and words <= set(side.layout.labels):
-            parts.append(Part(words=tuple(words)))
+            parts.append(NamespacePart(words=tuple(words)))
         else:
-            parts.append(Part((filters.pop(twin) if twin else default_kind(len(parts)),)))
+            parts.append(NamespacePart((filters.pop(twin) if twin else default_kind(len(parts)),)))
     taken = {kind for part in parts for kind in part.kinds}
     levels = [*map(str, parts), *(f"{name}={kind}" for name, kind in filters.items() if kind not in taken)]
     return Owners(side.layout, levels) if parts else None

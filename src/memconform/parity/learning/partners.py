@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memconform.parity.guesses import ENOUGH_PAIRS, FIRST_ROWS, FIRST_SHARE, MOST_MATCHES
 from memconform.parity.learning.sampled import Pairs, SampledSide
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.values import Fields, id_of
 
 Forms = Callable[[str], tuple[str, ...]] | None  # under which a text is sought; the first is the sample's
@@ -62,7 +62,9 @@ def _matches_among(sought: _Sought, new: SampledSide, forms: Forms, rows: int) -
 
 def likeliest_pairs(old: SampledSide, new: SampledSide, candidates: set[tuple[int, int]]) -> Pairs:
     """One partner for each row: the one with which it has the most values in common."""
-    partners = {n: with_parts(new.rows[n].fields, new.layout) for n in {number for _, number in candidates}}
+    partners = {
+        n: with_namespace_parts(new.rows[n].fields, new.layout) for n in {number for _, number in candidates}
+    }
     old_values = {n: set(_values(old.sample[n])) for n in {number for number, _ in candidates}}
     new_values = {number: set(_values(fields)) for number, fields in partners.items()}
     chosen: dict[int, int] = {}

@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.parity.levels import Owners, with_parts
+from memconform.parity.levels import Owners, with_namespace_parts
 from memconform.parity.mapping import SideSettings
 from memconform.parity.questions import Question, flag
 from memconform.parity.side import Side
@@ -29,7 +29,7 @@ class SampledSide:
 
     @classmethod
     def checked(cls, rows: Side, settings: SideSettings) -> "SampledSide":
-        side = cls(rows, settings, [with_parts(fields, rows.layout) for fields in rows.sample])
+        side = cls(rows, settings, [with_namespace_parts(fields, rows.layout) for fields in rows.sample])
         owners, word = Owners(rows.layout, settings.levels), rows.word
         if rows.layout.scope and settings.levels:
             raise InputError(f"the rows {word} name their own scope, so {side.flag('levels')} does not apply")
@@ -52,12 +52,12 @@ class SampledSide:
 
     @cached_property
     def names(self) -> dict[str, None]:
-        """Of the fields that the user has not set aside, in order."""
+        """The names of the fields that the user has not set aside, in order."""
         return dict.fromkeys(name for name in self.rows.names if not self.settings.ignores(name))
 
     @cached_property
     def values(self) -> dict[str, list[Any]]:
-        """Of each field that has any in the sample."""
+        """The sampled values of each field that has any."""
         values: dict[str, list[Any]] = {}
         for fields in self.sample:
             for name, value in fields.items():
@@ -67,7 +67,7 @@ class SampledSide:
 
     @cached_property
     def foreign_names(self) -> set[str]:
-        """Those that its kind of store would not have at the top of a row."""
+        """The top-level fields that this kind of store would not have."""
         places = self.layout.places
         return {name for name in self.names if places and name.partition(".")[0] not in places}
 

@@ -1,6 +1,6 @@
 """Parity for CI servers: a JUnit case and a GitHub annotation for each cause and question."""
 
-from memconform.parity.causes.summary import Group
+from memconform.parity.causes.summary import CauseGroup
 from memconform.parity.reports.answers import question_list
 from memconform.parity.reports.text import cause_lines, paragraphs
 from memconform.parity.result import Parity
@@ -59,10 +59,10 @@ def _reasons(parity: Parity) -> list[str]:
     return [*parity.objections, *filter(None, [parity.failure])]
 
 
-def _name(group: Group) -> str:
-    """The same from run to run, so that a CI server can follow it."""
+def _name(group: CauseGroup) -> str:
+    """Give a name that stays the same from run to run, so that a CI server can follow it."""
     return group.cause if group.field_name is None else f"{group.cause}: {group.field_name}"
 
 
-def _explained(group: Group) -> str:
+def _explained(group: CauseGroup) -> str:
     return "\n".join(line[2:] for line in cause_lines(group))

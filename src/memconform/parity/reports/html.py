@@ -5,14 +5,14 @@ from typing import Any, NamedTuple
 
 from memconform.base.text import counted
 from memconform.parity.causes import OF_A_SEARCH
-from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind, told
-from memconform.parity.quality import DEPTHS, percent
+from memconform.parity.differences import KINDS, MEANINGS, Difference, Kind, describe_count
 from memconform.parity.reports.answers import question_list
 from memconform.parity.reports.drawing import drawings
 from memconform.parity.reports.retrieval import moved
 from memconform.parity.reports.text import conversation_of, place_of, query_of, row_of, values_of
 from memconform.parity.result import Parity
-from memconform.parity.scopes import quoted, spelled
+from memconform.parity.retrieval import DEPTHS, percent
+from memconform.parity.scopes import format_scope, quoted
 from memconform.rows.reconcile import by_reason
 from memconform.stores.source import Scope
 from memconform_suite.reports.html import templates
@@ -41,7 +41,7 @@ def parity_section(parity: Parity) -> str:
 def _rendered(template: str, parity: Parity, **values: Any) -> str:
     environment = templates(__package__)
     filters: dict[str, Any] = {
-        "spelled": spelled,
+        "spelled": format_scope,
         "quoted": quoted,
         "row": row_of,
         "place": place_of,
@@ -79,7 +79,7 @@ def _owners(parity: Parity) -> Iterator[Owner]:
     rows, by_owner = parity.coverage.owners, parity.standing.by_owner
     for scope, counts in by_owner.items():
         kinds = [kind for kind in KINDS if counts[kind]]
-        what = [told(kind, counts[kind]) for kind in kinds]
+        what = [describe_count(kind, counts[kind]) for kind in kinds]
         if worse := parity.standing.searches_by_owner[scope]:
             what.append(f"{counted(worse, 'search', 'searches')} worse")
         whole = 0 if scope is None else rows.get(scope, 0)

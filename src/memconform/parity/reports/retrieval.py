@@ -4,8 +4,8 @@ import json
 from collections.abc import Iterator
 
 from memconform.base.text import counted
-from memconform.parity.quality import DEPTHS, Answers, OwnerRecall, Placed, Recall, percent
-from memconform.parity.scopes import spelled
+from memconform.parity.retrieval import DEPTHS, AnswerRanks, Answers, OwnerRecall, Recall, percent
+from memconform.parity.scopes import format_scope
 
 _MOST_LISTED = 5
 
@@ -23,7 +23,7 @@ def answer_lines(answers: Answers | None) -> Iterator[str]:
     yield from _more(len(answers.worse), "question")
 
 
-def moved(question: Placed) -> str:
+def moved(question: AnswerRanks) -> str:
     now = f"is in place {question.after}" if question.after else "is not in the top 10"
     return f"its answer {now}" + (f", and was in place {question.before}" if question.before else "")
 
@@ -34,7 +34,7 @@ def recall_lines(recall: Recall | None) -> Iterator[str]:
         return
     yield f"  all owners: {_share(recall.whole)}, against an exact search by {recall.metric}"
     for owner in recall.missing[:_MOST_LISTED] if len(recall.owners) > 1 else ():
-        yield f"  {spelled(owner.scope)}: {_share(owner)}"
+        yield f"  {format_scope(owner.scope)}: {_share(owner)}"
     yield from _more(len(recall.missing), "owner")
 
 

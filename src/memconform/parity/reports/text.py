@@ -6,11 +6,11 @@ from itertools import islice
 
 from memconform.admission import UNIDENTIFIED
 from memconform.parity.causes import OF_A_SEARCH
-from memconform.parity.causes.summary import Group
+from memconform.parity.causes.summary import CauseGroup
 from memconform.parity.differences import Conversation, Difference
 from memconform.parity.reports.retrieval import answer_lines, recall_lines
 from memconform.parity.result import Parity
-from memconform.parity.scopes import quoted, spelled
+from memconform.parity.scopes import format_scope, quoted
 from memconform.parity.waivers import Waiver
 from memconform.rows.reconcile import grouped_lines
 
@@ -42,7 +42,7 @@ def paragraphs(parity: Parity, most: int = 10) -> list[list[str]]:
     return [[heading, *lines] for heading, lines in lists.items() if lines]
 
 
-def cause_lines(group: Group) -> list[str]:
+def cause_lines(group: CauseGroup) -> list[str]:
     first, *rest = described(group.example, with_detail=False)
     lines = [
         f"{group.title} [{group.cause}]",
@@ -61,7 +61,11 @@ def place_of(difference: Difference) -> str:
 
 
 def described(difference: Difference, prefix: str = "", *, with_detail: bool = True) -> list[str]:
-    place, before, after = place_of(difference), spelled(difference.before), spelled(difference.after)
+    place, before, after = (
+        place_of(difference),
+        format_scope(difference.before),
+        format_scope(difference.after),
+    )
     detail = f": {difference.detail}" if with_detail else ""
     lines = [
         f"  {prefix}{row_of(difference)}{f' ({place})' if place else ''}{detail}",
@@ -77,7 +81,7 @@ def described(difference: Difference, prefix: str = "", *, with_detail: bool = T
 
 
 def conversation_of(conversation: Conversation) -> str:
-    name = f"in the conversation {spelled(conversation.name) if conversation.name else 'of all rows'}"
+    name = f"in the conversation {format_scope(conversation.name) if conversation.name else 'of all rows'}"
     if conversation.message is None:
         return name
     return (
@@ -86,7 +90,7 @@ def conversation_of(conversation: Conversation) -> str:
 
 
 def query_of(difference: Difference) -> str:
-    query = f"at {spelled(difference.query)}" if difference.query else "without an owner"
+    query = f"at {format_scope(difference.query)}" if difference.query else "without an owner"
     if difference.cause in OF_A_SEARCH:
         return f"the row is still there, and the search was made {query}"
     return f"a query {query} {'now sees it' if difference.kind == 'widened' else 'no longer sees it'}"

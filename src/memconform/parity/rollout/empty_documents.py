@@ -2,9 +2,9 @@
 
 from msgspec.structs import replace
 
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import BEFORE, Mapping
-from memconform.parity.rollout.wave import Only
+from memconform.parity.rollout.wave import Wave
 from memconform.parity.rollout.where import may_be_selected
 from memconform.parity.side import Side
 from memconform.parity.values import flattened
@@ -16,12 +16,12 @@ def selected_empty_documents(whole: Companion, mapping: Mapping, side: Side, at:
     if not side.source.empty_documents:
         return whole
     is_selected = may_be_selected(side, (mapping.pins.before, mapping.pins.after)[at])
-    wave, owners = Only.of(mapping.pins.only, mapping.moves), mapping.sides[at].owners
+    wave, owners = Wave.of(mapping.pins.only, mapping.moves), mapping.sides[at].owners
     kinds = {kind for kind, _ in wave.levels}.intersection(owners.kinds) or set(owners.kinds[:1])
     count, digest, are_all_owned = 0, 0, True
     for document in side.source.empty_documents:
         fields = flattened(document.fields)
-        if not is_selected(with_parts(fields, side.layout)):
+        if not is_selected(with_namespace_parts(fields, side.layout)):
             continue
         if wave.levels:
             scope = owners.scope_of(fields) or ()

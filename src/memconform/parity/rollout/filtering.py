@@ -6,7 +6,7 @@ from itertools import islice
 from memconform.parity.guesses import ID_NAMES, TEXT_NAMES, kind_named, leaf
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
-from memconform.parity.rollout.wave import Only
+from memconform.parity.rollout.wave import Wave
 from memconform.parity.values import id_of
 from memconform.stores.source import Source, StoredRow, Wanted
 
@@ -23,7 +23,7 @@ class StoreFilters:
     def __init__(self, sources: tuple[Source, Source], pins: Pins) -> None:
         self._sources, self._settings = sources, (pins.before, pins.after)
 
-    def select_wave(self, only: Only) -> None:
+    def select_wave(self, only: Wave) -> None:
         before, after = self._sources
         has_visibility = any(settings.visibility for settings in self._settings)
         if only.moves or has_visibility or before.wanted or after.wanted:
@@ -32,7 +32,7 @@ class StoreFilters:
         if before.wanted and self._has_text_columns and (owners := self._owners(AFTER, only)):
             after.wanted = {**owners, **dict.fromkeys(self._text_columns(AFTER), self._texts_before())}
 
-    def confirm_wave(self, only: Only, mapping: Mapping) -> None:
+    def confirm_wave(self, only: Wave, mapping: Mapping) -> None:
         for at, (source, named) in enumerate(zip(self._sources, mapping.sides, strict=True)):
             if source.wanted.keys().isdisjoint(self._owners(at, only)):
                 continue
@@ -85,7 +85,7 @@ class StoreFilters:
         named = self._settings[at].id_field, source.layout.id
         return [name for name in source.filters if name in named or leaf(name) in ID_NAMES]
 
-    def _owners(self, at: int, only: Only) -> Wanted:
+    def _owners(self, at: int, only: Wave) -> Wanted:
         """The wave's ids by column. Empty if the store cannot filter by one of its levels."""
         source = self._sources[at]
         kinds = Owners(source.layout, self._settings[at].levels).fields or {

@@ -29,7 +29,7 @@ _PHRASES = {
     "missed-delete": "only the store after still has it, as after a missed delete",
 }
 
-Reading = Callable[[Sequence[Difference]], Iterable[Difference]]  # of those rows, and maybe of others
+Reread = Callable[[Sequence[Difference]], Iterable[Difference]]  # of those rows, and maybe of others
 
 
 @dataclass
@@ -39,7 +39,7 @@ class _Pending:
     since: float
 
 
-def settled(first: Parity, read_again: Reading, settle: float, progress: Progress) -> Parity:
+def wait_until_settled(first: Parity, read_again: Reread, settle: float, progress: Progress) -> Parity:
     started = time.monotonic()
     pending = {key: _Pending(each, _state(each), started) for key, each in _by_row(first.differences).items()}
     standing, at_first, rounds = list[Difference](), len(pending), 0

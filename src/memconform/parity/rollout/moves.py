@@ -41,7 +41,7 @@ class OwnerMoves:
         )
 
     def lacking(self, scopes: Iterable[Scope]) -> list[Scope]:
-        """Those of these owners for whom the table has no line, as it would list them."""
+        """List the owners for whom the table has no line, as the table would name them."""
         return sorted({self.listed_part(scope) for scope in scopes if self.lacks(scope)})
 
     def kinds_after(self, kinds: Iterable[str]) -> tuple[str, ...]:

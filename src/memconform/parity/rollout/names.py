@@ -6,7 +6,7 @@ import numpy as np
 from xxhash import xxh3_64_intdigest
 
 from memconform.parity.differences import RowName
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import UNPAIRED_NEWS
 from memconform.parity.privacy import repeats_text
@@ -33,7 +33,8 @@ class RowNames:
     def _is_astray(self, old: StoredRow, new: StoredRow) -> bool:
         """A field may have become a part of the namespace, so that a right copy would land elsewhere."""
         olds, news = (
-            with_parts(row.fields, side.layout) for row, side in zip((old, new), self._sides, strict=True)
+            with_namespace_parts(row.fields, side.layout)
+            for row, side in zip((old, new), self._sides, strict=True)
         )
         in_parts = (
             pair

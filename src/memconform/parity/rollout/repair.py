@@ -80,7 +80,7 @@ def _repairs(difference: Difference) -> Iterator[Repair]:
 
 
 @dataclass(frozen=True)
-class Listed:
+class RepairList:
     """The rows of a repair list."""
 
     path: Path
@@ -99,7 +99,7 @@ class Listed:
         return is_unnamed or is_in_one or may_be_by_mending or not all(map(ids.isdisjoint, self.ids))
 
 
-def read_repairs(path: Path) -> Listed:
+def read_repairs(path: Path) -> RepairList:
     repairs = []
     for number, line in enumerate(read_text(path, _LARGEST_FILE).split("\n"), 1):
         if line.strip():
@@ -120,4 +120,6 @@ def read_repairs(path: Path) -> Listed:
     unnamed = [each for each in repairs if each.id is None and not each.conversation]
     conversations = frozenset(each.conversation for each in repairs if each.conversation)
     count = len(copied | deleted) + len(unnamed) + len(conversations)
-    return Listed(path, count, (copied, deleted), frozenset(each.scope for each in unnamed), conversations)
+    return RepairList(
+        path, count, (copied, deleted), frozenset(each.scope for each in unnamed), conversations
+    )

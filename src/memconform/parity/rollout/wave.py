@@ -12,19 +12,19 @@ from memconform.stores.source import Level, Scope
 
 
 @dataclass(frozen=True)
-class Only:
+class Wave:
     levels: frozenset[Level]
     moves: OwnerMoves
 
     @classmethod
-    def of(cls, words: Sequence[str], moves: OwnerMoves) -> "Only":
+    def of(cls, words: Sequence[str], moves: OwnerMoves) -> "Wave":
         levels = [(kind, id) for kind, _, id in (word.partition("=") for word in words)]
         if not all(map(all, levels)):
             raise InputError("--only takes KIND=ID, as in --only user=ann")
         return cls(frozenset(levels), moves)
 
     def has(self, scope: Scope | None) -> bool:
-        """Of an owner before. Whoever goes to the same place as one of these belongs to the wave too."""
+        """Whether an owner before is in the wave, or goes to the same place as one who is."""
         return not self._with_partners.isdisjoint(scope or ()) or self._is_listed(scope)
 
     def has_after(self, scope: Scope | None) -> bool:
@@ -39,7 +39,7 @@ class Only:
 
     @cached_property
     def new_levels(self) -> frozenset[Level]:
-        """Those that only the table gives, as a wave may be named by its new org."""
+        """The wave's levels that only the owners table gives, such as a new org."""
         olds, news = self.moves.table.kinds if self.moves.table else ((), ())
         return frozenset(level for level in self.levels if level[0] in news and level[0] not in olds)
 

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from memconform.base.errors import InputError
 from memconform.parity.guesses import leaf
 from memconform.parity.learning.sampled import require_field
-from memconform.parity.levels import with_parts
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.questions import flag
 from memconform.parity.side import Side
@@ -44,7 +44,7 @@ def keep_where(side: Side, settings: SideSettings) -> None:
     met = set[tuple[str, str]]()
 
     def is_kept(row: StoredRow) -> bool:
-        fields = with_parts(row.fields, side.layout)
+        fields = with_namespace_parts(row.fields, side.layout)
         found = [
             {(name, word) for word, test in its.items() if test(fields.get(name))}
             for name, its in tests.items()

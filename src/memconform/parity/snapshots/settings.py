@@ -9,11 +9,11 @@ from memconform.parity.levels import Owners, is_by_position
 from memconform.parity.mapping import Pins, SideSettings
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot, readable_fields
-from memconform.parity.values import id_of, leaves, sealed_text
+from memconform.parity.values import id_of, leaves, text_digest
 
 
 def sure_settings(snapshot: StoreSnapshot, old: Side) -> SideSettings:
-    """Those that the user gave, or that its searches were made by."""
+    """Keep the settings that the user gave, or that the snapshot's searches relied on."""
     taken, layout = snapshot.settings, old.layout
     if layout.namespace and is_by_position(Owners(layout, taken.levels)):
         taken = replace(taken, levels=())
@@ -30,12 +30,12 @@ def sure_settings(snapshot: StoreSnapshot, old: Side) -> SideSettings:
 def hidden_owners(snapshot: StoreSnapshot, old: Side, new: Side, pins: Pins) -> dict[str, str]:
     """By their digests, the ids in the rows after of a level that the snapshot did not know for one."""
     readable = readable_fields(old.layout, snapshot.settings)
-    if sealed := [name for name in Owners(old.layout, pins.before.levels).fields if name not in readable]:
-        sought = {sealed_text(row.fields.get(name)) for row in old for name in sealed}
+    if hashed := [name for name in Owners(old.layout, pins.before.levels).fields if name not in readable]:
+        sought = {text_digest(row.fields.get(name)) for row in old for name in hashed}
         values = (id_of(value) for row in new for value in leaves(row.fields))
-        return {digest: id for id in values if id and (digest := snapshot.seal(id)) in sought}
+        return {digest: id for id in values if id and (digest := snapshot.hasher(id)) in sought}
     owners = None if pins.before.levels else guessed_owners(SampledSide.checked(new, pins.after))
     if owners is None or 0 < len(owners.kinds) <= len(Owners(old.layout, snapshot.settings.levels).kinds):
         return {}
     ids = {id for row in new for _, id in owners.scope_of(row.fields) or ()}
-    return {snapshot.seal(id): id for id in ids}
+    return {snapshot.hasher(id): id for id in ids}

@@ -17,9 +17,9 @@ from memconform.base.text import counted
 from memconform.base.versions import require_version
 from memconform.parity.conversations.ordering import Ordering
 from memconform.parity.cue_file import KnownAnswer
-from memconform.parity.finder import Found, SearchRank, Stray
 from memconform.parity.mapping import SideSettings
 from memconform.parity.private_names import map_keys, with_text_as
+from memconform.parity.row_search import SearchRank, SearchRecord, StrayHit
 from memconform.parity.values import (
     MICROSECONDS,
     Fields,
@@ -27,7 +27,7 @@ from memconform.parity.values import (
     instant_of,
     is_date,
     map_texts,
-    sealed_text,
+    text_digest,
 )
 from memconform.parity.workspace import Workspace, open_workspace, path_of
 from memconform.rows.text import is_parquet
@@ -49,7 +49,7 @@ _IN_VERSION_1 = 5  # of these columns
 DOTTED = "\0dotted"  # among a row's fields, its `StoredRow.dotted`
 
 
-class Heading(msgspec.Struct, frozen=True):
+class SnapshotHeader(msgspec.Struct, frozen=True):
     source: str
     taken_at: str
     salt: str
@@ -62,7 +62,7 @@ class Heading(msgspec.Struct, frozen=True):
     sealed_ids: int = 0  # ids and owners that are digests, since they hold text
     companions: tuple[Companion, ...] = ()
     search_settings: SearchSettings | None = None
-    strays: tuple[tuple[int, Stray], ...] = ()  # what searches wrongly served, each after its asker's row
+    strays: tuple[tuple[int, StrayHit], ...] = ()  # what searches wrongly served, each after its asker's row
     table_settings: TableSettings | None = None
     blob_bits: tuple[int, ...] = ()
     has_sealed_keys: bool = False  # some keys were sentences, and are digests
@@ -72,7 +72,7 @@ class Heading(msgspec.Struct, frozen=True):
     answered: dict[str, list[int | None]] = {}
 
 
-class Entry(NamedTuple):
+class SnapshotRow(NamedTuple):
     """One row of the file, in the order of `COLUMNS`."""
 
     n: int
@@ -80,7 +80,7 @@ class Entry(NamedTuple):
     hidden: str | None
     sketch: list[float] | None
     standing: int | None  # only in version 1: the rank, which is all that it kept of a search
-    found: str | None = None  # a `Found`, as JSON
+    found: str | None = None  # a `SearchRecord`, as JSON
 
 
 class Checksum:
@@ -92,7 +92,7 @@ class Checksum:
     def add(self, entry: tuple[Any, ...]) -> None:
         self._hash.update(json.dumps(entry).encode())
 
-    def with_heading(self, document: dict[str, Any]) -> str:
+    def with_header(self, document: dict[str, Any]) -> str:
         self._hash.update(json.dumps({key: document[key] for key in document if key != "checksum"}).encode())
         return self._hash.hexdigest()
 
@@ -102,10 +102,10 @@ class StoreSnapshot(Source):
 
     def __init__(self, file: Path, document: dict[str, Any]) -> None:
         self.file, self._document = file, document
-        self._heading = heading = msgspec.convert(document, Heading, str_keys=True)
+        self._header = heading = msgspec.convert(document, SnapshotHeader, str_keys=True)
         self.name = f"{file}, taken of {heading.source} at {heading.taken_at}"
         self.layout, self.settings = heading.layout, heading.settings
-        self.seal = SaltedHash(bytes.fromhex(heading.salt))
+        self.hasher = SaltedHash(bytes.fromhex(heading.salt))
         self.doubts, self.counted = heading.doubts, heading.rows
         self.companions = [*heading.companions, *(Companion(text, text) for text in heading.unread)]
         self.search_settings, self.strays = heading.search_settings, heading.strays
@@ -113,8 +113,8 @@ class StoreSnapshot(Source):
         self.blob_bits = heading.blob_bits
         self.predates_settings = document["version"] == 1
         self.notes_dots, self.ordering = heading.notes_dots, heading.ordering
-        self.found: dict[int, Found] = {}  # by the row that was searched for
-        self._ids: dict[str, str] = {}  # each sealed id, owner or key, and what it stands for
+        self.found: dict[int, SearchRecord] = {}  # by the row that was searched for
+        self._ids: dict[str, str] = {}  # each hashed id, owner or key, and what it stands for
         self.owner_ids: dict[str, str] = {}  # by their digests, in fields that were not known to hold owners
         self.askers = set[int]().union(*heading.cues.values())
 
@@ -139,46 +139,46 @@ class StoreSnapshot(Source):
             columns = list(COLUMNS)[: _IN_VERSION_1 if self.predates_settings else None]
             query = f"SELECT {', '.join(columns)} FROM read_parquet({path}) ORDER BY n"
             for rows, cells in enumerate(workspace.rows(query), 1):
-                checksum.add((entry := msgspec.convert(cells, Entry))[: len(columns)])
+                checksum.add((entry := msgspec.convert(cells, SnapshotRow))[: len(columns)])
                 if entry.n != rows - 1:
                     raise ValueError(f"its row {rows:,} is missing")
                 if entry.found is not None:
-                    self.found[entry.n] = msgspec.json.decode(entry.found, type=Found)
+                    self.found[entry.n] = msgspec.json.decode(entry.found, type=SearchRecord)
                 elif entry.standing is not None:
-                    self.found[entry.n] = Found(SearchRank(entry.standing))
+                    self.found[entry.n] = SearchRecord(SearchRank(entry.standing))
                 fields = self._with_ids(msgspec.convert(json.loads(entry.fields), dict[str, Any]))
                 dotted = tuple(map(self._key, fields.pop(DOTTED, ())))
-                if self._heading.has_sealed_keys:
+                if self._header.has_sealed_keys:
                     fields = map_keys(fields, self._key)
                 hidden, sketch = entry.hidden or self._expired(fields), entry.sketch and tuple(entry.sketch)
                 yield StoredRow(
                     str(self.file), rows, fields, hidden=hidden, sketch=sketch or None, dotted=dotted
                 )
-            if rows != self._heading.rows:
+            if rows != self._header.rows:
                 raise ValueError(
-                    f"its heading counts {counted(self._heading.rows, 'row')}, and it holds {rows:,}"
+                    f"its heading counts {counted(self._header.rows, 'row')}, and it holds {rows:,}"
                 )
             is_summed = self._document["version"] > 1 or "checksum" in self._document
-            if is_summed and checksum.with_heading(self._document) != self._document.get("checksum"):
+            if is_summed and checksum.with_header(self._document) != self._document.get("checksum"):
                 raise ValueError("it does not match its checksum")
 
     def recognise_ids(self, rows_after: Iterable[StoredRow]) -> bool:
-        """Finds what sealed ids, owners and keys stand for. If it has any, its rows must be read again."""
+        """Finds what hashed ids, owners and keys stand for. If it has any, its rows must be read again."""
 
         def note(text: str) -> str:
-            if (sealed := self.seal(text)) in self._ids:
-                self._ids[sealed] = text
+            if (hashed := self.hasher(text)) in self._ids:
+                self._ids[hashed] = text
             return text
 
         for row in rows_after if self._ids else ():
-            if self._heading.sealed_ids:
+            if self._header.sealed_ids:
                 map_texts(row.fields, note)
-            if self._heading.has_sealed_keys:
+            if self._header.has_sealed_keys:
                 map_keys(row.fields, lambda key: with_text_as(key, note))
         return bool(self._ids)
 
     def texts(self, number: int, cue: str) -> list[object] | None:
-        if (found := self._heading.cues.get(self.seal(cue))) is None:
+        if (found := self._header.cues.get(self.hasher(cue))) is None:
             raise InputError(
                 f"{self.file} was taken without some of these cues; take it with the same --cues"
             )
@@ -186,20 +186,20 @@ class StoreSnapshot(Source):
 
     def answered(self, questions: Sequence[KnownAnswer]) -> list[list[int | None]] | None:
         """None if it was taken without questions."""
-        if not (answered := self._heading.answered):
+        if not (answered := self._header.answered):
             return None
-        for question in (each for each in questions if self.seal(each.search) not in answered):
+        for question in (each for each in questions if self.hasher(each.search) not in answered):
             raise question.error(f"{self.file} was taken without this question; give the same --cues")
-        return [answered[self.seal(question.search)] for question in questions]
+        return [answered[self.hasher(question.search)] for question in questions]
 
     def _key(self, key: str) -> str:
         return with_text_as(key, lambda text: self._ids.setdefault(text, text)) if "\0" in key else key
 
     def _with_ids(self, fields: Fields) -> Fields:
         for name, value in fields.items() if self.owner_ids else ():
-            fields[name] = self.owner_ids.get(sealed_text(value) or "", value)
+            fields[name] = self.owner_ids.get(text_digest(value) or "", value)
         for name in (
-            fields.keys() & readable_fields(self.layout, self.settings) if self._heading.sealed_ids else ()
+            fields.keys() & readable_fields(self.layout, self.settings) if self._header.sealed_ids else ()
         ):
             fields[name] = map_texts(
                 fields[name], lambda id: self._ids.setdefault(id, id) if id[:1] == "\0" else id

@@ -33,8 +33,8 @@ from memconform.parity.snapshots.stored import (
     KEY,
     VERSION,
     Checksum,
-    Entry,
-    Heading,
+    SnapshotHeader,
+    SnapshotRow,
     StoreSnapshot,
     readable_fields,
 )
@@ -42,12 +42,12 @@ from memconform.parity.tables.opening import dump_tables
 from memconform.parity.values import (
     Fields,
     SaltedHash,
-    Spelling,
+    ValueComparer,
+    hashed_number,
     instant_of,
     map_texts,
-    sealed_number,
+    no_hasher,
     typed_cell,
-    unsealed,
     with_empty_objects,
 )
 from memconform.parity.words import is_phrase
@@ -57,7 +57,7 @@ from memconform.stores.sql.quoting import literal
 from memconform.stores.store import StoreSource
 
 
-class Taken(NamedTuple):
+class SnapshotSummary(NamedTuple):
     rows: int
     searched: int
     mapping: SideMapping
@@ -78,7 +78,7 @@ def take_store_snapshot(
     *,
     expect_rows: int | None = None,
     progress: Progress = no_progress,
-) -> Taken:
+) -> SnapshotSummary:
     if isinstance(source, StoreSnapshot):
         raise InputError(f"{source.file} is a snapshot already; give the store itself")
     if isinstance(source, StoreSource):
@@ -89,27 +89,27 @@ def take_store_snapshot(
         side.survey()
         require_rows(source.name, len(side), expect_rows)
         with names_kept_from_errors(side):
-            mapping, seal = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
+            mapping, hasher = mapping_of_one(side, settings), SaltedHash(os.urandom(16))
         scopes = key_rows(Mapping(mapping, mapping, ()), (side,), progress)
         doubts = doubts_about(source, rows_served(workspace, scopes, "olds"), expect_rows)
-        found, cues, strays, answered = record_searches(side, mapping, seal, scopes, sampling, progress)
+        found, cues, strays, answered = record_searches(side, mapping, hasher, scopes, sampling, progress)
         levels = () if side.layout.scope else mapping.owners.levels
         pinned = SideSettings(None, levels, mapping.own_id, mapping.text, None, mapping.visibility)
         pinned = msgspec.structs.replace(pinned, conversation=settings.conversation, order=settings.order)
         ordering = Ordering()
         if not is_set_aside(settings):
             with names_kept_from_errors(side):
-                ordering = with_position(side, ordering_of(side, settings, mapping, unsealed))
+                ordering = with_position(side, ordering_of(side, settings, mapping, no_hasher))
         texts = owners_that_are_texts(workspace, {id: id for id in scopes.ids}, ["olds"])
         privacy = Privacy([*texts, *owners_that_quote_texts(scopes, [(side, "olds", mapping.text)])])
-        sealer = _Sealer(side, pinned, seal, privacy, ordering)
+        row_hasher = _RowHasher(side, pinned, hasher, privacy, ordering)
         lines, checksum, longest = workspace.scratch_file(), Checksum(), MIB
         for number, row in enumerate(side):
             sketch = None if row.sketch is None else list(map(float, row.sketch))
             search = msgspec.json.encode(found[number]).decode() if number in found else None
-            entry = Entry(
+            entry = SnapshotRow(
                 number,
-                json.dumps(sealer.sealed(with_empty_objects(row), row.dotted)),
+                json.dumps(row_hasher.hashed(with_empty_objects(row), row.dotted)),
                 row.hidden,
                 sketch,
                 None,
@@ -120,35 +120,35 @@ def take_store_snapshot(
         lines.flush()
         side.require_unchanged()
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        heading = Heading(
+        heading = SnapshotHeader(
             source.name,
             now,
-            seal.salt.hex(),
+            hasher.salt.hex(),
             len(side),
             side.layout,
             pinned,
             doubts,
             [],
             cues,
-            sealer.ids,
+            row_hasher.ids,
             companions=tuple(
-                msgspec.structs.replace(each, digest=each.digest and seal(each.digest))
+                msgspec.structs.replace(each, digest=each.digest and hasher(each.digest))
                 for each in merged(source.companions).values()
             ),
             search_settings=source.search_settings,
             strays=strays,
             table_settings=source.table_settings,
             blob_bits=source.blob_bits,
-            has_sealed_keys=sealer.has_sealed_keys,
+            has_sealed_keys=row_hasher.has_sealed_keys,
             notes_dots=True,
             ordering=ordering,
             answered=answered,
         )
         document = {"format": FORMAT, "version": VERSION, **msgspec.to_builtins(heading, str_keys=True)}
         _write(
-            workspace, file, path_of(lines), longest, document | {"checksum": checksum.with_heading(document)}
+            workspace, file, path_of(lines), longest, document | {"checksum": checksum.with_header(document)}
         )
-    return Taken(len(side), len(found), mapping, doubts)
+    return SnapshotSummary(len(side), len(found), mapping, doubts)
 
 
 def _write(workspace: Workspace, file: Path, lines: str, longest: int, document: dict[str, Any]) -> None:
@@ -166,54 +166,54 @@ def _write(workspace: Workspace, file: Path, lines: str, longest: int, document:
         write_atomically(file, iter(lambda: content.read(MIB), b""), private=True)
 
 
-class _Sealer:
+class _RowHasher:
     """Puts digests in place of all that may be text. Numbers and times stay, as their spelling may vary."""
 
     def __init__(
-        self, side: Side, settings: SideSettings, seal: SaltedHash, privacy: Privacy, ordering: Ordering
+        self, side: Side, settings: SideSettings, hasher: SaltedHash, privacy: Privacy, ordering: Ordering
     ) -> None:
-        self._is_untyped, self._settings, self._seal, self._privacy = (
+        self._is_untyped, self._settings, self._hasher, self._privacy = (
             side.layout.is_untyped,
             settings,
-            seal,
+            hasher,
             privacy,
         )
         self._readable = readable_fields(side.layout, settings)
         self._of_order = set(ordering.fields if ordering.evidence != "none" else ()) - {*ordering.titles}
         self._of_order -= {*self._readable, settings.text_field}
-        self.ids = 0  # that were sealed
+        self.ids = 0  # that were hashed
         self.has_sealed_keys = False
         columns = (name for name in side.names if is_column(name, side))
         self._plain_names = {*self._readable, settings.text_field, *columns}
-        self._key = lru_cache(maxsize=1 << 12)(self._sealed_key)
+        self._key = lru_cache(maxsize=1 << 12)(self._hashed_key)
 
-    def sealed(self, fields: Fields, dotted: Sequence[str]) -> Fields:
-        sealed: Fields = map_keys(self._with_sealed_values(fields), self._key)
-        return sealed | {DOTTED: list(map(self._key, dotted))} if dotted else sealed
+    def hashed(self, fields: Fields, dotted: Sequence[str]) -> Fields:
+        hashed: Fields = map_keys(self._with_hashed_values(fields), self._key)
+        return hashed | {DOTTED: list(map(self._key, dotted))} if dotted else hashed
 
-    def _sealed_key(self, key: str) -> str:
-        sealed = key if key in self._plain_names else with_text_as(key, self._seal)
-        self.has_sealed_keys |= sealed != key
-        return sealed
+    def _hashed_key(self, key: str) -> str:
+        hashed = key if key in self._plain_names else with_text_as(key, self._hasher)
+        self.has_sealed_keys |= hashed != key
+        return hashed
 
-    def _with_sealed_values(self, fields: Fields) -> Fields:
+    def _with_hashed_values(self, fields: Fields) -> Fields:
         text_field = self._settings.text_field or ""
 
         def of_id(id: str) -> str:
             is_text = self._privacy.is_text(id) or repeats_text(id, fields.get(text_field))
             self.ids += is_text
-            return self._seal(id) if is_text else id
+            return self._hasher(id) if is_text else id
 
-        sealed = {
+        hashed = {
             name: map_texts(value, of_id) if name in self._readable else self._value(value, is_cell=True)
             for name, value in fields.items()
         }
         for name in self._of_order & fields.keys():
             is_word = not is_phrase(word := str(value := fields[name])) and not isinstance(value, list)
             if is_word and not repeats_text(word, fields.get(text_field)):
-                sealed[name] = value
-        return sealed | (
-            {text_field: Spelling(self._seal).of_text(fields[text_field])}
+                hashed[name] = value
+        return hashed | (
+            {text_field: ValueComparer(self._hasher).of_text(fields[text_field])}
             if fields.get(text_field, {}) != {}
             else {}
         )
@@ -226,7 +226,7 @@ class _Sealer:
         if isinstance(value, str):
             if self._is_untyped and is_cell and (typed := typed_cell(value)) is not value:
                 is_number = type(typed) in (int, float)
-                return sealed_number(value, typed, self._seal) if is_number else self._value(typed)
-            return value if instant_of(value) else self._seal(value)
+                return hashed_number(value, typed, self._hasher) if is_number else self._value(typed)
+            return value if instant_of(value) else self._hasher(value)
         is_number = self._is_untyped and type(value) in (int, float)
-        return sealed_number(str(value), value, self._seal) if is_number else value
+        return hashed_number(str(value), value, self._hasher) if is_number else value

@@ -13,7 +13,7 @@ from memconform.parity.tables.table import DumpTable, Unscannable
 from memconform.parity.values import LONGEST_LINE, Fields
 from memconform.parity.workspace import Workspace, path_of
 from memconform.rows.csv_rows import CsvDialect, CsvLines
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.sql.quoting import literal
 
 _QUOTE, _HEAD_BYTES = ord('"'), 1 << 16
@@ -49,7 +49,7 @@ class CsvTable(DumpTable):
         if len(unfinished):
             raise Unscannable
 
-    def parsed(self, number: int) -> Parsed:
+    def parsed(self, number: int) -> ParsedRow:
         record, line = self._records[number]
         text = [record.decode()]
         if (row := self._dialect.row(text, line, text)) is None:

@@ -15,7 +15,7 @@ from memconform.parity.values import LONGEST_LINE, Fields
 from memconform.parity.workspace import Workspace, path_of
 from memconform.rows.export_members import ROW_FIELDS, may_be_envelope
 from memconform.stores.limits import parse_json
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 
 CHUNK_BYTES = 1 << 18
 _BETWEEN_OBJECTS = re.compile(rb"\}\s*(,)\s*\{")
@@ -35,12 +35,12 @@ class JsonTable(DumpTable):
         if self.size == 1 and ROW_FIELDS.isdisjoint(self.parsed(0).value):  # it may list the rows
             raise Unscannable
 
-    def parsed(self, number: int) -> Parsed:
+    def parsed(self, number: int) -> ParsedRow:
         record, line = self._records[number]
         value = parse_json("the line", record.removeprefix(codecs.BOM_UTF8).decode(), self.name, line)
         if type(value) is not dict or may_be_envelope(value):
             raise Unscannable
-        return Parsed(line, value)
+        return ParsedRow(line, value)
 
     def infer_schema(self, sample: Sequence[Fields]) -> Schema:
         schema = Schema(json_lines(self._records.file))

@@ -11,7 +11,7 @@ from memconform.parity.tables.table import DumpTable
 from memconform.parity.values import LONGEST_LINE, Fields
 from memconform.parity.workspace import Workspace, path_of
 from memconform.rows.parquet import ParquetColumns, is_integer_type
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.sql.quoting import literal, quoted_name
 
 
@@ -38,7 +38,7 @@ class ParquetTable(DumpTable):
             self._places[[row[0] for row in rows]] = np.arange(len(rows)) + len(self._fetched)
             self._fetched.extend(row[1:] for row in rows)
 
-    def parsed(self, number: int) -> Parsed:
+    def parsed(self, number: int) -> ParsedRow:
         if not self._places[number]:
             self.prefetch(f"SELECT {number}")
         return self._columns.row(number + 1, self._fetched[int(self._places[number])])

@@ -13,9 +13,9 @@ from memconform.parity.workspace import Workspace
 from memconform.rows.formats import DECLARED
 from memconform.rows.mapping import RowMapping
 from memconform.rows.normalizer import RowNormalizer
-from memconform.rows.recognition import as_stored, depends_on_values
+from memconform.rows.recognition import depends_on_values, recognise_stored
 from memconform.stores.declaration import Format
-from memconform.stores.row import Parsed
+from memconform.stores.row import ParsedRow
 from memconform.stores.source import StoredRow
 
 
@@ -31,7 +31,7 @@ class Table(ABC):
 
     @abstractmethod
     def row(self, number: int) -> StoredRow:
-        """With flat fields, and a sketch of its vector."""
+        """Read one row, with flattened fields and a sketch of its vector."""
 
     @abstractmethod
     def read(self, number: int) -> tuple[StoredRow, Fields | None]:
@@ -64,7 +64,7 @@ class DumpTable(Table):
         """Counts the rows. `content` is the file, unpacked."""
 
     @abstractmethod
-    def parsed(self, number: int) -> Parsed:
+    def parsed(self, number: int) -> ParsedRow:
         """Raises `Unscannable` if the record is not just one row."""
 
     @property
@@ -91,7 +91,7 @@ class DumpTable(Table):
         if _state_of(self.file) != self._state:
             raise InputError(f"{self.name} changed while it was read; run again once it is written")
 
-    def _normalized(self, parsed: Parsed) -> StoredRow:
+    def _normalized(self, parsed: ParsedRow) -> StoredRow:
         if self.format is not self._recognised(parsed):
             raise Unscannable
         row = self.normalizer.row(self.name, parsed, self.format)
@@ -100,9 +100,9 @@ class DumpTable(Table):
             row.sketch, row.vector = sketch_of(row.vector), None
         return row
 
-    def _recognised(self, parsed: Parsed) -> Format:
+    def _recognised(self, parsed: ParsedRow) -> Format:
         named = DECLARED[self.mapping.format] if self.mapping.format else None
-        [(_, format)] = as_stored([parsed], named, self.name, after=self._format)
+        [(_, format)] = recognise_stored([parsed], named, self.name, after=self._format)
         if format.unpack:
             raise Unscannable
         return format

@@ -10,7 +10,12 @@ from memconform.source_audit.deciding.classification import FULL_RAW, class_of
 from memconform.source_audit.deciding.reruns import REPLAYED, decide
 from memconform.source_audit.deciding.source_state import SourceState, basis_of
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.reading.observation import Observation, Submitted, check_claimed_hash, observed
+from memconform.source_audit.reading.observation import (
+    Observation,
+    UncheckedObservation,
+    check_claimed_hash,
+    observed,
+)
 from memconform.source_audit.reading.raw_file import Raw, blocks_of, sha256_of
 from memconform.source_audit.reading.set_aside import Copy, compared
 from memconform.source_audit.reading.transcript import Transcript, read_transcript
@@ -30,7 +35,7 @@ class Examination(Struct, frozen=True, gc=False):
 
 
 def examine_all(
-    batch: Sequence[tuple[Submitted, SourceState | None]], limits: LegacyLimits
+    batch: Sequence[tuple[UncheckedObservation, SourceState | None]], limits: LegacyLimits
 ) -> list[Examination]:
     """One step at a time over the whole batch, which keeps each step's code in the processor's caches."""
     sources = [(observed(item), held) for item, held in batch]

@@ -36,7 +36,7 @@ def alone(held: SourceState) -> SourceState:
 
 
 def related(sources: Mapping[str, SourceState]) -> dict[str, SourceState]:
-    """The same sources, each marked with what the others show about it."""
+    """Mark each source with what the other sources show about it."""
     notes: defaultdict[str, list[Note]] = defaultdict(list)
     misplaced: defaultdict[str, list[dict[str, Any]]] = defaultdict(list)
     names = sorted(sources)

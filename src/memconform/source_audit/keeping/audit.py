@@ -7,6 +7,7 @@ from typing import Any, Self
 import msgspec
 from msgspec.structs import replace
 
+from memconform.source_audit.deciding.batching import Task, examinations_of
 from memconform.source_audit.deciding.classification import (
     CLASSES,
     LOSSLESS,
@@ -18,7 +19,6 @@ from memconform.source_audit.deciding.relations import alone, related
 from memconform.source_audit.deciding.reruns import KEPT, REPLAYED, UPDATED
 from memconform.source_audit.deciding.sentences import defect_sentences, note_sentences
 from memconform.source_audit.deciding.source_state import SourceState
-from memconform.source_audit.deciding.spreading import Task, examinations_of
 from memconform.source_audit.keeping.state import State, decode_state, encode_state, state_from_json
 from memconform.source_audit.limits import LegacyLimits
 from memconform.source_audit.reading.observation import observed, submitted

@@ -20,7 +20,7 @@ class Contents(Struct, frozen=True, gc=False, omit_defaults=True):
 
 
 def entries_of_rows(preview: Sequence[PreviewRow], vectors: Sequence[VectorRow]) -> list[Entry]:
-    """Of the better of the two."""
+    """Make entries of the preview rows, or of the vector rows if there is no preview."""
     if not preview:
         return [Entry("turn", "", _text(row.timestamp), row.text_preview) for row in vectors]
     return [

@@ -15,7 +15,7 @@ from memconform.source_audit.reading.digests import Column
 _LONGEST_INTEGER = 4000  # digits; Python refuses to convert much longer ones
 
 
-class Unparsed(NamedTuple):
+class InvalidLine(NamedTuple):
     reason: str
     content: bytes
 
@@ -36,16 +36,16 @@ _pack = msgspec.msgpack.Encoder(order="sorted").encode
 
 
 def decode_plainly(line: bytes) -> Any:
-    """The line's value, None if it is blank, or `Unparsed`. This defines what `decode_lines` must give."""
+    """The line's value, None if it is blank, or `InvalidLine`. This defines what `decode_lines` must give."""
     try:
         text = line.decode().strip()
         return _loads(text) if text else None
     except UnicodeDecodeError:
-        return Unparsed("not UTF-8", line.strip())
+        return InvalidLine("not UTF-8", line.strip())
     except ValueError:
-        return Unparsed("not JSON", line.strip())
+        return InvalidLine("not JSON", line.strip())
     except RecursionError:
-        return Unparsed("nested too deeply", line.strip())
+        return InvalidLine("nested too deeply", line.strip())
 
 
 def decode_lines(lines: Sequence[bytes]) -> list[Any]:

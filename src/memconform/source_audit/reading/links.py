@@ -8,14 +8,14 @@ from msgspec import Struct, field
 from memconform.source_audit.reading.digests import Column, column_of, digests_in
 
 
-class Broken(Struct, frozen=True, gc=False):
+class BrokenLinks(Struct, frozen=True, gc=False):
     count: int
     line: int  # the first, from 1
 
 
 class Links(Struct, frozen=True, gc=False):
-    absent_parents: Broken | None = None
-    results_without_call: Broken | None = None
+    absent_parents: BrokenLinks | None = None
+    results_without_call: BrokenLinks | None = None
     continues_elsewhere: bool = False  # the first line's parent is not in the file
     is_whole_chain: bool = False  # it has parents, and every one is there
     foreign_summaries: int = 0
@@ -55,9 +55,9 @@ class Targets:
                 absent.difference_update(digests_in(column))
         return absent
 
-    def broken(self) -> Broken | None:
+    def broken(self) -> BrokenLinks | None:
         if not self._lines:
             return None
         absent = self.absent(sought := b"".join(self._sought))
         lines = [line for line, id in zip(self._lines, digests_in(sought), strict=True) if id in absent]
-        return Broken(len(lines), lines[0]) if lines else None
+        return BrokenLinks(len(lines), lines[0]) if lines else None

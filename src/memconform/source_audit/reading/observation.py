@@ -15,7 +15,7 @@ from memconform.source_audit.refusals import Refused, about
 _SURROGATE_PAIR = re.compile("[\ud800-\udbff][\udc00-\udfff]")
 
 
-class Submitted(Struct, frozen=True, array_like=True):
+class UncheckedObservation(Struct, frozen=True, array_like=True):
     """An observation whose rows are yet to be checked, which is work for the worker that measures it."""
 
     source: str
@@ -40,8 +40,8 @@ class Observation(Struct, frozen=True):
     other_raws: tuple[str, ...]
 
 
-def submitted(value: object, position: int) -> Submitted:
-    if isinstance(value, Submitted):
+def submitted(value: object, position: int) -> UncheckedObservation:
+    if isinstance(value, UncheckedObservation):
         return value
     if not isinstance(value, Mapping):
         raise Refused("bad_source", f"observation {position} is not a mapping")
@@ -58,7 +58,7 @@ def submitted(value: object, position: int) -> Submitted:
     if not all(isinstance(other, os.PathLike) for other in others):
         raise about(source, "bad_source", "each of other_raws must be a Path")
     rows = value.get("preview"), value.get("vectors")
-    return Submitted(
+    return UncheckedObservation(
         source, raw, value.get("raw_sha256"), *rows, collected_bytes, other_raws=tuple(map(_absolute, others))
     )
 
@@ -91,7 +91,7 @@ def checked_size(size: object, source: str) -> int | None:
     return size
 
 
-def observed(item: Submitted) -> Observation:
+def observed(item: UncheckedObservation) -> Observation:
     source = item.source
     preview = PREVIEW.checked(item.preview, source)
     vectors = sorted(VECTORS.checked(item.vectors, source), key=by_chunk_idx)

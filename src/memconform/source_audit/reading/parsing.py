@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from memconform.source_audit.limits import MAX_LINE_BYTES
 from memconform.source_audit.reading.entries import Entry
-from memconform.source_audit.reading.json_lines import Unparsed, decode_lines, decode_plainly
+from memconform.source_audit.reading.json_lines import InvalidLine, decode_lines, decode_plainly
 from memconform.source_audit.reading.providers import provider_of
 from memconform.source_audit.reading.providers.provider import Provider
 from memconform.source_audit.reading.raw_file import BLOCK_BYTES, line_batches
@@ -17,10 +17,10 @@ _OPENS_A_DOCUMENT = re.compile(rb"(\xef\xbb\xbf)?\s*\{[ \t]*[\r\n]")
 _ON_ONE_LINE = bytes.maketrans(b"\r\n", b"  ")  # JSON has no line break inside a string
 
 
-class Parsed(NamedTuple):
+class ParsedLines(NamedTuple):
     """A batch of lines."""
 
-    records: list[Any]  # of those that are not blank; `Unparsed` where it is no JSON
+    records: list[Any]  # of those that are not blank; `InvalidLine` where it is no JSON
     unparsed: dict[int, str]  # the reason, by index in the batch
     entries: list[Entry]
 
@@ -48,7 +48,7 @@ class Parser:
         pieces = (head[at : at + BLOCK_BYTES] for at in range(0, len(head), BLOCK_BYTES))
         return line_batches(chain(pieces, blocks))
 
-    def parse(self, lines: list[bytes]) -> Parsed:
+    def parse(self, lines: list[bytes]) -> ParsedLines:
         if lines and not self.line_count:
             lines[0] = lines[0].removeprefix(BOM_UTF8)
         values = records = decode_lines(lines)
@@ -58,11 +58,11 @@ class Parser:
             self._recognize(values)
         unparsed = {}
         if set(map(type, values)) - {dict}:
-            unparsed = {at: value.reason for at, value in enumerate(values) if type(value) is Unparsed}
+            unparsed = {at: value.reason for at, value in enumerate(values) if type(value) is InvalidLine}
             records = [value for value in values if value is not None]
             kept = [at for at, value in enumerate(values) if value is not None and at not in unparsed]
             values, numbers = [values[at] for at in kept], [numbers[at] for at in kept]
-        return Parsed(self.provider.split(records), unparsed, self.provider.add(values, numbers))
+        return ParsedLines(self.provider.split(records), unparsed, self.provider.add(values, numbers))
 
     def _recognize(self, values: list[Any]) -> None:
         if (first := next((value for value in values if isinstance(value, dict)), None)) is not None:

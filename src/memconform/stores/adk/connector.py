@@ -15,7 +15,7 @@ from memconform.stores.places import StoreChanged, object_identity
 from memconform.stores.source import Source
 from memconform.stores.sql.clients import engine_database
 from memconform.stores.sql.sqlite import SqliteDatabase, copied_database
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 from memconform.stores.values import as_json
 
 _TABLE = "events"
@@ -38,7 +38,7 @@ class ServiceSource(StoreSource):
     def count(self) -> None:
         return None
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         service, shared = self._service, dict[tuple[str, ...], dict[str, Any]]()
         if not self._app:  # shared state may outlast all sessions
             shared |= {(app,): state for app, state in service.app_state.items()}

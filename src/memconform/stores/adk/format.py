@@ -6,7 +6,7 @@ from typing import Any
 
 from memconform.stores.messages import split_text, with_empties_shown
 from memconform.stores.source import Layout
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 
 OWNERS = ("app_name", "user_id", "session_id")
 
@@ -24,7 +24,7 @@ LAYOUT = Layout(
 )
 
 
-def state_rows(owner: Sequence[str], state: Mapping[str, Any]) -> Iterator[Listed]:
+def state_rows(owner: Sequence[str], state: Mapping[str, Any]) -> Iterator[ListedRow]:
     """The owner is an app, its user, or that user's session. The keys have no prefix."""
     for key in sorted(state):
         text = f"{key} = {json.dumps(state[key], sort_keys=True, ensure_ascii=False)}"
@@ -33,7 +33,7 @@ def state_rows(owner: Sequence[str], state: Mapping[str, Any]) -> Iterator[Liste
 
 def session_rows(
     owner: Sequence[str], state: Mapping[str, Any], updated: Any, events: Iterable[dict[str, Any]]
-) -> Iterator[Listed]:
+) -> Iterator[ListedRow]:
     """An event is as ADK dumps it. A session without events counts too: a runner needs it to be there."""
     place = dict(zip(OWNERS, owner, strict=True))
     yield {**place, "kind": "session", "last_update_time": updated}, None

@@ -9,7 +9,7 @@ from memconform.stores.adk.format import LAYOUT, OWNERS, session_rows, state_row
 from memconform.stores.messages import parsed
 from memconform.stores.sql.conversations import ConversationTables, Record, side_by_side
 from memconform.stores.sql.database import Database, beside
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 
 _STATES = ("state", "create_time", "update_time")
 _EVENTS = ("id", "invocation_id", "timestamp", "event_data")
@@ -52,7 +52,7 @@ class AdkTables(ConversationTables):
         is_whole = all({"app_name", "state"} <= database.columns(other).keys() for other in own)
         return [*own, beside(table, "adk_internal_metadata")] if is_whole else None
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         table = self.collection
         for name, keys in ("app_states", OWNERS[:1]), ("user_states", OWNERS[:2]):
             for owner, [row] in self.groups(beside(table, name), _STATES, keys):

@@ -3,18 +3,18 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.declaration import Format, unchanged
 from memconform.stores.documents import (
+    DocumentInfo,
     Fields,
-    Unpacked,
-    inherited,
+    inherited_fields_of,
     members_of,
     object_of,
     one_by_one,
     text_and_rest,
     with_free_names,
 )
-from memconform.stores.limits import Misread
+from memconform.stores.limits import MalformedRow
 from memconform.stores.source import Layout
 
 LAYOUT = Layout(
@@ -22,7 +22,7 @@ LAYOUT = Layout(
 )
 
 
-def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
+def _messages(document: Fields, unpacked: DocumentInfo) -> Iterator[Fields]:
     about = document.copy()
     nodes = {id: _node(node) for id, node in members_of(about.pop("mapping", None), "ChatGPT's mapping")}
     current = _branch_to(about.pop("current_node", None), nodes)
@@ -30,10 +30,12 @@ def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
     id = about.get("conversation_id") or about.get("id") or about.get("create_time")
     unpacked.allow_empty()
     if not any(node.get("message") for node in nodes.values()):
-        unpacked.note_empty(about := inherited(about), {"conversation_id": id, "conversation": about})
+        unpacked.note_empty(
+            about := inherited_fields_of(about), {"conversation_id": id, "conversation": about}
+        )
         return
     about.pop("conversation_id", None)
-    about = inherited({name: value for name, value in about.items() if (name, value) != ("id", id)})
+    about = inherited_fields_of({name: value for name, value in about.items() if (name, value) != ("id", id)})
     children = _children(nodes)
     parents: dict[str, str | None] = {}  # a node without a message is no row, so links pass through it
     for key in _in_order(nodes, children):
@@ -60,7 +62,7 @@ def _node(value: object) -> Fields:
     if not isinstance(children, list) or not all(
         isinstance(id, str) for id in [node.get("parent") or "", *children]
     ):
-        raise Misread("a node's parent must be an id, and its children a list of ids")
+        raise MalformedRow("a node's parent must be an id, and its children a list of ids")
     return node | {"parent": node.get("parent") or None}
 
 
@@ -110,7 +112,7 @@ FORMAT = Format(
     "chatgpt",
     LAYOUT,
     marks=lambda names: "mapping" in names and ("current_node" in names or names >= {"title", "create_time"}),
-    spell=as_it_is,
-    akin=lambda names: "title" in names or "current_node" in names,
+    normalize=unchanged,
+    resembles=lambda names: "title" in names or "current_node" in names,
     unpack=one_by_one(_messages),
 )

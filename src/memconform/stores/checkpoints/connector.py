@@ -15,7 +15,7 @@ from memconform.stores.source import Source
 from memconform.stores.sql.clients import psycopg_database
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 
 _TABLE = "checkpoints"
 _END = object()
@@ -62,7 +62,7 @@ class SaverSource(StoreSource):
     def marker(self) -> object:
         return self._database and self._database.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         """Thread by thread, as a listing of everything mixes them, and Postgres's holds it all in memory."""
         if self._database:
             threads, expected = self._database.distinct(_TABLE, "thread_id"), self._database.count(_TABLE)

@@ -19,7 +19,7 @@ _SETS = ("builtins.set", "builtins.frozenset")
 _unpack = msgspec.msgpack.Decoder().decode
 
 
-class Unreadable(Exception):
+class UndecodableValue(Exception):
     """Only the application's own checkpointer can decode this. The message says what it is."""
 
 
@@ -29,7 +29,7 @@ class Decoder:
         self._object = lru_cache(maxsize=1 << 12)(self._decoded_object)
 
     def decoded(self, kind: str | None, data: Any) -> Any:
-        """Of what `dumps_typed` gave. Values may share parts, so none may be changed."""
+        """Decode what `dumps_typed` gave. Values may share parts, so none may be changed."""
         match kind:
             case "null":
                 return None
@@ -40,8 +40,8 @@ class Decoder:
             case "json":
                 return _with_messages(parsed(data))
             case "pickle":
-                raise Unreadable("pickled values")
-        raise Unreadable("encrypted values" if "+" in str(kind) else "values of another serializer")
+                raise UndecodableValue("pickled values")
+        raise UndecodableValue("encrypted values" if "+" in str(kind) else "values of another serializer")
 
     def _plain(self, value: Any) -> Any:
         if type(value) in AS_THEY_ARE:
@@ -64,7 +64,7 @@ class Decoder:
 
     def _decoded_object(self, code: int, data: bytes) -> dict[str, Any]:
         if not 0 <= code < _TRANSCRIPT:
-            raise Unreadable("transcripts" if code == _TRANSCRIPT else "values of a later LangGraph")
+            raise UndecodableValue("transcripts" if code == _TRANSCRIPT else "values of a later LangGraph")
         value = self._plain(_unpack(data))
         if code in (_ARRAY, _SNAPSHOT):
             return {CLASS: SNAPSHOT if code == _SNAPSHOT else "numpy.ndarray", "value": value}

@@ -10,7 +10,7 @@ from xxhash import xxh3_128_hexdigest
 from memconform.stores.checkpoints.decoding import CLASS, MESSAGE, SNAPSHOT
 from memconform.stores.messages import split_text, with_empties_shown
 from memconform.stores.source import Layout
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 
 LAYOUT = Layout(
     "LangGraph's checkpointer",
@@ -43,7 +43,7 @@ class Checkpoint(NamedTuple):
 
 def thread_rows(
     thread: str, checkpoints: Sequence[Checkpoint], resumed: Checkpoint | None
-) -> Iterator[Listed]:
+) -> Iterator[ListedRow]:
     """`resumed` is what the store gives as the latest, which should be the one with the highest id."""
     highest = max((each.id for each in checkpoints if not each.namespace), default=None)
     replayed = _replayed_channels(checkpoints)
@@ -99,7 +99,7 @@ def _checkpoint_fields(checkpoint: Checkpoint, replayed: Collection[str]) -> dic
 
 
 def _shortened(name: str, value: Any) -> Any:
-    """With a hash for each list of messages. Checkpoints, writes and subgraphs' inputs all repeat them."""
+    """Replace each list of messages by a hash, since checkpoints and writes all repeat them."""
     if _holds_messages(name, value):
         return f"{len(value)} messages, {xxh3_128_hexdigest(_encode(value))}"
     if type(value) is dict:

@@ -7,12 +7,12 @@ from typing import Any
 import msgspec
 
 from memconform.base.errors import InputError
-from memconform.stores.checkpoints.decoding import Decoder, Unreadable
+from memconform.stores.checkpoints.decoding import Decoder, UndecodableValue
 from memconform.stores.checkpoints.format import LAYOUT, SENDS, Checkpoint, thread_rows
 from memconform.stores.messages import parsed
 from memconform.stores.sql.conversations import ConversationTables, Record, side_by_side
 from memconform.stores.sql.database import Database, beside
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 
 _KEY = ("thread_id",)
 _PLACE = ("checkpoint_ns", "checkpoint_id")
@@ -34,7 +34,7 @@ class CheckpointTables(ConversationTables):
             return None
         return [beside(table, other) for other in _OWN]
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         is_postgres, table = self.database.parses_json, self.collection
         if is_postgres and self.database.columns(table)["checkpoint"] not in ("json", "jsonb"):
             raise InputError(
@@ -55,7 +55,7 @@ class CheckpointTables(ConversationTables):
                 yield from thread_rows(thread, checkpoints, latest)
         except (msgspec.DecodeError, ValueError):
             raise InputError(f"{self.name} holds a damaged value, which LangGraph cannot decode") from None
-        except Unreadable as what:
+        except UndecodableValue as what:
             raise InputError(
                 f"{self.name} holds {what}, which only your application can decode. "
                 "Give a function that returns its checkpointer, as in app.py:checkpointer"

@@ -31,7 +31,7 @@ from memconform.stores.source import (
     digest_of,
     metric_named,
 )
-from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
+from memconform.stores.store import Cue, ListedRow, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
 
 DATABASE_FILE = "chroma.sqlite3"
@@ -83,7 +83,7 @@ class ChromaSource(StoreSource):
     def marker(self) -> object:
         return self._file and file_marker([self._file, self._file.with_name(f"{DATABASE_FILE}-wal")])
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         offset = 0
         while True:
             try:

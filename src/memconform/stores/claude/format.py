@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.declaration import Format, unchanged
 from memconform.stores.documents import (
+    DocumentInfo,
     Fields,
-    Unpacked,
-    inherited,
+    inherited_fields_of,
     object_of,
     objects_in,
     one_by_one,
@@ -31,16 +31,16 @@ LAYOUT = Layout(
 )
 
 
-def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
+def _messages(document: Fields, unpacked: DocumentInfo) -> Iterator[Fields]:
     about = document.copy()
     messages = list(objects_in(about.pop("chat_messages", None), "Claude's chat_messages"))
     whole = about.copy()
     account = object_of(about.pop("account", None), "a conversation's account")
     outer = present({"conversation_id": about.pop("uuid", None), "account_id": account.pop("uuid", None)})
-    outer["conversation"] = inherited(about | {"account": account})
+    outer["conversation"] = inherited_fields_of(about | {"account": account})
     unpacked.allow_empty()
     if not messages:
-        unpacked.note_empty(inherited(whole), outer)
+        unpacked.note_empty(inherited_fields_of(whole), outer)
     if "account_id" in outer:  # a team's export has the conversations of all its members
         unpacked.layout = replace(LAYOUT, levels=("account_id=account",))
     for message in messages:
@@ -59,7 +59,7 @@ FORMAT = Format(
     "claude",
     LAYOUT,
     marks=lambda names: "chat_messages" in names and "uuid" in names,
-    spell=as_it_is,
-    akin=lambda names: "uuid" in names,
+    normalize=unchanged,
+    resembles=lambda names: "uuid" in names,
     unpack=one_by_one(_messages),
 )

@@ -19,7 +19,7 @@ from memconform.stores.source import (
     metric_named,
 )
 from memconform.stores.sql.columns import SAMPLE_ROWS, Columns, Page, table_layout
-from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
+from memconform.stores.store import Cue, ListedRow, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
 
 
@@ -57,7 +57,7 @@ class LanceSource(StoreSource):
     def marker(self) -> object:
         return self._table.version
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         # Older versions take no limit to mean ten.
         for batch in self._table.search().limit(self.count() + 1).to_batches(page_rows, **self._whole):
             yield from self._columns.rows(self._page(batch))

@@ -9,17 +9,17 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.stores.chroma.connector import ChromaSource
 from memconform.stores.connector import clone, is_a, library
-from memconform.stores.langchain.documents import DocumentsOver, document_fields
+from memconform.stores.langchain.documents import BackedLangChainSource, document_fields
 from memconform.stores.mem0.faiss import FaissSource
 from memconform.stores.places import object_identity, some_of
 from memconform.stores.qdrant.connector import source_in
 from memconform.stores.source import LATE_FILTER, Companion, Match, Query, SearchSettings
-from memconform.stores.store import Cue, Listed
+from memconform.stores.store import Cue, ListedRow
 
 _RESULTS, _CANDIDATES = 4, 20  # LangChain's defaults for `k` and `fetch_k`
 
 
-class ChromaDocuments(DocumentsOver):
+class ChromaDocuments(BackedLangChainSource):
     def __init__(self, store: Any, name: str) -> None:
         backend = ChromaSource(store._collection, name)
         super().__init__(store, name, backend)
@@ -45,7 +45,7 @@ class ChromaDocuments(DocumentsOver):
         return [Match(self._fields(match.fields), match.score) for match in found]
 
 
-class QdrantDocuments(DocumentsOver):
+class QdrantDocuments(BackedLangChainSource):
     def __init__(self, store: Any, name: str) -> None:
         backend = source_in(store.client, store.collection_name, name, is_object=True)
         super().__init__(store, name, backend)
@@ -77,7 +77,7 @@ class QdrantDocuments(DocumentsOver):
         return document_fields(metadata.pop("_id", None), document.page_content, metadata)
 
 
-class FaissDocuments(DocumentsOver):
+class FaissDocuments(BackedLangChainSource):
     """It filters only the `fetch_k` nearest rows. That is an argument of each call, so no object shows it."""
 
     def __init__(self, store: Any, name: str) -> None:
@@ -113,7 +113,7 @@ class FaissDocuments(DocumentsOver):
     def count(self) -> int:
         return len(self._given.docstore._dict)
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         self._look_at(self._given, self.name)
         self._store.index_to_docstore_id = self._given.index_to_docstore_id
         return super().listing(page_rows)
@@ -134,7 +134,7 @@ class FaissDocuments(DocumentsOver):
 
 
 def refuse_new_collection(name: str, collection: str, filled: list[str]) -> None:
-    """Of an empty collection, given those that have rows."""
+    """Refuse an empty collection if others, which `filled` names, have rows."""
     if filled:
         raise InputError(
             f"{name}: the collection {collection} is empty. Is its name right? LangChain creates a "

@@ -7,7 +7,7 @@ from memconform.stores.calls import awaited
 from memconform.stores.connector import with_version
 from memconform.stores.places import object_identity
 from memconform.stores.source import Layout, Match, Query, SearchSettings, VectorSettings
-from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
+from memconform.stores.store import Cue, ListedRow, StoreSource, is_scalar
 from memconform.stores.values import as_json, as_vector
 
 LAYOUT = Layout(
@@ -21,7 +21,7 @@ LAYOUT = Layout(
 )
 
 
-class Documents(StoreSource):
+class LangChainSource(StoreSource):
     """A subclass lists them, and spells a filter as its store takes it."""
 
     layout = LAYOUT
@@ -54,7 +54,7 @@ class Documents(StoreSource):
         return {name: value for name, value in fields.items() if value is not None}
 
 
-class DocumentsOver(Documents):
+class BackedLangChainSource(LangChainSource):
     """The rows are read from the store underneath, as LangChain has no call that lists them."""
 
     def __init__(self, store: Any, name: str, backend: StoreSource) -> None:
@@ -71,7 +71,7 @@ class DocumentsOver(Documents):
     def marker(self) -> object:
         return self._backend.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for row, vector in self._backend.listing(page_rows):
             yield self._fields(row), vector
         self.note(*self._backend.companions)
@@ -80,7 +80,7 @@ class DocumentsOver(Documents):
         raise NotImplementedError
 
 
-class InMemoryDocuments(Documents):
+class InMemoryDocuments(LangChainSource):
     search_settings = SearchSettings((VectorSettings(metric="cosine"),))
 
     def __init__(self, store: Any, name: str) -> None:
@@ -90,7 +90,7 @@ class InMemoryDocuments(Documents):
     def count(self) -> int:
         return len(self._store.store)
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for row in list(self._store.store.values()):
             yield document_fields(row["id"], row["text"], row["metadata"]), as_vector(row.get("vector"))
 

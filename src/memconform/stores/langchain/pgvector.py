@@ -6,19 +6,19 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.stores.connector import clone, library
 from memconform.stores.langchain.backends import refuse_new_collection
-from memconform.stores.langchain.documents import Documents, document_fields
+from memconform.stores.langchain.documents import LangChainSource, document_fields
 from memconform.stores.places import choose
 from memconform.stores.source import Companion, SearchSettings, VectorSettings, digest_of
 from memconform.stores.sql.clients import engine_database, sync_engine_database
 from memconform.stores.sql.columns import records
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 from memconform.stores.values import as_vector
 
 _DOCUMENTS, _COLLECTIONS = "langchain_pg_embedding", "langchain_pg_collection"
 _METRICS = {"cosine": "cosine", "l2": "l2", "inner": "dot"}
 
 
-class PgDocuments(Documents):
+class PgDocuments(LangChainSource):
     is_at_one_instant = True
 
     def __init__(self, store: Any, name: str) -> None:
@@ -60,7 +60,7 @@ class PgDocuments(Documents):
     def marker(self) -> object:
         return self._database.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for page in self._database.pages(_DOCUMENTS):
             for row in records(page):
                 del row["collection_id"]

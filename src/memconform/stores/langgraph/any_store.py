@@ -7,7 +7,7 @@ from typing import Any
 from memconform.stores.langgraph.format import LAYOUT
 from memconform.stores.places import object_identity
 from memconform.stores.source import Companion
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 
 Call = Callable[..., list[Any]]  # takes a limit and an offset
 _UNLISTED = "langgraph:unlisted"
@@ -31,7 +31,7 @@ class ListedItems(StoreSource):
     def count(self) -> None:
         return None
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         whole: dict[Any, Any] = {}
         with suppress(ValueError, TypeError, NotImplementedError):  # it may refuse a search of everything
             whole = self._items((), page_rows)

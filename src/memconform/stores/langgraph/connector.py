@@ -28,7 +28,7 @@ from memconform.stores.source import (
 from memconform.stores.sql.clients import psycopg_database
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase
-from memconform.stores.store import Cue, Listed, StoreSource, is_scalar
+from memconform.stores.store import Cue, ListedRow, StoreSource, is_scalar
 from memconform.stores.values import as_json
 
 _IN_SQL = ("SqliteStore", "AsyncSqliteStore", "PostgresStore", "AsyncPostgresStore")
@@ -97,7 +97,7 @@ class OtherStore(_Searched):
     def narrow(self, wanted: Wanted) -> None:
         self._items.narrow(wanted)
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         yield from self._items.listing(page_rows)
         self.companions = self._items.companions
 

@@ -6,7 +6,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.stores.declaration import Fields, Format
 from memconform.stores.entries import EntryOptions, as_id, entry_row
-from memconform.stores.limits import Misread
+from memconform.stores.limits import MalformedRow
 from memconform.stores.row import LANGGRAPH, Row
 from memconform.stores.source import Layout
 
@@ -51,7 +51,7 @@ def _refuse_mangled(text: str) -> None:
             text.encode("latin-1").decode()
         except UnicodeError:
             return
-    raise Misread(_MANGLED)
+    raise MalformedRow(_MANGLED)
 
 
 def _is_placed(names: Set[str]) -> bool:
@@ -87,8 +87,8 @@ FORMAT = Format(
     LANGGRAPH,
     LAYOUT,
     marks=lambda names: "value" in names and _is_placed(names),
-    spell=lambda value: (item_fields(value), None, None),
-    akin=lambda names: _is_placed(names) and "field_name" not in names,  # those are of `store_vectors`
+    normalize=lambda value: (item_fields(value), None, None),
+    resembles=lambda names: _is_placed(names) and "field_name" not in names,  # those are of `store_vectors`
     json_column="value",
     check_json=_refuse_mangled,
     hints=_is_placed,

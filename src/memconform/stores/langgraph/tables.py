@@ -15,7 +15,7 @@ from memconform.stores.langgraph.format import LAYOUT
 from memconform.stores.source import Companion, Wanted
 from memconform.stores.sql.columns import Page, parsed_cells, records
 from memconform.stores.sql.database import Database, beside
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 from memconform.stores.values import as_vector, as_vectors, summed
 
 _CHECKPOINTS = ("checkpoints", "checkpoint_blobs", "checkpoint_writes", "writes")
@@ -34,7 +34,7 @@ class LangGraphItems(StoreSource):
     @abstractmethod
     def items(self) -> Iterator[Item]: ...
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         further = 0
         for fields, vectors in self.items():
             further += max(len(vectors) - 1, 0)

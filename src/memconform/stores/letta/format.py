@@ -7,16 +7,16 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Set
 from typing import Any
 
-from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.declaration import Format, unchanged
 from memconform.stores.documents import (
+    DocumentInfo,
     Fields,
-    Unpacked,
     objects_in,
     one_by_one,
     text_and_rest,
     with_free_names,
 )
-from memconform.stores.limits import Misread
+from memconform.stores.limits import MalformedRow
 from memconform.stores.source import Companion, Layout, digest_of
 
 LAYOUT = Layout(
@@ -48,7 +48,7 @@ def _is_marked(names: Set[str]) -> bool:
     return names >= {"agents", "blocks"} or names >= _FIRST_VERSION
 
 
-def _rows(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
+def _rows(document: Fields, unpacked: DocumentInfo) -> Iterator[Fields]:
     file = document if "agents" in document else _as_current_version(document)
     for name, value in file.items():
         if name in _OF_THE_EXPORT:
@@ -117,7 +117,7 @@ def _messages(agent: Fields, id: str, ids: dict[str, str]) -> Iterator[Fields]:
 def _ids_in(item: Fields, name: str) -> list[str]:
     ids = item.get(name) or []
     if not (isinstance(ids, list) and all(isinstance(id, str) for id in ids)):
-        raise Misread(f"{name} is not a list of ids")
+        raise MalformedRow(f"{name} is not a list of ids")
     return ids
 
 
@@ -134,4 +134,4 @@ def _relinked(value: Any, ids: dict[str, str], name: str = "") -> Any:
     return ids.get(value, value) if isinstance(value, str) and name.endswith(("_id", "_ids")) else value
 
 
-FORMAT = Format("letta", LAYOUT, marks=_is_marked, spell=as_it_is, unpack=one_by_one(_rows))
+FORMAT = Format("letta", LAYOUT, marks=_is_marked, normalize=unchanged, unpack=one_by_one(_rows))

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Set
 
-from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.declaration import Format, unchanged
 from memconform.stores.documents import (
+    DocumentInfo,
     Fields,
-    Unpacked,
     members_of,
     objects_in,
     one_by_one,
@@ -29,7 +29,7 @@ def _is_marked(names: Set[str]) -> bool:
     return "store" in names and (len(names) == 1 or ("class_name" in names and "id" not in names))
 
 
-def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
+def _messages(document: Fields, unpacked: DocumentInfo) -> Iterator[Fields]:
     unpacked.allow_empty()
     for name in document.keys() - {"store", "class_name"}:
         unpacked.note_member(name, document[name])
@@ -42,4 +42,4 @@ def _messages(document: Fields, unpacked: Unpacked) -> Iterator[Fields]:
             yield with_free_names({"chat_key": key, "text": text, "blocks": blocks}, message)
 
 
-FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, spell=as_it_is, unpack=one_by_one(_messages))
+FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, normalize=unchanged, unpack=one_by_one(_messages))

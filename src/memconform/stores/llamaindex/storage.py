@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from memconform.base.spool import Spool, in_blocks
-from memconform.stores.declaration import Format, as_it_is
-from memconform.stores.documents import Unpacked, located, members_of, object_of, with_free_names
-from memconform.stores.limits import Misread
+from memconform.stores.declaration import Format, unchanged
+from memconform.stores.documents import DocumentInfo, errors_at, members_of, object_of, with_free_names
+from memconform.stores.limits import MalformedRow
 from memconform.stores.row import present
 from memconform.stores.source import Layout, StoredRow, digest_of
 from memconform.stores.vectors import numbers_in, take_vector
@@ -41,11 +41,11 @@ def _is_marked(names: Set[str]) -> bool:
     return all("/" in name for name in names) and any(name.endswith("/data") for name in names)
 
 
-def _rows(documents: Iterator[StoredRow], unpacked: Unpacked) -> Iterator[StoredRow]:
+def _rows(documents: Iterator[StoredRow], unpacked: DocumentInfo) -> Iterator[StoredRow]:
     nodes, vectors, positions = Spool[StoredRow](), Spool[StoredRow](), dict[str, int]()
     has_docstore = False
     for document in documents:
-        with located(document):
+        with errors_at(document):
             for name, value in document.fields.items():
                 if beside := _BESIDE_NODES.get(name) or _BESIDE_NODES.get(name.partition("/")[2]):
                     unpacked.note_data(*beside, ())
@@ -58,7 +58,7 @@ def _rows(documents: Iterator[StoredRow], unpacked: Unpacked) -> Iterator[Stored
                     unpacked.note_member(name, value)
             for row in _vectors(document, unpacked):
                 if positions.setdefault(row.fields["id"], len(vectors)) != len(vectors):
-                    raise Misread("two vector stores have one node; compare them apart")
+                    raise MalformedRow("two vector stores have one node; compare them apart")
                 vectors.append(row)
     has_vectors = bool(vectors)
     for node in nodes:
@@ -76,7 +76,7 @@ def _node(document: StoredRow, id: str, value: Any) -> StoredRow:
     try:
         node = object_of(json.loads(data) if isinstance(data, str) else data, "a node's __data__")
     except (ValueError, RecursionError):
-        raise Misread("a node's __data__ does not hold JSON") from None
+        raise MalformedRow("a node's __data__ does not hold JSON") from None
     if node.get("id_") == id:
         del node["id_"]
     text = node.pop("text", None)
@@ -87,12 +87,12 @@ def _node(document: StoredRow, id: str, value: Any) -> StoredRow:
     return StoredRow(document.source, document.line, with_free_names(fields | entry, node), vector)
 
 
-def _vectors(document: StoredRow, unpacked: Unpacked) -> Iterator[StoredRow]:
+def _vectors(document: StoredRow, unpacked: DocumentInfo) -> Iterator[StoredRow]:
     embeddings, *others = (members_of(document.fields.get(name), name) for name in _OF_VECTORS)
     documents, metadata = map(dict, others)
     for id, numbers in embeddings:
         if (vector := numbers_in(numbers)) is None:
-            raise Misread("an entry of embedding_dict is not a list of numbers")
+            raise MalformedRow("an entry of embedding_dict is not a list of numbers")
         fields = {"id": id, "ref_doc_id": documents.pop(id, None), "metadata": metadata.pop(id, None)}
         yield StoredRow(document.source, document.line, present(fields), vector or None)
     for name, left in zip(_OF_VECTORS[1:], (documents, metadata), strict=True):
@@ -122,4 +122,4 @@ def _is_same(one: Any, other: Any) -> bool:
     return digest_of([one]) == digest_of([other])
 
 
-FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, spell=as_it_is, unpack=_rows)
+FORMAT = Format(LAYOUT.name, LAYOUT, marks=_is_marked, normalize=unchanged, unpack=_rows)

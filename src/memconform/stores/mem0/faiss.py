@@ -13,7 +13,7 @@ from memconform.stores.calls import quietly
 from memconform.stores.connector import library, with_version
 from memconform.stores.places import StoreChanged, choose, file_identity, file_marker, object_identity
 from memconform.stores.source import Companion, Layout, SearchSettings, VectorSettings
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 from memconform.stores.values import as_json
 
 
@@ -44,7 +44,7 @@ class FaissSource(StoreSource):
         file = Path(self._store.path or "", f"{collection}.faiss")
         return len(_docstore(file)[0]) if file.exists() else 0
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         index = self._store.index
         positions = {id: position for position, id in list(self._store.index_to_id.items())}
         for id, payload in list(self._store.docstore.items()):

@@ -5,7 +5,7 @@ from datetime import UTC, date, datetime
 from typing import Any
 
 from memconform.base.errors import InputError
-from memconform.stores.declaration import Fields, Format, Spelled
+from memconform.stores.declaration import Fields, Format, NormalizedRow
 from memconform.stores.entries import EntryOptions, as_id, entry_row, field_at
 from memconform.stores.row import MEM0, Row
 from memconform.stores.source import Layout
@@ -87,7 +87,7 @@ def _renamed(value: Fields, other_names: dict[str, str]) -> Fields:
     return fields
 
 
-def spell(value: Fields) -> Spelled:
+def normalize(value: Fields) -> NormalizedRow:
     if "memory" not in value and is_payload(value.keys()):
         fields = dumped_payload_fields(value.get("id"), value)
     else:
@@ -110,7 +110,7 @@ def _as_entry(value: Fields, options: EntryOptions, source: str, line: int) -> R
     named = [level.partition("=") for level in options.levels or _LEVELS]
     if not all(kind for _, _, kind in named):
         raise InputError(f"{source} holds mem0 rows, whose levels are FIELD=KIND, as in user_id=user")
-    fields, hidden, _ = spell(value)
+    fields, hidden, _ = normalize(value)
     value = value | fields
     ids = [(kind, field_at(value, field)) for field, _, kind in named]
     levels = tuple((kind, as_id(id)) for kind, id in ids if id is not None)
@@ -121,8 +121,8 @@ FORMAT = Format(
     MEM0,
     LAYOUT,
     marks=lambda names: ("memory" in names and "id" in names) or is_payload(names),
-    spell=spell,
-    akin=lambda names: names <= _OWN or ("id" in names and not _PAYLOAD_MARKS.isdisjoint(names)),
+    normalize=normalize,
+    resembles=lambda names: names <= _OWN or ("id" in names and not _PAYLOAD_MARKS.isdisjoint(names)),
     json_column="metadata",
     hints=lambda names: "memory" in names,
     as_entry=_as_entry,

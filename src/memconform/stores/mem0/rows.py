@@ -13,7 +13,7 @@ from memconform.stores.places import entities_of
 from memconform.stores.source import Companion, Match, Query, SearchSettings, VectorSettings, Wanted
 from memconform.stores.sql.columns import SAMPLE_ROWS
 from memconform.stores.sql.format import TABLE
-from memconform.stores.store import Cue, Listed, StoreSource
+from memconform.stores.store import Cue, ListedRow, StoreSource
 
 
 class Mem0Rows(StoreSource):
@@ -46,7 +46,7 @@ class Mem0Rows(StoreSource):
     def marker(self) -> object:
         return self._backend.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         backend, lemmas, old_and_expired = self._backend, 0, 0
         for row, vector in backend.listing(page_rows):
             fields = self._fields(row)

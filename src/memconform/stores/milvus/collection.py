@@ -21,7 +21,7 @@ from memconform.stores.source import (
     metric_named,
 )
 from memconform.stores.sql.columns import table_layout
-from memconform.stores.store import Cue, Listed, StoreSource
+from memconform.stores.store import Cue, ListedRow, StoreSource
 from memconform.stores.values import as_json, joined
 
 PATIENCE_SECONDS = 5
@@ -84,7 +84,7 @@ class MilvusSource(StoreSource):
             [row] = self._client.query(self.collection, output_fields=["count(*)"], **_READING)
         return int(row["count(*)"])
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         sparse = Counter[str]()
         for partition in self._partitions():
             for row in self._rows_in(partition, page_rows):

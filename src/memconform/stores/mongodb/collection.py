@@ -13,7 +13,7 @@ from memconform.stores.connector import is_a, library, with_version
 from memconform.stores.places import some_of
 from memconform.stores.source import Companion, Folding, SearchSettings, TableSettings, Wanted, digest_of
 from memconform.stores.sql.columns import table_layout
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 from memconform.stores.values import as_json, as_vector, joined
 from memconform.stores.vectors import VECTOR_NAME
 
@@ -74,7 +74,7 @@ class MongoSource(StoreSource):
     def count(self) -> int:
         return int(awaited(self._collection.count_documents(self._wanted)))
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         self._types = {}
         cursor = self._collection.find(self._wanted, batch_size=page_rows)
         try:
@@ -85,7 +85,7 @@ class MongoSource(StoreSource):
         self.note(self._types_companion())
         self.table_settings = self._collation()
 
-    def _row(self, document: dict[str, Any]) -> Listed:
+    def _row(self, document: dict[str, Any]) -> ListedRow:
         vectors = {
             name: vector
             for name, value in document.items()

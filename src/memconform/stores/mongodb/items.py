@@ -7,7 +7,7 @@ from typing import Any
 from memconform.stores.calls import awaited
 from memconform.stores.langgraph.format import LAYOUT
 from memconform.stores.mongodb.collection import MongoSource
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 from memconform.stores.values import as_vector
 
 _OF_EVERY_ITEM = ("namespace", "key", "value", "created_at", "updated_at")
@@ -26,7 +26,7 @@ class MongoItems(MongoSource):
         super().__init__(collection, name)
         self._seconds = dict(self._lifetimes()).get("updated_at")
 
-    def _row(self, document: dict[str, Any]) -> Listed:
+    def _row(self, document: dict[str, Any]) -> ListedRow:
         vector, namespace = document.pop(self._embedding, None), document.get("namespace")
         for derived in "_id", "namespace_prefix":
             document.pop(derived, None)

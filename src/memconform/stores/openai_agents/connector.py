@@ -16,7 +16,7 @@ from memconform.stores.source import Source
 from memconform.stores.sql.clients import engine_database
 from memconform.stores.sql.database import Database
 from memconform.stores.sql.sqlite import SqliteDatabase, copied_database
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 from memconform.stores.values import as_json
 
 _TIMEOUT_SECONDS = 30
@@ -42,7 +42,7 @@ class ListedSessions(StoreSource):
     def count(self) -> None:
         return None
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for session in self._sessions:
             branches: dict[str, dict[str, str]] = {MAIN: {}}
             if is_a(session, "agents", "AdvancedSQLiteSession"):

@@ -27,7 +27,7 @@ def item_fields(session: str, branch: str | None, item: Any) -> dict[str, Any]:
 
 
 def stored_fields(session: str, branch: str | None, stored: Any) -> dict[str, Any]:
-    """Of an item as JSON text. One that the SDK would skip has no `item`."""
+    """Make a row of an item's JSON text. An item that the SDK would skip has no `item`."""
     try:
         return item_fields(session, branch, parsed(stored))
     except ValueError:

@@ -8,7 +8,7 @@ from typing import Any
 from memconform.stores.calls import awaited
 from memconform.stores.openai_agents.format import LAYOUT, MAIN, stored_fields, why_skipped
 from memconform.stores.places import server_identity
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 
 USUAL_PREFIX = "agents:session"
 _SUFFIX = ":messages"
@@ -31,7 +31,7 @@ class RedisSessions(StoreSource):
     def hidden(self, fields: dict[str, Any]) -> str | None:
         return why_skipped(fields)
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for key in self._keys(page_rows):
             session = key.removeprefix(f"{self.collection}:").removesuffix(_SUFFIX)
             ends = awaited(self._client.pexpiretime(key))

@@ -9,7 +9,7 @@ from memconform.stores.source import Companion, digest_of
 from memconform.stores.sql.columns import records
 from memconform.stores.sql.conversations import ConversationTables, Record, side_by_side
 from memconform.stores.sql.database import Database, beside
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 
 _KEY = ("session_id",)
 _MESSAGES = frozenset({"id", "session_id", "message_data", "created_at"})
@@ -45,7 +45,7 @@ class SessionTables(ConversationTables):
         is_stray = self._is_known and fields["branch"] is None
         return "in no branch, where AdvancedSQLiteSession finds nothing" if is_stray else why_skipped(fields)
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for sessions in _sessions(self.database, self.collection):
             self.note_columns(sessions, _SESSIONS)
         messages = self.groups(self.collection, _MESSAGES, _KEY, ["id"])
@@ -67,7 +67,7 @@ class SessionTables(ConversationTables):
         self.note(Companion("openai-agents:turns", what, count, is_per_row=True, digest=str(digest)))
         self._note_usage()
 
-    def _row(self, row: Record, branch: str | None) -> Listed:
+    def _row(self, row: Record, branch: str | None) -> ListedRow:
         fields = stored_fields(row["session_id"], branch, row["message_data"])
         fields["created_at"] = row["created_at"]
         return fields, None

@@ -32,7 +32,7 @@ from memconform.stores.source import (
     VectorSettings,
     metric_named,
 )
-from memconform.stores.store import PAGE_ROWS, Cue, Listed, StoreSource
+from memconform.stores.store import PAGE_ROWS, Cue, ListedRow, StoreSource
 from memconform.stores.values import as_json, joined
 
 _LOCAL_PAGES = 10  # the local mode sorts all points for each page, so their number must not grow
@@ -90,7 +90,7 @@ class QdrantSource(StoreSource):
     def marker(self) -> object:
         return self._folder and file_marker(files_under(self._folder))
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         if self._is_local and page_rows == PAGE_ROWS:
             page_rows = max(page_rows, self.count() // _LOCAL_PAGES)
         page_rows, offset = min(page_rows, self._largest_page or page_rows), None

@@ -1,6 +1,6 @@
 """Qdrant's points. The application chose the fields of the text and of the owner."""
 
-from memconform.stores.declaration import Format, as_it_is
+from memconform.stores.declaration import Format, unchanged
 from memconform.stores.source import Layout
 
 _POINT = frozenset({"id", "payload", "vector", "score", "version", "shard_key", "order_value"})
@@ -17,8 +17,8 @@ QDRANT = Format(
         page_size=10,
     ),
     marks=lambda names: "id" in names and "payload" in names and names <= _POINT,
-    spell=as_it_is,
-    akin=lambda names: names <= _POINT,
+    normalize=unchanged,
+    resembles=lambda names: names <= _POINT,
     json_column="payload",
     may_hold_mem0=True,
 )

@@ -3,9 +3,9 @@
 from typing import Any
 
 from memconform.compat import salience_to_importance
-from memconform.stores.declaration import Fields, Format, Spelled
+from memconform.stores.declaration import Fields, Format, NormalizedRow
 from memconform.stores.entries import EntryOptions, entry_at, scope_flaw
-from memconform.stores.limits import Misread
+from memconform.stores.limits import MalformedRow
 from memconform.stores.row import RECORDS, Row, present
 from memconform.stores.source import Layout
 
@@ -22,7 +22,7 @@ LAYOUT = Layout(
 def _scope(value: Fields) -> list[list[str]]:
     scope = value.get("scope")
     if not (isinstance(scope, list) and all(map(_is_level, scope))):
-        raise Misread('a record\'s scope must be a list of levels, as in [["tenant", "acme"]]')
+        raise MalformedRow('a record\'s scope must be a list of levels, as in [["tenant", "acme"]]')
     return scope
 
 
@@ -30,7 +30,7 @@ def _is_level(level: object) -> bool:
     return type(level) is list and len(level) == 2 and type(level[0]) is type(level[1]) is str
 
 
-def _spell(value: Fields) -> Spelled:
+def _spell(value: Fields) -> NormalizedRow:
     fields = value.copy()
     id = fields.pop("record_id", None)
     if "id" in fields:
@@ -60,8 +60,8 @@ FORMAT = Format(
     RECORDS,
     LAYOUT,
     marks=lambda names: "record_id" in names and "scope" in names,
-    spell=_spell,
-    akin=lambda names: "record_id" in names,
+    normalize=_spell,
+    resembles=lambda names: "record_id" in names,
     hints=lambda names: "record_id" in names and ("scope" in names or "text" in names),
     as_entry=_as_entry,
 )

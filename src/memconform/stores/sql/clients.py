@@ -14,7 +14,7 @@ _LIBPQ_SETTINGS = ("host", "port", "sslmode", "sslrootcert", "sslcert", "sslkey"
 
 
 def psycopg_database(connection: Any, name: str, table: str, wait: Callable[[Any], Any]) -> Database:
-    """Of a connection or a pool. It must have that table."""
+    """Open the database of a connection or a pool. It must have that table."""
     from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
 
     with ExitStack() as returning:
@@ -25,7 +25,7 @@ def psycopg_database(connection: Any, name: str, table: str, wait: Callable[[Any
 
 
 def sync_engine_database(engine: Any, name: str) -> Database:
-    """Of a sync engine on Postgres."""
+    """Open the database of a sync engine on Postgres."""
     from memconform.stores.sql.postgres_database import PostgresDatabase  # loads the driver
 
     with closing(engine.raw_connection()) as pooled:
@@ -33,7 +33,7 @@ def sync_engine_database(engine: Any, name: str) -> Database:
 
 
 def engine_database(engine: Any, name: str, opened: ExitStack) -> Database:
-    """Of an async engine."""
+    """Open the database of an async engine."""
     if engine.dialect.name == "postgresql":
         return _on_postgres(engine, name)
     if engine.dialect.name != "sqlite":

@@ -16,7 +16,7 @@ import numpy as np
 
 from memconform.stores.source import Layout
 from memconform.stores.sql.format import TABLE
-from memconform.stores.store import Listed
+from memconform.stores.store import ListedRow
 from memconform.stores.values import AS_THEY_ARE, as_json, as_vectors, joined
 from memconform.stores.vectors import VECTOR_NAME, form_of, numbers_in
 
@@ -68,7 +68,7 @@ class Columns:
             elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
 
-    def rows(self, page: Page) -> Iterator[Listed]:
+    def rows(self, page: Page) -> Iterator[ListedRow]:
         fields = {name: self._values(name, cells) for name, cells in page.items() if name not in self.vectors}
         rows = list(records(fields)) or [{} for _ in next(iter(page.values()), ())]
         vectors = {name: self._vectors(name, page[name], rows) for name in sorted(self.vectors & page.keys())}

@@ -14,7 +14,7 @@ class Database(Protocol):
     is_a_copy: bool  # a private one, which nothing can change
 
     def tables(self) -> list[str]:
-        """Those that may hold an application's rows."""
+        """List the tables that may hold an application's rows."""
 
     def virtual_tables(self) -> dict[str, int | None]:
         """Indexes that an application fills itself, each with its number of entries if that can be told."""

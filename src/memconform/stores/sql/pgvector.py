@@ -17,7 +17,7 @@ from memconform.stores.source import NO_STATISTICS, Companion, Match, Query, Sea
 from memconform.stores.sql.columns import SAMPLE_ROWS, Columns
 from memconform.stores.sql.plain_table import TableSource
 from memconform.stores.sql.postgres_database import PostgresDatabase, _selected, _values
-from memconform.stores.store import Cue, Listed
+from memconform.stores.store import Cue, ListedRow
 
 _OPERATORS = {"cosine": "<=>", "l2": "<->", "dot": "<#>", "l1": "<+>"}
 _OPERATOR_CLASS = re.compile(r"(?:vector|halfvec)_(cosine|l2|ip|l1)_ops")
@@ -80,7 +80,7 @@ class PgvectorSource(TableSource):
         self.searches_by = "vector" if can_be_cut and is_whole else None
         self._tuning: dict[str, str] = {}
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         rows = 0
         for row in super().listing(page_rows):
             rows += 1

@@ -6,7 +6,7 @@ from dataclasses import replace
 from memconform.stores.source import Wanted
 from memconform.stores.sql.columns import Columns, table_layout
 from memconform.stores.sql.database import Database
-from memconform.stores.store import Listed, StoreSource
+from memconform.stores.store import ListedRow, StoreSource
 
 VECTOR_TYPES = ("vector", "halfvec")
 _BOOLEAN_TYPES = ("bool", "boolean")
@@ -42,7 +42,7 @@ class TableSource(StoreSource):
     def marker(self) -> object:
         return self._database.marker()
 
-    def listing(self, page_rows: int) -> Iterator[Listed]:
+    def listing(self, page_rows: int) -> Iterator[ListedRow]:
         vectors = [name for name, kind in self._types.items() if kind in VECTOR_TYPES]
         as_json = [name for name, kind in self._types.items() if kind in _JSON_TYPES]
         texts, parsed = ((), as_json) if self._database.parses_json else (as_json, ())

@@ -55,7 +55,7 @@ class SqliteDatabase:
         }
 
     def _names(self) -> tuple[list[str], list[str]]:
-        """Of the real tables and of the virtual ones, which have no root page."""
+        """List the real tables and the virtual ones, which have no root page."""
         query = "SELECT name, rootpage FROM sqlite_master WHERE type = 'table' AND name NOT GLOB 'sqlite_*'"
         pages = {table["name"]: table["rootpage"] for table in self._select(query)}
         return [name for name in pages if pages[name]], [name for name in pages if not pages[name]]

@@ -69,7 +69,7 @@ def _has_only_checkpoints(database: Database, table: str) -> bool:
 
 
 def _checkpoints_beside(database: Database, store: str, name: str) -> list[Companion]:
-    """With their content, since a copy may have every checkpoint and no message."""
+    """Count and hash them, since a copy may have every checkpoint and no message."""
     table, what = beside(store, "checkpoints"), "LangGraph's checkpoints (add #checkpoints to compare them)"
     if not CheckpointTables.own_tables(database, table):
         return []

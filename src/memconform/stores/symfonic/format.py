@@ -8,11 +8,21 @@ import msgspec
 
 from memconform.scope import SEPARATOR
 from memconform.stores.decimals import number
-from memconform.stores.declaration import Fields, Format, Spelled, Test, never
+from memconform.stores.declaration import Fields, Format, NormalizedRow, Test, never
 from memconform.stores.entries import EntryOptions
-from memconform.stores.limits import Misread
+from memconform.stores.limits import MalformedRow
 from memconform.stores.owners import names_an_owner
-from memconform.stores.row import ENTRIES, EXPORT, NODES, VECTORS, Parsed, Row, Stored, hidden_flaw, present
+from memconform.stores.row import (
+    ENTRIES,
+    EXPORT,
+    NODES,
+    VECTORS,
+    LegacyScope,
+    ParsedRow,
+    Row,
+    hidden_flaw,
+    present,
+)
 from memconform.stores.source import Layout
 from memconform_suite.legacy.visibility import HIDING_MARKS, stored_scope, why_hidden
 
@@ -111,7 +121,7 @@ def _table_path(value: Fields, bag: Fields) -> tuple[Any, bool, str | None]:
     copy = bag.get("scope_path")
     path = value.get("scope_path", copy)
     if _is_escaped_twice(path) or (copy != path and _is_escaped_twice(copy)):
-        raise Misread(_ESCAPED_TWICE)
+        raise MalformedRow(_ESCAPED_TWICE)
     if "scope_path" not in value:
         if not copy:
             _refuse_unknown_scope(value)
@@ -150,7 +160,7 @@ def _refuse_unknown_scope(value: Fields) -> None:
         return
     for name in sorted(value.keys() - _COLUMNS):
         if value[name] not in (None, "") and (names_an_owner(name) or _is_path(value[name])):
-            raise Misread(
+            raise MalformedRow(
                 f"the row has no scope_path, and its column {name} looks like a scope; without it, the whole "
                 "tenant would see the row. Dump the scope as scope_path, or, if these rows are not "
                 "symfonic's, give parity the format table"
@@ -167,7 +177,7 @@ def scope_of(tenant: Any, path: Any) -> list[list[str]] | None:
 _shared_scope = lru_cache(maxsize=1 << 16)(stored_scope)
 
 
-def _spell(parts_of: Callable[[Fields], _Parts], value: Fields) -> Spelled:
+def _spell(parts_of: Callable[[Fields], _Parts], value: Fields) -> NormalizedRow:
     parts, fields = parts_of(value), value.copy()
     for name in parts.columns:
         fields.pop(name, None)
@@ -220,7 +230,7 @@ def _table_row(
 
 
 def _row(name: str, entry: Fields, parts: _Parts, source: str, line: int) -> Row:
-    place = Stored(entry.get("tenant_id"), parts.path) if parts.is_reachable else None
+    place = LegacyScope(entry.get("tenant_id"), parts.path) if parts.is_reachable else None
     return Row(source, line, name, entry, place, hidden_flaw(parts.hidden), parts.disagreement, parts.hidden)
 
 
@@ -235,8 +245,8 @@ def _format(name: str, parts_of: Callable[[Fields], _Parts], bag: str | None, hi
         name,
         LAYOUT,
         marks=lambda names: hints(names) and _is_marked(names),
-        spell=partial(_spell, parts_of),
-        akin=lambda names: "tenant_id" in names or names <= _COLUMNS,
+        normalize=partial(_spell, parts_of),
+        resembles=lambda names: "tenant_id" in names or names <= _COLUMNS,
         json_column=bag,
         hints=hints,
         as_entry=_entry_row if name == ENTRIES else partial(_table_row, name, parts_of),
@@ -251,11 +261,13 @@ FORMATS = (
 )
 
 
-def rows_of_export(nodes: Iterable[Parsed], envelope: Fields) -> Iterator[Parsed]:
+def rows_of_export(nodes: Iterable[ParsedRow], envelope: Fields) -> Iterator[ParsedRow]:
     """The HTTP export names its tenant once, possibly after the rows."""
     version = str(envelope.get("schema_version", "1"))
     if version.partition(".")[0] != "1":
-        raise Misread(f"the export has schema_version {version[:20]}; only 1.x is known")
+        raise MalformedRow(f"the export has schema_version {version[:20]}; only 1.x is known")
     tenant = {"tenant_id": envelope.get("tenant_id")}
     for node in nodes:
-        yield Parsed(node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT)
+        yield ParsedRow(
+            node.line, tenant | node.value if isinstance(node.value, dict) else node.value, EXPORT
+        )

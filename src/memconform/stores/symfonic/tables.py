@@ -7,7 +7,7 @@ from psycopg import sql
 from memconform.base.errors import InputError
 from memconform.postgres import PostgresReader, read_postgres
 from memconform.stores.limits import MAX_ROW_CHARS, parse_json, too_long
-from memconform.stores.row import NODES, VECTORS, Parsed
+from memconform.stores.row import NODES, VECTORS, ParsedRow
 from memconform.stores.source import LINKS, Companion
 
 _TABLES = {"memory_nodes": NODES, "memory_vectors": VECTORS}
@@ -16,7 +16,7 @@ _LINKS = "memory_edges"
 
 def live_tables(
     url: str, format: str | None, companions: list[Companion], *, with_vectors: bool
-) -> Iterator[tuple[str, Iterator[Parsed]]]:
+) -> Iterator[tuple[str, Iterator[ParsedRow]]]:
     """Each table's name and rows. A format of nodes or vectors picks that table alone."""
     with read_postgres(url) as database:
         for table in _present(database, format):
@@ -51,9 +51,9 @@ def _present(database: PostgresReader, format: str | None) -> list[str]:
     return present
 
 
-def _rows(database: PostgresReader, table: str, with_vectors: bool) -> Iterator[Parsed]:
+def _rows(database: PostgresReader, table: str, with_vectors: bool) -> Iterator[ParsedRow]:
     texts = database.table_json(table, without=() if with_vectors else ("embedding",))
     for position, text in enumerate(texts, start=1):
         if len(text) > MAX_ROW_CHARS:
             raise too_long(table, position)
-        yield Parsed(position, parse_json("the row", text, table, position), _TABLES[table])
+        yield ParsedRow(position, parse_json("the row", text, table, position), _TABLES[table])

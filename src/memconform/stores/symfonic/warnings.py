@@ -16,7 +16,7 @@ _WARNINGS = {
 }
 
 
-class Signs:
+class DumpWarnings:
     """What the rows of one source suggest about how they were obtained."""
 
     def __init__(self) -> None:

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from memconform.stores.declaration import Format, as_it_is
-from memconform.stores.documents import Unpacked
+from memconform.stores.declaration import Format, unchanged
+from memconform.stores.documents import DocumentInfo
 from memconform.stores.source import Layout, StoredRow
 from memconform.stores.vectors import take_vector
 
@@ -24,7 +24,7 @@ _OBJECT = frozenset(
 )
 
 
-def _objects(rows: Iterator[StoredRow], unpacked: Unpacked) -> Iterator[StoredRow]:
+def _objects(rows: Iterator[StoredRow], unpacked: DocumentInfo) -> Iterator[StoredRow]:
     classes, has_named_vectors = set(), False
     for row in rows:
         classes.add(str(row.fields.get("class")))
@@ -44,7 +44,7 @@ FORMAT = Format(
     "weaviate",
     LAYOUT,
     marks=lambda names: names >= {"class", "id", "properties"} and names <= _OBJECT,
-    spell=as_it_is,
-    akin=lambda names: names <= _OBJECT,
+    normalize=unchanged,
+    resembles=lambda names: names <= _OBJECT,
     unpack=_objects,
 )

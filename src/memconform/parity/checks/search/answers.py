@@ -6,18 +6,18 @@ from functools import cached_property
 from typing import NamedTuple
 
 from memconform.base.text import counted
-from memconform.parity.asking import Asking, askings
-from memconform.parity.chance import sign_test
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.checks.search.cues import Cues
-from memconform.parity.checks.search.strays import Strays
+from memconform.parity.checks.search.cues import CueOverlapJudge
+from memconform.parity.checks.search.strays import StrayHitJudge
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import TOP, Finder, rows_of
+from memconform.parity.cue_owners import ResolvedQuestion, resolve_questions
 from memconform.parity.guesses import BY_CHANCE
 from memconform.parity.pairing import PAIRED
-from memconform.parity.quality import DEPTHS, Answered, Answers, Placed
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.retrieval import DEPTHS, AnswerCounts, AnswerRanks, Answers
+from memconform.parity.row_search import TOP, RowSearcher, rows_of
 from memconform.parity.searches import RowPair, Searches
+from memconform.parity.statistics import sign_test
 from memconform.parity.workspace import listed_numbers
 
 ANSWERS = "search.answers"
@@ -25,32 +25,32 @@ ANSWERS = "search.answers"
 _NOWHERE = TOP + 1
 
 
-class _Asked(NamedTuple):
-    asking: Asking
+class _Outcome(NamedTuple):
+    asking: ResolvedQuestion
     was: list[int] | None  # the places of its answers in order, and then `_NOWHERE`
     now: list[int]
 
 
-class KnownAnswers(Check):
+class AnswerJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._questions = searches, comparison.options.sampling.questions
-        self._askings: list[Asking] = []
-        self._asked: list[_Asked] = []
+        self._askings: list[ResolvedQuestion] = []
+        self._asked: list[_Outcome] = []
         self.were_asked = False
 
     def prepare(self) -> None:
         """Before any search, so that a wrong line costs no wait."""
         comparison, mapping = self.comparison, self.comparison.mapping
-        self._askings = askings(
+        self._askings = resolve_questions(
             self._questions,
             comparison.before,
             mapping.before,
-            mapping.seal,
+            mapping.hasher,
             has_all_owners=not mapping.pins.only,
         )
 
-    def ask(self, strays: Strays, cues: Cues) -> None:
+    def ask(self, strays: StrayHitJudge, cues: CueOverlapJudge) -> None:
         comparison, searches = self.comparison, self._searches
         self.were_asked = searches.after.by_text
         if not (self._askings and self.were_asked):
@@ -69,7 +69,7 @@ class KnownAnswers(Check):
                 if comparison.options.sampling.min_overlap is not None:
                     cues.compare([searches.before.text_of(row) for row in before[done]], hits)
             answers = [news[row] for row in asking.answers if row in news]
-            self._asked.append(_Asked(asking, was, _places(searches.after, rows_of(hits), answers)))
+            self._asked.append(_Outcome(asking, was, _places(searches.after, rows_of(hits), answers)))
 
     @cached_property
     def measured(self) -> Answers | None:
@@ -131,7 +131,7 @@ class KnownAnswers(Check):
                 f"As many questions find their answer, but {fell:,} answers fell to a later place, and "
                 f"{rose:,} rose. Is that acceptable? An application that takes few results may answer worse."
             )
-        by_owner = defaultdict[int, list[_Asked]](list)
+        by_owner = defaultdict[int, list[_Outcome]](list)
         for each in self._asked:
             by_owner[each.asking.asker].append(each)
         for asked in by_owner.values():
@@ -150,23 +150,25 @@ class KnownAnswers(Check):
             )
         return None
 
-    def _left_out(self, asking: Asking) -> set[str]:
+    def _left_out(self, asking: ResolvedQuestion) -> set[str]:
         """The kinds of the asker's levels after that do not come from the question's own levels."""
         mapping = self.comparison.mapping
         whole = self._searches.before.query_for(asking.asker).scope
         asked = tuple(level for level in whole if level[0] not in asking.without)
         return {kind for kind, _ in set(mapping.moves.forward(whole)) - set(mapping.moves.forward(asked))}
 
-    def _told(self, drop: Answered, questions: int | None = None) -> str:
+    def _told(self, drop: AnswerCounts, questions: int | None = None) -> str:
         return (
             f"{drop.after:,} of {questions or len(self._asked):,} have it {DEPTHS[drop.top]}, and "
             f"{drop.before:,} had ({drop.lost:,} lost, {drop.gained:,} gained)"
         )
 
-    def _placed(self, asked: _Asked) -> Placed:
+    def _placed(self, asked: _Outcome) -> AnswerRanks:
         was, now = (None if each in (None, [_NOWHERE]) else each[0] for each in (asked.was, asked.now))
         question = asked.asking.question
-        return Placed(question.line, was, now, question.cue if self.comparison.options.show_values else None)
+        return AnswerRanks(
+            question.line, was, now, question.cue if self.comparison.options.show_values else None
+        )
 
     @cached_property
     def _askers(self) -> dict[int, int]:
@@ -181,28 +183,28 @@ class KnownAnswers(Check):
         )
 
 
-def _places(finder: Finder, found: Sequence[int | None], answers: Sequence[int]) -> list[int]:
+def _places(finder: RowSearcher, found: Sequence[int | None], answers: Sequence[int]) -> list[int]:
     """A row with the text of an answer is that answer, since no search can tell them apart."""
     texts = [finder.text_of(row) for row in found]
     wanted = {finder.text_of(row) for row in answers} - {None}
     return [*sorted(texts.index(text) + 1 for text in wanted if text in texts), _NOWHERE]
 
 
-def _answered(asked: Sequence[_Asked], top: int) -> Answered:
+def _answered(asked: Sequence[_Outcome], top: int) -> AnswerCounts:
     after = sum(each.now[0] <= top for each in asked)
     both = [(each.was[0] <= top, each.now[0] <= top) for each in asked if each.was]
     if not both:
-        return Answered(top, None, after)
+        return AnswerCounts(top, None, after)
     lost, gained = both.count((True, False)), both.count((False, True))
-    return Answered(top, after + lost - gained, after, lost, gained, sign_test(lost, gained))
+    return AnswerCounts(top, after + lost - gained, after, lost, gained, sign_test(lost, gained))
 
 
-def _fell_and_rose(asked: Sequence[_Asked]) -> tuple[int, int]:
+def _fell_and_rose(asked: Sequence[_Outcome]) -> tuple[int, int]:
     moves = [each.now[0] - each.was[0] for each in asked if each.was]
     return sum(move > 0 for move in moves), sum(move < 0 for move in moves)
 
 
-def _clear_drop(asked: Sequence[_Asked], tests: int = 1) -> Answered | None:
+def _clear_drop(asked: Sequence[_Outcome], tests: int = 1) -> AnswerCounts | None:
     """At one depth; or by all places, which show a small drop at several depths."""
     drops = (each for top in DEPTHS if (each := _answered(asked, top)).after < (each.before or 0))
     worst = min(drops, key=lambda each: each.p_value or 0, default=None)

@@ -7,22 +7,22 @@ from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.causes import Cause
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.checks.search.answers import KnownAnswers
-from memconform.parity.checks.search.counts import Counts
-from memconform.parity.checks.search.cues import Cues
-from memconform.parity.checks.search.neighbours import Neighbours
-from memconform.parity.checks.search.parts import Parts
-from memconform.parity.checks.search.ranks import Ranks
-from memconform.parity.checks.search.reach import Reach
-from memconform.parity.checks.search.recall import IndexRecall
-from memconform.parity.checks.search.strays import Strays
+from memconform.parity.checks.search.answers import AnswerJudge
+from memconform.parity.checks.search.counts import ResultCountJudge
+from memconform.parity.checks.search.cues import CueOverlapJudge
+from memconform.parity.checks.search.neighbours import NeighbourJudge
+from memconform.parity.checks.search.parts import PartialTextJudge
+from memconform.parity.checks.search.ranks import RankJudge
+from memconform.parity.checks.search.reach import ReachJudge
+from memconform.parity.checks.search.recall import RecallJudge
+from memconform.parity.checks.search.strays import StrayHitJudge
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE
 from memconform.parity.pairing import PAIRED
 from memconform.parity.probes import lookalike_searches, strangers_searches
-from memconform.parity.quality import Answers, Recall
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.retrieval import Answers, Recall
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
 from memconform.stores.source import Scope
@@ -34,12 +34,15 @@ class SearchCheck(Check):
     def __init__(self, comparison: Comparison) -> None:
         super().__init__(comparison)
         self._searches = searches = Searches(comparison)
-        self._strays, self._ranks = Strays(comparison, searches), Ranks(comparison, searches)
-        self._counts, self._cues = Counts(comparison, searches), Cues(comparison, searches)
-        self._answers, self._recall = KnownAnswers(comparison, searches), IndexRecall(comparison, searches)
-        self._neighbours = Neighbours(comparison, searches, self._recall)
-        self._reach = Reach(comparison, searches)
-        self._parts = Parts(comparison, searches, self._neighbours)
+        self._strays, self._ranks = StrayHitJudge(comparison, searches), RankJudge(comparison, searches)
+        self._counts, self._cues = (
+            ResultCountJudge(comparison, searches),
+            CueOverlapJudge(comparison, searches),
+        )
+        self._answers, self._recall = AnswerJudge(comparison, searches), RecallJudge(comparison, searches)
+        self._neighbours = NeighbourJudge(comparison, searches, self._recall)
+        self._reach = ReachJudge(comparison, searches)
+        self._parts = PartialTextJudge(comparison, searches, self._neighbours)
         self._judges = (
             self._strays,
             self._ranks,

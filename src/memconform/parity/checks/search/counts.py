@@ -7,8 +7,8 @@ from itertools import chain, islice
 
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison, rows_served
-from memconform.parity.finder import TOP, Search
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import TOP, Search
 from memconform.parity.searches import RowPair, Searches
 from memconform.parity.vector_summary import VectorSummary
 from memconform.stores.source import Level, Scope
@@ -16,7 +16,7 @@ from memconform.stores.source import Level, Scope
 RESULTS = "search.results"
 
 
-class Counts(Check):
+class ResultCountJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._vectors = searches, VectorSummary(comparison)

@@ -9,9 +9,9 @@ from statistics import fmean
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import TOP, Hit
 from memconform.parity.questions import Question
 from memconform.parity.result import Parity
+from memconform.parity.row_search import TOP, Hit
 from memconform.parity.searches import RowPair, Searches
 from memconform.parity.vector_summary import VectorSummary
 
@@ -28,7 +28,7 @@ def without_floor(parity: Parity) -> Parity:
     return replace(parity, objections=objections, asked=asked)
 
 
-class Cues(Check):
+class CueOverlapJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._sampling = searches, comparison.options.sampling
@@ -46,7 +46,7 @@ class Cues(Check):
 
     @property
     def overlap(self) -> float | None:
-        """Of the texts in the top ten before, the average share that is there now."""
+        """Return the average share of the top ten texts before that a search still finds."""
         return fmean(self._shares) if self._shares else None
 
     def objections(self) -> Iterator[str]:

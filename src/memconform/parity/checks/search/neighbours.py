@@ -8,11 +8,11 @@ from typing import NamedTuple
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.checks.search.recall import IndexRecall
+from memconform.parity.checks.search.recall import RecallJudge
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import Search, SearchRank
 from memconform.parity.pairing import PAIRED
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import Search, SearchRank
 from memconform.parity.searches import RowPair, Searches
 from memconform.parity.vector_summary import RESCALED, SAME, VectorSummary, is_one_kind
 from memconform.parity.workspace import listed_numbers
@@ -24,18 +24,18 @@ _MOST_REVERSED = 0.5
 OTHERS = "search.others"
 
 
-class _Both(NamedTuple):
+class _SearchPair(NamedTuple):
     sought: RowPair
     was: dict[int, int]  # the place of each row before
     now: list[int]  # the rows after, in order
 
 
-class Neighbours(Check):
-    def __init__(self, comparison: Comparison, searches: Searches, recall: IndexRecall) -> None:
+class NeighbourJudge(Check):
+    def __init__(self, comparison: Comparison, searches: Searches, recall: RecallJudge) -> None:
         super().__init__(comparison)
         self._searches, self._vectors = searches, VectorSummary(comparison)
         self._recall = recall
-        self._both: list[_Both] = []
+        self._both: list[_SearchPair] = []
         self._has_rivals = self._failed_before = False
 
     def note(self, pair: RowPair, search: Search) -> None:
@@ -52,7 +52,7 @@ class Neighbours(Check):
             self._failed_before = True
             return
         if found and found.places:
-            self._both.append(_Both(pair, dict(reversed(found.places)), now))
+            self._both.append(_SearchPair(pair, dict(reversed(found.places)), now))
 
     def objections(self) -> Iterator[str]:
         if self._is_clear:

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
-from memconform.parity.checks.search.neighbours import Neighbours
+from memconform.parity.checks.search.neighbours import NeighbourJudge
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import TOP, Finder, Hit, Search, SearchRank
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import TOP, Hit, RowSearcher, Search, SearchRank
 from memconform.parity.searches import RowPair, Searches
 from memconform.parity.vector_summary import VectorSummary
 from memconform.stores.calls import SearchFailed
@@ -23,18 +23,18 @@ _WORKS = 0.5  # of the way from chance to finding every row
 PARTS = "search.parts"
 
 
-class _Part(NamedTuple):
+class _PartialSearch(NamedTuple):
     pair: RowPair
     cue: str
     chance: float  # at most, that a random order puts a right row first
 
 
-class Parts(Check):
-    def __init__(self, comparison: Comparison, searches: Searches, neighbours: Neighbours) -> None:
+class PartialTextJudge(Check):
+    def __init__(self, comparison: Comparison, searches: Searches, neighbours: NeighbourJudge) -> None:
         super().__init__(comparison)
         self._searches, self._neighbours = searches, neighbours
-        self._of_rows: list[list[_Part]] = []
-        self._parts: list[_Part] = []
+        self._of_rows: list[list[_PartialSearch]] = []
+        self._parts: list[_PartialSearch] = []
         self._now: list[bool] = []  # for each part, whether it found its row
         self._was: list[bool] | None = None
 
@@ -47,7 +47,7 @@ class Parts(Check):
         text = self.comparison.after[pair.new].fields[self.comparison.mapping.after.text]
         cues = islice(_near(text, hits), _MOST_SEARCHES // (len(self._of_rows) + 1))
         chances = ((cue, [_is_right(finder, hit, pair.new, cue) for hit in hits]) for cue in cues)
-        if parts := [_Part(pair, cue, sum(are) / len(are)) for cue, are in chances if not all(are)]:
+        if parts := [_PartialSearch(pair, cue, sum(are) / len(are)) for cue, are in chances if not all(are)]:
             self._of_rows.append(parts)
 
     def search(self, note: Callable[[RowPair, str, list[Hit]], None]) -> dict[RowPair, str]:
@@ -137,5 +137,5 @@ def _near(text: str, hits: list[Hit]) -> Iterator[str]:
         yield " ".join(words[:at] + words[at + 1 :])
 
 
-def _is_right(finder: Finder, hit: Hit, row: int, cue: str) -> bool:
+def _is_right(finder: RowSearcher, hit: Hit, row: int, cue: str) -> bool:
     return finder.stands_for(hit, row) or set(cue.split()) <= set(str(hit.text).split())

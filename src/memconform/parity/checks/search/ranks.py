@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import TOP, Found, Search, SearchRank
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import TOP, Search, SearchRank, SearchRecord
 from memconform.parity.searches import RowPair, Searches
 
 # These only choose between a failure and a question. No row that fell behind passes.
@@ -17,12 +17,14 @@ _SCORE_DIGITS = 3  # to which rows score the same against their own text, where 
 ORDER = "search.order"
 
 
-class Ranks(Check):
+class RankJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._contested = searches, 0
         self._own_scores = Counter[float]()
-        self._behind: dict[RowPair, tuple[Found, bool]] = {}  # with whether it is known to have been first
+        self._behind: dict[
+            RowPair, tuple[SearchRecord, bool]
+        ] = {}  # with whether it is known to have been first
 
     def note(self, pair: RowPair, search: Search) -> None:
         now = search.found
@@ -31,7 +33,7 @@ class Ranks(Check):
             self._own_scores[round(search.own_score, _SCORE_DIGITS)] += 1
         if now.rank == SearchRank.FIRST:
             return
-        was = self._searches.found_before(pair.old) or Found(SearchRank.FIRST)
+        was = self._searches.found_before(pair.old) or SearchRecord(SearchRank.FIRST)
         is_further = was.ahead is not None and (now.ahead or 0) > was.ahead
         if was.rank != SearchRank.MISSING and (now.rank > was.rank or is_further):
             self._behind[pair] = now, was.rank == SearchRank.FIRST

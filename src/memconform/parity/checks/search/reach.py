@@ -7,9 +7,9 @@ from itertools import islice
 from memconform.base.errors import InputError
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
-from memconform.parity.finder import Search, SearchRank
 from memconform.parity.probes import without_rows
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import Search, SearchRank
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.calls import SearchFailed
 from memconform.stores.source import Scope
@@ -19,7 +19,7 @@ _MOST_OWNERS = 200  # whose first row is sought by other queries; such a fault i
 REACH, TEXT = "search.reach", "search.text"
 
 
-class Reach(Check):
+class ReachJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._never_found, self._failed_before = searches, 0, False

@@ -10,11 +10,9 @@ import numpy as np
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
-from memconform.parity.chance import binomial_tail, sign_test
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.exact_search import METRICS, ExactSearch, Matrix
-from memconform.parity.finder import TOP, Search, SearchRank
 from memconform.parity.guesses import (
     BY_CHANCE,
     CUTOFF_SHARE,
@@ -24,9 +22,11 @@ from memconform.parity.guesses import (
     USUAL_RECALL,
 )
 from memconform.parity.mapping import AFTER
-from memconform.parity.quality import OwnerRecall, Recall, percent
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.retrieval import OwnerRecall, Recall, percent
+from memconform.parity.row_search import TOP, Search, SearchRank
 from memconform.parity.searches import RowPair, Searches
+from memconform.parity.statistics import binomial_tail, sign_test
 from memconform.parity.vector_summary import VectorSummary
 from memconform.stores.source import Scope
 
@@ -37,13 +37,13 @@ _SEARCHES_FOR_ORDER = 200
 _READINGS, _LEAST_READ = 3, 200_000  # of all rows; owners who share many would read them without end
 
 
-class _Served(NamedTuple):
+class _SearchResult(NamedTuple):
     pair: RowPair
     rows: list[int]  # the rightful hits, in order
     room: int  # the places that no stray took; those are judged apart
 
 
-class _Measured(NamedTuple):
+class _Measurement(NamedTuple):
     pair: RowPair
     nearest: Matrix  # the distances that an exact search gives
     served: Matrix
@@ -66,11 +66,11 @@ class _Findings(NamedTuple):
     as_before: list[Scope]
 
 
-class IndexRecall(Check):
+class RecallJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._vectors = searches, VectorSummary(comparison)
-        self._served = defaultdict[Scope, list[_Served]](list)
+        self._served = defaultdict[Scope, list[_SearchResult]](list)
         self._unfound: list[int] = []
         self._left_out = 0  # owners
 
@@ -83,7 +83,7 @@ class IndexRecall(Check):
             served = self._served[self._searches.after.query_for(pair.new).scope]
             if len(served) < _SEARCHES_FOR_EACH_OWNER:
                 room = TOP - sum(bool(hit.stray) for hit in search.hits[:TOP])
-                served.append(_Served(pair, [row for row, _ in search.found.places or ()], room))
+                served.append(_SearchResult(pair, [row for row, _ in search.found.places or ()], room))
 
     def faults(self) -> Iterator[RowPair]:
         return (
@@ -179,11 +179,11 @@ class IndexRecall(Check):
         return self.measured.whole.recall >= HIGH_RECALL and not is_any_low
 
     @cached_property
-    def _measures(self) -> dict[Scope, list[_Measured]]:
+    def _measures(self) -> dict[Scope, list[_Measurement]]:
         if not (exact := self._exact):
             return {}
         order = np.argsort(self._scopes, kind="stable")
-        ordered, measures = self._scopes[order], dict[Scope, list[_Measured]]()
+        ordered, measures = self._scopes[order], dict[Scope, list[_Measurement]]()
         budget = max(_READINGS * len(order), _LEAST_READ)
         for done, (owner, served) in enumerate(self._served.items()):
             self.comparison.options.progress("Searching exactly", done, len(self._served))
@@ -200,17 +200,19 @@ class IndexRecall(Check):
                 measures[owner] = [self._measure(exact, *both) for both in zip(served, nearest, strict=True)]
         return self._within_cutoff(measures) if self._searches.after.by_text else measures
 
-    def _measure(self, exact: ExactSearch, served: _Served, nearest: Matrix) -> _Measured:
+    def _measure(self, exact: ExactSearch, served: _SearchResult, nearest: Matrix) -> _Measurement:
         """A hit without a usable vector takes a place too."""
         rows, sought = self._usable(served.rows), served.pair.new
         room = max(served.room - len(served.rows) + len(rows), 1)
-        return _Measured(served.pair, nearest[:room], exact.distances(sought, rows), exact.tolerance(sought))
+        return _Measurement(
+            served.pair, nearest[:room], exact.distances(sought, rows), exact.tolerance(sought)
+        )
 
-    def _within_cutoff(self, measures: dict[Scope, list[_Measured]]) -> dict[Scope, list[_Measured]]:
+    def _within_cutoff(self, measures: dict[Scope, list[_Measurement]]) -> dict[Scope, list[_Measurement]]:
         """An application may drop hits that score too low. It drops none that is nearer than one it gave."""
         farthest = max((each.served.max(initial=-np.inf) for each in chain(*measures.values())), default=0)
 
-        def cut(each: _Measured) -> _Measured:
+        def cut(each: _Measurement) -> _Measurement:
             nearer = int((each.nearest < farthest - each.tolerance).sum())
             return each._replace(nearest=each.nearest[: max(nearer, len(each.served), 1)])
 
@@ -243,7 +245,7 @@ class IndexRecall(Check):
                 findings.low.append(owner.scope)
         return findings
 
-    def _changes(self, measures: list[_Measured]) -> list[int] | None:
+    def _changes(self, measures: list[_Measurement]) -> list[int] | None:
         """For each search, how many more of the nearest rows it finds than before, if that is known."""
         if not (self._exact and self._vectors.are_kept):
             return None
@@ -262,7 +264,7 @@ class IndexRecall(Check):
         ]
 
 
-def _summed(scope: Scope, measures: Sequence[_Measured]) -> OwnerRecall:
+def _summed(scope: Scope, measures: Sequence[_Measurement]) -> OwnerRecall:
     nearest = sum(len(each.nearest) for each in measures)
     return OwnerRecall(scope, len(measures), nearest, nearest - sum(each.missed for each in measures))
 

@@ -7,10 +7,10 @@ from memconform.base.text import counted
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.differences import Difference, Kind
-from memconform.parity.finder import ADDED_TEXT, STALE_FIELD, Hit, Stray
 from memconform.parity.mapping import AFTER
 from memconform.parity.privacy import TextAsId, repeats_text
 from memconform.parity.questions import Question, to_ignore
+from memconform.parity.row_search import ADDED_TEXT, STALE_FIELD, Hit, StrayHit
 from memconform.parity.searches import SEARCH, RowPair, Searches
 from memconform.stores.source import Scope
 
@@ -22,11 +22,11 @@ _FAULTS: dict[str, tuple[Kind, str]] = {
 }
 
 
-class Strays(Check):
+class StrayHitJudge(Check):
     def __init__(self, comparison: Comparison, searches: Searches) -> None:
         super().__init__(comparison)
         self._searches, self._excused = searches, 0
-        self._served: dict[tuple[Scope, Stray], tuple[Hit, int, int | str]] = {}
+        self._served: dict[tuple[Scope, StrayHit], tuple[Hit, int, int | str]] = {}
         self._added: set[str] = set()  # the fields in which hits have a text that nothing explains
 
     def note(self, asker: RowPair, cue: int | str, hits: list[Hit]) -> None:
@@ -38,7 +38,7 @@ class Strays(Check):
 
     def of_store(self) -> Iterator[Difference]:
         olds = self._searches.olds_of({stray.row for _, stray in self._served if stray.row is not None})
-        reported = set[Stray]()
+        reported = set[StrayHit]()
         for (query, stray), (hit, asker, cue) in self._served.items():
             name = stray.digest.partition("\0")[0] if stray.cause == ADDED_TEXT else None
             if stray in reported or name in self._added:

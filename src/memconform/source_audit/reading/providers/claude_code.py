@@ -124,7 +124,7 @@ def entries_of(lines: Iterable[Line]) -> tuple[list[Entry], list[Line]]:
 
 
 def _is_unread(line: Line) -> bool:
-    """Of a line that is no entry: whether it is in a shape that Claude Code does not write."""
+    """Whether a line that is no entry has a shape that Claude Code does not write."""
     content = line.message and line.message.content
     if line.type in _MESSAGES and isinstance(content, list):
         for block in content:  # noqa: SIM110 - most lines come here, and `any` is slower

@@ -9,7 +9,7 @@ from memconform.parity.guesses import LONGEST_YES, is_kept_copy, leaf, mark_name
 from memconform.parity.learning.sampled import SampledSide
 from memconform.parity.mapping import SideMapping
 from memconform.parity.questions import Question, to_ignore
-from memconform.parity.values import Spelling, id_of, instant_of, leaves
+from memconform.parity.values import ValueComparer, id_of, instant_of, leaves
 
 
 class _Doubt(NamedTuple):
@@ -18,7 +18,7 @@ class _Doubt(NamedTuple):
 
 
 @dataclass(frozen=True)
-class RenameDoubts:
+class RenameQuestions:
     sides: tuple[SampledSide, SampledSide]
     mappings: tuple[SideMapping, SideMapping]
     renamed: Mapping[str, str]  # the fields that only their values show to be renamed, all of which agree
@@ -146,7 +146,7 @@ def _are_variants(one: set[str], other: set[str]) -> bool:
 def _are_telling(side: SampledSide, name: str) -> bool:
     """A flag or a constant would agree by chance with a new field, such as `migrated`."""
     values = side.values.get(name, [])
-    meanings = set(map(Spelling(untyped=(True, True)).meaning, values)) - {None, 0, 1}
+    meanings = set(map(ValueComparer(untyped=(True, True)).meaning, values)) - {None, 0, 1}
     is_flag = len(meanings) == 2 and all(type(v) is str and len(v) <= LONGEST_YES for v in values)
     varies = len(meanings) + (len(values) < len(side.sample)) > 1
     return (varies and not is_flag) or any(map(instant_of, values))

@@ -5,12 +5,12 @@ from collections.abc import Collection, Mapping, Sequence
 
 from memconform.parity.guesses import HOLDERS, KINDS, are_other_kinds
 from memconform.parity.learning.sampled import SampledSide
-from memconform.parity.levels import Owners, Part, default_kind, part_name
+from memconform.parity.levels import NamespacePart, Owners, default_kind, part_name
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
 
 
-class Matching:
+class OwnerMatcher:
     def __init__(
         self,
         side: SampledSide,
@@ -144,13 +144,13 @@ class Matching:
             count == len(rows) and name != self._side.layout.id for name, count in repeats.items()
         )
 
-    def _part(self, position: int) -> Part:
+    def _part(self, position: int) -> NamespacePart:
         name = self._parts[position]
         if kinds := self._of_part[name]:
-            return Part(tuple(kinds), self._placeholder(name, kinds))
+            return NamespacePart(tuple(kinds), self._placeholder(name, kinds))
         values = self._values(name)
         if words := self._labels_of_next(position):
-            return Part(words=words)
+            return NamespacePart(words=words)
         # Rows under another word than the usual one are reported. Those after the last level are still found.
         is_leading = any(self._of_part[later] for later in self._parts[position + 1 :])
         for word, count in values.most_common(1):
@@ -160,9 +160,9 @@ class Matching:
             )
             is_usual = 2 * count > values.total() if self._side.word == "after" else count == values.total()
             if is_usual if is_leading else count == values.total() and is_in_all:
-                return Part(words=(word,))
+                return NamespacePart(words=(word,))
         is_new_kind = default_kind(position) not in self._kinds
-        return Part((default_kind(position) if is_new_kind else f"level{position + 1}b",))
+        return NamespacePart((default_kind(position) if is_new_kind else f"level{position + 1}b",))
 
     def _placeholder(self, name: str, kinds: list[str]) -> tuple[str, ...]:
         """The word that all rows without this level have in its place."""

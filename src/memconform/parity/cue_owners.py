@@ -7,34 +7,34 @@ from typing import NamedTuple
 from memconform.parity.cue_file import KnownAnswer
 from memconform.parity.guesses import leaf
 from memconform.parity.mapping import SideMapping
-from memconform.parity.scopes import kinds_of, quoted, shown_scope, spelled
+from memconform.parity.scopes import format_scope, kinds_of, quoted, shown_scope
 from memconform.parity.side import Side
 from memconform.parity.values import id_of
 from memconform.parity.words import shown_id
 from memconform.stores.source import Level, Scope
 
 
-class Asking(NamedTuple):
+class ResolvedQuestion(NamedTuple):
     question: KnownAnswer
     asker: int  # a row that has all levels of the question's scope
     without: frozenset[str]  # the kinds of that row's other levels
     answers: tuple[int, ...]
 
 
-def askings(
+def resolve_questions(
     questions: Sequence[KnownAnswer],
     side: Side,
     mapping: SideMapping,
-    seal: Callable[[str], str],
+    hasher: Callable[[str], str],
     *,
     has_all_owners: bool = True,
-) -> list[Asking]:
+) -> list[ResolvedQuestion]:
     """Among only some owners, the questions of the others are left out."""
     if not questions:
         return []
     if not (mapping.own_id or mapping.shared_id):
         raise questions[0].error("the rows before have no ids that it could expect; --id-field names them")
-    rows = _Rows(questions, side, mapping, seal)
+    rows = _Rows(questions, side, mapping, hasher)
     return [rows.asking(each) for each in questions if has_all_owners or rows.has_owner_of(each)]
 
 
@@ -42,7 +42,7 @@ class _Rows:
     """What the questions name, from one pass over the rows."""
 
     def __init__(
-        self, questions: Sequence[KnownAnswer], side: Side, mapping: SideMapping, seal: Callable[[str], str]
+        self, questions: Sequence[KnownAnswer], side: Side, mapping: SideMapping, hasher: Callable[[str], str]
     ) -> None:
         self._model, self._kinds = mapping.model, dict[str, None]()
         self._kind_of = {n: kind for name, kind in mapping.owners.fields.items() for n in (name, leaf(name))}
@@ -51,7 +51,7 @@ class _Rows:
         # Every owner may have a row with one id, so they are kept by their first level too.
         self._with_id = defaultdict[str, dict[Scope, list[tuple[int, Scope]]]](dict)
         # A snapshot holds an id that repeats a text as its digest.
-        ids = {spelling: id for each in questions for id in each.expect for spelling in (id, seal(id))}
+        ids = {spelling: id for each in questions for id in each.expect for spelling in (id, hasher(id))}
         wanted = set(map(self._levels, questions))
         shapes = {frozenset(kind for kind, _ in levels) for levels in wanted}
         for number, row in enumerate(side):
@@ -71,13 +71,13 @@ class _Rows:
             self._levels(question) in self._askers if question.scope else question.expect[0] in self._with_id
         )
 
-    def asking(self, question: KnownAnswer) -> Asking:
+    def asking(self, question: KnownAnswer) -> ResolvedQuestion:
         levels = self._levels(question)
         if unknown := {kind for kind, _ in levels} - self._kinds.keys():
             known = ", ".join(self._kinds) or "none"
             raise question.error(f"its scope has the level {min(unknown)}; the rows before have {known}")
         if levels and levels not in self._askers:
-            raise question.error(f"no row before has the owner {spelled(shown_scope(question.scope))}")
+            raise question.error(f"no row before has the owner {format_scope(shown_scope(question.scope))}")
         if absent := [id for id in question.expect if id not in self._with_id]:
             raise question.error(f"no row before has the id {quoted(shown_id(absent[0]))}")
         if levels:
@@ -94,10 +94,12 @@ class _Rows:
         if not all(answers):
             id = quoted(shown_id(question.expect[answers.index([])]))
             raise question.error(
-                f"{spelled(shown_scope(query))} may not see the row {id} of the store before"
+                f"{format_scope(shown_scope(query))} may not see the row {id} of the store before"
             )
         without = frozenset(kinds_of(scope)) - frozenset(kinds_of(query))
-        return Asking(question, asker, without, tuple(number for rows in answers for number in rows))
+        return ResolvedQuestion(
+            question, asker, without, tuple(number for rows in answers for number in rows)
+        )
 
     def _levels(self, question: KnownAnswer) -> frozenset[Level]:
         """A level may be named by its field, as `user_id`."""

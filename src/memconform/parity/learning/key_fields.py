@@ -7,30 +7,30 @@ from typing import NamedTuple
 from memconform.parity.guesses import ID_NAMES, TEXT_NAMES, kind_named, leaf
 from memconform.parity.learning.partners import ValueMatch, likeliest_pairs, value_matches
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
-from memconform.parity.values import Fields, gist_of, id_of, instant_of, sealed_length, unsealed
+from memconform.parity.values import Fields, hashed_length, id_of, instant_of, no_hasher, text_fingerprint
 
 _MOST_TEXTS = 3  # that are sought in the rows after
 
 
-class Anchors(NamedTuple):
+class KeyFields(NamedTuple):
     text: str
     own_id: str | None
     shared_id: str | None
 
 
-def only_anchors(side: SampledSide) -> Anchors:
-    return Anchors(_declared_text(side) or _likeliest_text(side), _own_id(side), _own_id(side))
+def key_fields_of_one(side: SampledSide) -> KeyFields:
+    return KeyFields(_declared_text(side) or _likeliest_text(side), _own_id(side), _own_id(side))
 
 
-def learned_anchors(
-    old: SampledSide, new: SampledSide, seal: Callable[[str], str]
-) -> tuple[tuple[Anchors, Anchors], Pairs]:
+def learn_key_fields(
+    old: SampledSide, new: SampledSide, hasher: Callable[[str], str]
+) -> tuple[tuple[KeyFields, KeyFields], Pairs]:
     old_id, old_text = _own_id(old), _declared_text(old)
     olds = [old_text] if old_text else _possible_texts(old)[:_MOST_TEXTS]
-    forms = None if seal is unsealed else lambda text: (text, seal(text))
+    forms = None if hasher is no_hasher else lambda text: (text, hasher(text))
     matches = value_matches(old, [*olds, *filter(None, [old_id])], new, forms)
     if not any(match.old_field in olds[:1] for match in matches):  # every text may have been damaged
-        matches += value_matches(old, olds[:1], new, lambda text: (gist_of(text),))
+        matches += value_matches(old, olds[:1], new, lambda text: (text_fingerprint(text),))
     old_text = old_text or _text_before(old, new, olds, matches)
     of_texts = [match for match in matches if match.old_field == old_text]
     new_text = _text_after(old, new, old_text, Counter(match.new_field for match in of_texts))
@@ -44,8 +44,8 @@ def learned_anchors(
     )
     by_id = {(match.old, match.new) for match in of_ids if match.new_field == shared_id}
     anchors = (
-        Anchors(old_text, old_id, old_id if shared_id else None),
-        Anchors(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
+        KeyFields(old_text, old_id, old_id if shared_id else None),
+        KeyFields(new_text, new.layout.id or _own_id(new), shared_id if old_id else None),
     )
     return anchors, likeliest_pairs(old, new, by_id | by_text)
 
@@ -84,7 +84,7 @@ def _possible_texts(side: SampledSide) -> list[str]:
 
     def likeness(name: str) -> tuple[bool, bool, float]:
         texts = [value for value in side.values[name] if isinstance(value, str) and not instant_of(value)]
-        length = sum(sealed_length(text) or len(text) * (1 + _is_prose(text)) for text in texts) / len(
+        length = sum(hashed_length(text) or len(text) * (1 + _is_prose(text)) for text in texts) / len(
             side.sample
         )
         return bool(length) and leaf(name) in TEXT_NAMES, bool(length) and name == side.layout.text, length
@@ -132,7 +132,7 @@ def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: l
 
 
 def _is_less_like_text(side: SampledSide, name: str, likeliest: str) -> bool:
-    """Of two fields of prose without a usual name, being somewhat longer says nothing."""
+    """Compare two fields of prose. Without a usual name, being a little longer says nothing."""
     ours, theirs = (sum(map(len, filter(_is_prose, side.values.get(each, ())))) for each in (name, likeliest))
     is_named = leaf(likeliest) in TEXT_NAMES or likeliest == side.layout.text
     return name != likeliest and (is_named or 2 * ours <= theirs)
@@ -171,7 +171,9 @@ def _text_after(old: SampledSide, new: SampledSide, old_text: str, holding: Coun
 
 def _holds_other_values(side: SampledSide, rival: str, text: str) -> bool:
     """Neither nothing, nor a damaged copy of the text."""
-    gists = [[gist_of(str(fields.get(name) or "")) for name in (rival, text)] for fields in side.sample]
+    gists = [
+        [text_fingerprint(str(fields.get(name) or "")) for name in (rival, text)] for fields in side.sample
+    ]
     filled = [(one, other) for one, other in gists if one]
     return bool(filled) and 2 * sum(other.startswith(one) for one, other in filled) <= len(filled)
 

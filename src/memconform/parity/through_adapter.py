@@ -10,13 +10,13 @@ from memconform.base.progress import Progress, no_progress
 from memconform.base.spool import Spool, in_blocks
 from memconform.base.withholding import reportable, reportable_reason
 from memconform.compat import entry_field
-from memconform.parity.compare import compared
+from memconform.parity.compare import compare_sources
 from memconform.parity.comparison import Options
 from memconform.parity.levels import Owners
 from memconform.parity.mapping import FieldPair, Mapping, SideMapping
 from memconform.parity.result import Parity
 from memconform.parity.store_trial import StoreTrial, row_of_record
-from memconform.parity.values import Spelling
+from memconform.parity.values import ValueComparer
 from memconform.parity.waivers import Waiver
 from memconform.rows import RowReader
 from memconform.rows.dumps import name_of_dumps, stored_row
@@ -40,7 +40,7 @@ _MAPPED = ("whom the old store served", "its rows were mapped to scopes; --after
 CONTRACT_MAPPING = Mapping(
     _RECORDS,
     _RECORDS,
-    (FieldPair("layer", "layer", Spelling()),),
+    (FieldPair("layer", "layer", ValueComparer()),),
     not_compared=(_NOT_COMPARED,),
     keeps_ids=True,
 )
@@ -117,7 +117,7 @@ def parity_through(
     after = _MigratedRows(route, before, adapter if "store" in used else None)
     options = Options(expect_rows=expect_rows, show_values=show_values, progress=progress)
     try:
-        parity = compared(before, after, CONTRACT_MAPPING, waivers, options).parity
+        parity = compare_sources(before, after, CONTRACT_MAPPING, waivers, options).parity
     except RuleFailure as failure:
         return Parity(
             route, before.read, failure=f"the adapter failed {before.doing}: {reportable(_told(failure))}"

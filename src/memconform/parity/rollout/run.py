@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from memconform.base.errors import InputError
 from memconform.base.text import counted
 from memconform.parity.checks.vectors import VECTOR
-from memconform.parity.compare import Compared, compared
+from memconform.parity.compare import ComparisonResult, compare_sources
 from memconform.parity.comparison import Options
 from memconform.parity.differences import Difference
 from memconform.parity.mapping import AFTER, BEFORE, Pins
@@ -15,9 +15,9 @@ from memconform.parity.opening import OpenSide
 from memconform.parity.questions import Question
 from memconform.parity.result import Coverage, Parity
 from memconform.parity.rollout.filtering import NeedsAllRows, StoreFilters, has_ids_in
-from memconform.parity.rollout.live import settled
-from memconform.parity.rollout.repair import Listed
-from memconform.parity.rollout.wave import Only
+from memconform.parity.rollout.live import wait_until_settled
+from memconform.parity.rollout.repair import RepairList
+from memconform.parity.rollout.wave import Wave
 from memconform.parity.rollout.where import let_store_filter
 from memconform.parity.sampling import Sampling
 from memconform.parity.searches import SEARCH
@@ -29,16 +29,18 @@ _MOST_IDS = 50_000  # that a store is asked for at once
 
 
 @dataclass(frozen=True)
-class Reading:
+class ParityRun:
     sides: tuple[OpenSide, OpenSide]
     pins: Pins
     waivers: Sequence[Waiver]
     options: Options
 
-    def parity(self, recheck: Listed | None, settle: float | None) -> Parity:
+    def parity(self, recheck: RepairList | None, settle: float | None) -> Parity:
         first = self._rechecked(recheck) if recheck else self._first()
         if settle is not None and first.mapping:
-            return settled(first.parity, lambda rows: self._again(first, rows), settle, self.options.progress)
+            return wait_until_settled(
+                first.parity, lambda rows: self._again(first, rows), settle, self.options.progress
+            )
         if first.parity.verdict == "failed":  # it may only have been read at two moments
             for side in self.sides:
                 side.require_unchanged()
@@ -48,33 +50,33 @@ class Reading:
     def _sources(self) -> tuple[Source, Source]:
         return self.sides[BEFORE].source, self.sides[AFTER].source
 
-    def _compared(self, options: Options) -> Compared:
-        return compared(*self._sources, self.pins, self.waivers, options)
+    def _compared(self, options: Options) -> ComparisonResult:
+        return compare_sources(*self._sources, self.pins, self.waivers, options)
 
-    def _first(self) -> Compared:
+    def _first(self) -> ComparisonResult:
         (before, after), filters = self._sources, StoreFilters(self._sources, self.pins)
         let_store_filter(before, self.pins.before, "before")
         let_store_filter(after, self.pins.after, "after")
         if self.pins.only and not (self.pins.owners or self.pins.owner_table):
-            filters.select_wave(Only.of(self.pins.only, self.pins.moves()))
+            filters.select_wave(Wave.of(self.pins.only, self.pins.moves()))
         with suppress(NeedsAllRows):
             return self._compared(self.options)
         filters.clear()
         return self._compared(self.options)
 
-    def _compared_by_ids(self, ids: frozenset[str], options: Options) -> Compared | None:
+    def _compared_by_ids(self, ids: frozenset[str], options: Options) -> ComparisonResult | None:
         """None if these rows cannot be judged without reading all the others."""
         filters = StoreFilters(self._sources, self.pins)
         if len(ids) <= _MOST_IDS and filters.select_rows(ids):
             found = self._compared(options)
             with suppress(NeedsAllRows):
-                if found.mapping and found.has_lone_rows:
+                if found.mapping and found.has_independent_rows:
                     filters.confirm_rows(found.mapping)
                     return found
             filters.clear()
         return None
 
-    def _rechecked(self, listed: Listed) -> Compared:
+    def _rechecked(self, listed: RepairList) -> ComparisonResult:
         ids = listed.ids[BEFORE] | listed.ids[AFTER]
         sampling = replace(
             self.options.sampling, searches=0 if self.options.sampling.searches == 0 else len(ids) or 1
@@ -90,7 +92,7 @@ class Reading:
             parity=replace(found.parity, rows=listed.count, left_behind=(), coverage=coverage)
         )
 
-    def _again(self, first: Compared, pending: Sequence[Difference]) -> Sequence[Difference]:
+    def _again(self, first: ComparisonResult, pending: Sequence[Difference]) -> Sequence[Difference]:
         mapping, rows = first.mapping, [row for each in pending for row in each.rows if row]
         assert mapping
         fields = {each.field for each in pending}
@@ -103,11 +105,11 @@ class Reading:
             # What a vector or a search shows depends on the other rows.
             can_name = fields.isdisjoint((SEARCH, VECTOR)) and all(row.id for row in rows)
             can_filter = all(map(has_ids_in, mapping.sides, (before.filters, after.filters)))
-            if can_name and can_filter and first.has_lone_rows and len(rows) <= _MOST_IDS:
-                ids = first.witnesses.union(id for row in rows for id in (row.id, row.shared_id) if id)
+            if can_name and can_filter and first.has_independent_rows and len(rows) <= _MOST_IDS:
+                ids = first.sampled_ids.union(id for row in rows for id in (row.id, row.shared_id) if id)
                 for source, named in zip((before, after), mapping.sides, strict=True):
                     source.wanted = dict.fromkeys(filter(None, (named.own_id, named.shared_id)), ids)
-            again = compared(before, after, mapping, self.waivers, options)
+            again = compare_sources(before, after, mapping, self.waivers, options)
         # In another shape no pending row would be found, and each would count as agreed.
         if again.mapping is None or again.lacking_text - first.lacking_text:
             raise InputError(
@@ -123,7 +125,7 @@ class Reading:
             yield before, after
 
 
-def asking_for_live(change: StoreChanged) -> Parity:
+def ask_for_live(change: StoreChanged) -> Parity:
     question = Question(
         f"{change.name} changed while it was checked. Is it in use? Then a row may differ only for a moment. "
         "Either stop what writes to it, or let parity read such rows again.",

@@ -15,7 +15,7 @@ from memconform.parity.mapping import SideMapping
 from memconform.parity.row_index import RowIndex, RowKey
 from memconform.parity.side import Side
 from memconform.parity.sketches import FLOAT32_EPSILON, Sketch, is_same_vector
-from memconform.parity.values import Fields, Spelling, flattened, instant_of, leaves
+from memconform.parity.values import Fields, ValueComparer, flattened, instant_of, leaves
 from memconform.parity.words import is_sentence, shown_id
 from memconform.stores.source import Match, Query, Scope, StoredRow
 
@@ -27,7 +27,7 @@ _TIE = (
 _ALIKE = 0.5  # the share of its words that a sentence has in common with a near-equal one
 
 _CACHED_ROWS = 4096
-_SPELLING = Spelling()
+_SPELLING = ValueComparer()
 
 STALE_FIELD = "stale-field"  # a stray of this cause has the name of the field in place of a digest
 ADDED_TEXT = "added-text"  # and of this one, the name of the field, NUL, and a digest
@@ -42,7 +42,7 @@ class SearchRank(IntEnum):
     MISSING = 3  # not in the top ten
 
 
-class Stray(NamedTuple):
+class StrayHit(NamedTuple):
     """A hit that the listing does not allow, as a snapshot keeps it."""
 
     cause: str
@@ -56,17 +56,17 @@ class Hit(NamedTuple):
     score: float | None
     scope: Scope | None  # the listed one, if it is listed
     row: int | None
-    stray: Stray | None
+    stray: StrayHit | None
     stale_fields: tuple[str, ...] = ()  # they leave it its place among the results
-    added: tuple[Stray, ...] = ()  # what is wrong in the fields that no listed row has
+    added: tuple[StrayHit, ...] = ()  # what is wrong in the fields that no listed row has
     has_text: bool = True
 
-    def faults(self) -> list[Stray]:
-        stale = (Stray(STALE_FIELD, self.row, name) for name in self.stale_fields)
+    def faults(self) -> list[StrayHit]:
+        stale = (StrayHit(STALE_FIELD, self.row, name) for name in self.stale_fields)
         return [self.stray] if self.stray else [*stale, *self.added]
 
 
-class Found(msgspec.Struct, array_like=True, frozen=True):
+class SearchRecord(msgspec.Struct, array_like=True, frozen=True):
     """What a search for one row found, without any text. An old snapshot has only the rank."""
 
     rank: SearchRank
@@ -77,23 +77,23 @@ class Found(msgspec.Struct, array_like=True, frozen=True):
 
 
 class Search(NamedTuple):
-    found: Found
+    found: SearchRecord
     hits: list[Hit]
     own_score: float | None
 
 
-class _Listed(NamedTuple):
+class _ListedRow(NamedTuple):
     key: RowKey
     is_hidden: bool
     sketch: Sketch | None
     fields: Fields
 
 
-class Finder:
+class RowSearcher:
     """Rows are given by their number in the listing."""
 
-    def __init__(self, side: Side, mapping: SideMapping, seal: Callable[[str], str]) -> None:
-        self.side, self.seal, self._mapping, self._model = side, seal, mapping, mapping.model
+    def __init__(self, side: Side, mapping: SideMapping, hasher: Callable[[str], str]) -> None:
+        self.side, self.hasher, self._mapping, self._model = side, hasher, mapping, mapping.model
         self._source, self._index = side.source, RowIndex(side, mapping)
         self._listed = lru_cache(_CACHED_ROWS)(self._read)
         self._agreeing: dict[str, int | None] = {}
@@ -162,7 +162,7 @@ class Finder:
         else:
             rank = SearchRank.BEHIND_OTHERS
         has_text = all(hit.has_text for hit in served) if served else None
-        found = Found(rank, min(len(ahead), TOP), self._places(served[:TOP]), has_text)
+        found = SearchRecord(rank, min(len(ahead), TOP), self._places(served[:TOP]), has_text)
         return Search(found, served if hits is served else served + hits, score)
 
     def stands_for(self, hit: Hit, number: int) -> bool:
@@ -188,9 +188,9 @@ class Finder:
         cue: str | list[float] = row.fields[self._mapping.text] if self.by_text else row.vector.tolist()
         return cue
 
-    def _read(self, number: int) -> _Listed:
+    def _read(self, number: int) -> _ListedRow:
         row = self.side[number]
-        return _Listed(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch, row.fields)
+        return _ListedRow(RowKey.of(row.fields, self._mapping), bool(row.hidden), row.sketch, row.fields)
 
     def _hit(self, match: Match, asker: Scope) -> Hit:
         fields, mapping = flattened(match.fields), self._mapping
@@ -202,7 +202,7 @@ class Finder:
         keys = [(id, text, scope), (id, text, None), *[(id, None, scope), (id, None, None)] * bool(id)]
         number = next((n for key in keys if (n := self._likeliest(RowKey(*key), asker)) is not None), None)
         if number is None:
-            stray = Stray("unlisted-hit", None, self.seal(ascii((id, text))))
+            stray = StrayHit("unlisted-hit", None, self.hasher(ascii((id, text))))
             return Hit(id, text, match.score, scope, None, stray)
         if stale := tuple(self._stale_fields(fields, number)):
             # Several rows may have what it gives of an id and a text.
@@ -221,7 +221,7 @@ class Finder:
             "stale-hit": is_stale,
         }
         cause = next((cause for cause, applies in faults.items() if applies), None)
-        fault = Stray(cause, number, self.seal(text or "") if is_stale else "") if cause else None
+        fault = StrayHit(cause, number, self.hasher(text or "") if is_stale else "") if cause else None
         added = tuple(filter(None, (self._added(asker, number, *each) for each in self._added_texts(fields))))
         shown = listed.text if text is None else text
         return Hit(id, shown, match.score, listed.scope, number, fault, stale, added, mapping.text in fields)
@@ -229,7 +229,7 @@ class Finder:
     def _added_texts(self, given: Fields) -> Iterator[tuple[str, str]]:
         """Each text in a field that no listed row has, after the name of that field. A key may be one too."""
         for name in given.keys() - self.side.names.keys():
-            if self.side.layout.keeps_books_in(name):
+            if self.side.layout.is_bookkeeping(name):
                 continue
             end = next((end for end in _ends(name) if name[:end] not in self._parents), len(name))
             keys = filter(is_sentence, (name[name.rfind(".", 0, end) + 1 :], name[end + 1 :]))
@@ -241,16 +241,16 @@ class Finder:
     def _parents(self) -> set[str]:
         return {name[:end] for name in self.side.names for end in _ends(name)}
 
-    def _judge_added(self, asker: Scope, number: int, name: str, text: str) -> Stray | None:
+    def _judge_added(self, asker: Scope, number: int, name: str, text: str) -> StrayHit | None:
         """A text is explained if the asker may read it in the listing."""
         if any(text in str(value) for value in leaves(self._listed(number).fields)):
             return None
         quoted = self._likeliest(RowKey(None, text, None), asker)
         if quoted is None:
-            return Stray(ADDED_TEXT, number, f"{name}\0{self.seal(text)}")
+            return StrayHit(ADDED_TEXT, number, f"{name}\0{self.hasher(text)}")
         if self._serves(asker, quoted):
             return None
-        return Stray("hidden-hit" if self._listed(quoted).is_hidden else "store-leaks", quoted, "")
+        return StrayHit("hidden-hit" if self._listed(quoted).is_hidden else "store-leaks", quoted, "")
 
     def _stale_fields(self, given: Fields, number: int) -> Iterator[str]:
         """What no listed row has, such as a distance, is the search's own."""
@@ -261,7 +261,7 @@ class Finder:
             elif value == (kept := listed.fields.get(name)) or name == mapping.own_id:
                 continue
             else:
-                is_row_field = name in self.side.names and not self.side.layout.keeps_books_in(name)
+                is_row_field = name in self.side.names and not self.side.layout.is_bookkeeping(name)
                 is_same_time = instant_of(value) is not None and instant_of(value) == instant_of(kept)
                 is_stale = is_row_field and not (is_same_time or _SPELLING.same(kept, value))
             if is_stale:
@@ -272,7 +272,7 @@ class Finder:
         return not listed.is_hidden and self._model.sees(asker, listed.key.scope)
 
     def _likeliest(self, key: RowKey, asker: Scope) -> int | None:
-        """Of the rows that match, one that the asker may be served, if there is one."""
+        """Choose among the matching rows, preferring one that the asker may see."""
         first = None
         for number in self._index.matching(key):
             if self._serves(asker, number):
@@ -280,7 +280,7 @@ class Finder:
             first = number if first is None else first
         return first
 
-    def _is_twin(self, hit: Hit, sought: _Listed, score: float | None) -> bool:
+    def _is_twin(self, hit: Hit, sought: _ListedRow, score: float | None) -> bool:
         """Whether no search can tell the two apart. Equal scores do not show it: all may score the same."""
         if hit.text == sought.key.text or (not self.by_text and self._ties(hit.score, score)):
             return True
@@ -289,7 +289,7 @@ class Finder:
         is_level = None in (hit.score, score) or self._ties(hit.score, score)
         return is_level and (not self.by_text or is_alike(hit.text, sought.key.text))
 
-    def _has_vector_of(self, hit: Hit, sought: _Listed) -> bool:
+    def _has_vector_of(self, hit: Hit, sought: _ListedRow) -> bool:
         sketch = None if hit.row is None else self._listed(hit.row).sketch
         return bool(sketch and sought.sketch and is_same_vector(sketch, sought.sketch))
 
@@ -311,7 +311,7 @@ class Finder:
 
 
 def rows_of(hits: Sequence[Hit]) -> list[int | None]:
-    """Of the top ten. A hit that the listing does not allow is no row."""
+    """List the rows of the top ten hits. A hit that the listing does not allow is no row."""
     return [None if hit.stray else hit.row for hit in hits[:TOP]]
 
 

@@ -12,9 +12,9 @@ from memconform.base.files import MIB
 from memconform.source_audit.deciding.examining import Examination, examine_all
 from memconform.source_audit.deciding.source_state import SourceState
 from memconform.source_audit.limits import LegacyLimits
-from memconform.source_audit.reading.observation import Submitted
+from memconform.source_audit.reading.observation import UncheckedObservation
 
-Task: TypeAlias = tuple[Submitted, SourceState | None]
+Task: TypeAlias = tuple[UncheckedObservation, SourceState | None]
 
 BATCH_BYTES = 8 * MIB
 _SOURCE_BYTES = 8192  # a source costs about as much as this many bytes of raw, even an empty one
@@ -66,7 +66,7 @@ def _batches(tasks: Iterable[Task]) -> Iterator[list[Task]]:
         yield batch
 
 
-def _weight(item: Submitted) -> int:
+def _weight(item: UncheckedObservation) -> int:
     rows = sum(len(rows) for rows in (item.preview, item.vectors) if isinstance(rows, list)) * _ROW_BYTES
     if not isinstance(item.raw, str):
         return rows + len(item.raw or b"")

@@ -9,7 +9,7 @@ from memconform.parity.questions import Question
 from memconform.parity.side import Side
 
 
-class OneSideCheck(Check):
+class DuplicateFilesCheck(Check):
     def questions(self) -> Iterator[Question]:
         for side, table in zip((self.comparison.before, self.comparison.after), TABLES, strict=True):
             if len(side.files) > 1 and (twins := self._twins(side, table)):

@@ -9,7 +9,7 @@ from memconform.stores.source import Scope
 DEPTHS = {1: "first", 5: "in the top 5", 10: "in the top 10"}
 
 
-class Answered(NamedTuple):
+class AnswerCounts(NamedTuple):
     """The questions that find their answer among the first `top` results. None: no store before was asked."""
 
     top: int
@@ -20,7 +20,7 @@ class Answered(NamedTuple):
     p_value: float | None = None
 
 
-class Placed(NamedTuple):
+class AnswerRanks(NamedTuple):
     """Where one question finds its answer. Places count from 1; None is not in the top ten, or not asked."""
 
     line: int
@@ -32,8 +32,8 @@ class Placed(NamedTuple):
 @dataclass(frozen=True)
 class Answers:
     questions: int
-    answered: tuple[Answered, ...]
-    worse: tuple[Placed, ...]  # the worst first; without a store before, all whose answer is not first
+    answered: tuple[AnswerCounts, ...]
+    worse: tuple[AnswerRanks, ...]  # the worst first; without a store before, all whose answer is not first
 
     @property
     def is_paired(self) -> bool:

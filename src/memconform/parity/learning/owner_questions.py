@@ -11,10 +11,10 @@ from memconform.parity.guesses import (
     leaf,
     may_hide,
     names_an_editor,
-    squashed,
+    normalize_name,
 )
 from memconform.parity.learning.sampled import SampledSide, is_one_library
-from memconform.parity.levels import Owners, Part, part_name
+from memconform.parity.levels import NamespacePart, Owners, part_name
 from memconform.parity.questions import to_ignore
 from memconform.parity.values import id_of
 
@@ -76,7 +76,7 @@ def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator
         ):
             yield f"Does the application find the {kind} in `{name}`? One {kind} is too few to tell."
     for label, part in zip(owners.parts, owners.parts[1:], strict=False):
-        said = [squashed(word).removesuffix("s").removesuffix("id") for word in label.words]
+        said = [normalize_name(word).removesuffix("s").removesuffix("id") for word in label.words]
         if len(said) == len(part.kinds) == 1 and are_other_kinds(said[0], part.kinds[0]):
             yield (
                 f"Is the part after {label} in the namespace {side.word} the {part.kinds[0]}? "
@@ -93,7 +93,7 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
     last_level = max((at for at, part in enumerate(owners.parts) if part.kinds), default=-1)
     has_ownerless = not all(owners.scope_of(fields) for fields in side.sample)
     for at, part in enumerate(owners.parts):
-        word, name = Part(words=part.words), part_name(side.layout.namespace or "", at)
+        word, name = NamespacePart(words=part.words), part_name(side.layout.namespace or "", at)
         if part.words and part.kinds and at == min(n for n, each in enumerate(owners.parts) if each.kinds):
             yield (
                 f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? "
@@ -115,7 +115,7 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
 def _has_its_label(owners: Owners, at: int) -> bool:
     """Whether the word before this part names its kind, as `agents` does."""
     labels = owners.parts[at - 1].words if at else ()
-    return any(squashed(label).removesuffix("s") in owners.parts[at].kinds for label in labels)
+    return any(normalize_name(label).removesuffix("s") in owners.parts[at].kinds for label in labels)
 
 
 def _of_order(after: Owners, before: Owners) -> Iterator[str]:

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
-from memconform.parity.guesses import SHORTEST_RANDOM_ID, may_link, squashed
-from memconform.parity.levels import with_parts
+from memconform.parity.guesses import SHORTEST_RANDOM_ID, may_link, normalize_name
+from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
 from memconform.parity.questions import Question, to_ignore
 from memconform.parity.rollout.filtering import StoreFilters
-from memconform.parity.rollout.wave import Only
-from memconform.parity.scopes import shown_scope, spelled
+from memconform.parity.rollout.wave import Wave
+from memconform.parity.scopes import format_scope, shown_scope
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, flattened, id_of, leaves
 from memconform.stores.source import Level, Scope, StoredRow, Wanted
@@ -23,7 +23,7 @@ from memconform.stores.source import Level, Scope, StoredRow, Wanted
 _SAME_TEXTS = "same-texts"  # as a name to ignore
 
 
-class Doubts(NamedTuple):
+class WaveQuestions(NamedTuple):
     """What a wave cannot show."""
 
     questions: list[Question]
@@ -42,7 +42,7 @@ class _OtherRows:
     ids: set[str] = field(default_factory=set)  # of those that a row of the wave links to
 
 
-def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], Mapping]) -> Doubts:
+def keep_wave(only: Wave, old: Side, new: Side, pins: Pins, learn: Callable[[], Mapping]) -> WaveQuestions:
     """A first mapping, from the rows that mention these ids anywhere, shows whose each row is."""
     whole, ids = copy(old), only.ids_before()
     old.keep(lambda row: not ids.isdisjoint(map(id_of, leaves(row.fields))))
@@ -64,7 +64,7 @@ def keep_only(only: Only, old: Side, new: Side, pins: Pins, learn: Callable[[], 
         (_lookalikes(only, mapping, old, new), _links_out(mapping, old)) if len(new) else ({}, {})
     )
     others = _other_rows(only, mapping, whole, lookalikes, links)
-    doubts = Doubts([*_about_the_table(only, others.scopes, pins.after.ignore)], {})
+    doubts = WaveQuestions([*_about_the_table(only, others.scopes, pins.after.ignore)], {})
     if not len(new):
         return doubts
     # Two people may well have one text, and the other one may have moved already.
@@ -101,23 +101,23 @@ def _above(scopes: Iterable[Scope], side: SideMapping) -> set[Scope]:
     }
 
 
-def _about_the_table(only: Only, scopes: Iterable[Scope], aside: Sequence[str]) -> Iterator[Question]:
+def _about_the_table(only: Wave, scopes: Iterable[Scope], aside: Sequence[str]) -> Iterator[Question]:
     """Where the table says who is in the wave, a slip in it would leave somebody out."""
     if not (only.new_levels and (table := only.moves.table)):
         return
     if lacking := only.moves.lacking(scopes):
         yield Question(
             f"{table.path} lacks {counted(len(lacking), 'owner')} with rows, "
-            f"such as `{spelled(shown_scope(lacking[0]))}`. Are they in this wave? Give each a line."
+            f"such as `{format_scope(shown_scope(lacking[0]))}`. Are they in this wave? Give each a line."
         )
-    plain = {(kind, squashed(id)) for kind, id in only.new_levels}
+    plain = {(kind, normalize_name(id)) for kind, id in only.new_levels}
     levels = {
         level for ids in table.destinations.values() for level in zip(table.kinds[AFTER], ids, strict=True)
     }
-    for level in sorted(each for each in levels - only.levels if (each[0], squashed(each[1])) in plain):
+    for level in sorted(each for each in levels - only.levels if (each[0], normalize_name(each[1])) in plain):
         if (name := f"other:{':'.join(level)}") not in aside:
             question = (
-                f"{table.path} also has `{spelled(shown_scope((level,)))}`. Is that another {level[0]}? "
+                f"{table.path} also has `{format_scope(shown_scope((level,)))}`. Is that another {level[0]}? "
                 "Its owners are not in this wave."
             )
             yield Question(question, to_ignore("after", name))
@@ -140,18 +140,20 @@ def _links_out(mapping: Mapping, old: Side) -> dict[str, set[tuple[str, str]]]:
     return {id: fields for id, fields in links.items() if id not in inside}
 
 
-def _nobody(only: Only, levels: Iterable[Level], old: Side, kinds: Sequence[str] = ()) -> InputError:
+def _nobody(only: Wave, levels: Iterable[Level], old: Side, kinds: Sequence[str] = ()) -> InputError:
     level = min(levels)
     is_unknown = kinds and level[0] not in only.moves.kinds_after(kinds) and level[0] not in kinds
     hint = f"; its levels are {', '.join(kinds)}, and --levels names them" if is_unknown else ""
-    return InputError(f"--only {spelled((level,))} selects no row of {old.source.name}{hint}")
+    return InputError(f"--only {format_scope((level,))} selects no row of {old.source.name}{hint}")
 
 
-def _lookalikes(only: Only, mapping: Mapping, old: Side, new: Side) -> dict[_Place, list[tuple[bool, int]]]:
+def _lookalikes(only: Wave, mapping: Mapping, old: Side, new: Side) -> dict[_Place, list[tuple[bool, int]]]:
     """Find other owners' rows after with a text of the wave: whether each is a copy, and its number."""
     by_text: dict[str | None, list[Fields]] = {}
     for row in old:
-        by_text.setdefault(_text(mapping, BEFORE, row.fields), []).append(with_parts(row.fields, old.layout))
+        by_text.setdefault(_text(mapping, BEFORE, row.fields), []).append(
+            with_namespace_parts(row.fields, old.layout)
+        )
     lookalikes: dict[_Place, list[tuple[bool, int]]] = {}
     for row in new:
         text = _text(mapping, AFTER, row.fields)
@@ -161,7 +163,7 @@ def _lookalikes(only: Only, mapping: Mapping, old: Side, new: Side) -> dict[_Pla
             or only.has_after(scope := mapping.scope_of(AFTER, row.fields))
         ):
             continue
-        fields = with_parts(row.fields, new.layout)
+        fields = with_namespace_parts(row.fields, new.layout)
         is_copy = any(
             _has_its_id(mapping, one, fields) or mapping.agrees(one, fields) for one in by_text[text]
         )
@@ -170,7 +172,7 @@ def _lookalikes(only: Only, mapping: Mapping, old: Side, new: Side) -> dict[_Pla
 
 
 def _other_rows(
-    only: Only, mapping: Mapping, whole: Side, places: Collection[_Place], ids: Collection[str]
+    only: Wave, mapping: Mapping, whole: Side, places: Collection[_Place], ids: Collection[str]
 ) -> _OtherRows:
     """Read the whole store before once, unless nothing is sought in it."""
     found, named = _OtherRows(), mapping.before
