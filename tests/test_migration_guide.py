@@ -70,8 +70,23 @@ def test_the_pages_show_real_output(page, monkeypatch):
         exec(code, {})
 
 
-def test_the_config_on_the_gate_page_is_valid(tmp_path):
-    [(_, config), (_, answers)] = blocks("guides/gate.md", "toml")
-    assert read_config(saved(tmp_path / "memconform.toml", config)).parity.waivers == "waivers.toml"
-    answered = read_config(saved(tmp_path / "answered.toml", f'[parity]\nrows = "a"\nafter = "b"\n{answers}'))
+@pytest.mark.parametrize(
+    ("page", "codes"),
+    [
+        ("guides/snapshots.md", [0, 0, 0, 0, 1]),
+        ("reference/audit.md", [0, 0, 0, 1]),
+        ("reference/verify.md", [0, 0, 0, 1]),
+    ],
+)
+def test_the_pages_on_the_demo_corpus_show_real_output(page, codes, tmp_path):
+    shutil.copytree(REPOSITORY / "corpora", tmp_path / "corpora")
+    ran, found = follow(page, tmp_path)
+    assert found == codes, ran.stderr
+
+
+def test_the_configs_on_the_gate_page_are_valid(tmp_path):
+    smallest, larger, in_project, answers, policy = (text for _, text in blocks("guides/gate.md", "toml"))
+    for config in (larger, in_project, policy):
+        assert read_config(saved(tmp_path / "memconform.toml", config)).parity.rows
+    answered = read_config(saved(tmp_path / "answered.toml", smallest + answers))
     assert answered.parity.fields == {"metadata.topic": "value.about"}
