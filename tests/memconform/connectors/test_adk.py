@@ -233,3 +233,18 @@ def test_an_event_that_adk_cannot_load_is_an_error(tmp_path):
     execute(tmp_path / "db", "UPDATE events SET event_data = substr(event_data, 1, 40)")
     with pytest.raises(InputError, match="no JSON object"):
         read(f"{tmp_path}/db")
+
+
+def test_shared_state_that_a_copy_left_in_each_session_fails():
+    before, after = fill(InMemorySessionService()), InMemorySessionService()
+    for (app, user, id), _, _ in sessions():
+        resumed = awaited(before.get_session(app_name=app, user_id=user, session_id=id))
+        after.sessions.setdefault(app, {}).setdefault(user, {})[id] = resumed
+    assert parity(before, after).verdict == parity((before, "shop"), (after, "shop")).verdict == "failed"
+
+
+def test_one_app_in_memory_has_the_state_of_a_user_without_sessions():
+    before, after = fill(InMemorySessionService()), fill(InMemorySessionService())
+    assert_passes((before, "shop"), (after, "shop"))
+    before.user_state["shop"]["dan"] = {"city": "Faro"}
+    assert parity((before, "shop"), (after, "shop")).verdict == "failed"

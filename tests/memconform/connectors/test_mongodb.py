@@ -208,3 +208,14 @@ def test_a_default_ttl_that_mongodb_takes_for_seconds_fails(database, tmp_path):
             old.put(namespace_of(row), row["id"], {"text": row["text"], "topic": row["topic"]})
         found = objections(old, mongodb_store(database.store, ttl_config=ttl))
     assert "expired 600 minutes after it is read or written, and now expires 10 minutes" in found[0]
+
+
+@pytest.mark.parametrize(
+    ("prefixes", "is_right"), [(["notes", "notes/ann"], True), (["notes", "notes/bob"], False), (None, False)]
+)
+def test_the_prefixes_that_a_search_filters_by_are_shown_where_they_are_wrong(database, prefixes, is_right):
+    mongodb_store(database.store, []).put(("notes", "ann"), "m1", {"text": "likes tea"})
+    indexed = {"embedding": [0.5, 1.0]} | ({"namespace_prefix": prefixes} if prefixes else {})
+    database.store.update_one({}, {"$set": indexed})
+    [fields] = fields_of(database.store)
+    assert ("namespace_prefix" not in fields) == is_right

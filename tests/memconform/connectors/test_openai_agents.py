@@ -261,3 +261,20 @@ def test_reading_creates_no_file_and_no_table(tmp_path, postgres_url, engine):
     assert files_of(tmp_path) == files
     with pytest.raises(InputError, match="has no table"):
         read(postgres_url)
+
+
+def test_a_wrapper_that_hides_branches_is_refused(tmp_path, fill):
+    [inner] = fill(
+        lambda name: AdvancedSQLiteSession(session_id=name, db_path=tmp_path / "db", create_tables=True),
+        {"ann": CHATS["ann"]},
+    )
+    awaited(inner.create_branch_from_turn(2, "other"))
+    with pytest.raises(InputError, match="gives only the current branch"):
+        read([EncryptedSession("ann", inner, "a key")])
+
+
+@pytest.mark.needs("redis-server")
+def test_sessions_without_an_expiry_need_no_command_of_redis_7(old, fill, redis_url, monkeypatch):
+    fill(lambda name: RedisSession.from_url(name, url=redis_url))
+    monkeypatch.setattr(redis.Redis, "pexpiretime", None)
+    assert served(redis_url) == served(old)

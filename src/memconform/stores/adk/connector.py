@@ -40,23 +40,26 @@ class ServiceSource(StoreSource):
 
     def listing(self, page_rows: int) -> Iterator[ListedRow]:
         service, shared = self._service, dict[tuple[str, ...], dict[str, Any]]()
-        if not self._app:  # shared state may outlast all sessions
+        is_in_memory = is_a(service, "google", "InMemorySessionService")
+        if is_in_memory:  # shared state may outlast all sessions
             shared |= {(app,): state for app, state in service.app_state.items()}
             shared |= {
                 (app, user): its for app, users in service.user_state.items() for user, its in users.items()
             }
+            shared = {sharer: state for sharer, state in shared.items() if self._app in (None, sharer[0])}
         for app in [self._app] if self._app else sorted(service.sessions):
             listed = awaited(service.list_sessions(app_name=app)).sessions
             for owner in sorted((app, each.user_id, each.id) for each in listed):
                 session = _session(service, owner, self.name)
-                for prefix, key in (_APP, owner[:1]), (_USER, owner[:2]):
-                    its = {
-                        k.removeprefix(prefix): v for k, v in session.state.items() if k.startswith(prefix)
-                    }
-                    shared.setdefault(key, its)
-                own = {
-                    key: value for key, value in session.state.items() if not key.startswith((_APP, _USER))
-                }
+                own = dict(session.state)
+                for prefix, sharer in (_APP, owner[:1]), (_USER, owner[:2]):
+                    its = {k.removeprefix(prefix): v for k, v in own.items() if k.startswith(prefix)}
+                    # A copy may leave a shared key in a session's own state, which no other one sees.
+                    for key, value in self._plain(
+                        shared.setdefault(sharer, {} if is_in_memory else its)
+                    ).items():
+                        if key in its and self._plain({key: its[key]})[key] == value:
+                            del own[prefix + key]
                 events = map(event_json, session.events)
                 yield from session_rows(owner, self._plain(own), session.last_update_time, events)
         for sharer in sorted(shared):

@@ -28,13 +28,15 @@ class MongoItems(MongoSource):
 
     def _row(self, document: dict[str, Any]) -> ListedRow:
         vector, namespace = document.pop(self._embedding, None), document.get("namespace")
-        for derived in "_id", "namespace_prefix":
-            document.pop(derived, None)
-        # `get` looks an item up by this, so it is shown where it names another place.
-        if isinstance(namespace, list) and document.get("namespace_str") == self._separator.join(
-            map(str, namespace)
-        ):
-            del document["namespace_str"]
+        document.pop("_id", None)
+        parts = list(map(str, namespace)) if isinstance(namespace, list) else []
+        prefixes = [self._separator.join(parts[:depth]) for depth in range(1, len(parts) + 1)]
+        if vector is not None and self._has_index:
+            document.setdefault("namespace_prefix", [])
+        # `get` finds an item by the first and a search by the second, so each is shown where it is wrong.
+        for name, right in ("namespace_str", self._separator.join(parts)), ("namespace_prefix", prefixes):
+            if document.get(name) == right:
+                del document[name]
         fields = {name: self._plain(value, name) for name, value in document.items()}
         if self._seconds is not None and isinstance(written := document.get("updated_at"), datetime):
             fields["expires_at"] = (written + timedelta(seconds=self._seconds)).isoformat()

@@ -48,6 +48,11 @@ class ListedSessions(StoreSource):
             if is_a(session, "agents", "AdvancedSQLiteSession"):
                 names = sorted(each["branch_id"] for each in awaited(session.list_branches()))
                 branches = {name: {"branch_id": name} for name in names}
+            elif hasattr(session, "list_branches") and len(awaited(session.list_branches())) > 1:
+                raise InputError(
+                    f"{self.name}: a {type(session).__name__} gives only the current branch of its session. "
+                    "Return the AdvancedSQLiteSession inside it"
+                )
             for branch, options in branches.items():
                 for item in awaited(session.get_items(**options)):
                     yield item_fields(str(session.session_id), branch, as_json(item)), None

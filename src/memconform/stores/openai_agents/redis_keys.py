@@ -34,7 +34,8 @@ class RedisSessions(StoreSource):
     def listing(self, page_rows: int) -> Iterator[ListedRow]:
         for key in self._keys(page_rows):
             session = key.removeprefix(f"{self.collection}:").removesuffix(_SUFFIX)
-            ends = awaited(self._client.pexpiretime(key))
+            # PEXPIRETIME needs Redis 7, and by default a session has no expiry.
+            ends = awaited(self._client.pexpiretime(key)) if awaited(self._client.pttl(key)) >= 0 else 0
             expiry = datetime.fromtimestamp(ends / 1000, UTC).isoformat() if ends > 0 else None
             for stored in awaited(self._client.lrange(key, 0, -1)):
                 yield stored_fields(session, MAIN, stored) | {"expires_at": expiry}, None
