@@ -150,3 +150,24 @@ def test_the_rows_of_an_upper_level_go_where_all_of_its_owners_take_it(compared,
     assert compared(before, [before[0], *after[1:]], *OWNERS).code == 1
     table.write_text(f"{header}shop,ida,store,u1\nshop,max,mall,u2\n")
     assert "lacks 1 owner" in compared(before, after, *OWNERS).json["questions"][0]["question"]
+
+
+@pytest.mark.parametrize("above", ["Owners, before and after\n\n", "sep=,\r\n", '"Wave 1",,\n,,\n'])
+def test_a_title_may_stand_above_the_header(compared, table, above):
+    table.write_text(above + TABLE)
+    assert compared(BEFORE, moved(), *OWNERS).code == 0
+    table.write_text(f"{above}{TABLE}ida,south,ida\n")
+    assert f"line {len(above.splitlines()) + 5}: an earlier line" in compared(BEFORE, moved(), *OWNERS).err
+
+
+def test_the_columns_may_have_any_order(compared, table):
+    table.write_text("".join(",".join(line.split(",")[::-1]) + "\n" for line in TABLE.splitlines()))
+    assert compared(BEFORE, moved(), *OWNERS).code == 0
+    assert compared(BEFORE, moved(lambda id, user: ("north", user)), *OWNERS).code == 1
+
+
+@pytest.mark.parametrize(("id", "words"), [("1.23457E+15", "a spreadsheet"), ("1001.0", "without .0")])
+def test_ids_that_were_saved_as_numbers_are_refused(compared, table, id, words):
+    table.write_text(f"before.user,after.user\nida,{id}\n")
+    ran = compared(BEFORE, moved(), *OWNERS)
+    assert (ran.code, ran.out) == (2, "") and words in ran.err

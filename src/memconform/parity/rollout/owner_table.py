@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,6 +15,8 @@ Ids = tuple[str, ...]  # one for each kind; empty where the owner lacks that lev
 
 _LARGEST_FILE = 256 * MIB
 _SIDES = ("before", "after")
+_MOST_TITLE_LINES = 20
+_EXPONENT, _POINT_ZERO = re.compile(r"\d([.,]\d+)?E\+\d\d"), re.compile(r"\d+\.0")
 _EXAMPLE = "before.user,after.org,after.user"
 
 
@@ -57,25 +60,40 @@ def read_owner_table(path: Path) -> OwnerTable:
                 f"{path}, line {line}: the header has {len(header)} columns, and this row {len(cells)}"
             )
         old, new = (tuple(cells[at] for at in its_places) for its_places in places)
+        if number := next(filter(_EXPONENT.fullmatch, (*old, *new)), None):
+            raise InputError(
+                f"{path}, line {line}: a spreadsheet has turned an id into the number {number}. "
+                "Format the column as text, and fill it in again"
+            )
         if not any(new):
             raise InputError(f"{path}, line {line}: this owner goes nowhere; fill in the columns after")
         if destinations.setdefault(old, new) != new:
             raise InputError(f"{path}, line {line}: an earlier line gives this owner another place")
     if not destinations:
         raise InputError(f"{path} lists no owner")
+    for ids in zip(*((*old, *new) for old, new in destinations.items()), strict=True):
+        if (filled := list(filter(None, ids))) and all(map(_POINT_ZERO.fullmatch, filled)):
+            raise InputError(
+                f"{path}: a column has its ids as decimal numbers, such as {filled[0]}. Write them without .0"
+            )
     return OwnerTable(path, (before, after), destinations)
 
 
 def _rows(path: Path) -> Iterator[tuple[int, list[str]]]:
     text = read_text(path, _LARGEST_FILE)
-    header = text.lstrip().partition("\n")[0]
+    # A title, or Excel's `sep=;`, may stand above the header.
+    lines = io.StringIO(text, newline="").readlines()
+    above = next((at for at, line in enumerate(lines[:_MOST_TITLE_LINES]) if _is_header(line)), 0)
+    header = "".join(lines[above : above + 1])
     delimiter = max(",;\t", key=header.count)  # a spreadsheet saves with any of these
     # Spaces are a part of an id, unless the header has one after each delimiter too.
     is_spaced = f"{delimiter} " in header
-    reader = csv.reader(
-        io.StringIO(text, newline=""), delimiter=delimiter, strict=True, skipinitialspace=is_spaced
-    )
+    reader = csv.reader(lines[above:], delimiter=delimiter, strict=True, skipinitialspace=is_spaced)
     try:
-        yield from ((reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
+        yield from ((above + reader.line_num, cells) for cells in reader if any(map(str.strip, cells)))
     except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: not CSV: {error}") from None
+        raise InputError(f"{path}, line {above + reader.line_num}: not CSV: {error}") from None
+
+
+def _is_header(line: str) -> bool:
+    return all(re.search(rf'(^|[,;\t])[\s"]*{side}\.\w', line, re.IGNORECASE) for side in _SIDES)

@@ -1,6 +1,7 @@
 """The repair list: which rows to delete from the store after, and which to copy to it. It holds no text."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -101,16 +102,9 @@ class RepairList:
 
 def read_repairs(path: Path) -> RepairList:
     repairs = []
-    for number, line in enumerate(read_text(path, _LARGEST_FILE).split("\n"), 1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", read_text(path, _LARGEST_FILE)), 1):
         if line.strip():
-            try:
-                repair = msgspec.convert(json.loads(line), Repair)
-            except (ValueError, RecursionError, msgspec.ValidationError) as error:
-                raise InputError(
-                    f"{path}, line {number}: this is no line of a repair list: {error}"
-                ) from None
-            require_version(path, msgspec.to_builtins(repair), FORMAT, VERSION)
-            repairs.append(repair)
+            repairs.append(_read_line(path, number, line))
     if not repairs:
         raise InputError(f"{path} lists no row, so there is nothing to check again")
     copied, deleted = (
@@ -123,3 +117,19 @@ def read_repairs(path: Path) -> RepairList:
     return RepairList(
         path, count, (copied, deleted), frozenset(each.scope for each in unnamed), conversations
     )
+
+
+def _read_line(path: Path, number: int, line: str) -> Repair:
+    refusal = f"{path}, line {number}: this is no line of a repair list"
+    try:
+        content = json.loads(line)
+    except (ValueError, RecursionError):
+        content = None
+    if not isinstance(content, dict):
+        raise InputError(f"{refusal}: each line must be one JSON object, as --repair writes it")
+    # First the version, since a later one may have other actions.
+    require_version(path, {"format": FORMAT, "version": VERSION} | content, FORMAT, VERSION)
+    try:
+        return msgspec.convert(content, Repair)
+    except msgspec.ValidationError as error:
+        raise InputError(f"{refusal}: {error}") from None
