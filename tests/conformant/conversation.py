@@ -6,6 +6,7 @@ import json
 import re
 import sqlite3
 from contextlib import closing, contextmanager
+from decimal import Decimal
 
 PROMISES = {"threads": True, "processes": True, "crashes": True}
 UNSTORABLE = re.compile("[\x00\ud800-\udfff]")
@@ -30,7 +31,7 @@ def respelled(value, depth=1):
         return [respelled(item, depth + 1) for item in value]
     require(not isinstance(value, str) or not UNSTORABLE.search(value))
     require(not isinstance(value, int) or -(2**63) <= value < 2**63)
-    return 10**23 if value == 1e23 and isinstance(value, float) else value
+    return int(Decimal(repr(value))) if isinstance(value, float) and value.is_integer() else value
 
 
 class RefusingLog:
@@ -54,6 +55,7 @@ class RefusingLog:
     def append_messages(self, scope, messages):
         require(messages)
         for message in messages:
+            require(all(isinstance(message[key], str) for key in message.keys() & {"role", "type"}))
             require(message and len(json.dumps(message)) <= 100_000)
             require(not isinstance(message.get("content"), str) or message["content"].strip())
         messages = list(map(respelled, messages))

@@ -2,6 +2,7 @@
 
 import json
 import re
+import sys
 from collections.abc import Iterator
 from typing import Any, Final
 
@@ -26,6 +27,8 @@ def may_refuse_scope(scope: Scope, traits: Traits) -> bool:
 def may_refuse_message(message: Message) -> bool:
     content = message.get("content")
     if not message or (isinstance(content, str) and not content.strip()):
+        return True
+    if any(not isinstance(message.get(key, ""), str) for key in ("role", "type")):
         return True
     # With escapes and spaces, as no usual encoder spells it longer.
     return len(json.dumps(message)) > MAX_MESSAGE or any(_is_odd(*part) for part in _parts(message))
@@ -58,6 +61,6 @@ def is_same(sent: Any, served: Any) -> bool:
         return sent.keys() == served.keys() and all(is_same(sent[key], served[key]) for key in sent)
     if isinstance(sent, list) and isinstance(served, list):
         return len(sent) == len(served) and all(map(is_same, sent, served))
-    if type(sent) is float and type(served) is int and served.bit_length() < 1024:
+    if type(sent) is float and type(served) is int and abs(served) <= sys.float_info.max:
         served = float(served)
     return isinstance(sent, bool) == isinstance(served, bool) and bool(sent == served)

@@ -121,6 +121,7 @@ def refusable() -> Iterator[Message]:
     for text in UNSTORABLE_TEXTS[::2]:
         yield from (said("tea", note=[text]), said("tea", note={text: 1}))
     yield from (said("tea", count=number) for number in (2**63, -(2**63) - 1, 10**30 + 1))
+    yield from (said("tea", type=["a"]), {"role": None, "content": "tea"})
     yield said("word " * 220_000 + "end")
 
 

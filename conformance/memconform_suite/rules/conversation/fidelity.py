@@ -6,7 +6,7 @@ from memconform_suite.answers import Message, Scope
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import CORE, STRICT
 from memconform_suite.conversation_model.history import Append, History, Pop, Read, Reopen, Step, said
-from memconform_suite.conversation_model.latitude import MAX_NESTING
+from memconform_suite.conversation_model.latitude import MAX_NESTING, may_refuse_message
 from memconform_suite.generators.messages import (
     CONTAINERS,
     SCALARS,
@@ -52,12 +52,13 @@ def _json() -> Iterator[list[Step]]:
         list(TOOL_TURN),
         [said("tea", value=value) for value in (*SCALARS, *CONTAINERS)],
         [{"value": value} for value in SCALARS] + [nested(MAX_NESTING - 1), nested(MAX_NESTING)],
-        [{"role": "user", "content": value} for value in (*SCALARS, *CONTAINERS) if value != ""],
-        [said("tea") | {key: value} for key in STORE_KEYS for value in ("mine", 1, True)],
+        [{"role": "user", "content": value} for value in (*SCALARS, *CONTAINERS)],
+        [said("tea") | {key: value} for key in STORE_KEYS for value in ("mine", 1, True, [{}])],
         [{text: [text, {text: text}]} for text in AWKWARD_TEXTS],
     )
     for group in groups:
-        yield [Append(chat(), group, tick=None), Read(chat()), Reopen(), Read(chat()), Pop(chat())]
+        must_keep = [message for message in group if not may_refuse_message(message)]
+        yield [Append(chat(), must_keep, tick=None), Read(chat()), Reopen(), Read(chat()), Pop(chat())]
 
 
 @conversation_rule(

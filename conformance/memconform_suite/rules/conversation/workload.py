@@ -13,7 +13,7 @@ from memconform_suite.failures import WrongAnswer
 from memconform_suite.generators.messages import chat, line
 from memconform_suite.races.conversation_judge import Fault, WaveJudge, outcomes, texts_of
 from memconform_suite.races.conversation_plans import ConversationLives, Move, Waves
-from memconform_suite.races.history import TimedCall, require_answer, show
+from memconform_suite.races.history import KILL, TimedCall, require_answer, show
 from memconform_suite.races.recorder import Recorder, Script
 from memconform_suite.transport.overlap import Request
 
@@ -34,12 +34,18 @@ class ConversationWorkload:
 
     def race(self, plan: Waves) -> None:
         for wave in plan.waves:
-            moves, start = self._possible(wave), len(self._recorder.history)
-            self._recorder.play(*(self._script([move]) for move in moves))
-            self._judge_wave(self._since(start), {move.conversation for move in moves})
-        if self._adapter.durable:  # another process's `close()` must undo nothing
+            self._play_at_once(wave)
+        if self._adapter.durable:
+            has_threads = self._recorder.processes == 1
             self._recorder.reopen()
-        self._judge_wave([], list(self._held))
+            if has_threads:  # a store may set itself up in its first call
+                self._play_at_once(plan.waves[0])
+        self._judge_wave([], list(self._held))  # another process's `close()` must have undone nothing
+
+    def _play_at_once(self, wave: list[Move]) -> None:
+        moves, start = self._possible(wave), len(self._recorder.history)
+        self._recorder.play(*(self._script([move]) for move in moves))
+        self._judge_wave(self._since(start), {move.conversation for move in moves})
 
     def live(self, plan: ConversationLives) -> None:
         self._play_in_turn(plan.first, self._recorder.play)
@@ -83,7 +89,10 @@ class ConversationWorkload:
 
     def _read(self, conversation: int) -> TimedCall:
         read = self._recorder.call(self._request(Move("read", conversation)), next(self._lanes))
-        require_answer(self._recorder.history, read)
+        history = self._recorder.history
+        if read.refusal:  # the last kill may be why
+            show(history, [*[call for call in history if call.method == KILL][-1:], read])
+        require_answer(history, read)
         return read
 
     def _judge_wave(self, calls: list[TimedCall], conversations: Iterable[int]) -> None:
