@@ -1,6 +1,5 @@
 """The package works from outside the checkout: its data files are in the wheel, and its command runs."""
 
-import json
 import os
 import subprocess
 import sys
@@ -30,18 +29,10 @@ def installed(requirement, folder):
     return lambda *arguments: run(sys.executable, target / "bin" / "memconform", *arguments, **options)
 
 
-def assert_check_passes(memconform):
-    report = memconform(
-        "check", "--family", "bridge", "--profile", "quick", "--html", "a.html", "--json", "-"
-    )
-    assert {rule["status"] for rule in json.loads(report)["rules"]} == {"passed"}
-
-
 def test_from_a_wheel_built_from_the_source_distribution(tmp_path):
     run(sys.executable, "-m", "build", "--no-isolation", "--outdir", tmp_path, REPOSITORY)
     (wheel,) = tmp_path.glob("*.whl")
     memconform = installed(wheel, tmp_path)
-    assert_check_passes(memconform)
     assert "Gate PASSED" in memconform("demo")
     assert "<html" in (tmp_path / "memconform-demo/report.html").read_text(encoding="utf-8")
 
@@ -50,4 +41,6 @@ def test_from_a_wheel_built_from_the_source_distribution(tmp_path):
 def test_from_a_git_url(tmp_path):
     if not (REPOSITORY / ".git").exists():
         pytest.skip("needs a git checkout")
-    assert_check_passes(installed(f"git+{REPOSITORY.as_uri()}", tmp_path))
+    memconform = installed(f"git+{REPOSITORY.as_uri()}", tmp_path)
+    assert "Gate PASSED" in memconform("gate", "--demo", "--html", "gate.html")
+    assert "<html" in (tmp_path / "gate.html").read_text(encoding="utf-8")

@@ -59,6 +59,8 @@ def test_a_right_migration_passes(kind, style, route_of, tmp_path):
     ran = parity(route, tmp_path, route.memories, style)
     assert (ran.code, causes_of(ran)) == (0, [])
     assert any(line.startswith("a search for 60 rows") for line in ran.json["compared"])
+    if kind is ChromaUpgrade:
+        assert "chromadb 0.5." in ran.json["before"] and "chromadb 1." in ran.json["route"]
 
 
 @pytest.mark.parametrize(
@@ -84,11 +86,3 @@ def test_another_embedder_does_not_pass_where_no_search_by_text_can_judge_it(rou
     [question] = ran.json["questions"]
     assert (ran.json["verdict"], ran.json["changed"]) == ("undecided", [])
     assert "a store that embeds text" in question["question"]
-
-
-@pytest.mark.needs("chromadb-0.5")
-def test_the_upgrade_is_from_one_real_version_to_another(route_of, tmp_path):
-    route = route_of(ChromaUpgrade)
-    result = parity(route, tmp_path, route.memories, PLAIN).json
-    assert "chromadb 0.5." in result["before"]
-    assert "chromadb 1." in result["route"]

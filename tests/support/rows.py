@@ -3,12 +3,14 @@
 import csv
 import io
 import json
-import signal
 from contextlib import redirect_stderr, redirect_stdout
 from dataclasses import dataclass
+from functools import cache
 from unittest import mock
 
-from memconform.cli import main
+import typer
+
+from memconform.cli import build_app, main
 from memconform.rows import RowMapping, RowReader
 from memconform.rows.dumps import DumpSource
 
@@ -99,10 +101,17 @@ class Ran:
         return json.loads(self.out)
 
 
+@cache
+def _parser(command):
+    """Building it anew would be a good part of what a small run costs."""
+    return typer.main.get_command(build_app(command))
+
+
 def run(*arguments):
     out, err = io.StringIO(), io.StringIO()
     outside_ci = mock.patch.dict("os.environ", GITHUB_ACTIONS="", GITHUB_STEP_SUMMARY="")
-    with redirect_stdout(out), redirect_stderr(err), outside_ci, mock.patch.object(signal, "signal"):
+    built_once = mock.patch("memconform.cli.build_app", _parser)
+    with redirect_stdout(out), redirect_stderr(err), outside_ci, built_once, mock.patch("signal.signal"):
         try:
             main([str(argument) for argument in arguments])
         except SystemExit as exit:
