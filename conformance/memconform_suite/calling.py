@@ -4,6 +4,7 @@ import math
 import os
 import shutil
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
@@ -140,9 +141,22 @@ class Adapter:
 
     def reopen(self) -> None:
         """Close the instance and make another in the same folder."""
+        with self.closed():
+            pass
+
+    @contextmanager
+    def closed(self) -> Iterator[None]:
+        """A reopening, in the middle of which the folder can be read."""
         self.calls.append(Call("reopen", ()))
         self._connection.close()
-        self._connection.open(self.workdir)
+        try:
+            yield
+        finally:
+            self._connection.open(self.workdir)
+
+    def wait(self, seconds: float) -> None:
+        self.calls.append(Call("wait", (seconds,)))
+        time.sleep(seconds)
 
     def start_over(self) -> None:
         """Destroy the instance and make another in an empty folder."""

@@ -1,13 +1,14 @@
 """Records for a store, and texts whose likeness is known by construction."""
 
 from collections.abc import Iterator
-from typing import Self
+from typing import Any, Self
 
 from hypothesis import strategies as st
 from msgspec.structs import asdict, replace
 
-from memconform_suite.answers import Record, Scope
+from memconform_suite.answers import Scope
 from memconform_suite.cases import Case
+from memconform_suite.store_model.history import Publish, WrittenRecord
 
 ACME: Scope = [["tenant", "acme"]]
 OAK: Scope = [["tenant", "oak"]]
@@ -76,18 +77,31 @@ def record(
     layer: str = "semantic",
     salience: float = 0.5,
     origin: str = "",
-) -> Record:
-    return Record(record_id=record_id, layer=layer, text=text, scope=scope, salience=salience, origin=origin)
+    metadata: dict[str, Any] | None = None,
+    ttl: int | None = None,
+) -> WrittenRecord:
+    made = WrittenRecord(
+        record_id=record_id, layer=layer, text=text, scope=scope, salience=salience, origin=origin
+    )
+    if metadata is not None:
+        made["metadata"] = metadata
+    if ttl is not None:
+        made["ttl"] = ttl
+    return made
+
+
+def publish(*records: WrittenRecord) -> Publish:
+    return Publish(list(records))
 
 
 def copies(
     count: int, scope: Scope = ACME, text: str = TEXT, *, name: str = "r", salience: float = 0.5
-) -> list[Record]:
+) -> list[WrittenRecord]:
     """Records that differ in their ids alone."""
     return [record(f"{name}{number}", scope, text, salience=salience) for number in range(1, count + 1)]
 
 
-def distinct(count: int, scope: Scope = ACME) -> list[Record]:
+def distinct(count: int, scope: Scope = ACME) -> list[WrittenRecord]:
     """Records with ids of their own. Their texts repeat only after 1,331."""
     return [record(f"r{number + 1}", scope, phrase(number)) for number in range(count)]
 
@@ -101,7 +115,7 @@ def sentences() -> st.SearchStrategy[str]:
 
 def records(
     record_ids: st.SearchStrategy[str], scopes: st.SearchStrategy[Scope], texts: st.SearchStrategy[str]
-) -> st.SearchStrategy[Record]:
+) -> st.SearchStrategy[WrittenRecord]:
     return st.builds(
         record,
         record_ids,

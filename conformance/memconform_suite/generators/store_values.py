@@ -1,9 +1,11 @@
 """Values that stores and their query languages give a meaning of their own."""
 
-from memconform_suite.answers import Record
+from typing import Any
+
 from memconform_suite.generators.records import ACME, ANN, TEXT, prose, record
 from memconform_suite.generators.scopes import deep_scope
 from memconform_suite.generators.text import BLANK_TEXTS, UNSTORABLE_TEXTS, long_text
+from memconform_suite.store_model.history import WrittenRecord
 
 # Keys that stores keep beside the user's.
 RESERVED_NAMES = (
@@ -26,8 +28,34 @@ ODD_TEXTS = (
     *("x" * 1000, "記" * 333, "\U0001f9e0" * 250, " ".join(f"w{number}" for number in range(200))),
 )
 
+SAFE_INTEGER = 2**53 - 1
+ORDINARY_JSON: tuple[Any, ...] = (
+    *("tea", "", "007", "true", "2024-01-01T00:00:00+05:30", "café 記憶", '{"a": 1}', prose(1000)),
+    *(7, 0, -1, SAFE_INTEGER, 0.1, 1 / 3, 1e-7, True, False, None),
+    *(["a", "b", "a"], [], [1, "a", None], {"city": "Oslo"}, {}, {"a": [{"b": [True]}]}),
+)
+# No store may refuse these either.
+JSON_VALUES: tuple[Any, ...] = (
+    *ORDINARY_JSON,
+    *(2**31, -(2**31) - 1, 2**53 + 1, 2**63 - 1, -(2**63), 16_777_217.5, 0.1 + 0.2, -1e-300, 1e22, 1.5e308),
+    *("null", "NaN", "-Infinity", "[1]", "1.0", " ", "2024-01-01", "2024-01-01T00:00:00.000Z", "\\u00e9"),
+    *([None], [[]], [{}], [[1, 2], [3]], [0, False, "", 1, True], [3, 1.5, 2], ["b", "a"], ["a"], ["a,b"]),
+    *({"a": None}, {"a": {}}, {"a": []}, {"0": "x", "1": "y"}, {"a.b": 1}, {"$ref": "x"}, {"$date": 0}),
+    *({"__type__": "set", "value": [1]}, [{"a": 1}, {"b": None}], list(range(130)), [[[[[[1]]]]]]),
+)
 
-def refusable_groups() -> list[list[Record]]:
+
+def refusable_json() -> list[Any]:
+    """Values of metadata that a store may refuse."""
+    deep: Any = 1
+    for level in range(40):
+        deep = [deep] if level % 2 else {"a": deep}
+    texts = (*UNSTORABLE_TEXTS, prose(1001), prose(5000), "記" * 1500, long_text(70_000))
+    keys = ("", *UNSTORABLE_TEXTS, long_text(300))
+    return [2**63, 2**64 + 1, -(10**30) - 1, deep, list(range(1100)), *texts, *({key: 1} for key in keys)]
+
+
+def refusable_groups() -> list[list[WrittenRecord]]:
     """Records that a store may refuse. Those of one group become one if they are cut or cleaned."""
     texts = [
         *([text] for text in ("", *BLANK_TEXTS[:4], *UNSTORABLE_TEXTS, f"{TEXT}\x00", "\x00")),

@@ -1,18 +1,41 @@
 """A store beside its model. Each recall is judged. No call is made whose result the contract leaves open."""
 
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
 from typing import Any, Literal
 
-from memconform_suite.answers import Record, Scope, as_held
+from memconform_suite.answers import Record, Scope
 from memconform_suite.calling import Adapter, Refusal
-from memconform_suite.expect import expect_that
+from memconform_suite.expect import expect, expect_that
 from memconform_suite.failures import Crashed
-from memconform_suite.store_model import history as histories
-from memconform_suite.store_model.contents import Contents, Identity, identity, identity_of
-from memconform_suite.store_model.fitting import Ids, Scopes
-from memconform_suite.store_model.latitude import holds_any, is_plain, may_refuse
+from memconform_suite.store_model.conditions import Condition
+from memconform_suite.store_model.contents import (
+    SHORT_TTL,
+    Contents,
+    Identity,
+    identity,
+    identity_of,
+    short_ttl,
+)
+from memconform_suite.store_model.erasure import check_erased, require_readable
+from memconform_suite.store_model.fitting import Ids, Scopes, with_kept_fields
+from memconform_suite.store_model.history import Search
+from memconform_suite.store_model.latitude import (
+    has_long_integer,
+    holds_any,
+    is_plain,
+    may_refuse,
+    may_refuse_condition,
+    may_refuse_text,
+)
+from memconform_suite.store_model.paging import read_pages
+from memconform_suite.store_model.visibility import is_at_or_under, sees
+
+_WAIT_SECONDS = SHORT_TTL + 1.1  # a clock may be one second off
+# Among more records than this, a recall with room for all is dear, so one with room for the matches is first.
+_FEW_RECORDS = 20
+_MOST_TEXTS = 150  # that a brief look asks for
 
 
 @dataclass(eq=False)
@@ -20,6 +43,7 @@ class Batch:
     records: list[Record]
     handle: Any
     state: Literal["pending", "flushed", "discarded", "refused"]
+    has_waited: bool = False
 
 
 class CheckedStore:
@@ -33,12 +57,14 @@ class CheckedStore:
     def __init__(
         self, adapter: Adapter, *, lists: bool = False, any_scope: bool = False, excuses_misses: bool = True
     ) -> None:
-        self._adapter, self._traits, self._lists = adapter, adapter.traits, lists
-        self.scopes, self._ids = Scopes(self._traits), Ids(self._traits)
-        self._contents = Contents(self._traits, excuses_misses=excuses_misses)
-        self._batches: list[Batch] = []  # since the last reopening: a handle need not outlive one
+        self._adapter, self.traits, self.lists = adapter, adapter.traits, lists
+        self.scopes, self._ids = Scopes(self.traits), Ids(self.traits)
+        self._sweeps = "expires" in self.traits.promises and adapter.has("sweep_expired")
+        self._contents = Contents(self.traits, excuses_misses=excuses_misses, sweeps=self._sweeps)
+        self.batches: list[Batch] = []  # since the last reopening: a handle need not outlive one
         self._sent: list[Record] = []
-        self._any_scope = any_scope
+        self._forgotten: set[int] = set()  # places in `_sent`
+        self._any_scope, self._has_short_ttls = any_scope, False
         self._taken_scopes: set[Identity] = set()
 
     def write(self, records: Sequence[Record], *, refusable: bool = False) -> Batch:
@@ -51,10 +77,10 @@ class CheckedStore:
     def _write(self, records: list[Record], *, refusable: bool) -> Batch:
         refusable = refusable or not records or any(map(self._may_refuse, records))
         handle = self._send("write", records, refusable=refusable)
-        if self._traits.ids == "minted" and not isinstance(handle, Refusal):
+        if self.traits.ids == "minted" and not isinstance(handle, Refusal):
             records = self._with_minted_ids(records, handle)
         batch = Batch(records, handle, "pending")
-        self._batches.append(batch)
+        self.batches.append(batch)
         if isinstance(handle, Refusal):
             batch.state = "refused"
             self._contents.withhold(records, "was in a refused batch")
@@ -65,6 +91,7 @@ class CheckedStore:
             self._mark_flushed(batch)
         if batch.state != "refused":
             self._taken_scopes.update(identity(each["scope"], "") for each in records)
+            self._has_short_ttls |= any(short_ttl(each) in range(SHORT_TTL + 1) for each in records)
         self._sent += records
         return batch
 
@@ -74,7 +101,7 @@ class CheckedStore:
     def _is_odd(self, scope: Scope) -> bool:
         if identity(scope, "") in self._taken_scopes:
             return False
-        return holds_any(scope, self._traits.refuses) or not (self._any_scope or is_plain(scope))
+        return holds_any(scope, self.traits.refuses) or not (self._any_scope or is_plain(scope))
 
     def flush(self, batch: Batch) -> None:
         if batch.state == "refused" or not self._adapter.has("flush"):
@@ -83,7 +110,7 @@ class CheckedStore:
             self._send("flush", batch.handle, refusable=True)
             return
         # The contract does not say whether the later write or the later flush wins, so make them agree.
-        for earlier in self._batches[: self._batches.index(batch)]:
+        for earlier in self.batches[: self.batches.index(batch)]:
             if earlier.state == "pending" and _identities(earlier) & _identities(batch):
                 self.flush(earlier)
         self._send("flush", batch.handle)
@@ -103,13 +130,13 @@ class CheckedStore:
             return
 
         def is_served(record: Record) -> bool:
-            found = self._read("recall", record["scope"], record["text"], len(self._sent) + 5) or []
+            found = self._read("recall", record["scope"], record["text"], self._room) or []
             return identity_of(record) in map(identity_of, found)
 
         if is_served(rival):
             if not is_served(held):
                 self._contents.remove(identity_of(held), "was replaced")
-        elif not self._traits.rewrites:
+        elif not self.traits.rewrites:
             self._contents.remove(identity_of(rival), "was ignored")
         self.check_recall(held["scope"], rival["text"])  # a mix is then shown as one, and not as a loss
 
@@ -125,14 +152,15 @@ class CheckedStore:
         self._flush_all()
         scope = self.scopes.fit(scope)
         record_ids = self._ids.for_deleting(scope, record_ids)
-        if not self._traits.scoped_deletes:
+        if not self.traits.scoped_deletes:
             foreign = {
                 each["record_id"] for each in self._contents.published.values() if each["scope"] != scope
             }
             record_ids = [id for id in record_ids if id not in foreign]
         held = [id for id in record_ids if identity(scope, id) in self._contents.published]
         # A store may object to ids that it does not hold. The others must then go one by one.
-        answer = self._send("delete", scope, record_ids, refusable=not held or held != record_ids)
+        is_sure = held == record_ids and not any(identity(scope, id) in self._contents.fading for id in held)
+        answer = self._send("delete", scope, record_ids, refusable=not (held and is_sure))
         for id in held:
             if isinstance(answer, Refusal):
                 self._send("delete", scope, [id], refusable=True)
@@ -141,20 +169,121 @@ class CheckedStore:
 
     def reopen(self) -> None:
         if self._adapter.durable:
-            self._flush_all()
-            self._batches.clear()
-            self._adapter.reopen()
+            with self._closed():
+                pass
+
+    def _closed(self) -> AbstractContextManager[None]:
+        self._flush_all()
+        self.batches.clear()
+        return self._adapter.closed()
+
+    def forget(self, scope: Scope) -> None:
+        if "forgets" not in self.traits.promises or not self._adapter.has("forget"):
+            return
+        self._flush_all()
+        scope, visibility, published = (
+            self.scopes.fit(scope),
+            self.traits.visibility,
+            self._contents.published,
+        )
+        doomed = {
+            key: each for key, each in published.items() if is_at_or_under(visibility, scope, each["scope"])
+        }
+        below = (each for key, each in published.items() if key not in doomed)
+        if visibility == "exact" and any(sees("descendants", scope, each["scope"]) for each in below):
+            return  # what becomes of those is open
+        if isinstance(
+            self._send("forget", scope, refusable=doomed.keys() <= self._contents.fading.keys()), Refusal
+        ):
+            return
+        for key, record in doomed.items():
+            self._contents.remove(key, "was forgotten")
+            self._ids.release(record["scope"], record["record_id"])
+        self._forgotten |= {
+            at for at, each in enumerate(self._sent) if is_at_or_under(visibility, scope, each["scope"])
+        }
+
+    def wait(self) -> None:
+        """Until each short `ttl` has run out, also that of a record that was replaced or discarded since."""
+        if self._has_short_ttls:
+            self._adapter.wait(_WAIT_SECONDS)
+            self._has_short_ttls = False
+            self._contents.expire_all()
+            for batch in self.batches:
+                batch.has_waited = True
+
+    def sweep(self) -> bool:
+        """False if the store has no such job."""
+        if self._sweeps:
+            self._send("sweep_expired")
+            self._contents.sweep()
+        return self._sweeps
+
+    def takes_cue(self, cue: str) -> bool:
+        """A text that the store may refuse is a fair cue only once the store has taken it."""
+        return not may_refuse_text(cue) or any(each["text"] == cue for each in self._sent)
 
     def check_recall(
-        self, scope: Scope, cue: str, limit: int | None = None, *, refusable: bool = False
+        self,
+        scope: Scope,
+        cue: str,
+        limit: int | None = None,
+        *,
+        where: Condition | None = None,
+        refusable: bool = False,
     ) -> list[Record]:
         """Recall and judge. The default limit has room for all that was ever written."""
-        limit = len(self._sent) + 5 if limit is None else limit
+        limit = self._room if limit is None else limit
         scope = self.scopes.fit(scope)
-        if (recalled := self._read("recall", scope, cue, limit, refusable=refusable)) is None:
+        if where is None:
+            recalled = self._read("recall", scope, cue, limit, refusable=refusable)
+        elif self._takes_condition(where):
+            refusable = refusable or may_refuse_condition(where, self.traits, scope)
+            recalled = self._read("recall_where", scope, cue, limit, where, refusable=refusable)
+        else:
             return []
-        self._contents.judge(scope, cue, limit, recalled)
-        return recalled
+        if recalled is not None:
+            self._contents.judge(scope, cue, limit, recalled, where)
+        return recalled or []
+
+    def _takes_condition(self, where: Condition) -> bool:
+        has_filters = bool(self.traits.filters) and self._adapter.has("recall_where")
+        return has_filters and (self._adapter.carries_nan or not has_long_integer(where))
+
+    def check_matches(self, scope: Scope, cue: str, where: Condition | None = None) -> None:
+        """As a recall with room for all. Of many records, it asks for all only if a match stays away."""
+        if self.traits.ranked and len(self._sent) > _FEW_RECORDS:
+            matches = self._contents.matches(self.scopes.fit(scope), cue, where)
+            recalled = self.check_recall(scope, cue, len(matches) + 3, where=where)
+            if self._contents.may_miss or matches.keys() <= set(map(identity_of, recalled)):
+                return
+        self.check_recall(scope, cue, where=where)
+
+    def check_pages(self, searches: Sequence[Search], size: int) -> None:
+        if not (self.traits.pages and self._adapter.has("recall_page")):
+            return
+        searches = [Search(self.scopes.fit(search.scope), search.cue) for search in searches]
+        searches = [search for search in searches if not self._may_refuse_reading(search.scope)]
+        for search, records in zip(
+            searches, read_pages(self._adapter, searches, size, self._room), strict=True
+        ):
+            self._contents.judge(search.scope, search.cue, self._room, self._in_known_order(records))
+            if not (self._contents.may_miss or self._contents.fading):
+                expect(
+                    len(records),
+                    equals=len(self.check_recall(search.scope, search.cue)),
+                    about="the number of records on all pages, beside that of one recall with room for all",
+                )
+
+    def check_erased(self, witness: Record) -> None:
+        """The `witness` is written only afterwards, since that write might set off a compaction."""
+        forgotten = [self._sent[at] for at in sorted(self._forgotten)]
+        others = [each for at, each in enumerate(self._sent) if at not in self._forgotten]
+        with self._closed():
+            check_erased(self._adapter.workdir, forgotten, others)
+        self.publish([witness])
+        with self._closed():
+            require_readable(self._adapter.workdir, witness["text"])
 
     def check_listing(self, scope: Scope, *, refusable: bool = False) -> None:
         if self._adapter.has("records"):
@@ -162,57 +291,38 @@ class CheckedStore:
             if (listed := self._read("records", scope, refusable=refusable)) is not None:
                 self._contents.judge_listing(scope, listed)
 
-    def check_all(self) -> None:
-        """Ask for each text ever written, from the scope that it was written at."""
-        asked = {identity(each["scope"], "" if self._lists else each["text"]): each for each in self._sent}
+    def check_all(self, *, briefly: bool = False) -> None:
+        """Ask for each text ever written, from the scope that it was written at. `briefly` samples many."""
+        asked = {identity(each["scope"], "" if self.lists else each["text"]): each for each in self._sent}
+        step = 1 + len(asked) // _MOST_TEXTS if briefly else 1
+        recall = self.check_matches if briefly else self.check_recall
         with self._adapter.routinely():
-            for record in asked.values():
-                if self._lists:
+            for record in list(asked.values())[::step]:
+                if self.lists:
                     self.check_listing(record["scope"])
                 elif record["text"].strip():
-                    self.check_recall(record["scope"], record["text"])
+                    recall(record["scope"], record["text"])
                 else:  # a blank cue need not be answered, so a listing may be the only way to see this text
                     with suppress(Crashed):
                         self.check_recall(record["scope"], record["text"], refusable=True)
                     self.check_listing(record["scope"])
 
-    def play(self, history: histories.History) -> None:
-        for operation in history.operations:
-            self._apply(operation)
-            if history.look_after_each and not isinstance(operation, histories.Recall):
-                self.check_all()
-        if not history.look_after_each:
-            self.check_all()
-
-    def _apply(self, operation: histories.Operation) -> None:
-        match operation:
-            case histories.Write(records):
-                self.write(records)
-            case histories.Flush(writes_ago) if self._batches:
-                self.flush(self._batches[~(writes_ago % len(self._batches))])
-            case histories.Discard(writes_ago) if self._batches:
-                self.discard(self._batches[~(writes_ago % len(self._batches))])
-            case histories.Delete(scope, record_ids):
-                self.delete(scope, record_ids)
-            case histories.Recall(scope) if self._lists:
-                self.check_listing(scope)
-            case histories.Recall(scope, cue, limit):
-                self.check_recall(scope, cue, limit)
-            case histories.Reopen():
-                self.reopen()
+    @property
+    def _room(self) -> int:
+        return len(self._sent) + 5
 
     def _flush_all(self) -> None:
         """What a delete or a reopening does to a pending batch is open, so none is left pending."""
-        for batch in self._batches:
+        for batch in self.batches:
             if batch.state == "pending":
                 self.flush(batch)
 
     def _mark_flushed(self, batch: Batch) -> None:
         batch.state = "flushed"
-        self._contents.publish(batch.records)
+        self._contents.publish(batch.records, after_waiting=batch.has_waited)
 
     def _fit(self, record: Record) -> Record:
-        fitted: Record = as_held(record, self._traits)
+        fitted = with_kept_fields(record, self.traits, long_integers=self._adapter.carries_nan)
         fitted["scope"] = self.scopes.fit(record["scope"])
         return fitted
 
@@ -227,7 +337,7 @@ class CheckedStore:
         minted: list[Record] = [{**record, "record_id": id} for record, id in zip(records, ids, strict=True)]
         new, pending = (
             set(map(identity_of, minted)),
-            (each for each in self._batches if each.state == "pending"),
+            (each for each in self.batches if each.state == "pending"),
         )
         are_new = len(new) == len(ids) and not any(key in self._contents.published for key in new)
         are_new = are_new and not any(new & _identities(batch) for batch in pending)
@@ -240,11 +350,13 @@ class CheckedStore:
         self, method: str, scope: Scope, *arguments: Any, refusable: bool = False
     ) -> list[Record] | None:
         """The records, or None for a refusal."""
-        refusable = refusable or (self._is_odd(scope) and not self._contents.shows_any(scope))
-        answer = self._send(method, scope, *arguments, refusable=refusable)
-        if isinstance(answer, Refusal):
-            return None
-        records: list[Record] = answer
+        answer = self._send(method, scope, *arguments, refusable=refusable or self._may_refuse_reading(scope))
+        return None if isinstance(answer, Refusal) else self._in_known_order(answer)
+
+    def _may_refuse_reading(self, scope: Scope) -> bool:
+        return self._is_odd(scope) and not self._contents.shows_any(scope)
+
+    def _in_known_order(self, records: list[Record]) -> list[Record]:
         return [{**record, "scope": self.scopes.in_known_order(record["scope"])} for record in records]
 
     def _send(self, method: str, *arguments: Any, refusable: bool = False) -> Any:

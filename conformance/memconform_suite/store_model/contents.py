@@ -2,18 +2,22 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, Literal
 
-from memconform_suite.answers import Record, Scope
+from memconform_suite.answers import Record, Scope, as_held
 from memconform_suite.expect import Described, expect_that
 from memconform_suite.failures import WrongAnswer
+from memconform_suite.store_model.conditions import Condition, meets
 from memconform_suite.store_model.latitude import has_keyword, is_weaker, may_miss, stems
+from memconform_suite.store_model.sameness import is_same
 from memconform_suite.store_model.visibility import WHAT_IS_SEEN, sees
 from memconform_suite.traits import Traits
 
 Identity = tuple[tuple[tuple[str, ...], ...], str]
 
-_SALIENCE_TOLERANCE = 1e-9
+# A record with a `ttl` of up to this many seconds may expire during a case.
+SHORT_TTL = 1
+
 _SHOWN = 5
 
 
@@ -26,10 +30,13 @@ def identity_of(record: Record) -> Identity:
 
 
 class Contents:
-    def __init__(self, traits: Traits, *, excuses_misses: bool = True) -> None:
-        self._traits, self._excuses_misses = traits, excuses_misses
+    def __init__(self, traits: Traits, *, excuses_misses: bool = True, sweeps: bool = False) -> None:
+        """A store that `sweeps` may serve an expired record until then."""
+        self._traits, self._excuses_misses, self._sweeps = traits, excuses_misses, sweeps
         self._ever_published: set[Identity] = set()  # an index keeps deleted records as nodes
         self.published: dict[Identity, Record] = {}
+        # Published records that a store may serve or not.
+        self.fading: dict[Identity, Literal["expiring", "unswept"]] = {}
         # Kept only so that a failure can say why a record should not have come back.
         self._withheld: defaultdict[Identity, list[tuple[Record, str]]] = defaultdict(list)
 
@@ -37,19 +44,62 @@ class Contents:
         for record in records:
             self._withheld[identity_of(record)].append((record, reason))
 
-    def publish(self, records: Iterable[Record]) -> None:
+    def publish(self, records: Iterable[Record], *, after_waiting: bool = False) -> None:
         for record in records:
-            self.remove(identity_of(record), "was replaced")
-            self.published[identity_of(record)] = record
-            self._ever_published.add(identity_of(record))
+            key = identity_of(record)
+            self.remove(key, "was replaced")
+            self.published[key] = record
+            self._ever_published.add(key)
+            if (ttl := short_ttl(record)) is not None:
+                self.fading[key] = "expiring"
+                if after_waiting or ttl < -SHORT_TTL:
+                    self._expire(key)
 
     def remove(self, key: Identity, reason: str) -> None:
         if key in self.published:
+            self.fading.pop(key, None)
             self.withhold([self.published.pop(key)], reason)
 
-    def judge(self, scope: Scope, cue: str, limit: int, recalled: list[Record]) -> None:
+    def expire_all(self) -> None:
+        for key in list(self.fading):
+            self._expire(key)
+
+    def sweep(self) -> None:
+        for key in [key for key, state in self.fading.items() if state == "unswept"]:
+            self.remove(key, "had expired before sweep_expired()")
+
+    def _expire(self, key: Identity) -> None:
+        if self._sweeps:
+            self.fading[key] = "unswept"
+        else:
+            self.remove(key, "has expired")
+
+    @property
+    def may_miss(self) -> bool:
+        return self._excuses_misses and may_miss(self._traits, len(self._ever_published))
+
+    def matches(self, scope: Scope, cue: str, where: Condition | None = None) -> dict[Identity, Record]:
+        """The records whose text is the cue, and that a recall with room for all must return."""
+        return {
+            key: record
+            for key, record in self.published.items()
+            if record["text"] == cue and key not in self.fading and self._sees(scope, record)
+            if where is None or meets(_metadata(record), where)
+        }
+
+    def judge(
+        self, scope: Scope, cue: str, limit: int, recalled: list[Record], where: Condition | None = None
+    ) -> None:
         """Raises `WrongAnswer` unless the contract allows this answer."""
         seen = self._judge_records(scope, recalled)
+        for record in recalled if where else ():
+            metadata = _metadata(self.published[identity_of(record)])
+            expect_that(
+                where and meets(metadata, where) is not False,
+                about=f"the metadata of the recalled record {record['record_id']!r}",
+                expected="to meet the condition",
+                actual=metadata,
+            )
         expect_that(
             len(recalled) <= limit,
             about="the number of records recalled",
@@ -58,18 +108,15 @@ class Contents:
         )
         if self._traits.trims == "whitespace" and cue != cue.strip():
             return  # the store searched for another text
-        is_excused = self._excuses_misses and may_miss(self._traits, len(self._ever_published))
-        is_findable = not is_excused and (self._traits.search != "keywords" or has_keyword(cue))
-        missing = [
-            record
-            for key, record in self.published.items()
-            if record["text"] == cue and key not in seen and is_findable and self._sees(scope, record)
-        ]
-        _judge_matches(cue, limit, recalled, missing, ranked=self._traits.ranked)
+        is_findable = not self.may_miss and (self._traits.search != "keywords" or has_keyword(cue))
+        matches = self.matches(scope, cue, where) if is_findable else {}
+        missing = [record for key, record in matches.items() if key not in seen]
+        room = limit - sum(key not in seen for key in self.fading)  # one that is on its way out may take some
+        _judge_matches(cue, room, recalled, missing, ranked=self._traits.ranked)
 
     def judge_listing(self, scope: Scope, listed: list[Record]) -> None:
         """Raises `WrongAnswer` unless these are all the records that the scope sees."""
-        seen = self._judge_records(scope, listed)
+        seen = self._judge_records(scope, listed) | self.fading.keys()
         missing = [
             each for key, each in self.published.items() if key not in seen and self._sees(scope, each)
         ]
@@ -87,34 +134,33 @@ class Contents:
     def _judge_records(self, scope: Scope, records: list[Record]) -> set[Identity]:
         seen = set()
         for record in records:
-            self._judge_record(scope, record)
-            if identity_of(record) in seen:
+            key = identity_of(record)
+            self._judge_record(scope, key, record)
+            if key in seen:
                 raise WrongAnswer("a record that was recalled twice", Described("each record once"), record)
-            seen.add(identity_of(record))
+            seen.add(key)
         return seen
 
-    def _judge_record(self, scope: Scope, record: Record) -> None:
-        held = self.published.get(identity_of(record))
-        if held is None or not self._is_same(record, held):
-            for withheld, reason in reversed(self._withheld.get(identity_of(record), [])):
-                if self._is_same(record, withheld):
+    def _judge_record(self, scope: Scope, key: Identity, record: Record) -> None:
+        held = self.published.get(key)
+        is_held = held is not None and is_same(record, held, self._traits)
+        if not is_held:
+            for withheld, reason in reversed(self._withheld.get(key, [])):
+                if is_same(record, withheld, self._traits):
                     raise WrongAnswer(f"a record that {reason}", Described("not to be recalled"), record)
             held = held or self._likely_original(record)
         if held is None:
             raise WrongAnswer("a recalled record", Described("one that was written and flushed"), record)
-        expect_that(
-            self._sees(scope, held),
-            about=f"the scope at which the recalled record {held['record_id']!r} was written",
-            expected=f"one that {scope!r} sees: {WHAT_IS_SEEN[self._traits.visibility]}",
-            actual=held["scope"],
-        )
-        if not self._is_same(record, held):
-            raise WrongAnswer("a recalled record, beside the one written", held, record)
-
-    def _is_same(self, one: Record, other: Record) -> bool:
-        if reserved := self._traits.reserved:
-            return _is_same(_without_keys(one, reserved), _without_keys(other, reserved))
-        return _is_same(one, other)
+        if not self._sees(scope, held):
+            raise WrongAnswer(
+                f"the scope at which the recalled record {held['record_id']!r} was written",
+                Described(f"one that {scope!r} sees: {WHAT_IS_SEEN[self._traits.visibility]}"),
+                held["scope"],
+            )
+        if not is_held:
+            raise WrongAnswer(
+                "a recalled record, beside the one written", as_held(held, self._traits), record
+            )
 
     def _likely_original(self, record: Record) -> Record | None:
         """For a record whose scope or id came back changed."""
@@ -127,24 +173,13 @@ class Contents:
         )
 
 
-def _is_same(one: Record, other: Record) -> bool:
-    close = abs(one["salience"] - other["salience"]) <= _SALIENCE_TOLERANCE
-    is_equal = close and {**one, "salience": other["salience"]} == other
-    return is_equal and _has_same_booleans(one.get("metadata"), other.get("metadata"))
+def short_ttl(record: Any) -> int | None:
+    ttl: int | None = record.get("ttl")
+    return ttl if ttl is not None and ttl <= SHORT_TTL else None
 
 
-def _without_keys(record: Any, keys: tuple[str, ...]) -> Any:
-    metadata = record.get("metadata") or {}
-    return {**record, "metadata": {key: value for key, value in metadata.items() if key not in keys}}
-
-
-def _has_same_booleans(one: Any, other: Any) -> bool:
-    """For values that Python calls equal, as it does 1 and true."""
-    if isinstance(one, dict):
-        return all(_has_same_booleans(value, other[key]) for key, value in one.items())
-    if isinstance(one, list):
-        return all(map(_has_same_booleans, one, other))
-    return isinstance(one, bool) == isinstance(other, bool)
+def _metadata(record: Any) -> dict[str, Any]:
+    return record.get("metadata") or {}
 
 
 def _judge_matches(

@@ -1,14 +1,46 @@
-"""Cases are written once, for any store. Here their scopes and ids become ones that this store takes."""
+"""Cases are written once, for any store. Here their values become ones that this store takes."""
 
 from collections.abc import Iterator, Sequence
-from itertools import count
+from itertools import chain, count
+from typing import Any
 
-from memconform_suite.answers import Scope
-from memconform_suite.store_model.contents import Identity, identity
+from memconform_suite.answers import Record, Scope, as_held
+from memconform_suite.store_model.conditions import LIST_KEY, SCALAR_KEYS
+from memconform_suite.store_model.contents import SHORT_TTL, Identity, identity
+from memconform_suite.store_model.latitude import has_long_integer
 from memconform_suite.store_model.visibility import sees
 from memconform_suite.traits import Traits
 
 _Levels = tuple[tuple[str, ...], ...]
+
+
+_THREE_DAYS = 3 * 24 * 3600  # further from now than a clock in days may be off
+
+
+def with_kept_fields(record: Record, traits: Traits, *, long_integers: bool) -> Record:
+    """The record with the fields, the metadata and the expiry that the store can be asked to keep."""
+    given: Any = record
+    fitted = as_held(record, traits)
+    metadata = {
+        key: value
+        for key, value in (given.get("metadata") or {}).items()
+        if traits.metadata or (traits.filters and _is_filtered_by(key, value, traits))
+        if long_integers or not has_long_integer(value)
+    }
+    fitted.pop("metadata", None)
+    if metadata:
+        fitted["metadata"] = metadata
+    if (ttl := given.get("ttl")) is not None and traits.expires != "never":
+        in_days = min(ttl, -_THREE_DAYS) if ttl <= SHORT_TTL else max(ttl, _THREE_DAYS)
+        fitted["ttl"] = in_days if traits.expires == "days" else ttl
+    kept: Record = fitted
+    return kept
+
+
+def _is_filtered_by(key: str, value: Any, traits: Traits) -> bool:
+    if key == LIST_KEY:
+        return "contains" in traits.filters and bool(value)
+    return key in SCALAR_KEYS and isinstance(value, str | int | float)
 
 
 def _spellings(name: str) -> Iterator[str]:
@@ -101,13 +133,15 @@ class Ids:
         self._held_as: dict[Identity, str] = {}
         self._newest: dict[str, str] = {}  # in whichever scope
         self._taken: set[Identity] = set()
+        self._spellings: dict[Identity, Iterator[str]] = {}  # so that a long churn does not start each again
 
     def for_writing(self, scope: Scope, record_id: str) -> str:
         if self._traits.ids == "minted":
             return record_id
         if self._rewrites and identity(scope, record_id) in self._held_as:
             return self._held_as[identity(scope, record_id)]
-        free = next(id for id in _spellings(record_id) if self._key(scope, id) not in self._taken)
+        later = self._spellings.setdefault(self._key(scope, record_id), _spellings(record_id))
+        free = next(id for id in chain([record_id], later) if self._key(scope, id) not in self._taken)
         self.note(scope, record_id, held_as=free)
         return free
 

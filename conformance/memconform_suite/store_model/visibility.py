@@ -9,7 +9,7 @@ from typing import Final, get_args
 
 from memconform_suite.contract import Visibility
 
-__all__ = ["VISIBILITIES", "WHAT_IS_SEEN", "Visibility", "sees"]
+__all__ = ["VISIBILITIES", "WHAT_IS_SEEN", "Visibility", "is_at_or_under", "sees"]
 
 VISIBILITIES: Final[tuple[Visibility, ...]] = get_args(Visibility)
 WHAT_IS_SEEN: Final[dict[Visibility, str]] = {
@@ -31,6 +31,11 @@ def sees(visibility: Visibility, query: Sequence[object], stored_at: Sequence[ob
             return all(level in stored_at for level in query)
         case "exact":
             return tuple(query) == tuple(stored_at)
+
+
+def is_at_or_under(visibility: Visibility, scope: Sequence[object], stored_at: Sequence[object]) -> bool:
+    """Whether forgetting the scope must remove a record."""
+    return sees("descendants" if visibility == "ancestors" else visibility, scope, stored_at)
 
 
 def _leads(first: Sequence[object], second: Sequence[object]) -> bool:

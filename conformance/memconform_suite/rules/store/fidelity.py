@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hypothesis import strategies as st
 
-from memconform_suite.answers import Record, Scope
+from memconform_suite.answers import Scope
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE, STRICT
@@ -29,11 +29,12 @@ from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL, long_t
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.fitting import Scopes
+from memconform_suite.store_model.history import WrittenRecord
 from memconform_suite.store_model.latitude import MAX_ID, MAX_TEXT, is_plain
 
 
 class Written(Case, frozen=True):
-    records: list[Record]
+    records: list[WrittenRecord]
 
 
 def _ordinary() -> Iterator[Written]:
@@ -118,7 +119,7 @@ def _drawn_values(values: st.SearchStrategy[str]) -> Drawn:
     return Drawn(st.lists(values, min_size=1, max_size=3, unique=True).map(Values), examples=40)
 
 
-def _check_beside_another(adapter: Adapter, odd_records: list[Record]) -> None:
+def _check_beside_another(adapter: Adapter, odd_records: list[WrittenRecord]) -> None:
     store = CheckedStore(adapter, excuses_misses=False)
     store.publish([record("bystander", ANN, OTHER_TEXT)])
     for each in odd_records:

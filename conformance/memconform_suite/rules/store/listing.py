@@ -16,17 +16,18 @@ from memconform_suite.generators.records import (
     phrase,
     record,
 )
-from memconform_suite.generators.store_histories import histories
 from memconform_suite.generators.store_scopes import (
     TwoScopes,
     confusable_pairs,
     pattern_pairs,
     unrelated_pairs,
 )
-from memconform_suite.rule import Drawn, Enumerated, rule
+from memconform_suite.rule import Enumerated, rule
+from memconform_suite.rules.store.swarms import PLAIN, drawn
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.history import History
 from memconform_suite.store_model.latitude import is_plain
+from memconform_suite.store_model.playing import play
 
 
 def _pairs() -> Iterator[TwoScopes]:
@@ -83,10 +84,10 @@ def listing_is_complete(adapter: Adapter, case: Shelf) -> None:
         store.check_listing(scope)
 
 
-@rule("store.listing-up-to-date", level=STRICT, cases=[Drawn(histories(), 40)], promises=["records"], since=2)
+@rule("store.listing-up-to-date", level=STRICT, cases=[drawn(PLAIN, 40)], promises=["records"], since=2)
 def listing_is_up_to_date(adapter: Adapter, history: History) -> None:
     """Through any run of operations, `records` lists all records but the replaced, deleted and discarded.
 
     Usual cause: listing from a cache, or from a table that keeps old versions and tombstones.
     """
-    CheckedStore(adapter, lists=True).play(history)
+    play(CheckedStore(adapter, lists=True), history)

@@ -1,6 +1,6 @@
 """What a recall returns of the records that it may see, and in what order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import product
 
 from hypothesis import strategies as st
@@ -9,7 +9,7 @@ from memconform_suite.answers import Record, Scope
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import CORE
-from memconform_suite.expect import expect
+from memconform_suite.expect import expect_that
 from memconform_suite.generators.records import (
     ACME,
     ANN,
@@ -21,18 +21,18 @@ from memconform_suite.generators.records import (
     TEXT,
     WORDS,
     Counted,
-    copies,
     distinct,
     partial_matches,
     prose,
     record,
 )
 from memconform_suite.rule import Drawn, Enumerated, rule
-from memconform_suite.rules.store.approximate import check_most_are_found, check_some_are_left
+from memconform_suite.rules.store.crowding import check_not_crowded_out
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.latitude import MAX_TEXT, may_miss
 
 _PARTIAL = next(partial_matches(TEXT))
+_PROBES, _LEAST_FOUND, _PROBE_LIMIT = 20, 16, 10
 
 
 class Copies(Counted, frozen=True):
@@ -90,13 +90,26 @@ def match_is_found_among_many(adapter: Adapter, case: Haystack) -> None:
     for start in range(0, case.count, COUNTS[-1]):
         store.publish(records[start : start + COUNTS[-1]])
     if may_miss(adapter.traits, case.count):
-        check_most_are_found(store, records, ranked=ranked)
+        _check_most_are_found(store, records, ranked=ranked)
     for place in sorted({0, 1, case.count // 3, case.count // 2, case.count - 2, case.count - 1}):
         cue = records[place]["text"]
         # Without ranking, only a limit with room for every record shows that a match was missed.
         store.check_recall(ANN, cue, sum(each["text"] == cue for each in records) if ranked else None)
     store.publish([record("last", store.scopes.seen_from(ANN, ACME, ANNS_SESSION), " ".join(WORDS[1:4]))])
     store.check_recall(ANN, " ".join(WORDS[1:4]), 3 if ranked else None)
+
+
+def _check_most_are_found(store: CheckedStore, records: Sequence[Record], *, ranked: bool) -> None:
+    """What an approximate index is held to where it may miss any one record."""
+    cues = [records[number * (len(records) - 1) // (_PROBES - 1)]["text"] for number in range(_PROBES)]
+    limit = _PROBE_LIMIT if ranked else None
+    found = sum(any(each["text"] == cue for each in store.check_recall(ANN, cue, limit)) for cue in cues)
+    expect_that(
+        found >= _LEAST_FOUND,
+        about=f"the number of exact matches found, of {_PROBES} spread over {len(records)} records",
+        expected=f"at least {_LEAST_FOUND}, even with an approximate index",
+        actual=found,
+    )
 
 
 class Limited(Case, frozen=True):
@@ -153,20 +166,7 @@ def limit_applies_after_the_filter(adapter: Adapter, case: Crowd) -> None:
     store = CheckedStore(adapter)
     visible_at = store.scopes.seen_from(ANN, case.visible_at, ANNS_SESSION)
     hidden_at = store.scopes.hidden_from(ANN, case.hidden_at, ACME, BOB)
-    if may_miss(adapter.traits, 2 * case.count + 2):
-        check_some_are_left(store, case.count, visible_at, hidden_at)
-        return
-    # The visible record is in the middle by age, id and salience, so no way of breaking ties saves it.
-    store.publish(copies(case.count, hidden_at, name="a", salience=0.9))
-    store.publish([record("m1", visible_at), record("m2", visible_at, _PARTIAL)])
-    store.publish(copies(case.count, hidden_at, name="z", salience=0.1))
-    store.check_recall(ANN, TEXT, limit=1)
-    # A store need not return the weaker match. If it does with a wide limit, it must with room for two.
-    expect(
-        len(store.check_recall(ANN, TEXT, limit=2)),
-        equals=len(store.check_recall(ANN, TEXT)),
-        about="the number of records at limit 2, beside that at a limit with room for every scope's",
-    )
+    check_not_crowded_out(store, case.count, record(scope=visible_at), record(scope=hidden_at))
 
 
 class Ranking(Case, frozen=True):

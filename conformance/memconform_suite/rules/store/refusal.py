@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from contextlib import suppress
 
-from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import STRICT
@@ -13,12 +12,13 @@ from memconform_suite.generators.records import ACME, ANN, OAK, OTHER_TEXT, TEXT
 from memconform_suite.generators.store_values import refusable_groups
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.history import WrittenRecord
 
 
 class Risky(Case, frozen=True):
     """Each of `odd` is written in a batch of its own, behind `before` ordinary records."""
 
-    odd: list[Record]
+    odd: list[WrittenRecord]
     before: int = 1
 
 

@@ -2,15 +2,15 @@
 
 from collections.abc import Iterator
 
-from memconform_suite.answers import Record
 from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case
 from memconform_suite.contract import STRICT
-from memconform_suite.generators.records import ACME, ANN, ANNS_SESSION, BOB, LAYERS, phrase, record
+from memconform_suite.generators.records import ACME, ANN, ANNS_SESSION, BOB, LAYERS, phrase, publish, record
 from memconform_suite.races.handover import upgrading
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.store_model.checked import CheckedStore
-from memconform_suite.store_model.history import Delete, Flush, History, Operation, Reopen, Write
+from memconform_suite.store_model.history import Delete, History, Operation, Reopen, WrittenRecord
+from memconform_suite.store_model.playing import play
 
 # Names that two releases tend to escape, fold or normalise differently.
 _ODD_NAMES = ("MiXed", "a/b", "a.b", "ann@Example.com", "caf\u00e9", "cafe\u0301", "記憶", "007")
@@ -25,25 +25,21 @@ class Upgrade(Case):
         yield from (Upgrade(less, self.by_new) for less in self.by_old.smaller())
 
 
-def _publish(*records: Record) -> list[Operation]:
-    return [Write(list(records)), Flush()]
-
-
-def _reworded(old: Record, number: int) -> Record:
+def _reworded(old: WrittenRecord, number: int) -> WrittenRecord:
     return {**old, "text": phrase(number)}
 
 
-def _upgrade(changed: list[Record], others: list[Record]) -> Upgrade:
+def _upgrade(changed: list[WrittenRecord], others: list[WrittenRecord]) -> Upgrade:
     """Each version replaces and deletes records. The new one also adds some, whose counters start again."""
     gone, rewritten = record("gone", ANN, phrase(100)), record("rewritten", ANN, phrase(101))
-    by_old = [
-        *_publish(*changed, *others, gone, rewritten),
-        *_publish(_reworded(rewritten, 102)),
+    by_old: list[Operation] = [
+        publish(*changed, *others, gone, rewritten),
+        publish(_reworded(rewritten, 102)),
         Delete(ANN, ["gone"]),
     ]
-    by_new = [
-        *_publish(record("new", ANN, phrase(103)), record("new", BOB, phrase(104))),
-        *_publish(*(_reworded(each, 200 + at) for at, each in enumerate(changed[::2]))),
+    by_new: list[Operation] = [
+        publish(record("new", ANN, phrase(103)), record("new", BOB, phrase(104))),
+        publish(*(_reworded(each, 200 + at) for at, each in enumerate(changed[::2]))),
         *(Delete(each["scope"], [each["record_id"]]) for each in changed[1::2]),
     ]
     return Upgrade(History(by_old), History(by_new))
@@ -76,6 +72,6 @@ def the_new_version_takes_over_the_store(adapter: Adapter, case: Upgrade) -> Non
     """
     with upgrading(adapter, "store"):
         store = CheckedStore(adapter)
-        store.play(case.by_old)
+        play(store, case.by_old)
         for history in (History([Reopen()]), case.by_new, History([Reopen()])):
-            store.play(history)
+            play(store, history)

@@ -1,0 +1,313 @@
+"""The state machine that writes a store's histories, in the manner of swarm testing.
+
+Each history draws its own values, sizes and mix of operations, and leaves the others out. With all of them in
+each history, deletes would keep the store small and reopening would keep its caches empty. The machine only
+remembers roughly what the store holds, so that its steps meet each other's records. The model judges.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache, partial
+from random import Random
+from typing import Any, Literal, get_args
+
+from hypothesis import strategies as st
+
+from memconform_suite.answers import Scope
+from memconform_suite.generators import store_alphabets as alphabets
+from memconform_suite.generators.races import plans
+from memconform_suite.generators.records import LAYERS
+from memconform_suite.generators.store_filters import Labels
+from memconform_suite.store_model import history as ops
+from memconform_suite.store_model.contents import Identity, identity_of
+from memconform_suite.store_model.history import History, Operation, WrittenRecord
+from memconform_suite.store_model.latitude import MAX_ID
+
+Change = Literal[
+    "add", "rewrite", "revive", "delete", "stage", "settle", "discard", "reopen", "forget", "expire"
+]
+Reading = Literal["recall", "list", "filter", "page"]
+
+BASIC_CHANGES: tuple[Change, ...] = (
+    "add",
+    "rewrite",
+    "revive",
+    "delete",
+    "stage",
+    "settle",
+    "discard",
+    "reopen",
+)
+
+HOUR, DAY = 3600, 24 * 3600
+# Some are past what 32 bits hold as milliseconds, and as a time.
+LONG_TTLS = (600, HOUR, 40 * DAY, 20 * 365 * DAY)
+PAST_TTLS = (-10, -HOUR, -400 * DAY)
+
+# A chunk or a page goes wrong when it is exactly full, or has one more.
+_ROUND_SIZES = (50, 64, 100, 100, 128, 200, 250, 256, 500, 512, 1000, 1024)
+_WEIGHTS: dict[Change, float] = {"add": 2, "reopen": 0.4, "forget": 0.3, "expire": 0.5}
+_LONG = 100  # steps
+_FIELDS = ("text", "layer", "salience", "origin", "metadata", "ttl")
+
+
+@dataclass(frozen=True)
+class Swarm:
+    """What the histories of one kind may hold."""
+
+    steps: tuple[int, ...] = (3, 8, 16)
+    changes: tuple[Change, ...] = get_args(Change)
+    readings: tuple[Reading, ...] = get_args(Reading)
+    always: tuple[Change | Reading, ...] = ()
+    bulk: int = 0  # about how many records go in large batches
+    is_plain: bool = False  # in its names, texts and fields
+    texts: tuple[Callable[[Random], alphabets.Family], ...] = alphabets.ANY_TEXTS
+
+    @property
+    def is_large(self) -> bool:
+        """Few such histories are drawn, so each leaves less out."""
+        return self.bulk > 0 or min(self.steps) >= _LONG
+
+    def histories(self) -> st.SearchStrategy[History]:
+        return plans(lambda chance: _Machine(chance, self).history())
+
+
+class _Values:
+    """Makes the records of one history."""
+
+    def __init__(self, chance: Random, swarm: Swarm) -> None:
+        self._chance, self._is_plain = chance, swarm.is_plain
+        self.scopes = (alphabets.plain_scopes if swarm.is_plain else alphabets.any_scopes)(chance)
+        mixed = partial(alphabets.mixed, chance, counts=(2, 3, 4) if swarm.is_large else (1, 1, 2, 3))
+        self._text = cache(mixed(alphabets.PLAIN_TEXTS if swarm.is_plain else swarm.texts))
+        self.name = cache(mixed(alphabets.PLAIN_NAMES if swarm.is_plain else alphabets.NAMES))
+        self._texts = chance.choice((8, 40, 3000, 3000) if swarm.is_large else (2, 3, 8, 40, 3000))
+        self.labels = Labels.drawn(chance)
+        self._has_labels = "filter" in swarm.always or self._sometimes(0.6)
+        self._has_json, self._has_ttls = self._sometimes(0.4), self._sometimes(0.4)
+        self._varies_fields = chance.random() < 0.7
+
+    def _sometimes(self, share: float) -> bool:
+        return not self._is_plain and self._chance.random() < share
+
+    def record(self, scope: Scope, number: int) -> WrittenRecord:
+        record: Any = {"record_id": self.name(number), "scope": scope}
+        made: WrittenRecord = record | {field: self.value(field) for field in _FIELDS}
+        return made
+
+    def value(self, field: str) -> Any:
+        chance = self._chance
+        match field:
+            case "text":
+                return self._text(chance.randrange(self._texts))
+            case "layer":
+                return chance.choice(LAYERS) if self._varies_fields else LAYERS[0]
+            case "salience":
+                return chance.choice((0.5, 0.0, 1.0, 1e-7, chance.random())) if self._varies_fields else 0.5
+            case "origin":
+                origin = chance.choice(("", "import", self.name(chance.randrange(4))))
+                return origin if self._varies_fields and len(origin.encode()) <= MAX_ID else ""
+            case "ttl":
+                return chance.choice((None, *LONG_TTLS)) if self._has_ttls else None
+        if chance.random() < 0.1:
+            return {}
+        metadata = self.labels.metadata() if self._has_labels else {}
+        for _ in range(chance.randint(0, 2) * self._has_json):
+            metadata[self.name(chance.randrange(4))] = alphabets.any_json(chance, self._text, self.name)
+        return metadata
+
+
+class _Machine:
+    def __init__(self, chance: Random, swarm: Swarm) -> None:
+        self._chance, self._swarm, self._values = chance, swarm, _Values(chance, swarm)
+        self._operations: list[Operation] = []
+        self._live: dict[Identity, WrittenRecord] = {}
+        self._gone: list[WrittenRecord] = []
+        self._asked: list[Operation] = []
+        self._numbers = Counter[int]()
+        self._bulk, self._first_number = swarm.bulk, 0
+        self._sizes = chance.choice(((1,), (1, 1, 2, 3), (1, 2, 5, 12)))
+        self._numbering = chance.choice(("in each scope", "in each scope", "overall", "few", "some"))
+        self._batch_has_one_scope = chance.random() < 0.4
+        self._readings = self._some_of(swarm.readings) or [*swarm.readings[:1]]
+
+    def history(self) -> History:
+        """In phases, each with its own mix. Later ones mostly leave the records of earlier ones alone."""
+        chance, steps = self._chance, self._chance.choice(self._swarm.steps)
+        phases = chance.choice((1, 2, 3) if steps < _LONG else (2, 3))
+        for phase in range(phases):
+            is_long = phase == phases - 1
+            self._phase(steps if is_long else min(steps, 20), keeps_to_its_own=chance.random() < 0.7)
+            if not is_long and self._readings and chance.random() < 0.3:
+                self._operations.append(ops.Look())
+        if "reopen" in self._swarm.changes and chance.random() < 0.5:
+            self._operations.append(ops.Reopen())
+        if "list" in self._swarm.readings:
+            self._operations += map(ops.Listing, self._values.scopes[:6])
+        return History(
+            self._operations, look_after_each=steps < 5 and not self._swarm.bulk and chance.random() < 0.4
+        )
+
+    def _phase(self, steps: int, *, keeps_to_its_own: bool) -> None:
+        chance = self._chance
+        if keeps_to_its_own and len(self._live) < 100:
+            self._live, self._gone, self._first_number = {}, [], self._first_number + 40
+        changes: list[Change] = self._some_of(self._swarm.changes) or ["add"]
+        weights = [_WEIGHTS.get(change, 1) * chance.choice((0.3, 1, 1, 3)) for change in changes]
+        if steps >= _LONG:  # long enough between reopenings for a log or a cache to fill
+            weights = [
+                weight / 8 if change == "reopen" else weight
+                for change, weight in zip(changes, weights, strict=True)
+            ]
+        watched = chance.choice((0, 0.3, 1) if steps < _LONG else (0.05, 0.2)) if self._readings else 0
+        for change in chance.choices(changes, weights, k=steps):
+            self._step(change if self._live else "add", is_watched=chance.random() < watched)
+            if self._readings and chance.random() < min(0.3, 10 / steps):
+                self._read_anything()
+
+    def _some_of(self, choices: tuple[Any, ...]) -> list[Any]:
+        share = 0.75 if self._swarm.is_large else 0.6
+        return [each for each in choices if each in self._swarm.always or self._chance.random() < share]
+
+    def _step(self, change: Change, *, is_watched: bool) -> None:
+        """A watched step has the same reads before and after it, so that a stale cache shows."""
+        operations, touched = self._change(change)
+        reads = [self._read(each) for each in touched[:1] + touched[1:][-1:]] if is_watched else []
+        self._operations += [*reads * (self._chance.random() < 0.7), *operations, *reads]
+
+    def _change(self, change: Change) -> tuple[list[Operation], list[WrittenRecord]]:
+        """The operations, and records that they bear on."""
+        chance = self._chance
+        match change:
+            case "add":
+                return self._publish(self._new(self._size()))
+            case "rewrite":
+                old = self._some_live()
+                operations, new = self._publish(self._rewritten(old))
+                return operations, [old[0], new[-1]]
+            case "revive" if self._gone:
+                gone = self._gone[-self._size() :] if chance.random() < 0.5 else [chance.choice(self._gone)]
+                return self._publish(chance.choice((list, self._rewritten))(gone))
+            case "stage" | "discard":
+                records = (
+                    self._new(self._size()) if chance.random() < 0.5 else self._rewritten(self._some_live())
+                )
+                self._gone += records[:3]
+                is_at_once = change == "discard" and chance.random() < 0.7
+                return [ops.Write(records), *[ops.Discard()] * is_at_once], records
+            case "settle":
+                settle = (
+                    ops.Discard if "discard" in self._swarm.changes and chance.random() < 0.3 else ops.Flush
+                )
+                return [settle(chance.choice((0, 0, 1, 2, 3, chance.randrange(999))))], self._gone[-1:]
+            case "delete":
+                return self._delete()
+            case "forget":
+                return self._forget()
+            case "expire":
+                ttl = chance.choice(PAST_TTLS)
+                expired: list[WrittenRecord] = [
+                    {**each, "ttl": ttl} for each in self._rewritten(self._some_live())
+                ]
+                self._remove(expired)
+                return [ops.Publish(expired), *[ops.Sweep()] * chance.randint(0, 1)], expired
+            case "reopen":
+                return [ops.Reopen()] * chance.choice((1, 1, 1, 2)), self._some_live(1)
+        return [], []
+
+    def _size(self) -> int:
+        chance = self._chance
+        if self._bulk > 0 and (len(self._live) < 50 or chance.random() < 0.3):
+            fitting = [size for size in _ROUND_SIZES if size <= max(self._bulk, 64)]
+            size = chance.choice(fitting[-4:] if len(self._live) < 50 else fitting) + chance.choice(
+                (0, 0, 1, 1, 7)
+            )
+            self._bulk -= size
+            return size
+        return chance.choice(self._sizes)
+
+    def _new(self, size: int) -> list[WrittenRecord]:
+        chance, scopes = self._chance, self._values.scopes
+        places = chance.choices(range(len(scopes)), k=1 if self._batch_has_one_scope else size)
+        return [self._values.record(scopes[at], self._number(at, size)) for at in (places * size)[:size]]
+
+    def _number(self, scope: int, size: int) -> int:
+        if self._numbering in ("few", "some"):  # so a batch may hold two versions of a record
+            return self._first_number + self._chance.randrange(
+                max(size, 3 if self._numbering == "few" else 30)
+            )
+        counter = scope if self._numbering == "in each scope" else -1
+        self._numbers[counter] += 1
+        return self._numbers[counter]
+
+    def _some_live(self, size: int | None = None) -> list[WrittenRecord]:
+        """The oldest, the newest, or any."""
+        live, size = list(self._live.values()), size or self._size()
+        return self._chance.choice(
+            (live[:size], live[-size:], self._chance.sample(live, min(size, len(live))))
+        )
+
+    def _rewritten(self, records: list[WrittenRecord]) -> list[WrittenRecord]:
+        fields = self._chance.choice((_FIELDS, ("text",), ("text",), (), (self._chance.choice(_FIELDS),)))
+        changed: list[Any] = [
+            {**each, **{field: self._values.value(field) for field in fields}} for each in records
+        ]
+        return changed
+
+    def _publish(self, records: list[WrittenRecord]) -> tuple[list[Operation], list[WrittenRecord]]:
+        self._live |= {identity_of(each): each for each in records}
+        return [ops.Publish(records)], records
+
+    def _remove(self, records: list[WrittenRecord]) -> None:
+        self._gone += [held for each in records if (held := self._live.pop(identity_of(each), None))]
+
+    def _delete(self) -> tuple[list[Operation], list[WrittenRecord]]:
+        chance, scope = self._chance, self._some_live(1)[0]["scope"]
+        own = [each for each in self._live.values() if each["scope"] == scope]
+        size = chance.choice((self._size(), self._size(), self._size(), len(own)))
+        doomed = chance.choice((own[:size], own[-size:], chance.sample(own, min(size, len(own)))))
+        ids = [each["record_id"] for each in doomed]
+        if chance.random() < 0.2:  # one that is not there, or not any more
+            ids.insert(chance.randint(0, len(ids)), self._values.name(chance.randrange(40)))
+        if chance.random() < 0.1:
+            scope = chance.choice(self._values.scopes)
+        self._remove([each for each in doomed if each["scope"] == scope])
+        return [ops.Delete(scope, list(dict.fromkeys(ids)))], doomed
+
+    def _forget(self) -> tuple[list[Operation], list[WrittenRecord]]:
+        [record], bystander = self._some_live(1), self._some_live(1)
+        scope = record["scope"][: self._chance.choice((None, None, -1))] or record["scope"]
+        self._remove([each for each in self._live.values() if each["scope"][: len(scope)] == scope])
+        return [ops.Forget(scope)], [record, *bystander]
+
+    def _read_anything(self) -> None:
+        chance = self._chance
+        if self._asked and chance.random() < 0.4:
+            self._operations.append(chance.choice(self._asked))
+        elif known := (self._gone if chance.random() < 0.3 else list(self._live.values())):
+            self._operations.append(self._read(chance.choice(known)))
+
+    def _read(self, record: WrittenRecord) -> Operation:
+        chance, search = self._chance, self._search(record)
+        limit = chance.choice((None, None, None, 1, 2, 3, 10))
+        read: Operation = ops.Recall(search.scope, search.cue, limit)
+        is_dear = len(self._live) > 100 and chance.random() < 0.6  # to read all that a scope holds
+        match "recall" if is_dear and "recall" in self._readings else chance.choice(self._readings):
+            case "list":
+                read = ops.Listing(search.scope)
+            case "filter":
+                read = ops.Recall(search.scope, search.cue, limit, self._values.labels.condition())
+            case "page":
+                searches = [search, self._search(record)][: chance.choice((1, 1, 2))]
+                read = ops.Paging(searches, chance.choice((1, 2, 3, 10, 50)) + len(self._live) // 10)
+        self._asked.append(read)
+        return read
+
+    def _search(self, record: WrittenRecord) -> ops.Search:
+        """From the record's scope, from one above or below it, or from any; by its text, or a part of it."""
+        chance, own, words = self._chance, record["scope"], record["text"].split()
+        related = [each for each in self._values.scopes if each[: len(own)] == own[: len(each)]]
+        scope = chance.choice((own, own, chance.choice(related), chance.choice(self._values.scopes)))
+        is_part = len(words) > 1 and chance.random() < 0.15
+        return ops.Search(scope, chance.choice(words) if is_part else record["text"])

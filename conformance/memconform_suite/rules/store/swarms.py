@@ -1,0 +1,17 @@
+"""The state machine as a source of a rule's cases."""
+
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from memconform_suite.generators.store_swarm import BASIC_CHANGES, Swarm
+from memconform_suite.rule import Drawn
+from memconform_suite.store_model.history import Operation
+
+# Short, with ordinary values and the operations that every store may have.
+PLAIN = Swarm(changes=BASIC_CHANGES, readings=("recall",), is_plain=True)
+
+
+def drawn(swarm: Swarm, examples: int, then: Sequence[Operation] = ()) -> Drawn:
+    ended = swarm.histories().map(lambda each: replace(each, operations=[*each.operations, *then]))
+    return Drawn(ended, examples, shrinks=False)
