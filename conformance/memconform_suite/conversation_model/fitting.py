@@ -38,7 +38,7 @@ class Fitting:
         """The part of a message, sent or served, that must come back."""
         if self._traits.messages == "any":
             return message
-        part = {key: message[key] for key in ("role", "content") if key in message}
+        part: Message = {key: message[key] for key in ("role", "content") if key in message}
         if self._traits.messages == "chat" and message.get("metadata") not in (None, {}):
             part["metadata"] = message["metadata"]
         return part

@@ -53,7 +53,7 @@ def _json() -> Iterator[list[Step]]:
         [said("tea", value=value) for value in (*SCALARS, *CONTAINERS)],
         [{"value": value} for value in SCALARS] + [nested(MAX_NESTING - 1), nested(MAX_NESTING)],
         [{"role": "user", "content": value} for value in (*SCALARS, *CONTAINERS)],
-        [said("tea") | {key: value} for key in STORE_KEYS for value in ("mine", 1, True, [{}])],
+        [said("tea") | {key: value} for key in STORE_KEYS for value in ("mine", 1, True, [{"a": 1}])],
         [{text: [text, {text: text}]} for text in AWKWARD_TEXTS],
     )
     for group in groups:

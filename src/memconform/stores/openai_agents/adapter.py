@@ -25,7 +25,7 @@ class SessionAdapter(ConversationLibraryAdapter):
         self._engine = getattr(stored, "engine", None)
         file = getattr(stored, "db_path", self._engine and self._engine.url.database)
         self.durable = not (file == ":memory:" or is_in_memory(self._engine))
-        self.is_in_workdir = bool(file) and Path(file).is_absolute() and lies_in(workdir, file)
+        self.is_in_workdir = Path(file or "").is_absolute() and lies_in(workdir, file)
         self.traits = {
             "kinds": ["session"] if session_for else [],
             "visibility": "exact",
