@@ -8,11 +8,12 @@ from memconform_suite.contract import CORE, FAMILIES, STRICT, Level, applies_at
 from memconform_suite.rules import find_rule, rules_of
 from scripts.strength import replay
 from tests.conformant import CoreOnly, StrictMirrored, StrictOtherwise
+from tests.conformant.conversation import ChatTable, OneBuffer, SharedLog
 from tests.conformant.store_designs import DESIGNS
 
 ADAPTERS: dict[Level, tuple[type, ...]] = {
     CORE: (CoreOnly,),
-    STRICT: (StrictOtherwise, StrictMirrored, ReferenceAdapter, *DESIGNS),
+    STRICT: (StrictOtherwise, StrictMirrored, ReferenceAdapter, *DESIGNS, SharedLog, ChatTable, OneBuffer),
 }
 NAMES = [factory.__name__ for factories in ADAPTERS.values() for factory in factories]
 

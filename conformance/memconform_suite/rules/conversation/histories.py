@@ -20,8 +20,8 @@ from memconform_suite.rules.conversation.declaring import conversation_rule, pla
     "conversation.any-history",
     level=CORE,
     cases=[
-        Drawn(plans(partial(any_history, is_strict=False)), 15),
-        Drawn(plans(partial(any_history, is_strict=True)), 45, STRICT),
+        Drawn(plans(partial(any_history, is_strict=False)), 15, shrinks=False),
+        Drawn(plans(partial(any_history, is_strict=True)), 45, STRICT, shrinks=False),
     ],
     breadth=4,
 )
