@@ -13,6 +13,11 @@ from memconform_suite.contract import METHODS
 HOW = sys.argv[1] if sys.argv[1:] else ""
 
 
+class WithEveryMethod(ReferenceAdapter):
+    def sweep_expired(self):
+        """The reference serves no expired record, so it has nothing to do."""
+
+
 def with_bytes(observation):
     if isinstance(observation, dict) and isinstance(observation.get("raw"), str):
         return observation | {"raw": base64.b64decode(observation["raw"], validate=True)}
@@ -41,7 +46,7 @@ class Server:
         if method == "hello":
             return params[0] | ({"version": 2} if HOW == "newer" else {})
         if method == "open":
-            self.adapter = ReferenceAdapter(Path(params[0]), **params[1])
+            self.adapter = WithEveryMethod(Path(params[0]), **params[1])
             methods = [name for name in METHODS if hasattr(self.adapter, name)]
             return {"methods": methods, "traits": getattr(self.adapter, "traits", None)}
         if method in ("close", "destroy"):
