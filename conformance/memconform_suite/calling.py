@@ -18,6 +18,7 @@ from memconform_suite.expect import Described
 from memconform_suite.failures import RuleFailure, WrongAnswer
 from memconform_suite.traits import Traits
 
+_CALLS_PER_SECOND = 1000
 _ITEMS_PER_CALL = 4  # a call costs about as much as sending this many records
 
 
@@ -66,6 +67,11 @@ class Connection(Protocol):
     def take_printed(self) -> str: ...
 
 
+def work_of(arguments: tuple[Any, ...]) -> float:
+    """What a call costs, roughly. It is not timed, so that all machines try the same cases."""
+    return 1 + sum(len(each) for each in arguments if isinstance(each, list)) / _ITEMS_PER_CALL
+
+
 class TooMuchWork(Exception):
     """Stops a case that is too large for the profile. What was judged until then still counts."""
 
@@ -73,13 +79,16 @@ class TooMuchWork(Exception):
 class Adapter:
     """An adapter during one example. Answers are checked for shape, and every call is logged."""
 
-    def __init__(self, connection: Connection, parent: str = "", most_work: float = math.inf) -> None:
+    def __init__(
+        self, connection: Connection, parent: str = "", most_work: float = math.inf, reopens: bool = True
+    ) -> None:
         """`parent` names a folder to make around the workdir, and to remove with it.
 
-        Work is counted and not timed, so that a slow machine tries the same cases as a fast one.
+        Unless it `reopens`, the instance stays open where a rule would reopen it.
         """
         self._connection, self._parent, self._work_left = connection, parent, most_work
         self._is_open = self._in_routine = False
+        self._reopens = reopens
         self.workdir = Path()
         self.calls: list[Call] = []
 
@@ -106,7 +115,7 @@ class Adapter:
     def attempt(self, method: str, *arguments: Any) -> Any:
         """The answer, or a `Refusal`."""
         if self._work_left < math.inf:
-            self._spend(1 + sum(len(each) for each in arguments if isinstance(each, list)) / _ITEMS_PER_CALL)
+            self._spend(work_of(arguments))
         if method == "write":
             arguments = (as_sent(arguments[0], self.traits),)
         call = Call(method, arguments, is_routine=self._in_routine)
@@ -132,7 +141,7 @@ class Adapter:
 
     @contextmanager
     def routinely(self) -> Iterator[None]:
-        """For reads that follow every step of a history. A failure shows only those of its last step."""
+        """For reads that follow every step of a history. A failure shows only those that it needs."""
         self._in_routine = True
         try:
             yield
@@ -141,8 +150,9 @@ class Adapter:
 
     def reopen(self) -> None:
         """Close the instance and make another in the same folder."""
-        with self.closed():
-            pass
+        if self._reopens:
+            with self.closed():
+                pass
 
     @contextmanager
     def closed(self) -> Iterator[None]:
@@ -155,6 +165,7 @@ class Adapter:
             self._connection.open(self.workdir)
 
     def wait(self, seconds: float) -> None:
+        self._spend(seconds * _CALLS_PER_SECOND)
         self.calls.append(Call("wait", (seconds,)))
         time.sleep(seconds)
 

@@ -1,7 +1,8 @@
 """The pytest plugin. Until it meets a test made by `conformance_tests`, it loads and does nothing."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
 from contextlib import ExitStack
+from functools import partial
 from typing import Any
 
 import pytest
@@ -10,12 +11,15 @@ from memconform.base.errors import InputError
 
 _NOT_PROMISED = "memconform: not promised"
 _NOT_APPLICABLE = "not applicable"
+_RESULT = pytest.StashKey[str]()
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     group = parser.getgroup("memconform")
     group.addoption("--memconform-seed", type=int, metavar="N", help="Draw cases from this seed.")
-    group.addoption("--memconform-profile", metavar="NAME", help="quick, default or thorough.")
+    group.addoption(
+        "--memconform-profile", metavar="NAME", help="How many cases to try: quick, default or thorough."
+    )
     group.addoption(
         "--memconform-in-process",
         action="store_true",
@@ -59,9 +63,30 @@ def memconform_judge(
         pytest.fail(printable(str(run), keep_lines=True), pytrace=False)
 
     def judge(rule_id: str) -> None:
-        request.node.user_properties += [(_NOT_PROMISED, promise) for promise in run.judge(rule_id)]
+        unmade = run.judge(rule_id, partial(request.node.stash.__setitem__, _RESULT))
+        request.node.user_properties += [(_NOT_PROMISED, promise) for promise in unmade]
 
     return judge
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, Any, Any]:
+    report = yield
+    if report.when == "call" and _RESULT in item.stash:
+        report.memconform_result = item.stash[_RESULT]
+    return report
+
+
+def pytest_sessionfinish(session: pytest.Session) -> None:
+    """Pytest prints its failures after this, and has already noted them for JUnit."""
+    terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+    failed = terminal.stats.get("failed", []) if terminal else []
+    if places := [at for at, report in enumerate(failed) if hasattr(report, "memconform_result")]:
+        from memconform_suite.pytest_summary import lead_with_findings
+
+        ordered = lead_with_findings([failed[at] for at in places], verbose=session.config.option.verbose > 0)
+        for at, report in zip(places, ordered, strict=True):
+            failed[at] = report
 
 
 @pytest.hookimpl(tryfirst=True)

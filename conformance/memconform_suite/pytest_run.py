@@ -1,10 +1,15 @@
 """The rules of one `conformance_tests` declaration, as pytest outcomes."""
 
+import json
 import os
+import sys
+from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 
+import msgspec
 import pytest
 
 from memconform.base.errors import InputError
@@ -36,7 +41,13 @@ class PytestRun:
         overrides = {name: value for name, value in given.items() if value is not None}
         self._settings = settings = replace(declaration.settings, **overrides)
         name = _factory_name(declaration, request)
-        spec = AdapterSpec(name, declaration.command, declaration.options, declaration.timeout)
+        spec = AdapterSpec(
+            name,
+            declaration.command,
+            declaration.options,
+            declaration.timeout,
+            pythonpath=_pythonpath(request) if name else (),
+        )
         spec = spec.upgrading(declaration.written_by)
         connection: RemoteConnection | LocalConnection
         if name and request.config.getoption("memconform_in_process"):
@@ -52,17 +63,20 @@ class PytestRun:
         if all(skip_reason(rule, self._features) for rule in rules):
             raise InputError("nothing was checked: the adapter would skip every rule")
         self._waiting = held_back(rules, self._known, connection)
-        self._judge = Judge(spec, settings, connection)
+        self._judge = Judge(spec, settings, connection, known=self._known)
 
-    def judge(self, rule_id: str) -> list[str]:
-        """Ends the test unless the rule passes or does not apply. Gives the promises that were not made."""
+    def judge(self, rule_id: str, on_failure: Callable[[str], None]) -> list[str]:
+        """Ends the test unless the rule passes or does not apply. Gives the promises that were not made.
+
+        `on_failure` gets the result as JSON, which can travel from a worker of pytest-xdist.
+        """
         rule = rule_named(rule_id)
         if unmade := unmade_promises(rule, self._features):
             return unmade
         skipped = skip_reason(rule, self._features) or self._waiting.get(rule_id)
         if not (skipped := skipped or left_out_reason(rule, self._settings)):
             try:
-                result = self._judge.judge(rule, self._known.get(rule_id))
+                result = self._judge.judge(rule)
             except InputError as error:
                 raise pytest.fail.Exception(printable(str(error), keep_lines=True), pytrace=False) from None
             if result.status == "passed":
@@ -70,6 +84,7 @@ class PytestRun:
             if result.status == "known":
                 pytest.xfail(result.reason or "")
             if result.status == "failed":
+                on_failure(json.dumps(msgspec.to_builtins(result)))
                 pytest.fail(f"{result.headline}\n{explanation(result)}", pytrace=False)
             skipped = result.headline
         if self._settings.no_skips:
@@ -82,6 +97,13 @@ def _local_connection(declaration: Declaration, name: str, spec: AdapterSpec) ->
         return LocalConnection(partial(declaration.adapter, **declaration.options), spec=spec)
     with explaining_load_failure(name):
         return LocalConnection(load_factory(name, declaration.options), spec=spec)
+
+
+def _pythonpath(request: pytest.FixtureRequest) -> tuple[str, ...]:
+    """What pytest has added to the import path: its `pythonpath`, and folders above the test file."""
+    added = {folder.resolve() for folder in (*request.config.getini("pythonpath"), *request.path.parents)}
+    folders = dict.fromkeys(Path(entry).resolve() for entry in sys.path)
+    return tuple(os.path.relpath(folder) for folder in folders if folder in added and folder != Path.cwd())
 
 
 def _factory_name(declaration: Declaration, request: pytest.FixtureRequest) -> str | None:

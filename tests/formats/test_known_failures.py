@@ -13,4 +13,11 @@ def test_version_1_known_failures_open_with_their_cases():
         LAYER: ("Unknown layers are still admitted.", False),
     }
     (result,) = check("Reverses", known_failures=LISTED).rules
-    assert (result.status, result.cases) == ("known", 1)
+    assert result.status == "known" and result.cases > 1
+
+
+def test_a_line_with_a_version_2_case_excuses_what_was_recorded():
+    listed = Path(__file__).parent / "failures-v2" / "known.toml"
+    (line,) = load_known_failures(listed).values()
+    assert line.explains.fixed_cases[ORDER] and line.explains.patterns
+    assert check("Reverses", known_failures=listed).rules[0].status == "known"

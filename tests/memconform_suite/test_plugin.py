@@ -1,6 +1,8 @@
 """The pytest plugin, in a user's project."""
 
 import os
+import re
+import shlex
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -9,9 +11,12 @@ import pytest
 
 import memconform_suite
 from memconform.cli.adapter_options import REFERENCE
-from memconform_suite.rules import rules_of
-from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, check
-from tests.support.commands import REPOSITORY
+from memconform_suite.rules import find_rule, rules_of
+from memconform_suite.transport.local import LocalConnection
+from tests.memconform_suite.engine.adapters import Logs
+from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER
+from tests.support.checking import judge_of
+from tests.support.commands import REPOSITORY, child_environment, memconform
 
 
 def run_pytest(folder, source, *arguments):
@@ -96,7 +101,8 @@ def test_outcomes(project, test, tag, text):
 
 
 def test_the_cases_are_those_of_the_command(project, tmp_path):
-    check("Logs", options={"log": str(tmp_path / "log")}, seed=3)
+    connection = LocalConnection(lambda workdir: Logs(workdir, tmp_path / "log"))
+    judge_of(connection, seed=3, profile="quick").judge(find_rule(ORDER))
     assert (project[0] / "log").read_text() == (tmp_path / "log").read_text()
 
 
@@ -127,3 +133,23 @@ def test_theirs():
 def test_every_public_name_loads():
     assert all(callable(getattr(memconform_suite, name)) for name in memconform_suite.__all__)
     assert not hasattr(memconform_suite, "Judge")
+
+
+@pytest.mark.parametrize("workers", [(), ("-p", "xdist", "-n", "1")])
+def test_the_finding_leads_and_its_commands_work_outside_pytest(tmp_path, workers):
+    (tmp_path / "lib").mkdir()
+    (tmp_path / "lib/mine.py").write_text(f"from {ADAPTERS} import Reverses")
+    (tmp_path / "pytest.ini").write_text("[pytest]\npythonpath = lib")
+    (tmp_path / "test_mine.py").write_text(
+        "from mine import Reverses\n" + HEAD + "test_it = conformance_tests(Reverses, profile='quick')"
+    )
+    rules = ["admission.nothing-merged", ORDER]
+    command = [sys.executable, "-m", "pytest", "-p", "memconform", "-k", " or ".join(rules), *workers]
+    environment = child_environment() | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    printed = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True, text=True).stdout
+    first, *others = re.findall(r"_ test_it\[(\S+)\] _", printed)
+    assert first == ORDER and others
+    assert "Also fails" in printed and f"Probably for the same reason as {ORDER}" in printed
+    for line in [] if workers else re.findall(r"memconform ((?:replay|check) .*)", printed)[:2]:
+        assert memconform(*shlex.split(line), cwd=tmp_path).returncode == 1, line
+    assert "--pythonpath lib" in printed

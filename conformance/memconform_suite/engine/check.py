@@ -1,6 +1,8 @@
-"""A whole check of one adapter, and the replay of one saved failure."""
+"""A whole check of one adapter, and the replay of saved failures."""
 
 import time
+from collections.abc import Callable, Mapping, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -8,13 +10,14 @@ from memconform.base.errors import InputError
 from memconform.base.machine import usable_cores
 from memconform.base.progress import Progress
 from memconform.base.text import printable
+from memconform_suite.contract import CORE, STRICT
 from memconform_suite.engine.findings import findings_of
 from memconform_suite.engine.holding_back import held_back
 from memconform_suite.engine.jobs import Task, judge_in_jobs
 from memconform_suite.engine.judge import Judge, result_of
-from memconform_suite.engine.known import load_known_failures
+from memconform_suite.engine.known import KnownFailure, load_known_failures
 from memconform_suite.engine.results import CheckResult, OnResult, RuleResult, not_promised
-from memconform_suite.engine.saved import SavedFailure
+from memconform_suite.engine.saved import SavedFailure, saved_files
 from memconform_suite.engine.selection import (
     left_out_reason,
     require_families,
@@ -38,9 +41,21 @@ def run_check(
     spec: AdapterSpec, settings: CheckSettings | None = None, progress: OnResult | None = None
 ) -> CheckResult:
     """Check the adapter. Raises `InputError` if it does not load, or if no rule could be run."""
-    began, settings = time.monotonic(), settings or CheckSettings()
+    settings = settings or CheckSettings()
+    return check_with(spec, settings, load_known_failures(settings.known_failures), progress)
+
+
+def check_with(
+    spec: AdapterSpec,
+    settings: CheckSettings,
+    known: Mapping[str, KnownFailure],
+    progress: OnResult | None,
+    *,
+    waits: bool = True,
+) -> CheckResult:
+    """Unless it `waits`, no rule is held back until another passes."""
+    began = time.monotonic()
     rules, newer = selected_rules(settings, upgrades=spec.written_by is not None)
-    known = load_known_failures(settings.known_failures)
     results: dict[str, RuleResult] = {}
 
     def collect(result: RuleResult) -> None:
@@ -54,7 +69,7 @@ def run_check(
         require_upgrade(spec, rules, features, connection.traits)
         unmade = {rule: promises for rule in rules if (promises := unmade_promises(rule, features))}
         rules = [rule for rule in rules if rule not in unmade]
-        waiting = held_back(rules, known, connection)
+        waiting = held_back(rules, known, connection) if waits else {}
         for rule in rules:
             if (
                 reason := skip_reason(rule, features)
@@ -68,15 +83,14 @@ def run_check(
             runnable.sort(key=lambda rule: (rule.is_timed, rule.breadth, _cost(rule)))
         elif jobs > 1:
             runnable.sort(key=_cost, reverse=True)
+        runnable.sort(key=lambda rule: not saved_files(settings.failures_folder, rule.id))
         if jobs > 1:
             connection.stop()
-            judge_in_jobs(
-                [Task(spec, settings, rule.id, known.get(rule.id)) for rule in runnable], jobs, collect
-            )
+            judge_in_jobs([Task(spec, settings, rule.id, known) for rule in runnable], jobs, collect)
         else:
-            judge = Judge(spec, settings, connection)
+            judge = Judge(spec, settings, connection, known=known)
             for rule in runnable:
-                collect(judge.judge(rule, known.get(rule.id)))
+                collect(judge.judge(rule))
                 if settings.stops_at(results[rule.id].status):
                     break
 
@@ -99,13 +113,32 @@ def counting_results(progress: Progress) -> OnResult:
 
 def replay(saved: SavedFailure, spec: AdapterSpec) -> CheckResult:
     """Try the saved case: once, or again and again if it depends on timing."""
-    began, rule, settings = time.monotonic(), rule_named(saved.rule), CheckSettings(level=saved.level)
-    with connect(spec) as connection:
-        if reason := skip_reason(rule, features_of(spec.name, connection)):
-            result = result_of(rule, "skipped", reason)
-        else:
-            result = Judge(spec, settings, connection).replay(rule, saved.typed_case())
-    return _check_result(spec, settings, [result], [], began, {})
+    return replay_all([(saved, spec)])
+
+
+def replay_all(
+    cases: Sequence[tuple[SavedFailure, AdapterSpec]],
+    on_result: Callable[[int, RuleResult], None] | None = None,
+) -> CheckResult:
+    """`on_result` gets each case's position and result. The report has each rule once, with its worst."""
+    began, results = time.monotonic(), list[RuleResult]()
+    settings = CheckSettings(level=STRICT if any(saved.level == STRICT for saved, _ in cases) else CORE)
+    for spec, group in groupby(cases, lambda case: case[1]):
+        with connect(spec) as connection:
+            features = features_of(spec.name, connection)
+            for saved, _ in group:
+                rule = rule_named(saved.rule)
+                if reason := skip_reason(rule, features):
+                    results.append(result_of(rule, "skipped", reason))
+                else:
+                    results.append(Judge(spec, settings, connection).replay(rule, saved.typed_case()))
+                    connection.stop()  # so that no case depends on the one before it
+                if on_result:
+                    on_result(len(results) - 1, results[-1])
+    results.sort(key=lambda result: ("passed", "skipped", "failed").index(result.status))
+    worst = sorted({result.id: result for result in results}.values(), key=lambda result: result.id)
+    names = ", ".join(dict.fromkeys(spec.name for _, spec in cases))
+    return replace(_check_result(cases[0][1], settings, worst, [], began, {}), adapter=printable(names))
 
 
 def _cost(rule: Rule) -> int:

@@ -13,6 +13,7 @@ import re
 from typing import Any
 
 from memconform_suite.contract import STRICT
+from memconform_suite.engine.blame import unused_step
 from memconform_suite.engine.results import Clue
 from memconform_suite.engine.search import Counterexample, Discovery
 from memconform_suite.engine.values import first_difference
@@ -44,6 +45,7 @@ def clue_of(rule: Rule, discovery: Discovery) -> Clue:
     )
     by_case = least_distance(rule, discovery.source, discovery.passed_before, is_large(discovery.case))
     is_aside = failure.is_aside or (rule.is_about_sequence and _steps(found) == 1)
+    is_aside = is_aside or bool(unused_step(rule, found.calls))
     distance = _bounded(rule, by_case + by_failure) + _ASIDE * is_aside
     case = hashlib.sha256(ascii(found.case).encode()).hexdigest()
     return Clue(distance, symptom, bool(failure.cause), case)

@@ -11,9 +11,9 @@ from memconform_suite.engine.search import Counterexample
 from memconform_suite.engine.timeline import heading, timed_calls, timeline
 from memconform_suite.engine.values import first_difference, show, show_call, show_place
 from memconform_suite.expect import Described
-from memconform_suite.failures import Crashed, WrongAnswer
+from memconform_suite.failures import Crashed, RuleFailure, WrongAnswer
 
-_MOST_CALLS = 12
+_MOST_CALLS = 24
 _MOST_LINES = 30
 _LONGEST_LINE = 400
 _STEPS = {
@@ -26,11 +26,15 @@ _STEPS = {
 }
 
 
+def shown_message(failure: RuleFailure) -> str:
+    return printable(_shortened(str(failure)))
+
+
 def describe(found: Counterexample) -> Failure:
     failure = found.failure
     described = Failure(
         kind=failure.kind,
-        message=printable(_shortened(str(failure))),
+        message=shown_message(failure),
         calls=_calls(found.calls),
         traceback=_last_lines(failure.traceback) if isinstance(failure, Crashed) else "",
         printed=_last_lines(found.printed),
@@ -58,12 +62,10 @@ def _with_timeline(described: Failure, calls: list[Call]) -> Failure:
 
 
 def _calls(calls: list[Call]) -> tuple[ShownCall, ...]:
-    last_step = max((at for at, call in enumerate(calls) if not call.is_routine), default=0)
-    calls = [call for at, call in enumerate(calls) if at >= last_step or not call.is_routine]
     if len(calls) <= _MOST_CALLS:
         return tuple(map(_call, calls))
     first, last = calls[:3], calls[3 - _MOST_CALLS :]
-    gap = ShownCall(f"({len(calls) - _MOST_CALLS:,} more calls)")
+    gap = ShownCall(f"({len(calls) - _MOST_CALLS:,} more calls, which `memconform replay` makes too)")
     return (*map(_call, first), gap, *map(_call, last))
 
 

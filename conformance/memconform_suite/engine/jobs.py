@@ -3,7 +3,7 @@
 import gc
 import math
 import tempfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from dataclasses import dataclass
@@ -27,7 +27,7 @@ class Task:
     spec: AdapterSpec
     settings: CheckSettings
     rule_id: str
-    known: KnownFailure | None
+    known: Mapping[str, KnownFailure]
 
 
 def judge_in_jobs(tasks: Sequence[Task], jobs: int, on_result: Callable[[RuleResult], None]) -> None:
@@ -81,9 +81,10 @@ class _Job:
     def answer(self, request: tuple[Task, str]) -> RuleResult | Exception:
         task, tempfile.tempdir = request
         if self._judge is None:
-            self._judge = Judge(task.spec, task.settings, self._stack.enter_context(connect(task.spec)))
+            connection = self._stack.enter_context(connect(task.spec))
+            self._judge = Judge(task.spec, task.settings, connection, known=task.known)
         try:
-            return self._judge.judge(rule_named(task.rule_id), task.known)
+            return self._judge.judge(rule_named(task.rule_id))
         except (InputError, OSError) as error:
             return error
 

@@ -82,6 +82,7 @@ class RuleResult(msgspec.Struct, frozen=True):
     reason: str | None = None  # why it was skipped, is known, or fails the run without a failing case
     failure: Failure | None = None
     clue: Clue | None = None  # not in the JSON
+    cleared: int = 0  # saved failures that pass now, and were deleted; not in the JSON
 
     @property
     def headline(self) -> str:
@@ -160,7 +161,7 @@ class CheckResult(msgspec.Struct, frozen=True):
         if not self.not_applicable:
             del report["not_applicable"], report["not_promised"]
         for rule in (*report["rules"], *report.get("not_applicable", ())):
-            del rule["clue"]
+            del rule["clue"], rule["cleared"]
             if rule["failure"] and not rule["failure"]["timeline"]:
                 del rule["failure"]["timeline"]
         for key in ("findings", "not_run"):

@@ -43,6 +43,8 @@ class Discovery:
 
 
 Trial = Callable[[Any], Counterexample | None]
+# Given a failure, and whether its case is a fixed one. It gives None if the search should go on.
+Screen = Callable[[Counterexample, bool], Counterexample | None]
 
 
 def try_case(
@@ -51,11 +53,12 @@ def try_case(
     connection: Connection,
     on_tried: Callable[[], None] = lambda: None,
     most_work: float = math.inf,
+    reopens: bool = True,
 ) -> Counterexample | None:
     """Run the rule on one case. `on_tried` is not called if the rule had nothing to send to this adapter."""
     # A slow disk makes a race or a torn file easier to hit.
     parent = "" if rule.is_timed else memory_folder_of(connection)
-    adapter, failure = Adapter(connection, parent, most_work), None
+    adapter, failure = Adapter(connection, parent, most_work, reopens), None
     try:
         with adapter.example():
             rule.check(adapter, case)
@@ -90,9 +93,14 @@ class Search:
     """One pass over a rule's cases. What it draws depends only on the rule, the seed and the scale."""
 
     def __init__(
-        self, rule: Rule, trial: Trial, shrink_seconds: float, together: PassesTogether = lambda *_: False
+        self,
+        rule: Rule,
+        trial: Trial,
+        shrink_seconds: float,
+        together: PassesTogether = lambda *_: False,
+        screen: Screen = lambda found, _: found,
     ) -> None:
-        self._passes_together = together
+        self._passes_together, self._screen = together, screen
         self._rule, self._trial, self._shrink_seconds = rule, trial, shrink_seconds
         self._found_at = math.inf
         self.first: Counterexample | None = None
@@ -121,7 +129,9 @@ class Search:
                     self._draw(source, f"{seed} {self._rule.id} {self._rule.sources.index(source)}", scale)
                     if self.first and not fixed:
                         self.discovery = Discovery(source, self._passed, self.first.case, self.first)
-                elif not fixed and any(self._fails(case, source.level) for case in self._in_doubt(source)):
+                elif not fixed and any(
+                    self._fails(case, source.level, is_fixed=True) for case in self._in_doubt(source)
+                ):
                     if self._reduce_fixed(source):
                         return
                     fixed = self.smallest
@@ -156,7 +166,7 @@ class Search:
         for case, level in ((case, source.level) for source in fixed for case in source.cases()):
             if time.monotonic() >= deadline or contrived.failure.kind == "timeout":
                 return
-            if not _is_contrived(case) and self._fails(case, level, str(contrived.failure)):
+            if not _is_contrived(case) and self._fails(case, level, str(contrived.failure), is_fixed=True):
                 self._reduce(level)
                 return
 
@@ -174,8 +184,9 @@ class Search:
     def _is_late(self) -> bool:
         return self.first is not None and self.seconds_shrinking >= self._shrink_seconds
 
-    def _fails(self, case: Any, level: Level, message: str | None = None) -> bool:
+    def _fails(self, case: Any, level: Level, message: str | None = None, is_fixed: bool = False) -> bool:
         found = self._trial(case)
+        found = found and self._screen(found, is_fixed)
         self._passed += found is None and self.first is None
         # While shrinking, a failure of another kind is another defect.
         if found is None or (self.first and found.failure.kind != self.first.failure.kind):

@@ -20,13 +20,16 @@ def require_upgrade(
         return
     if not (upgrades := [rule for rule in rules if rule.is_upgrade]):
         raise InputError(
-            "--written-by would check nothing: its rules, store.upgrade and audit.upgrade, are strict and "
-            "in ruleset 2, and neither was selected"
+            "--written-by would check nothing, since no upgrade rule was selected. Those rules are strict: "
+            "store.upgrade and audit.upgrade are in ruleset 2, and conversation.upgrade is in ruleset 3"
         )
     with connect(spec.written_by) as old:
         shared = features & features_of(spec.written_by.name, old)
     if all(skip_reason(rule, shared) for rule in upgrades):
-        raise InputError("--written-by would check nothing: both versions need a durable store, or an audit")
+        raise InputError(
+            "--written-by would check nothing: both versions need a durable store, "
+            "a durable conversation store or an audit"
+        )
     for name in _DESIGN:
         if (before := getattr(old.traits, name)) != (after := getattr(traits, name)):
             raise InputError(

@@ -8,6 +8,7 @@ from markupsafe import Markup
 
 from memconform.base.text import printable
 from memconform_suite.engine.results import CheckResult
+from memconform_suite.reports.promises import promise_rows
 from memconform_suite.reports.text import fields_of
 
 
@@ -23,6 +24,7 @@ def templates(*packages: str) -> Environment:
         lstrip_blocks=True,
     )
     environment.globals["fields_of"] = fields_of
+    environment.globals["promise_rows"] = promise_rows
     environment.filters["prose"] = _prose
     return environment
 

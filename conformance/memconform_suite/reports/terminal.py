@@ -39,6 +39,10 @@ def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -
             console.print(line)
     for rule in result.not_applicable if verbose else ():
         console.print(Text(f"Not applicable: {rule.id}: {rule.reason}"))
+    if cleared := sum(rule.cleared for rule in result.rules):
+        console.print(
+            Text(f"Fixed since an earlier check: {counted(cleared, 'saved failure')}, now deleted.")
+        )
     if result.newer_rules:
         console.print(Text(f"Left out, as newer than the ruleset: {', '.join(result.newer_rules)}"))
     effort = f" ({_effort(sum(rule.cases for rule in result.rules), result.seconds)})"

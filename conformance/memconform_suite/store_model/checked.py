@@ -169,8 +169,9 @@ class CheckedStore:
 
     def reopen(self) -> None:
         if self._adapter.durable:
-            with self._closed():
-                pass
+            self._flush_all()
+            self.batches.clear()
+            self._adapter.reopen()
 
     def _closed(self) -> AbstractContextManager[None]:
         self._flush_all()

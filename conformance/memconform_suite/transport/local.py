@@ -32,6 +32,7 @@ MACHINERY = (
     str(Path(asyncio.__file__).parent),
     "<frozen ",
     "/importlib/",
+    "/contextlib.py",
     "/futures/_base.py",
 )
 
@@ -95,8 +96,8 @@ class LocalConnection:
         self.traits, self._spelled_traits = Traits(), b""
 
     def open(self, workdir: Path) -> None:
-        self._instance = self._guarded("the factory", self._factory, workdir)
-        self._instance = self._guarded("the factory", adapted, self._instance, workdir, self._entered)
+        made = self._instance = self._guarded("the factory", self._factory, workdir)
+        self._instance = self._guarded("the factory", adapted, made, workdir, self._entered, self._runner)
         self._guarded("looking up the adapter's methods", self._look_up_methods)
         declared = self._guarded("reading `traits`", self._declared_traits)
         if (spelled := pickle.dumps(declared)) != self._spelled_traits:  # unlike ==, this tells 1 from True

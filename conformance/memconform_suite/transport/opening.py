@@ -40,9 +40,12 @@ def open_adapter(spec: AdapterSpec, *, needs: tuple[str, ...] = ()) -> Iterator[
 def features_of(name: str, connection: RemoteConnection | LocalConnection) -> frozenset[str]:
     """The adapter's methods and promises, and "durable" if it is. Raises `InputError` if it does not load."""
     with explaining_load_failure(name, connection), Adapter(connection).example():
-        return (
-            connection.methods | connection.traits.promises | ({"durable"} if connection.durable else set())
-        )
+        return features_in(connection)
+
+
+def features_in(connection: Connection) -> frozenset[str]:
+    """As `features_of`, for a connection that has been opened before."""
+    return connection.methods | connection.traits.promises | ({"durable"} if connection.durable else set())
 
 
 @contextmanager

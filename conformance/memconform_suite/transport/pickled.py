@@ -4,7 +4,7 @@ import os
 import pickle
 import struct
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from io import BufferedReader, BufferedWriter
 from typing import Any
@@ -14,10 +14,12 @@ from memconform_suite.transport.child import Child
 _LENGTH = struct.Struct("<Q")
 
 
-def start_python(module: str, scratch: str = "") -> Child:
+def start_python(module: str, scratch: str = "", pythonpath: Sequence[str] = ()) -> Child:
     """Run the module's `main()` with our interpreter and our import path."""
     code = f"import sys; sys.path[:] = sys.argv[1:]; del sys.argv[1:]; from {module} import main; main()"
-    return Child([sys.executable, "-u", "-c", code, *map(str, sys.path)], scratch)
+    return Child(
+        [sys.executable, "-u", "-c", code, *map(os.path.abspath, pythonpath), *map(str, sys.path)], scratch
+    )
 
 
 def ask(child: Child, request: Any, seconds: float) -> Any:

@@ -177,7 +177,7 @@ class WorkerConnection(RemoteConnection):
         self._request("after_storage", (hook,))
 
     def _start(self) -> Child:
-        return start_python("memconform_suite.transport.worker", self.memory_folder)
+        return start_python("memconform_suite.transport.worker", self.memory_folder, self.spec.pythonpath)
 
     def _ask(self, child: Child, method: str, arguments: tuple[Any, ...], seconds: float) -> Any:
         return ask(child, (method, arguments), seconds)

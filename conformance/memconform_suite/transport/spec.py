@@ -26,6 +26,7 @@ class AdapterSpec:
     options: Mapping[str, Any] = field(default_factory=dict)
     timeout: float = DEFAULT_TIMEOUT  # seconds, for one call
     written_by: "AdapterSpec | None" = None  # an older version, whose folders this one must take over
+    pythonpath: tuple[str, ...] = ()  # folders from which a factory imports, before all others
 
     def __post_init__(self) -> None:
         if (self.factory is None) == (self.command is None):
@@ -51,7 +52,9 @@ class AdapterSpec:
             _FILE.fullmatch(old) and Path(old.rpartition(":")[0]).is_file()
         )
         factory, command = (old, None) if is_factory else (None, old)
-        return replace(self, written_by=AdapterSpec(factory, command, self.options, self.timeout))
+        return replace(
+            self, written_by=AdapterSpec(factory, command, self.options, self.timeout, None, self.pythonpath)
+        )
 
     @property
     def name(self) -> str:
@@ -69,6 +72,8 @@ class AdapterSpec:
             words += ["--written-by", self.written_by.name]
         for key, value in self.public_options.items():
             words += ["--option", f"{key}={value}"]
+        for folder in self.pythonpath:
+            words += ["--pythonpath", folder]
         if self.timeout != DEFAULT_TIMEOUT:
             words += ["--timeout", f"{self.timeout:g}"]
         return shlex.join(words)

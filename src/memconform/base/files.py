@@ -6,8 +6,8 @@ import re
 import stat
 import time
 import tomllib
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, BinaryIO
@@ -104,6 +104,16 @@ def write_atomically(
     else:
         with replacing(path, durable=durable, private=private) as draft:
             draft.writelines(content)
+
+
+def write_together(contents: Mapping[Path, bytes]) -> None:
+    """Write all drafts before any replaces its file, so that a full disk changes none. They land in order."""
+    with ExitStack() as stack:
+        for path, content in reversed(list(contents.items())):
+            draft = stack.enter_context(replacing(path))
+            draft.write(content)
+            draft.flush()
+            os.fsync(draft.fileno())
 
 
 @contextmanager

@@ -22,6 +22,7 @@ _MODULES = {
     "demo": "demo",
     "check": "check",
     "replay": "check",
+    "known": "known",
     "rules": "rules",
     "explain": "rules",
     "init": "init",

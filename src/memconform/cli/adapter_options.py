@@ -9,33 +9,51 @@ from memconform.base.errors import InputError
 from memconform_suite.transport.spec import DEFAULT_TIMEOUT, AdapterSpec
 
 REFERENCE = "memconform.reference:ReferenceAdapter"
-ADAPTER_HELP = "module:factory or file.py:factory."
+ADAPTER_HELP = "The class or function that makes the adapter, as file.py:name or module:name."
 
 AdapterOption = Annotated[str | None, typer.Option("--adapter", metavar="ADAPTER", help=ADAPTER_HELP)]
 ExecOption = Annotated[
-    str | None, typer.Option("--exec", metavar="CMD", help="An adapter that speaks JSON lines.")
+    str | None,
+    typer.Option("--exec", metavar="CMD", help="Run this command as the adapter. It speaks JSON lines."),
 ]
 FactoryOptions = Annotated[
     list[str] | None,
-    typer.Option("--option", metavar="KEY=VALUE", help="A keyword for the adapter's factory; repeatable."),
+    typer.Option(
+        "--option", metavar="KEY=VALUE", help="Pass this keyword argument to the adapter. You can repeat it."
+    ),
+]
+PythonPathOption = Annotated[
+    list[str] | None,
+    typer.Option(
+        "--pythonpath", metavar="FOLDER", help="Let the adapter import from this folder. You can repeat it."
+    ),
 ]
 TimeoutOption = Annotated[
     float | None,
     typer.Option(
         "--timeout",
         metavar="SECONDS",
-        help=f"The limit for one adapter call.  [default: {DEFAULT_TIMEOUT:g}]",
+        help=f"How long one call to the adapter may take.  [default: {DEFAULT_TIMEOUT:g}]",
     ),
 ]
 
 
 def adapter_spec(
-    adapter: str | None, command: str | None, options: Sequence[str] | None, timeout: float | None
+    adapter: str | None,
+    command: str | None,
+    options: Sequence[str] | None,
+    timeout: float | None,
+    pythonpath: Sequence[str] | None = None,
 ) -> AdapterSpec:
     """The adapter that the options name; the reference if they name none."""
     factory = REFERENCE if adapter is None and command is None else adapter
     return AdapterSpec(
-        factory, command, parsed_options(options), DEFAULT_TIMEOUT if timeout is None else timeout
+        factory,
+        command,
+        parsed_options(options),
+        DEFAULT_TIMEOUT if timeout is None else timeout,
+        None,
+        tuple(pythonpath or ()),
     )
 
 

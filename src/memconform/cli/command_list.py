@@ -7,7 +7,7 @@ from typer.core import TyperGroup
 _TASKS = {
     "See what memconform does": "demo",
     "Check a move to another store, or an upgrade": "parity snapshot",
-    "Check a store that you wrote": "init check replay rules explain",
+    "Check a store that you wrote": "init check replay known rules explain",
     "Import a history, or legacy rows": "audit admit",
     "Get one verdict in CI": "gate",
 }

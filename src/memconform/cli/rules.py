@@ -17,7 +17,7 @@ def register(app: typer.Typer) -> None:
 
 
 def rules(level: LevelOption = STRICT, family: FamilyOption = None, json: JsonOption = None) -> None:
-    """List the rules."""
+    """List the rules that a check can run."""
     from memconform_suite.engine.selection import selected_rules
     from memconform_suite.reports.catalogue import rule_to_json
 
@@ -27,11 +27,14 @@ def rules(level: LevelOption = STRICT, family: FamilyOption = None, json: JsonOp
         for rule in selected:
             print(f"{rule.id} ({rule.level})")
             print(textwrap.fill(rule.sentence, 100, initial_indent="    ", subsequent_indent="    "))
-        print(f"\n{len(selected)} rules in ruleset {RULESET}. `memconform explain RULE` says more of one.")
+        print(f"\n{len(selected)} rules in ruleset {RULESET}. `memconform explain RULE` describes one.")
 
 
-def explain(rule: Annotated[str, typer.Argument(metavar="RULE")], json: JsonOption = None) -> None:
-    """Say what a rule asks, why adapters fail it, and how it is tried."""
+def explain(
+    rule: Annotated[str, typer.Argument(metavar="RULE", help="A rule's id, such as store.any-text.")],
+    json: JsonOption = None,
+) -> None:
+    """Say what a rule asks, why adapters fail it, and which cases it tries."""
     from memconform_suite.engine.selection import rule_named
     from memconform_suite.reports.catalogue import rule_explanation, rule_to_json
 

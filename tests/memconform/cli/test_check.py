@@ -107,3 +107,26 @@ def test_init_overwrites_nothing(tmp_path):
     done = memconform("init", tmp_path)
     assert done.returncode == 2
     assert {file.name: file.read_text() for file in tmp_path.iterdir()} == {"test_conformance.py": "mine"}
+
+
+@pytest.mark.needs("node")
+def test_init_writes_a_javascript_adapter_that_passes_its_workflow(tmp_path):
+    assert memconform("init", "my store", "--javascript", "--ci", cwd=tmp_path).returncode == 0
+    workflow = (tmp_path / ".github/workflows/memconform.yml").read_text()
+    assert "setup-node" in workflow and "@CHECK@" not in workflow
+    (command,) = [
+        line.strip() for line in workflow.splitlines() if line.strip().startswith("memconform check")
+    ]
+    done = memconform(*shlex.split(command)[1:], "--profile", "quick", "--jobs", 1, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert (tmp_path / "memconform.html").exists()
+
+
+def test_init_adds_a_workflow_to_an_adapter_that_is_there(tmp_path):
+    (tmp_path / "adapter.py").write_text("mine")
+    assert memconform("init", "--store", "--ci", cwd=tmp_path).returncode == 0
+    assert (tmp_path / "adapter.py").read_text() == "mine"
+    assert (
+        "check adapter.py:Adapter --family store"
+        in (tmp_path / ".github/workflows/memconform.yml").read_text()
+    )

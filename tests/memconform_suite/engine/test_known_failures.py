@@ -25,13 +25,13 @@ def outcome(adapter, listed, **settings):
     return result.rules[0]
 
 
-def test_the_first_failure_is_stored_and_then_replayed_alone_on_any_seed(listed):
+def test_the_first_failure_is_stored_and_the_other_cases_still_run(listed):
     first = outcome("Reverses", listed)
     assert (first.status, first.reason) == ("known", "sorts by salience, café")
     stored = listed.with_name("known.cases") / f"{ORDER}.json"
     before = stored.read_bytes()
     again = outcome("Reverses", listed, seed=7)
-    assert (again.status, again.cases) == ("known", 1)
+    assert again.status == "known" and again.cases > 5
     assert stored.read_bytes() == before
 
 

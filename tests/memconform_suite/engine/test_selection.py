@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from memconform_suite import AdapterSpec, CheckSettings, UsageError, run_check
-from memconform_suite.engine import selection, settings
+from memconform_suite.engine import selection
 from memconform_suite.engine.selection import selected_rules, skip_reason
 from memconform_suite.rules import find_rule, rules_of
 from tests.memconform_suite.engine.running import LAYER, ORDER, check
@@ -96,7 +96,6 @@ def test_the_core_level_leaves_out_strict_rules():
 
 def test_a_pinned_ruleset_leaves_out_a_later_rule_without_skipping_it(monkeypatch):
     later = (find_rule(LAYER), replace(find_rule(ORDER), since=2))
-    monkeypatch.setattr(settings, "RULESET", 2)
     monkeypatch.setattr(selection, "rules_of", lambda family: later)
     asked = {"rules": [], "families": ["admission"], "no_skips": True}
     assert ORDER in [rule.id for rule in check("Reverses", ruleset=2, **asked).with_status("failed")]
