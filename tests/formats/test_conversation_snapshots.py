@@ -34,5 +34,5 @@ def test_its_digests_show_order_and_links(tmp_path, rows, causes):
 def test_it_says_that_it_cannot_sort_by_a_digest(tmp_path):
     assert parity("of-csv.parquet", MINTED[::-1], tmp_path).code == 0
     [asked] = parity("of-csv.parquet", MINTED, tmp_path, "--order", "content").json["questions"]
-    assert "only digests of `content`" in asked["question"]
+    assert "only hashes of `content`" in asked["question"]
     assert parity("of-csv.parquet", MINTED, tmp_path, *asked["flags"]).code == 0

@@ -39,7 +39,7 @@ def test_a_snapshot_still_judges_texts_fields_vectors_and_cues(store, causes):
 @pytest.mark.parametrize(
     ("store", "verdict", "says"),
     [
-        ("Store", "passed", "the store before served the same rows"),
+        ("Store", "passed", "the old store served the same rows"),
         ("starved", "failed", "fewer-results"),
         ("leaking", "failed", "store-leaks"),
     ],

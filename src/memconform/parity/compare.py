@@ -88,7 +88,9 @@ def compare_sources(
     """What is not `known` of the mapping is learned."""
     _require_distinct_stores(before, after)
     if isinstance(after, StoreSnapshot):
-        raise InputError(f"{after.file} is a snapshot, which holds no text; it can only be the rows before")
+        raise InputError(
+            f"{after.file} is a snapshot, which holds no text; give it as the old store, and not as --after"
+        )
     with open_workspace(jobs) as workspace:
         old, new = (
             Side(workspace, before, "before", options.progress),

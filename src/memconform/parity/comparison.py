@@ -19,7 +19,7 @@ from memconform.parity.keys import TABLES, key_rows
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import pair_rows
 from memconform.parity.privacy import TextAsId, repeats_text
-from memconform.parity.questions import flag
+from memconform.parity.questions import flag, old_or_new
 from memconform.parity.rollout.names import RowNames
 from memconform.parity.rollout.repair import RepairList
 from memconform.parity.sampling import Sampling
@@ -161,7 +161,7 @@ def _require_kinds(naming: str, kinds: set[str], word: str, known: Set[str]) -> 
     if unknown := kinds - known:
         have = ", ".join(sorted(known)) or "none"
         raise InputError(
-            f"{naming} the level {min(unknown)}; the rows {word} have {have}. "
+            f"{naming} the level {min(unknown)}; the {old_or_new(word)} store has {have}. "
             f"{flag(word, 'levels')} names them"
         )
 

@@ -33,7 +33,7 @@ def resolve_questions(
     if not questions:
         return []
     if not (mapping.own_id or mapping.shared_id):
-        raise questions[0].error("the rows before have no ids that it could expect; --id-field names them")
+        raise questions[0].error("the old store has no ids for `expect` to name; give --id-field")
     rows = _Rows(questions, side, mapping, hasher)
     return [rows.asking(each) for each in questions if has_all_owners or rows.has_owner_of(each)]
 
@@ -75,11 +75,11 @@ class _Rows:
         levels = self._levels(question)
         if unknown := {kind for kind, _ in levels} - self._kinds.keys():
             known = ", ".join(self._kinds) or "none"
-            raise question.error(f"its scope has the level {min(unknown)}; the rows before have {known}")
+            raise question.error(f"its scope has the level {min(unknown)}; the old store has {known}")
         if levels and levels not in self._askers:
-            raise question.error(f"no row before has the owner {format_scope(shown_scope(question.scope))}")
+            raise question.error(f"no old row has the owner {format_scope(shown_scope(question.scope))}")
         if absent := [id for id in question.expect if id not in self._with_id]:
-            raise question.error(f"no row before has the id {quoted(shown_id(absent[0]))}")
+            raise question.error(f"no old row has the id {quoted(shown_id(absent[0]))}")
         if levels:
             asker, scope = self._askers[levels]
             query = tuple(level for level in scope if level in levels)
@@ -94,7 +94,7 @@ class _Rows:
         if not all(answers):
             id = quoted(shown_id(question.expect[answers.index([])]))
             raise question.error(
-                f"{format_scope(shown_scope(query))} may not see the row {id} of the store before"
+                f"{format_scope(shown_scope(query))} may not see the row {id} of the old store"
             )
         without = frozenset(kinds_of(scope)) - frozenset(kinds_of(query))
         return ResolvedQuestion(

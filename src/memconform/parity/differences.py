@@ -15,7 +15,7 @@ MEANINGS: Final[dict[Kind, str]] = {
     "lost": "some query no longer sees the row",
     "reordered": "a conversation is served in another order",
     "changed": "the text or a field differs",
-    "extra": "no legacy row matches",
+    "extra": "no old row matches",
     "ambiguous": "the id does not tell which row is which",
 }
 

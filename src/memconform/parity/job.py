@@ -52,7 +52,7 @@ class Job:
         )
         has_more = self.pins != Pins(before=readable, expect_rows=self.pins.expect_rows)
         if not self.after and (has_more or self.sampling != Sampling()):
-            raise InputError("the rows after, their mapping, queries and searches need --after")
+            raise InputError("these options compare two stores; name the new one with --after")
 
     def run(self, adapter: Adapter | None, progress: Progress) -> Parity:
         mapping = self.pins.before.to_mapping()
@@ -62,7 +62,7 @@ class Job:
             return self._between(Options(self.sampling, expect_rows, self.show_values, progress, names_rows))
         with open_source(self.before, mapping) as before:
             if not isinstance(before, DumpSource):
-                raise InputError(f"name the store to compare {before.name} with, as --after")
+                raise InputError(f"{before.name} needs a store to compare with; name that with --after")
         return parity_through(
             RowReader(*self.before, mapping=mapping),
             adapter,

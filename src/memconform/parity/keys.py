@@ -16,6 +16,7 @@ from memconform.base.progress import Progress
 from memconform.parity.field_sql import fields_sql, marks
 from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
+from memconform.parity.questions import old_or_new
 from memconform.parity.scope_table import NOWHERE, ScopeTable
 from memconform.parity.side import Side
 from memconform.parity.sketches import PROJECTIONS
@@ -63,7 +64,7 @@ def key_rows(mapping: Mapping, sides: tuple[Side, ...], progress: Progress) -> S
             workspace.run("CREATE OR REPLACE TABLE places (place UBIGINT, scope INTEGER, owner INTEGER)")
         keyed, unkeyed, scans = [], [f"FROM {side.irregular}"], []
         for first, table in side.tables.items():
-            progress(f"Comparing the rows {side.word}", first, len(side))
+            progress(f"Comparing the {old_or_new(side.word)} rows", first, len(side))
             if keys := _keys_sql(mapping, sides, at, table):
                 scans.append(side.scan(first, keys))
                 regular = (
@@ -165,7 +166,7 @@ def _keys_from_python(
 ) -> Iterator[tuple[Any, ...]]:
     named = mapping.sides[at]
     for number, row in rows:
-        progress(f"Comparing the rows {side.word}", number, len(side))
+        progress(f"Comparing the {old_or_new(side.word)} rows", number, len(side))
         id, text = id_of(row.fields.get(named.shared_id or "")), mapping.text_of(row.fields.get(named.text))
         own = id_of(row.fields.get(named.own_id or "")) if named.own_id != named.shared_id else None
         yield (

@@ -294,7 +294,7 @@ class Mapping:
         """For people: what it is, where it was, and where it is."""
         before, after = self.before, self.after
         was = before.shared_id or before.own_id
-        yield "id", was or "none", after.shared_id or ("minted again" if was else after.own_id or "none")
+        yield "id", was or "none", after.shared_id or ("new ids" if was else after.own_id or "none")
         yield "text", before.text, after.text
         yield "owner", before.owner, after.owner
         yield "who sees a row", before.visibility, after.visibility

@@ -13,7 +13,7 @@ from memconform.base.machine import in_background
 from memconform.parity.checks.listing import require_rows
 from memconform.parity.guesses import TEXT_NAMES, leaf, normalize_name
 from memconform.parity.mapping import Mapping, Pins, SideSettings
-from memconform.parity.questions import Question, flag
+from memconform.parity.questions import Question, flag, old_or_new
 from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.tables.opening import UNSCANNABLE, dump_tables
@@ -51,7 +51,7 @@ def _load(side: Side, dumps: Sequence[DumpTable]) -> Question | None:
     except NestedRowsError as refusal:
         why = "It is neither one row nor a known export."
         if len(refusal.places) == 1 and refusal.places[0].isidentifier():
-            why += f" If `{refusal.places[0]}` is an owner's name, the place is {{user_id}}."
+            why += f" If `{refusal.places[0]}` is the id of an owner, give {{user_id}} instead."
         return _question(side, refusal.places, why)
     return None
 
@@ -108,7 +108,9 @@ def _about_lists(side: Side, other: Side | None, settings: SideSettings) -> Ques
     theirs = _items_by_place(other) if found and other is not None else {}
     or_not = f"If each document is one row, give {flag(side.word, 'rows-at')} {NOWHERE}."
     if found and other is not None and (places := _like_rows_of(other, theirs, side, found)):
-        return _question(side, places, f"The rows {other.word} look like the items there. {or_not}")
+        return _question(
+            side, places, f"The {old_or_new(other.word)} rows look like the items there. {or_not}"
+        )
     places = [place for place, items in found.items() if any(map(_has_text, items))]
     if not places or settings.text_field:
         return None
@@ -124,7 +126,9 @@ def _about_lists(side: Side, other: Side | None, settings: SideSettings) -> Ques
         {digest_of([item]) for items in each.values() for item in items} for each in (found, theirs)
     )
     if ours.isdisjoint(others):
-        return _question(side, places, f"The lists {other.word} have other items. {or_not}")
+        return _question(
+            side, places, f"The lists in the {old_or_new(other.word)} store have other items. {or_not}"
+        )
     return None
 
 

@@ -110,8 +110,8 @@ def _only_store(names: Sequence[str]) -> Source | None:
                 return store
             store.close()
             raise InputError(
-                f"{store.name} is a whole side; only dumps can be given together. "
-                "In parity, the other side follows --after"
+                f"{store.name} is a whole store, and only dumps can be given together. To compare two "
+                "stores, put --after between them"
             )
     return None
 

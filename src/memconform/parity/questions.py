@@ -17,3 +17,8 @@ def flag(side: str, name: str) -> str:
 
 def to_ignore(side: str, *names: str) -> tuple[str, ...]:
     return tuple(word for name in names for word in (flag(side, "ignore"), name))
+
+
+def old_or_new(side: str) -> str:
+    """What messages call the side "before" or "after"."""
+    return "new" if side == "after" else "old"

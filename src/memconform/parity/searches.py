@@ -84,7 +84,7 @@ class Searches:
             return None
         found = []
         for done, (question, asker, without, _) in enumerate(askings):
-            self._comparison.options.progress("Asking the questions before", done, len(askings))
+            self._comparison.options.progress("Asking the old store the questions", done, len(askings))
             found.append(rows_of(self.before.hits(asker, question.cue, without=without)))
         return found
 

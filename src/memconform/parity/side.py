@@ -12,6 +12,7 @@ from itertools import accumulate
 from memconform.base.progress import Progress
 from memconform.base.spool import in_blocks
 from memconform.parity.levels import with_namespace_parts
+from memconform.parity.questions import old_or_new
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
@@ -100,7 +101,7 @@ class Side:
                 for number, row in enumerate(rows, spool.size):
                     self.files.setdefault(row.source or "", number)
             spool.extend(rows)
-            self._progress(f"Reading the rows {self.word}", spool.size, None)
+            self._progress(f"Reading the {old_or_new(self.word)} rows", spool.size, None)
         self._draw_sample([spool])
 
     def survey(self, keys: Callable[[Table], str] = lambda table: "") -> bool:
@@ -258,7 +259,7 @@ class Side:
         workspace = self.workspace
         workspace.run(f"DELETE FROM {self.irregular}")
         for first, table in self.tables.items():
-            self._progress(f"Reading the rows {self.word}", first, len(self))
+            self._progress(f"Reading the {old_or_new(self.word)} rows", first, len(self))
             scanned, irregular = self.scan(first, keys(table)), [(0,)]
             if workspace.one(f"SELECT count(*) FROM {scanned}") != table.size:
                 raise Unscannable
@@ -278,7 +279,7 @@ class Side:
             rest = f"SELECT rowid + {first} FROM {scanned} WHERE shape IN (FROM shapes)"
             workspace.run(f"INSERT INTO {self.irregular} {rest}")
         for number, row in self.rows(f"FROM {self.irregular}"):
-            self._progress(f"Reading the rows {self.word}", number, len(self))
+            self._progress(f"Reading the {old_or_new(self.word)} rows", number, len(self))
             yield row, 1, [number]
 
 

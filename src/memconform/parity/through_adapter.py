@@ -36,7 +36,10 @@ PARITY_FAMILIES = ("admission", "store")
 # The contract fixes all of this, so nothing is learned; and it says that a record keeps its id.
 _RECORDS = SideMapping(Owners(LAYOUT, ()), "text", "id", "id", "ancestors")
 _NOT_COMPARED = ("other fields", "the contract's record cannot hold them")
-_MAPPED = ("whom the old store served", "its rows were mapped to scopes; --after judges it by its own model")
+_MAPPED = (
+    "whom the old store served",
+    "its rows were mapped to scopes; --after judges it by its own visibility",
+)
 CONTRACT_MAPPING = Mapping(
     _RECORDS,
     _RECORDS,

@@ -96,7 +96,10 @@ def recognise_entries(
             )
         yield row, format
     if has_rows and not is_known:
-        raise InputError(f"{source}: no row has the fields of a known format ({', '.join(FORMATS)})")
+        raise InputError(
+            f"{source}: no row has the fields of a known format ({', '.join(FORMATS)}). "
+            "Parity compares any other rows too, if you name the new store with --after"
+        )
 
 
 def _opened(

@@ -97,7 +97,7 @@ def test_a_store_that_lists_no_namespaces_is_a_question():
 def test_a_search_that_ignores_the_namespace_leaks():
     leaking = searches(namespace_prefix=lambda op: () if op.query else op.namespace_prefix)
     assert "outside its scope" in first_cause(in_memory(), Forwarding(in_memory(), leaking))
-    assert "moved sideways" in first_cause(
+    assert "moved to another owner" in first_cause(
         in_memory(), Forwarding(in_memory([ROWS[0] | {"user_id": "bob"}, *ROWS[1:]]))
     )
 

@@ -213,7 +213,7 @@ def test_a_collections_metadata_must_come_along_and_other_collections_are_listed
         for before in collection, (old, "memories"):
             result = parity(before, new)
             assert [each.flags for each in result.questions] == [("--ignore", "collection-metadata.tenant")]
-            assert "the other collections before (archive)" in dict(result.coverage.not_compared)
+            assert "the other collections of the old store (archive)" in dict(result.coverage.not_compared)
         new.get_collection("memories").modify(metadata={"tenant": "acme"})
         assert parity(collection, new).passed
 
@@ -222,4 +222,4 @@ def test_the_table_of_the_other_side_is_not_listed_as_set_aside(tmp_path):
     with sqlite_table(tmp_path / "db", memories(6)) as connection:
         connection.executescript("CREATE TABLE new AS SELECT * FROM memories; CREATE TABLE acl (who)")
     result = parity(f"{tmp_path}/db#memories", f"{tmp_path}/db#new")
-    assert "the other tables before (acl)" in dict(result.coverage.not_compared)
+    assert "the other tables of the old store (acl)" in dict(result.coverage.not_compared)

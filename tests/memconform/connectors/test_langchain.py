@@ -116,7 +116,7 @@ def test_a_right_copy_passes_in_both_directions(store, backend):
 @pytest.mark.parametrize("backend", BACKENDS)
 def test_a_row_at_another_user_is_the_first_cause(store, backend):
     moved = [row | {"user_id": "bob"} if row is ROWS[0] else row for row in ROWS]
-    assert "moved sideways" in first_cause(store("memory"), store(backend, moved))
+    assert "moved to another owner" in first_cause(store("memory"), store(backend, moved))
 
 
 @pytest.mark.parametrize("backend", BACKENDS)

@@ -100,7 +100,7 @@ def test_a_right_copy_passes_also_from_another_store(client):
 
 def test_faults_in_rows_and_settings_fail_with_their_cause(client):
     old = filled(client, "old", inverted=True)
-    assert "moved sideways" in first_cause(
+    assert "moved to another owner" in first_cause(
         old, filled(client, "moved", [ROWS[0] | {"user_id": "zoë"}, *ROWS[1:]])
     )
     [objection] = objections(old, filled(client, "expiring", inverted=True, ttl=600))

@@ -103,7 +103,7 @@ def test_a_right_copy_passes_although_its_indexes_have_other_names(database):
 
 def test_faults_in_rows_are_the_first_cause(database):
     old = filled(database.old)
-    assert "moved sideways" in first_cause(
+    assert "moved to another owner" in first_cause(
         old, filled(database.moved, [ROWS[0] | {"user_id": "bob"}, *ROWS[1:]])
     )
     assert "vector" in first_cause(old, filled(database.bare, embedding=None))

@@ -130,7 +130,7 @@ ASKS = {
             for row, agent in zip(items(), ["a1", "a2", "a2"], strict=True)
         ],
     ),
-    "set `updated_at` anew": (
+    "replaced `updated_at`": (
         [row | {"updated_at": DAYS[0]} for row in items()],
         [row | {"updated_at": DAYS[1]} for row in items()],
     ),
@@ -138,7 +138,7 @@ ASKS = {
         table(),
         table(raw=lambda row: {"user_id": user(row)}, user_id=None),
     ),
-    "have `tenant_id`": (table(), table(tenant_id=None)),
+    "has `tenant_id`": (table(), table(tenant_id=None)),
     "`is_deleted` is now inside `raw`": (table(is_deleted=True), table(raw={"is_deleted": True})),
     "`read.public` become `write.public`": (table(read={"public": True}), table(write={"public": True})),
     "`expires_at` become `made`": (table(expires_at=DAYS), table(made=DAYS)),
@@ -151,13 +151,16 @@ ASKS = {
         [record(id, (("user", user),), text) for id, user, text in PEOPLE],
         table(agent="default", layer="semantic", salience=0.5, origin=""),
     ),
-    "'shop' in `namespace[0]`": (items(lambda user: ("shop", "users", user)), table(wer=user, user_id=...)),
+    "'shop' in the old `namespace[0]`": (
+        items(lambda user: ("shop", "users", user)),
+        table(wer=user, user_id=...),
+    ),
     "were numbers, and are now text": (table(user_id=[1, 2, 1]), points(["1", "2", "1"])),
-    "'default' in `namespace[2]` after only a label": (
+    "'default' in the new `namespace[2]` only a label": (
         memories(),
         items(lambda user: ("memories", user, "default")),
     ),
-    "after mean no agent": (
+    "new `namespace[3]` mean that a row has no agent": (
         memories(agent_id=["a1", None, "a1"]),
         items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "default")),
     ),
@@ -166,7 +169,7 @@ ASKS = {
         table(agent_id=user, user_id=lambda row: f"bot of {user(row)}"),
     ),
     "and `updated_at` has others": (table(updated_at=DAYS), memories(updated_at=DAYS[0], kept=DAYS)),
-    "before mean no agent": (
+    "old `namespace[3]` mean that a row has no agent": (
         items(lambda user: ("users", user, "agents", "a1" if user == "ida" else "a2")),
         table(agent_id=["a1", None, "a1"]),
     ),
@@ -184,15 +187,18 @@ ASKS = {
         memories(agent_id=lambda row: f"bot of {user(row)}"),
     ),
     "a search by user finds nothing": (items(), memories(agent_id=user, user_id=...)),
-    "'coach' in `namespace[1]`": (items(lambda user: (user, "coach")), memories()),
+    "'coach' in the old `namespace[1]`": (items(lambda user: (user, "coach")), memories()),
     "the level `namespace[2]`": (memories(), items(lambda user: ("memories", user, f"of-{user}"))),
     "`content` has something else": (memories(), table(kopie=text, content=None)),
-    "`value.until` is plain data": (memories(expiration_date="2099-01-01"), items(until="2099-01-01")),
+    "does not treat `value.until` as an expiry": (
+        memories(expiration_date="2099-01-01"),
+        items(until="2099-01-01"),
+    ),
     "Is `kennung` only the id": (
         table(kennung=["a1", "a2", "a3"], id=...),
         table(kennung=["b1", "b2", "b3"], id=...),
     ),
-    "`banned` become `friends`? It names owners": (
+    "`banned` become `friends`? It holds the ids of owners": (
         table(banned=[["max"], ["ida"], []]),
         table(friends=[["max"], ["ida"], []]),
     ),
@@ -220,7 +226,7 @@ ASKS = {
     ),
     "find the user in `reviewed_by`": (table(), table(reviewed_by=user, user_id=...)),
     "`author` is gone": (table(author=user), table()),
-    "have `org_id`, and it is empty": (table(), table(org_id="")),
+    "has `org_id`, and it is empty": (table(), table(org_id="")),
     "look under 'archive'": (memories(), items(lambda user: ("archive", user))),
     "`created_at` become `updated_at`": (
         memories(created_at=DAYS),
@@ -287,7 +293,7 @@ PASSES = {
         memories(wer=user, user_id=..., agent_id=["a1", "a2", "a2"]),
     ),
     "flattened names": (memories(metadata={"pinned": True}), table(metadata_pinned=True)),
-    "one unit of time": (table(made=DAYS), table(made=[time * 1000 for time in UNIX])),
+    "one unit of time": (table(made_at=DAYS), table(made_at=[time * 1000 for time in UNIX])),
     "a float32": (table(n=0.1), table(n=0.10000000149011612)),
     "a new field without a value": (table(), table(later=None)),
     "LangGraph's usual namespace": (items(lambda user: (user, "memories")), memories()),

@@ -111,7 +111,7 @@ def test_the_ordinary_misses_of_a_real_index_pass(app):
 
 def test_an_index_that_was_as_poor_before_is_no_difference(parity):
     ran = parity(Store(skipping(6)), Store(skipping(6)))
-    assert ran.verdict == "passed" and "the store before missed as many" in ran.not_compared
+    assert ran.verdict == "passed" and "the old store missed as many" in ran.not_compared
     assert parity(Store(skipping(2)), Store(skipping(6))).causes == {"low-recall"}
 
 

@@ -188,9 +188,9 @@ def test_a_store_after_that_cannot_be_asked_is_an_error(app):
         ('{"cue": "secretly", "expect": ["m0"], "scopes": {}}', "did you mean `scope`"),
         ('{"cue": "secretly", "expect": ["m0"], "scope": "u0"}', "scope"),
         ('{"cue": "secretly", "expect": ["m0"], "version": 2}', "version 2"),
-        ('{"cue": "secretly", "expect": ["m0", "m99"]}', "no row before has the id m99"),
+        ('{"cue": "secretly", "expect": ["m0", "m99"]}', "no old row has the id m99"),
         ('{"cue": "secretly", "expect": ["m0"], "scope": {"user": "zed"}}', "has the owner user=zed"),
-        ('{"cue": "secretly", "expect": ["m0"], "scope": {"org": "u0"}}', "org; the rows before have user"),
+        ('{"cue": "secretly", "expect": ["m0"], "scope": {"org": "u0"}}', "org; the old store has user"),
         ('{"cue": "secretly", "expect": ["m0"], "scope": {"user": "u1"}}', "user=u1 may not see the row m0"),
     ],
 )

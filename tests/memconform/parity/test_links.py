@@ -33,7 +33,7 @@ def titles(ran):
 @pytest.mark.parametrize("id", ["id", "id_", "nodeId"])
 def test_ids_and_links_that_are_minted_together_pass(compared, id):
     ran = compared(nodes("a", CHAIN, id=id), nodes("b", CHAIN, id=id)[::-1])
-    assert ran.code == 0 and "which row each of 3 links names, in parent_id" in ran.json["compared"]
+    assert ran.code == 0 and "the target of 3 links, in parent_id" in ran.json["compared"]
 
 
 def test_a_link_may_be_renamed_and_become_a_number_too(compared):
@@ -43,17 +43,17 @@ def test_a_link_may_be_renamed_and_become_a_number_too(compared):
 @pytest.mark.parametrize("aside", [(), ("--ignore", "id", "--after-ignore", "id")])
 def test_links_that_keep_old_ids_name_no_row(compared, aside):
     ran = compared(nodes("a", CHAIN), nodes("b", [None, "a0", "a1", "a2"]), *aside)
-    assert titles(ran) == ["3 links name no row, in `parent_id`"]
+    assert titles(ran) == ["3 links point to no row, in `parent_id`"]
 
 
 @pytest.mark.parametrize(
     ("before", "after", "title"),
     [
         (CHAIN, [None, 0, None, 2], "1 link is gone"),
-        (CHAIN, [None, 0, 0, 2], "1 link names another row"),
-        ([None, 0, "b3", 2], [None, 0, 3, 2], "1 link names another row"),
+        (CHAIN, [None, 0, 0, 2], "1 link points to another row"),
+        ([None, 0, "b3", 2], [None, 0, 3, 2], "1 link points to another row"),
         ([[], [0], [0, 1, 3], [1]], [[], [0], [1, 3], [1]], "1 link is gone"),
-        ([[], [0], [0, 1], [1]], [[], [0], [0, "a1"], [1]], "1 link names no row"),
+        ([[], [0], [0, 1], [1]], [[], [0], [0, "a1"], [1]], "1 link points to no row"),
     ],
 )
 def test_only_the_wrong_link_is_blamed(compared, before, after, title):
@@ -122,7 +122,7 @@ def test_a_snapshot_keeps_links(compared):
     compared(nodes(1, CHAIN), nodes("b", [None, 0, 1, 1]), suffixes=("csv", "jsonl"))
     assert run("snapshot", "take", "a.csv", "s.parquet").code == 0
     assert titles(run("parity", "s.parquet", "--after", "b.jsonl", "--json", "-")) == [
-        "1 link names another row, in `parent_id`"
+        "1 link points to another row, in `parent_id`"
     ]
 
 

@@ -139,7 +139,7 @@ TABLE = [{"id": "a", "body": "tea", "who": "ann"}]
             "--text-field",
         ),
         ([mem0("a")], [mem0("a")], ["--text-field", "memry"], "did you mean memory?"),
-        ([mem0("a")], [mem0("a")], ["--after-id-field", "uuid"], "no row after has the field uuid"),
+        ([mem0("a")], [mem0("a")], ["--after-id-field", "uuid"], "no new row has the field uuid"),
         ([mem0("a")], [mem0("a")], ["--levels", "user_id=user,agentid=agent"], "the field agentid"),
         ([mem0("a")], [mem0("a")], ["--levels", "user"], "FIELD=KIND"),
         ([entry("a")], [record("a")], ["--levels", "tenant_id=org"], "does not apply"),

@@ -156,7 +156,7 @@ def test_of_equal_messages_the_lost_one_is_that_whose_place_is_empty(compared, p
     ran = compared(SAME, picked(SAME, places))
     [cause] = ran.json["causes"]
     assert (ran.code, cause["example"]["line"]) == (1, line)
-    assert "such as a row without an id" in ran.err and "minted" not in ran.err
+    assert "such as a row without an id" in ran.err and "new ids" not in ran.err
 
 
 def test_one_time_for_all_is_blamed_only_where_the_order_is_by_time(compared):
@@ -185,7 +185,7 @@ def test_the_user_may_name_the_order_or_set_it_aside(compared):
     ran = compared(rows, rows[::-1], "--conversation", "none")
     assert (
         ran.code == 0
-        and {"what": "the order of messages", "why": "you set it aside"} in ran.json["not_compared"]
+        and {"what": "the order of messages", "why": "you ignored it"} in ran.json["not_compared"]
     )
     assert "did you mean key?" in compared(rows, rows, "--order", "kee").err
 
@@ -250,7 +250,7 @@ def test_a_side_that_cannot_show_the_order_is_a_question():
         return Store(rows, "table", "Postgres")
 
     [asked] = parity_between(declared(TIED), postgres(TIED)).questions
-    assert "messages after" in asked.question and "`created_at`" in asked.question
+    assert "the new store return" in asked.question and "`created_at`" in asked.question
     assert parity_between(declared(TIED), postgres(numbered(TIED)[::-1])).passed
     assert parity_between(postgres(TIED), postgres(TIED)).passed
     assert parity_between(postgres(TIED), postgres(picked(TIED, "102345"))).verdict == "undecided"

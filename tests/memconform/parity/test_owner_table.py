@@ -107,7 +107,7 @@ def test_the_mapping_file_keeps_the_table_by_a_path_from_its_folder(compared):
         (f'{TABLE}"eve,n,eve\n', "not CSV"),
         (
             TABLE.replace("before.user", "before.person"),
-            "names the level person; the rows before have agent, user",
+            "names the level person; the old store has agent, user",
         ),
     ],
 )

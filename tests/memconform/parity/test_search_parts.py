@@ -57,7 +57,7 @@ def test_a_random_embedder_fails_against_a_live_store(app):
     app.old, app.new = Store, lambda: Store(at_random)
     assert run("parity", "app:old", "--after", "app:new").code == 1
     ran = run("parity", "app:old", "--after", "app:new", "--after-ignore", "search.parts")
-    assert ran.code == 0 and "searches by a part of a text: you set them aside" in ran.out
+    assert ran.code == 0 and "searches by a part of a text: you ignored them" in ran.out
 
 
 @pytest.mark.parametrize(("embedder", "code"), [(embed, 0), (at_random, 2)])

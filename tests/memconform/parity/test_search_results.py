@@ -61,7 +61,7 @@ def test_every_hit_is_held_to_the_listing(parity, serve, cause):
 def test_an_old_leak_excuses_only_that_row(parity, old, tmp_path):
     before = adding(old, keep=8)
     ran = parity(before, adding(old, keep=8))
-    assert ran.verdict == "passed" and "the store before served the same rows" in ran.not_compared
+    assert ran.verdict == "passed" and "the old store served the same rows" in ran.not_compared
     ran = parity(before, adding(old, ROWS[1], keep=8))
     assert [leak["record_id"] for leak in ran.json["widened"]] == ["m1"]
     assert parity(before, adding(old, keep=7)).causes == {"fewer-results"}
@@ -175,7 +175,7 @@ def test_the_hits_of_a_cue_are_held_to_the_listing_too(parity, tmp_path):
 
 def test_search_can_be_set_aside(parity):
     ran = parity(Store(), adding(GONE), "--after-ignore", "search")
-    assert ran.verdict == "passed" and "search: you set it aside" in ran.not_compared
+    assert ran.verdict == "passed" and "search: you ignored it" in ran.not_compared
 
 
 @pytest.mark.parametrize(

@@ -64,7 +64,7 @@ def test_a_metric_that_no_search_judged_is_a_question(parity):
     ran = parity(*stores, "--searches", "0")
     assert (ran.verdict, ran.flags) == ("undecided", ["--after-ignore", "metric"])
     ran = parity(*stores, "--searches", "0", *ran.flags)
-    assert ran.verdict == "passed" and "the metric: you set it aside" in ran.not_compared
+    assert ran.verdict == "passed" and "the metric: you ignored it" in ran.not_compared
 
 
 @pytest.mark.parametrize(("metric", "causes"), [("Dot", {"vector-rescaled"}), ("Cosine", set())])

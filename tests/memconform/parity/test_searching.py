@@ -107,7 +107,7 @@ def test_new_vectors_are_a_question_if_no_search_judges_them(parity):
     ran = parity(*stores, "--searches", "0")
     assert (ran.verdict, ran.causes, ran.flags) == ("undecided", set(), ["--after-ignore", "vector.values"])
     ran = parity(*stores, "--searches", "0", *ran.flags)
-    assert ran.verdict == "passed" and "the values of vectors: you set them aside" in ran.not_compared
+    assert ran.verdict == "passed" and "the values of vectors: you ignored them" in ran.not_compared
 
 
 def test_an_embedder_that_gives_every_row_one_vector_fails(parity):
@@ -167,7 +167,7 @@ def test_a_snapshot_holds_no_text_and_replaces_nothing(app, tmp_path):
     assert "m47" in held and "of many" not in held and "p47x" not in held
     content = (tmp_path / "s.parquet").read_bytes()
     assert run("snapshot", "take", "app:old", "s.parquet").code == 2
-    assert "only be the rows before" in run("parity", "app:old", "--after", "s.parquet").err
+    assert "give it as the old store" in run("parity", "app:old", "--after", "s.parquet").err
     assert (tmp_path / "s.parquet").read_bytes() == content
     saved(tmp_path / "cut.parquet", content[:-100])
     ran = run("parity", "cut.parquet", "--after", "app:old")

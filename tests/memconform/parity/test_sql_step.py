@@ -286,7 +286,7 @@ def test_a_dump_that_is_rewritten_meanwhile_gives_no_verdict(tmp_path, edit):
         as_json_lines(tmp_path / name, map(memory, range(9)))
 
     def rewrite(doing, *_):
-        if doing == "Comparing the rows before":
+        if doing == "Comparing the old rows":
             (tmp_path / "b").write_text(edit((tmp_path / "b").read_text()) + "\n")
 
     with pytest.raises(InputError, match="b changed while it was read"):

@@ -119,7 +119,7 @@ def test_a_single_user_is_not_split(compared):
     declared = "--after-levels", "user_id=user"
     assert compared(graph, rows, *declared).code == 0
     ran = compared(graph, [rows[0], rows[1] | {"user_id": "you"}], *declared)
-    assert ran.code == 2 and "have the level `user_id`" in ran.err
+    assert ran.code == 2 and "has the level `user_id`" in ran.err
 
 
 def test_a_column_that_is_nearly_always_null_is_learned(compared):

@@ -42,8 +42,11 @@ class OwnerChanges:
             if ids.get(kind, id) != id and ids[kind] == self._new_id(level):
                 return self._of_whole_owner(kind, id, ids[kind])
         if set(new) < set(old):
-            return Cause("moved", "it moved up")
-        return Cause("moved", "it moved down" if set(old) < set(new) else "it moved sideways")
+            return Cause("moved", "it moved up, to a wider scope")
+        return Cause(
+            "moved",
+            "it moved down, to a narrower scope" if set(old) < set(new) else "it moved to another owner",
+        )
 
     def _new_id(self, level: Level) -> str | None:
         """The one id that all of this owner's rows now have."""
@@ -104,7 +107,7 @@ class Absences:
 
 
 def revived(hidden: str | None) -> Cause:
-    phrase = f"it was {hidden}, and is served again" if hidden else "the legacy store served it to nobody"
+    phrase = f"it was {hidden}, and is served again" if hidden else "the old store served it to nobody"
     return Cause("revived", phrase)
 
 

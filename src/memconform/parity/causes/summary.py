@@ -47,7 +47,7 @@ class CauseGroup:
             return f"{counted(self._differences, 'link')} {said}, in `{self.field_name}`"
         phrase = re.sub("^its ", "the row's ", re.sub("^it ", "the row ", self.example.detail))
         phrase = "the conversation is " * (self.cause in ("reversed", "reordered", "regrouped")) + phrase
-        return phrase + (", and the like" if len(self._phrases) > 1 else "")
+        return phrase + (", and similar cases" if len(self._phrases) > 1 else "")
 
     @property
     def is_of_searches(self) -> bool:

@@ -62,7 +62,7 @@ class ColumnTypesCheck(Check):
 
     def coverage(self) -> Lines:
         if self.comparison.ignores(TYPE):
-            yield from ((f"the type of {column.after}", "you set that aside") for column in self._doubted)
+            yield from ((f"the type of {column.after}", "you ignored it") for column in self._doubted)
 
 
 def _owner_columns(comparison: Comparison) -> Iterator[_Column]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.mapping import AFTER, BEFORE
-from memconform.parity.questions import Question, to_ignore
+from memconform.parity.questions import Question, old_or_new, to_ignore
 from memconform.parity.rollout.empty_documents import selected_empty_documents
 from memconform.stores.documents import EMPTY_DOCUMENTS
 from memconform.stores.places import some_of
@@ -27,8 +27,8 @@ class CompanionsCheck(Check):
         for held in self._held:
             if held.counts and not held.is_ignored and self._is_short(held.companion, *held.counts):
                 yield (
-                    f"{held.companion.what} went from {held.counts[0]:,} to {held.counts[1]:,}; "
-                    f"copy them too, or set them aside with --ignore {held.companion.name}"
+                    f"{held.companion.what} went from {held.counts[0]:,} to {held.counts[1]:,}; copy them "
+                    f"too, or give --ignore {held.companion.name}"
                 )
 
     def questions(self) -> Iterator[Question]:
@@ -41,8 +41,8 @@ class CompanionsCheck(Check):
         what = held.companion.what
         if held.companion.role == "unknown":
             return (
-                f"The store {held.side} also holds {what}. They were not compared, so a fault in "
-                "them would go unseen. Can they be set aside?"
+                f"The {old_or_new(held.side)} store also holds {what}. They were not compared, so a fault "
+                "in them would go unseen. Can they be ignored?"
             )
         if held.is_same is False:
             return f"Both stores hold {what}, but with other content. Is that meant?"
@@ -50,21 +50,19 @@ class CompanionsCheck(Check):
             held.side == "before" and not held.is_on_both and not self.comparison.sources[AFTER].is_trial
         )
         if is_lost and held.companion.is_data:
-            return (
-                f"Only the store before holds {what}. Can the application do without? If not, copy that too."
-            )
+            return f"Only the old store holds {what}. Can the application do without? If not, copy that too."
         return None
 
     def coverage(self) -> Lines:
         for side, companion, counts, is_ignored, _, is_same in self._held:
             if is_ignored:
-                yield companion.what, "you set them aside"
+                yield companion.what, "you ignored them"
             elif is_same is not None:
                 yield companion.what
             elif counts and counts[0]:
                 yield f"the number of {companion.what}, but not their content"
             elif companion.role != "spare":
-                yield companion.what, f"the store {side} holds them beside its rows"
+                yield companion.what, f"the {old_or_new(side)} store holds them beside its rows"
         yield from self._other_tables()
 
     def _other_tables(self) -> Iterator[tuple[str, str]]:
@@ -78,7 +76,10 @@ class CompanionsCheck(Check):
         for side, aside, name in zip(("before", "after"), others, chosen, strict=True):
             if names := [each.what for each in aside if not (is_one and each.what == name)]:
                 noun = aside[0].name.partition(":")[0]
-                yield f"the other {noun}s {side} ({some_of(names)})", "choosing one sets them aside"
+                yield (
+                    f"the other {noun}s of the {old_or_new(side)} store ({some_of(names)})",
+                    "you chose another one",
+                )
 
     @cached_property
     def _held(self) -> list[_CompanionPair]:

@@ -42,7 +42,7 @@ class CopiesCheck(Check):
         ):
             new, leak = comparison.after[number], None
             by_id = comparison.mapping.after.shared_id is not None
-            cause = Cause("new-row", "no legacy row has this id" if by_id else "it was not there before")
+            cause = Cause("new-row", "no old row has this id" if by_id else "it was not there before")
             if original is not None:
                 if text != last_text:
                     last_text, earlier = (

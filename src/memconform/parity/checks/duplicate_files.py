@@ -5,7 +5,7 @@ from itertools import pairwise
 
 from memconform.parity.checks.check import Check
 from memconform.parity.keys import TABLES
-from memconform.parity.questions import Question
+from memconform.parity.questions import Question, old_or_new
 from memconform.parity.side import Side
 
 
@@ -14,10 +14,9 @@ class DuplicateFilesCheck(Check):
         for side, table in zip((self.comparison.before, self.comparison.after), TABLES, strict=True):
             if len(side.files) > 1 and (twins := self._twins(side, table)):
                 yield Question(
-                    f"{twins[0]} and {twins[1]} hold the same rows, "
-                    f"and both were read as the rows {side.word}. "
-                    "If one is a copy of the other, put --after between them; in the gate, "
-                    "list it under after."
+                    f"{twins[0]} and {twins[1]} hold the same rows, and both were read as parts of the "
+                    f"{old_or_new(side.word)} store. If one is a copy of the other, put --after between "
+                    "them; in the gate, list it under after."
                 )
 
     def _twins(self, side: Side, table: str) -> tuple[str, str] | None:

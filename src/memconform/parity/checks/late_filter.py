@@ -18,7 +18,7 @@ class LateFilterCheck(Check):
 
     def coverage(self) -> Lines:
         ignored = (name for name, _ in self._doubts() if self.comparison.ignores(name))
-        return ((_WORDS[name], "you set it aside") for name in ignored)
+        return ((_WORDS[name], "you ignored it") for name in ignored)
 
     def _doubts(self) -> Iterator[tuple[str, str]]:
         old, new = (merged(source.companions) for source in self.comparison.sources)
@@ -32,6 +32,7 @@ class LateFilterCheck(Check):
         if NO_STATISTICS in new and new[NO_STATISTICS].count and self.comparison.searched_rows:
             yield (
                 NO_STATISTICS,
-                "The table after was never analyzed, so Postgres may soon change whether it uses the vector "
-                "index, which can starve an owner. Will the plan stay? If not, run ANALYZE, and check again.",
+                "The new table was never analyzed, so Postgres may soon change whether it uses the vector "
+                "index, and an owner may then get too few results. Is that acceptable? If not, run "
+                "ANALYZE, and check again.",
             )

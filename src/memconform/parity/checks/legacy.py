@@ -66,8 +66,8 @@ class LegacyCheck(Check):
     def questions(self) -> Iterator[Question]:
         if self._new_copies:
             yield Question(
-                f"In {counted(len(self._new_copies), 'row')}, as in row {self._new_copies[0]} after, "
-                "the JSON copy of `scope_path` now disagrees with the column. Does nothing read that copy? "
+                f"In {counted(len(self._new_copies), 'row')}, as in row {self._new_copies[0]} of the new "
+                "store, the JSON copy of `scope_path` now disagrees with the column. Is that copy unused? "
                 "The column decides, but code that reads the copy takes the row for another owner's.",
                 to_ignore("after", _COPY),
             )

@@ -4,6 +4,7 @@ from collections.abc import Container, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
+from memconform.base.text import counted
 from memconform.parity.causes import LINK_FAULTS, Cause
 from memconform.parity.causes.values import field_cause
 from memconform.parity.checks.check import Check, Lines, Pair
@@ -46,7 +47,7 @@ class LinksCheck(Check):
     def coverage(self) -> Lines:
         if names := [pair.name for pair, _ in links_of(self.comparison.mapping)]:
             links = self.comparison.workspace.one("SELECT count(target) FROM old_edges")
-            yield f"which row each of {links:,} links names, in {', '.join(names)}"
+            yield f"the target of {counted(links, 'link')}, in {', '.join(names)}"
 
     def _unproved(self, old: int) -> Iterator[tuple[int, list[_Target]]]:
         """The judge gives the rows in the order of their numbers, so one query serves them all."""

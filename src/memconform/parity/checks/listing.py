@@ -20,7 +20,7 @@ class ListingCheck(Check):
         # A part of the rows after can hide a leak. An empty file cannot: its rows are reported as lost.
         yield from (doubt for doubt in after.doubts if not doubt.endswith(NO_ROWS))
         if not served:
-            yield "the legacy store served none of these rows to anybody; check the dump and its format"
+            yield "the old store served none of these rows to anybody; check the dump and its format"
 
     def coverage(self) -> Lines:
         sources = dict(zip(("before", "after"), self.comparison.sources, strict=True))

@@ -30,17 +30,23 @@ class MetricCheck(Check):
         if old and new:
             text = f"The metric {old} became {new}. Is that meant?"
         elif new:
-            text = f"The store after ranks by {new}, and the vectors differ in length. Did the one before?"
+            text = (
+                f"The new store ranks by {new}, and the vectors differ in length. Did the old store use "
+                "that metric too?"
+            )
         elif self._vectors.counts[2]:
             text = f"{counted(self._vectors.counts[2], 'vector')} changed in length. Do you rank by cosine?"
         else:
-            text = f"The store before ranks by {old}, and the vectors differ in length. Does the new search?"
+            text = (
+                f"The old store ranks by {old}, and the vectors differ in length. Does the new store use "
+                "that metric too?"
+            )
         yield Question(f"{text} If not, searches find other rows first.", to_ignore("after", METRIC))
 
     def coverage(self) -> Lines:
         old, new = self._vectors.metrics
         if self.comparison.ignores(METRIC):
-            yield "the metric", "you set it aside"
+            yield "the metric", "you ignored it"
         elif old and old == new:
             yield f"the metric, {new}"
         elif old and new:
@@ -48,7 +54,7 @@ class MetricCheck(Check):
                 not self._is_open
             )
         elif old or new:
-            yield "the metric", f"the rows {'after' if old else 'before'} do not show it"
+            yield "the metric", f"the {'new' if old else 'old'} store does not show it"
 
     @cached_property
     def _vectors(self) -> VectorSummary:

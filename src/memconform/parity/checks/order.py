@@ -10,7 +10,7 @@ from memconform.parity.conversations.ordering import CAST, DESCENDING, FILE, NON
 from memconform.parity.differences import Difference
 from memconform.parity.learning.ordering import is_set_aside, likeliest_conversation
 from memconform.parity.mapping import AFTER, BEFORE
-from memconform.parity.questions import Question, flag
+from memconform.parity.questions import Question, flag, old_or_new
 
 _WORDS = ("before", "after")
 _NO_CONVERSATIONS = ("--conversation", NONE)
@@ -31,8 +31,8 @@ class OrderCheck(Check):
             return
         if plan.is_sure and (hashed := plan.sides[BEFORE].sealed):
             yield Question(
-                f"The snapshot cannot show the order of messages: it has only digests "
-                f"of `{hashed}`. Take a new one if the old store still exists. May the order go unchecked?",
+                f"The snapshot cannot show the order of messages: it has only hashes of `{hashed}`. Take a "
+                "new one if the old store still exists. May the order go unchecked?",
                 ("--order", NONE),
             )
             return
@@ -41,9 +41,10 @@ class OrderCheck(Check):
                 name + CAST * (name.removesuffix(DESCENDING) in plan.as_text) for name in plan.sides[AFTER].by
             ]
             yield Question(
-                f"Does the application sort {_listed(tuple(plan.as_text))} by its meaning? The rows after "
-                f"hold it as text, and sorted as text, {counted(count, 'conversation')} changed order. "
-                "If it does not, give the field its type, or the times one spelling.",
+                f"Does the application convert {_listed(tuple(plan.as_text))} before it sorts? The new "
+                f"store holds it as text, and when it is sorted as text, {counted(count, 'conversation')} "
+                "changed order. If it does not, use a number or time column, or write all times in one "
+                "format.",
                 (flag("after", "order"), ",".join(cast)),
             )
         for at, ordering in enumerate(plan.sides):
@@ -55,14 +56,14 @@ class OrderCheck(Check):
                     else "have no position, serial id or time"
                 )
                 yield Question(
-                    f"In which order are the messages {word} served? In {counted(count, 'conversation')} "
-                    f"some {lack}, and their store lists them in no set order. "
-                    f"Name the field with {option}, or give {option} {NONE} if the order may be lost."
+                    f"In which order does the {old_or_new(word)} store return the messages? In "
+                    f"{counted(count, 'conversation')} some {lack}, and the store lists them in no fixed "
+                    f"order. Name the field with {option}, or give {option} {NONE} if the order may be lost."
                 )
             if count := findings.only_as_listed[at]:
                 yield Question(
-                    f"Are the messages {word} served as they are listed? If they are sorted by "
-                    f"`{ordering.time}`, {counted(count, 'conversation')} changed order. "
+                    f"Does the {old_or_new(word)} store return the messages in the order of its rows? If "
+                    f"they are sorted by `{ordering.time}`, {counted(count, 'conversation')} changed order. "
                     f"Then give {option} {ordering.time}.",
                     (option, FILE),
                 )
@@ -71,9 +72,9 @@ class OrderCheck(Check):
         plan, pins = self.comparison.order, self.comparison.mapping.pins
         old, new = plan.sides
         if is_set_aside(pins.before, pins.after):
-            yield "the order of messages", "you set it aside"
+            yield "the order of messages", "you ignored it"
         elif plan.is_sure and old.sealed:
-            yield "the order of messages", f"the snapshot has only digests of {old.sealed}"
+            yield "the order of messages", f"the snapshot has only hashes of {old.sealed}"
         elif plan.is_sure:
             count, names = (
                 self.comparison.order_findings.conversations,
@@ -115,7 +116,7 @@ class OrderCheck(Check):
                 answer,
             )
         else:
-            was = f"`{old.serial}` counted them, and has new values. " if doubt == "serial" else ""
+            was = f"`{old.serial}` gave their order, and now has other values. " if doubt == "serial" else ""
             yield Question(
                 f"May the order of the rows be lost? {was}They {how}. "
                 f"If the application reads them in order, give {' '.join(answer)}.",

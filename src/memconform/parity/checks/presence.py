@@ -85,11 +85,11 @@ class PresenceCheck(Check):
     def coverage(self) -> Lines:
         mapping = self.comparison.mapping
         if mapping.before.own_id and not mapping.after.shared_id:
-            yield "ids", "they were minted again, so rows were paired by owner and content"
+            yield "ids", "the rows have new ids, so they were paired by owner and content"
         elif self._minted:
             yield (
                 f"the ids of {counted(self._minted, 'row')}",
-                "they were minted again, while other rows kept theirs",
+                "they are new, while other rows kept theirs",
             )
 
     @cached_property
@@ -121,8 +121,6 @@ class PresenceCheck(Check):
 def left_behind(comparison: Comparison) -> Iterator[Located]:
     """Every row without a partner, also those that nobody saw."""
     for _, row in comparison.before.rows(UNPAIRED_OLDS):
-        why = (
-            "" if comparison.served_at(BEFORE, row) is not None else "; the legacy store served it to nobody"
-        )
+        why = "" if comparison.served_at(BEFORE, row) is not None else "; the old store served it to nobody"
         reason = row.note or f"not migrated{f'; it was {row.hidden}' if row.hidden else why}"
         yield Located(comparison.id_of(BEFORE, row), reason, row.source or "", row.line or 0)

@@ -39,27 +39,30 @@ class SettingsCheck(Check):
         if isinstance(before, StoreSnapshot) and before.predates_settings:
             yield "the search settings", "the snapshot is of version 1, which lacks them"
         elif bool(self._old) != bool(self._new):
-            yield "the search settings", f"the rows {'after' if self._old else 'before'} do not show them"
+            yield "the search settings", f"the {'new' if self._old else 'old'} store does not show them"
         elif self._old and len(ignored) < len(_WORDS):
             yield f"the stores' settings: {', '.join(_WORDS[name] for name in _WORDS if name not in ignored)}"
         if self.comparison.ignores(EMBEDDER):
-            yield "the embedding function", "you set it aside"
+            yield "the embedding function", "you ignored it"
         if self._old or self._new:
-            yield from ((f"the {_WORDS[name]}", "you set that aside") for name in ignored)
+            yield from ((f"the {_WORDS[name]}", "you ignored it") for name in ignored)
 
     def _doubts(self) -> Iterator[tuple[str, str]]:
         old, new = self._old, self._new
         if new and new.expiry and not old:
             yield EXPIRY, f"A new row now expires {new.expiry}. Did it before? If not, memories will vanish."
         if old and old.expiry and not new:
-            yield EXPIRY, f"A new row expired {old.expiry}. Does it still? If not, memories will last."
+            yield (
+                EXPIRY,
+                f"A new row expired {old.expiry}. Does it still? If not, memories will never expire.",
+            )
         was_by, now_by = (settings and settings.embedder for settings in (old, new))
         if was_by and now_by and [*_EMBEDDERS].index(now_by) > [*_EMBEDDERS].index(was_by):
             had = "the default embedding function" if was_by == "default" else _EMBEDDERS[was_by]
             yield (
                 EMBEDDER,
-                f"The store before had {had}, and the store after has {_EMBEDDERS[now_by]}. Does the "
-                "application embed its queries itself? If not, a search by text fails or finds other rows.",
+                f"The old store had {had}, and the new store has {_EMBEDDERS[now_by]}. Does the application "
+                "embed its queries itself? If not, a search by text fails or finds other rows.",
             )
         if not (old and new and old.vectors and new.vectors):
             return
@@ -77,8 +80,8 @@ class SettingsCheck(Check):
         if all(map(all, sizes)) and was != now and not VectorSummary(self.comparison).are_new:
             yield (
                 DIMENSIONS,
-                f"The store after is set to {now} dimensions, and the one before to {was}, but the rows were "
-                "not embedded again. Is that meant? If not, new rows will not match the old ones.",
+                f"The new store is set to {now} dimensions, and the old one to {was}, but the rows were not "
+                "embedded again. Is that meant? If not, new rows will not match the old ones.",
             )
 
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from memconform.parity.checks.check import Check, Lines
 from memconform.parity.comparison import Comparison
 from memconform.parity.mapping import AFTER, BEFORE
-from memconform.parity.questions import Question, to_ignore
+from memconform.parity.questions import Question, old_or_new, to_ignore
 from memconform.stores.source import Folding, TableSettings
 
 SECURITY, MATCHING = "row-security", "owner-matching"
@@ -48,7 +48,7 @@ class TablesCheck(Check):
 
     def coverage(self) -> Lines:
         names = dict.fromkeys(finding.name for finding in self._findings)
-        yield from ((_WORDS[name], "you set that aside") for name in names if self.comparison.ignores(name))
+        yield from ((_WORDS[name], "you ignored it") for name in names if self.comparison.ignores(name))
         if self._old and self._old.row_security and SECURITY not in names:
             yield "the policies of row-level security"
 
@@ -62,8 +62,8 @@ class TablesCheck(Check):
             return
         if new and not new.policies:
             text = (
-                "The table after has row-level security and no policy. Does the application bypass it? "
-                "If not, it sees no rows."
+                "The new table has row-level security and no policy. Does the application bypass it? If "
+                "not, it sees no rows."
             )
         elif old and new:
             text = (
@@ -72,8 +72,8 @@ class TablesCheck(Check):
             )
         elif new:
             text = (
-                "Only the table after shows row-level security. Do its policies serve each owner the "
-                "same rows as before? If not, rows vanish."
+                "Only the new table shows row-level security. Do its policies serve each owner the same "
+                "rows as before? If not, rows vanish."
             )
         elif old and old.policies and self._new and self._new.product == "Postgres" and not self._new.is_view:
             text = "row-level security is now off, so a role that its policies held to some rows can read all"
@@ -81,8 +81,8 @@ class TablesCheck(Check):
             return
         else:
             text = (
-                "Only the table before shows row-level security. Does something else now keep each role "
-                "to its rows? If not, rows leak."
+                "Only the old table shows row-level security. Does something else now keep each role to "
+                "its rows? If not, rows leak."
             )
         yield _Finding(SECURITY, text)
 
@@ -108,8 +108,9 @@ class TablesCheck(Check):
             elif moved or "collation" in (old, new) or (is_one_product and "end-spaces" not in (old, new)):
                 side, how = ("after", now) if new else ("before", was)
                 text = (
-                    f"The table {side} matches the owner `{name}` {how}, and the other side shows no such "
-                    "rule. Is that meant? If not, owners with like names start or stop sharing rows."
+                    f"The {old_or_new(side)} table matches the owner `{name}` {how}, and the other side "
+                    "shows no such rule. Is that meant? If not, owners with similar ids start or stop "
+                    "sharing rows."
                 )
                 yield _Finding(MATCHING, text)
 

@@ -92,7 +92,7 @@ class VectorsCheck(Check):
         )
         if (old and not comparison.after.layout.has_vectors and not is_shown) or is_bare_table:
             yield Question(
-                "The rows before have vectors, and the rows after show none that can be read. Are they kept "
+                "The old store has vectors, and the new store shows none that can be read. Are they kept "
                 "elsewhere? If they are lost, no search by meaning finds these rows.",
                 to_ignore("after", VECTOR),
             )
@@ -105,9 +105,9 @@ class VectorsCheck(Check):
             )
         elif self._are_unfounded and not comparison.ignores(_VALUES):
             yield Question(
-                "Only the rows after show vectors. Was each made of its own row's text, by the embedder that "
-                "the application searches with? If not, it finds the wrong rows. To test that, give --after "
-                "a store that embeds text, or export the old vectors too.",
+                "Only the new store shows vectors. Was each made from its own row's text, by the embedder "
+                "that the application searches with? If not, it finds the wrong rows. To test that, give "
+                "--after a store that embeds text, or export the old vectors too.",
                 to_ignore("after", _VALUES),
             )
         yield from (
@@ -117,8 +117,8 @@ class VectorsCheck(Check):
         )
         if not comparison.ignores(_SHARED) and (sharing := self._sharing()):
             yield Question(
-                f"{sharing[0]:,} different texts have one vector, as in row {sharing[1].line} of the store "
-                "after. Does the embedder give them that? If not, searches find the wrong rows.",
+                f"{sharing[0]:,} different texts have one vector, as in row {sharing[1].line} of the new "
+                "store. Does the embedder give them that? If not, searches find the wrong rows.",
                 to_ignore("after", _SHARED),
             )
         was, now = (" and ".join(f"float{bits}" for bits in each.blob_bits) for each in comparison.sources)
@@ -138,24 +138,24 @@ class VectorsCheck(Check):
     def coverage(self) -> Lines:
         vectors = self._vectors
         if self.comparison.ignores(VECTOR):
-            yield "vectors", "you set them aside"
+            yield "vectors", "you ignored them"
         elif not self._are_judged:
-            yield "vectors", "the rows after do not show any"
+            yield "vectors", "the new store does not show any"
         elif any(vectors.usual):
             yield "the presence and shape of every vector"
             yield from (
-                (what, "you set that aside") for name, what in _WORDS.items() if self.comparison.ignores(name)
+                (what, "you ignored it") for name, what in _WORDS.items() if self.comparison.ignores(name)
             )
             if self._are_left_to_search and self._were_searched:
                 yield "the values of vectors", "they are new, so search judged them"
             elif self.comparison.ignores(_VALUES):
-                yield "the values of vectors", "you set them aside"
+                yield "the values of vectors", "you ignored them"
             elif self._are_left_to_search:
                 yield "the values of vectors", "they are new, and no search by text judged them"
             elif compared := vectors.counts[0]:
                 yield f"the direction of {counted(compared, 'vector')}"
             elif not vectors.usual[BEFORE]:
-                yield "the values of vectors", "the rows before do not show any"
+                yield "the values of vectors", "the old store does not show any"
 
     def field_rows(self) -> dict[str, int]:
         if not (self._are_judged and any(self._vectors.usual)):

@@ -86,9 +86,9 @@ class VisibilityCheck(Check):
     def questions(self) -> Iterator[Question]:
         for name in unexplained_levels(self.comparison):
             yield Question(
-                f"Only the rows after have the level `{name}`. Is it harmless? "
-                "If the application asks by it, rows may have gone to the wrong owner; "
-                "--owners FILE holds them to a table of where each owner goes.",
+                f"Only the new store has the level `{name}`. Is it harmless? If the application queries by "
+                "it, rows may have gone to the wrong owner. To check that, list where each owner goes in "
+                "--owners FILE.",
                 to_ignore("after", name),
             )
 
@@ -100,15 +100,15 @@ class VisibilityCheck(Check):
             for shape in reversed(audience.shapes)
             if shape
         ]
-        asking = f", asking as {', '.join(shapes[:8])}{', ...' * (len(shapes) > 8)}" if shapes else ""
+        asking = f", with queries by {', '.join(shapes[:8])}{', ...' * (len(shapes) > 8)}" if shapes else ""
         yield f"who sees each row, for {counted(len(served), 'owner')}{asking}"
         if hidden := len(self.comparison.before) - served.total():
-            yield f"that what nobody saw before is still not served: {counted(hidden, 'row')}"
+            yield f"that hidden rows stay hidden: {counted(hidden, 'row')}"
         if served[()] and len(served) > 1:
             yield f"{counted(served[()], 'row')} with no owner, as rows that only a query without one sees"
         owners = self.comparison.mapping.after.owners
         if new_kinds := sorted(audience.new_kinds - audience.old_kinds):
-            yield f"the ids of the level {', '.join(new_kinds)}", "only the rows after have it"
+            yield f"the ids of the level {', '.join(new_kinds)}", "only the new store has it"
         if owners.layout.namespace and owners.fields:
             yield (
                 f"whether the application filters on {', '.join(owners.fields)}",
@@ -139,7 +139,7 @@ class VisibilityCheck(Check):
             )
         if audience.keeps_owner(was, now) and len(was) == len(now):
             models = f"was `{audience.before.visibility}` and is `{audience.after.visibility}`"
-            return Cause("other-model", f"its owner is the same, but the store's model {models}")
+            return Cause("other-model", f"its owner is the same, but the store's visibility {models}")
         return self._owner_changes.cause(was, now)
 
 

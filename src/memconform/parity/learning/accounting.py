@@ -10,7 +10,7 @@ from memconform.parity.learning.links import Structure
 from memconform.parity.learning.rename_questions import RenameQuestions
 from memconform.parity.learning.sampled import SampledSide, is_one_library, listed
 from memconform.parity.mapping import FieldPair, SideMapping
-from memconform.parity.questions import Question, to_ignore
+from memconform.parity.questions import Question, old_or_new, to_ignore
 from memconform.parity.values import id_of, instant_of
 from memconform.stores.symfonic.format import OWN_FIELDS
 
@@ -49,7 +49,7 @@ class FieldAccount:
         self._ask_about_ids()
         for side in self.sides:
             if aside := [name for name in side.rows.names if name not in side.names]:
-                self._left_out[f"you set it aside in the rows {side.word}"] = aside
+                self._left_out[f"you ignored it in the {old_or_new(side.word)} store"] = aside
         return tuple(fields), tuple((listed(names), why) for why, names in self._left_out.items())
 
     def _reason_to_leave_out(self, old: str) -> str | None:
@@ -104,14 +104,15 @@ class FieldAccount:
         is_edit = old == before.layout.edited and not is_one_library(before, after)
         if is_edit and (new is None or (new in after.layout.stamps and not self.agreement(old, new))):
             question = (
-                f"`{old}` says when rows were edited, and no field after has those times. May they be lost?"
+                f"`{old}` says when rows were edited, and no field of the new store has those times. May "
+                "they be lost?"
             )
             before.ask(question, *to_ignore("before", old))
             return True
         if new in after.layout.stamps and is_one_library(before, after) and self._is_set_anew(old, new):
             question = (
-                f"The store set `{old}` anew in every row, as it does on each write. "
-                "May the old times be lost?"
+                f"The store replaced `{old}` in every row, as it does on each write. May the old times be "
+                "lost?"
             )
             before.ask(question, *to_ignore("before", old))
             return True
@@ -139,7 +140,8 @@ class FieldAccount:
 
     def _ask_if_minted(self, old: str, new: str | None) -> None:
         self.sides[0].ask(
-            f"Is `{old}` only the id of a row? Its values are in no row after, so nothing can refer to them.",
+            f"Is `{old}` only the id of a row? The new store does not have its values, so nothing can refer "
+            "to them.",
             *to_ignore("before", old),
             *to_ignore("after", *filter(None, [new])),
             about="id_field",
@@ -160,8 +162,8 @@ class FieldAccount:
         if self._are_names_lost():
             own = self.mappings[0].own_id or ""
             self.sides[0].ask(
-                f"Does the application look rows up by `{own}`? It chose those values, "
-                "and no row after has them.",
+                f"Does the application look rows up by `{own}`? It chose those values, and the new store "
+                "does not have them.",
                 *to_ignore("before", own),
             )
         elif olds:
@@ -211,7 +213,7 @@ class FieldAccount:
             elif new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
             elif new in own or after.layout.is_bookkeeping(new):
-                self._left_out["only the store after has it"] += [new] * (
+                self._left_out["only the new store has it"] += [new] * (
                     new in after.rows.filled and new not in before.names
                 )
             elif copied := next((old for old in namesakes[leaf(new)] if self.agreement(old, new) == 1), None):
@@ -226,14 +228,14 @@ class FieldAccount:
         return fields
 
     def _ask_about_new(self, names: list[str]) -> None:
-        after, risk = self.sides[1], "If the application hides, shares or ranks rows by it, they changed."
+        after, risk = self.sides[1], "It is not if the application uses it to hide, share or rank rows."
         if len(names) > _MOST_QUESTIONS:
             parents = {name.rpartition(".")[0] for name in self.became.values()}
             whole = (
                 name if name.rpartition(".")[0] in {"", *parents} else name.rpartition(".")[0]
                 for name in names
             )
-            question = f"Only the rows after have {listed(names)}. Is each harmless? {risk}"
+            question = f"Only the new store has {listed(names)}. Is each harmless? {risk}"
             after.ask(question, *to_ignore("after", *dict.fromkeys(whole)))
             return
         for name in names:
@@ -249,7 +251,7 @@ class FieldAccount:
                 after.ask(question, "--after-levels", ",".join(levels), about="levels")
             else:
                 after.ask(
-                    f"Only the rows after have `{name}`. Is it harmless? {risk}", *to_ignore("after", name)
+                    f"Only the new store has `{name}`. Is it harmless? {risk}", *to_ignore("after", name)
                 )
 
     def _kind_in(self, rival: str) -> str | None:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from memconform.parity.guesses import ID_NAMES, TEXT_NAMES, kind_named, leaf
 from memconform.parity.learning.partners import ValueMatch, likeliest_pairs, value_matches
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
+from memconform.parity.questions import old_or_new
 from memconform.parity.values import Fields, hashed_length, id_of, instant_of, no_hasher, text_fingerprint
 
 _MOST_TEXTS = 3  # that are sought in the rows after
@@ -73,8 +74,8 @@ def _declared_text(side: SampledSide) -> str | None:
 
 def _ask_for_text(side: SampledSide) -> None:
     side.ask(
-        f"No field of the rows {side.word} looks like a memory's text, so the dump may lack it. "
-        f"They have {listed(side.rows.names)}. Name the field with {side.flag('text-field')}.",
+        f"No field of the {old_or_new(side.word)} store looks like a memory's text, so the dump may lack "
+        f"it. The rows have {listed(side.rows.names)}. Name the field with {side.flag('text-field')}.",
         about="text_field",
     )
 

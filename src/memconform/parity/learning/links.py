@@ -93,7 +93,7 @@ class StructureLearner:
             structure.links[name] = link
             if id == (old.own_id or id):
                 for explained, its_id in zip(structure.explained, link, strict=True):
-                    explained[its_id or ""] = "it is the id that links name, and was minted again"
+                    explained[its_id or ""] = "it is the id that links point to, and has new values"
 
     def _rows_named(self, id: str, names: Iterable[str]) -> dict[str, dict[str, Fields]]:
         """For each field that holds the id of another row, some such ids with their rows."""

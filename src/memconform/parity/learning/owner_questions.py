@@ -15,7 +15,7 @@ from memconform.parity.guesses import (
 )
 from memconform.parity.learning.sampled import SampledSide, is_one_library
 from memconform.parity.levels import NamespacePart, Owners, part_name
-from memconform.parity.questions import to_ignore
+from memconform.parity.questions import old_or_new, to_ignore
 from memconform.parity.values import id_of
 
 
@@ -46,8 +46,8 @@ def _ask_about_empty_places(old: SampledSide, new: SampledSide, owners: Owners) 
         is_new = kind in HOLDERS and new.layout.levels is None and leaf(name) not in map(leaf, old.rows.names)
         if name in empty and is_new:
             question = (
-                f"Only the rows after have `{name}`, and it is empty. Does no search filter on it? "
-                "It would find nothing."
+                f"Only the new store has `{name}`, and it is empty. Is it unused? A search that filters on "
+                "it finds nothing."
             )
             new.ask(question, *to_ignore("after", name), about="levels")
         for rival in filter(kind_named, empty):
@@ -66,7 +66,10 @@ def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator
     """By its values a field or a part holds one kind of owner, and by its name or label another."""
     for name, kind in owners.fields.items():
         if are_other_kinds(kind, kind_named(name)):
-            yield f"Does `{name}` {side.word} hold the {kind}? If not, a search by {kind} finds nothing."
+            yield (
+                f"Does `{name}` in the {old_or_new(side.word)} store hold the {kind}? If not, a search by "
+                f"{kind} finds nothing."
+            )
         elif side.word == "after" and name not in other.names and _is_no_place_for_owners(side, name):
             yield f"Does the application find the {kind} in `{name}`? If not, nobody has these rows."
         elif (
@@ -79,7 +82,7 @@ def _of_names(side: SampledSide, owners: Owners, other: SampledSide) -> Iterator
         said = [normalize_name(word).removesuffix("s").removesuffix("id") for word in label.words]
         if len(said) == len(part.kinds) == 1 and are_other_kinds(said[0], part.kinds[0]):
             yield (
-                f"Is the part after {label} in the namespace {side.word} the {part.kinds[0]}? "
+                f"Is the part after {label} in the {old_or_new(side.word)} namespace the {part.kinds[0]}? "
                 "If not, two levels were swapped."
             )
 
@@ -96,20 +99,24 @@ def _of_words(side: SampledSide, owners: Owners) -> Iterator[str]:
         word, name = NamespacePart(words=part.words), part_name(side.layout.namespace or "", at)
         if part.words and part.kinds and at == min(n for n, each in enumerate(owners.parts) if each.kinds):
             yield (
-                f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? "
-                f"If a {part.kinds[0]} has that id, they get the rows of nobody."
+                f"Does {word} in the {old_or_new(side.word)} `{name}` mean that a row has no "
+                f"{part.kinds[0]}? If a {part.kinds[0]} has that id, they now get all rows that have no "
+                "owner."
             )
         elif side.word == "after" and any(map(may_hide, part.words)):
             yield f"Does the application look under {word} in `{name}`? If not, it finds nothing."
         elif side.word == "after" and at > last_level >= 0 and not set(part.words) <= set(side.layout.labels):
-            yield f"Is {word} in `{name}` after only a label? If it is an id, every row got that owner."
+            yield f"Is {word} in the new `{name}` only a label? If it is an id, every row got that owner."
         elif part.words and part.kinds and _has_its_label(owners, at):
-            yield f"Does {word} in `{name}` {side.word} mean no {part.kinds[0]}? If not, some owners changed."
+            yield (
+                f"Does {word} in the {old_or_new(side.word)} `{name}` mean that a row has no "
+                f"{part.kinds[0]}? If not, some owners changed."
+            )
         elif side.word == "before" and not part.kinds and not set(part.words) <= set(side.layout.labels):
             may_be_an_id = at > last_level or has_ownerless or set(owners.kinds).isdisjoint(HOLDERS)
             if not may_be_an_id or (at < last_level and _has_its_label(owners, at + 1)):
                 continue
-            yield f"Is {word} in `{name}` before only a label? If it is an owner's id, the copy dropped it."
+            yield f"Is {word} in the old `{name}` only a label? If it is an owner's id, the copy dropped it."
 
 
 def _has_its_label(owners: Owners, at: int) -> bool:
@@ -124,8 +131,8 @@ def _of_order(after: Owners, before: Owners) -> Iterator[str]:
     holder = next((kind for kind in after.kinds if kind in HOLDERS), None)
     if not before.layout.namespace and first in before.kinds[1:] and holder and first not in HOLDERS:
         yield (
-            f"The namespace has the {first} before the {holder}. Does no search ask for a {holder} alone? "
-            "It would find nothing."
+            f"The namespace has the {first} before the {holder}. Does every search name the {first}? A "
+            f"search by the {holder} alone finds nothing."
         )
 
 
@@ -138,9 +145,8 @@ def _of_unnamed_levels(side: SampledSide, owners: Owners, after: Owners) -> Iter
         and (holder := next((k for k in in_order if k in HOLDERS), None))
     ):
         yield (
-            f"Did the namespace before have the {in_order[0]} first, and then the {holder}? "
-            "Their ids went to "
-            "such places. If not, two levels were swapped."
+            f"Did the old namespace have the {in_order[0]} first, and then the {holder}? The migration read "
+            "it that way. If not, two levels were swapped."
         )
         return
     places = [level.partition("=")[2] for level in after.layout.levels or ()]
@@ -153,6 +159,6 @@ def _of_unnamed_levels(side: SampledSide, owners: Owners, after: Owners) -> Iter
         and (places[0] not in owners.kinds or in_parts != sorted(in_parts, key=places.index))
     ):
         yield (
-            f"Are the levels before {', '.join(owners.kinds)}? Their ids went to those places of "
-            f"{after.layout.name}. If not, a search by {places[0]} finds nothing."
+            f"Does the old store have the levels {', '.join(owners.kinds)}? The migration put their ids "
+            f"into those fields of {after.layout.name}. If not, a search by {places[0]} finds nothing."
         )

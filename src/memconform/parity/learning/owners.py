@@ -8,6 +8,7 @@ from memconform.parity.guesses import HOLDERS, KINDS, TEXT_NAMES, kind_named, le
 from memconform.parity.learning.owner_matching import OwnerMatcher
 from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_library, listed
 from memconform.parity.levels import SINGLE_USER, NamespacePart, Owners, default_kind, part_name
+from memconform.parity.questions import old_or_new
 from memconform.parity.rollout.moves import OwnerMoves
 from memconform.parity.values import Fields, id_of
 from memconform.stores.source import Scope
@@ -210,9 +211,9 @@ def ask_for_a_holder(side: SampledSide, owners: Owners) -> None:
     if is_open and _lacks_a_holder(owners) and (name := _likeliest_owner(side, owners.fields)):
         flag = side.flag("levels")
         side.ask(
-            f"Does `{name}` {side.word} hold the user? "
-            f"Searches are made only as the {owners.kinds[0]}, so a leak "
-            f"between users would go unseen. If there are no users, give {flag} {','.join(owners.levels)}.",
+            f"Does `{name}` in the {old_or_new(side.word)} store hold the user? Searches are made only as "
+            f"the {owners.kinds[0]}, so a leak between users would go unseen. If there are no users, give "
+            f"{flag} {','.join(owners.levels)}.",
             *(flag, ",".join([f"{name}=user", *owners.levels])),
             about="levels",
         )
@@ -226,8 +227,9 @@ def _lacks_a_holder(owners: Owners) -> bool:
 def _unknown(side: SampledSide) -> Owners:
     flag, likeliest = side.flag("levels"), _likeliest_owner(side)
     side.ask(
-        f"Which field of the rows {side.word} holds the owner? They have {listed(side.rows.names)}. "
-        f"Give {flag} FIELD=user, or {flag} {SINGLE_USER} if the store has a single user.",
+        f"Which field of the {old_or_new(side.word)} store holds the owner? The rows have "
+        f"{listed(side.rows.names)}. Give {flag} FIELD=user, or {flag} {SINGLE_USER} if the store has a "
+        "single user.",
         *(flag, f"{likeliest}=user" if likeliest else SINGLE_USER),
         about="levels",
     )

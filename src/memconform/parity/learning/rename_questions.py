@@ -47,8 +47,8 @@ class RenameQuestions:
         before, after = self.sides[0].layout, self.sides[1].layout
         if old == before.expiry and new != after.expiry:
             yield _Doubt(
-                f"To the store after, `{new}` is plain data. Does the application act on it? If not, "
-                "rows never expire."
+                f"The new store does not treat `{new}` as an expiry. Does the application act on it? If "
+                "not, rows never expire."
             )
         elif new == after.expiry and old != before.expiry and mark_named(old) != "ends":
             yield _Doubt(f"Was `{old}` an expiry? It is now in `{new}`, so its rows will expire.", False)
@@ -91,16 +91,19 @@ class RenameQuestions:
         elif mark_named(old) == "ends" != mark_named(new) and new != self.sides[1].layout.expiry:
             yield _Doubt(f"{asking} If the application does not act on that, rows never expire.")
         elif _are_variants(was, now):
-            yield _Doubt(f"{asking} It has those values, but the names say different things of them.")
+            yield _Doubt(f"{asking} It has the same values, but the two names mean different things.")
         elif was < now and is_kept_copy(" ".join(now - was)):
             yield _Doubt(f"{asking} If that is only a copy, the application has lost the field.")
 
     def _of_values(self, old: str, new: str) -> Iterator[_Doubt]:
         asking = f"Did `{old}` become `{new}`?"
         if not _are_telling(self.sides[0], old):
-            yield _Doubt(f"{asking} Its few values would agree with another field too, and then it is lost.")
+            yield _Doubt(
+                f"{asking} It has so few different values that they may match by chance. If so, the field "
+                "is lost."
+            )
         elif self._owner_ids & self._labels(old):
-            yield _Doubt(f"{asking} It names owners, so its name may say who sees a row.")
+            yield _Doubt(f"{asking} It holds the ids of owners, so it may decide who sees a row.")
         elif twin := next(
             (each for each in self.renamed if each != old and self._are_twins(old, each)), None
         ):

@@ -9,7 +9,7 @@ from typing import Any
 from memconform.base.errors import InputError
 from memconform.parity.levels import Owners, with_namespace_parts
 from memconform.parity.mapping import SideSettings
-from memconform.parity.questions import Question, flag
+from memconform.parity.questions import Question, flag, old_or_new
 from memconform.parity.side import Side
 from memconform.parity.values import Fields, instant_of
 from memconform.stores.source import PLAIN, Layout
@@ -32,10 +32,13 @@ class SampledSide:
         side = cls(rows, settings, [with_namespace_parts(fields, rows.layout) for fields in rows.sample])
         owners, word = Owners(rows.layout, settings.levels), rows.word
         if rows.layout.scope and settings.levels:
-            raise InputError(f"the rows {word} name their own scope, so {side.flag('levels')} does not apply")
+            raise InputError(
+                f"the {old_or_new(word)} rows have a field `scope`, so {side.flag('levels')} does not apply"
+            )
         if owners.parts and not rows.layout.namespace:
             raise InputError(
-                f"the rows {word} have no namespace, so their levels are FIELD=KIND: user_id=user"
+                f"the {old_or_new(word)} rows have no namespace, so write each level as FIELD=KIND, as in "
+                "user_id=user"
             )
         for name in (settings.id_field, settings.text_field, *(() if rows.is_part else owners.fields)):
             if name is not None:
@@ -107,7 +110,7 @@ def require_field(name: str, names: Collection[str], word: str) -> None:
     if name not in names:
         close = get_close_matches(name, names, n=1)
         hint = f"did you mean {close[0]}?" if close else f"they have {listed(names)}"
-        raise InputError(f"no row {word} has the field {name}; {hint}")
+        raise InputError(f"no {old_or_new(word)} row has the field {name}; {hint}")
 
 
 def listed(names: Iterable[str]) -> str:

@@ -25,8 +25,8 @@ _MISSED = {
     ("changed", "changed"): "missed-edit",
 }
 _PHRASES = {
-    "missed-write": "the store after still lacks it, as after a missed write",
-    "missed-delete": "only the store after still has it, as after a missed delete",
+    "missed-write": "the new store still lacks it, as after a missed write",
+    "missed-delete": "only the new store still has it, as after a missed delete",
 }
 
 Reread = Callable[[Sequence[Difference]], Iterable[Difference]]  # of those rows, and maybe of others
@@ -90,9 +90,9 @@ def _with(
     asked = first.asked
     if restless:
         question = (
-            f"{counted(restless, 'row')} never agreed, and never held still for {settle:g} s. "
-            "Does the writer "
-            "lag by less than that? Give a shorter --settle if it does, or check again at a quieter time."
+            f"{counted(restless, 'row')} never agreed, and changed too often to judge within {settle:g} s. "
+            "Does a write reach the new store faster than that? If so, give a shorter --settle, or check "
+            "again at a quieter time."
         )
         asked = (*asked, Question(question))
     agreed = at_first - restless - len(_by_row(standing))

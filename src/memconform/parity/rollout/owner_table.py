@@ -66,7 +66,7 @@ def read_owner_table(path: Path) -> OwnerTable:
                 "Format the column as text, and fill it in again"
             )
         if not any(new):
-            raise InputError(f"{path}, line {line}: this owner goes nowhere; fill in the columns after")
+            raise InputError(f"{path}, line {line}: this owner goes nowhere; fill in the `after.` columns")
         if destinations.setdefault(old, new) != new:
             raise InputError(f"{path}, line {line}: an earlier line gives this owner another place")
     if not destinations:

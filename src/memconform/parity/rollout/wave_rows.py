@@ -86,8 +86,8 @@ def keep_wave(only: Wave, old: Side, new: Side, pins: Pins, learn: Callable[[], 
         doubts.questions.append(Question(question, to_ignore("after", _SAME_TEXTS)))
     for name, now in sorted({pair for id in others.ids for pair in links[id]}):
         question = (
-            f"`{name}` names rows outside this wave, and ids are new, "
-            "so only a run of all owners can follow it. May it wait for that?"
+            f"`{name}` names rows outside this wave, and ids are new, so only a run for all owners can "
+            "check it. May it go unchecked until then?"
         )
         doubts.questions.append(Question(question, (*to_ignore("before", name), *to_ignore("after", now))))
         doubts.links[name] = now

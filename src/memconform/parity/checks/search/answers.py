@@ -95,10 +95,10 @@ class AnswerJudge(Check):
     def coverage(self) -> Lines:
         if measured := self.measured:
             questions = f"{counted(measured.questions, 'question')} with known answers"
-            yield questions if measured.is_paired else f"{questions}, asked of the store after alone"
+            yield questions if measured.is_paired else f"{questions}, asked of the new store alone"
             if self._doubt and self.comparison.ignores(ANSWERS):
                 what = "a drop that may be chance in" if measured.is_paired else "a drop in"
-                yield f"{what} the questions that find their answer", "you set it aside"
+                yield f"{what} the questions that find their answer", "you ignored it"
         if left_out := len(self._questions) - len(self._askings):
             yield counted(left_out, "question"), "--only leaves out the owners who ask them"
 
@@ -111,9 +111,10 @@ class AnswerJudge(Check):
             if first.after == measured.questions:
                 return None
             return (
-                f"Of {counted(measured.questions, 'question')}, {first.after:,} find their answer first, and "
-                f"{last.after:,} in the top {TOP}. Is that enough? The store before cannot be asked, so a "
-                "drop would not show. Give a store that is searched by text, or a snapshot with these --cues."
+                f"Of {counted(measured.questions, 'question')}, {first.after:,} find their answer first, "
+                f"and {last.after:,} in the top {TOP}. Is that enough? The old store cannot be asked, so a "
+                "drop would not show. Give a store that is searched by text, or a snapshot with these "
+                "--cues."
             )
         if drops := [each for each in measured.answered if each.after < (each.before or 0)]:
             drop = min(drops, key=lambda each: each.p_value or 0)

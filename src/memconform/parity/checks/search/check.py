@@ -73,7 +73,8 @@ class SearchCheck(Check):
         sampling = self.comparison.options.sampling
         if (sampling.plain_cues or sampling.min_overlap is not None) and self.overlap is None:
             raise InputError(
-                "the cues could not be asked on both sides; give stores that are searched by text"
+                "--cues needs two stores that are searched by text; give functions that return them with "
+                "their embedders"
             )
         if sampling.questions and not self._answers.were_asked:
             raise InputError(
@@ -111,9 +112,9 @@ class SearchCheck(Check):
         is_wanted = comparison.options.sampling.searches != 0 and not comparison.ignores(SEARCH)
         if is_wanted and self._searches.were_made_before and after.is_live and not after.searches_by:
             yield Question(
-                "The store before can be searched, and the store after cannot. Does the application search "
-                "it in another way? If not, it recalls nothing by meaning. To test that, give --after a "
-                "store with its index, or a connector with `search`.",
+                "The old store can be searched, and the new store cannot. Does the application search it "
+                "in another way? If not, it recalls nothing by meaning. To test that, give --after a store "
+                "with its index, or a connector with `search`.",
                 to_ignore("after", SEARCH),
             )
         yield from (question for judge in self._judges for question in judge.questions())
@@ -123,9 +124,9 @@ class SearchCheck(Check):
         if after.is_recalled:
             yield "a recall of every row by its own text"
         elif comparison.ignores(SEARCH):
-            yield "search", "you set it aside"
+            yield "search", "you ignored it"
         elif not comparison.searched_rows:
-            reason = "the rows after are not a store that can be searched"
+            reason = "the new side cannot be searched"
             yield "search", "no row was searched for" if after.searches_by else reason
         else:
             owners = f"{len(self._first_of_owner):,} of {counted(len(comparison.served[BEFORE]), 'owner')}"
@@ -139,7 +140,7 @@ class SearchCheck(Check):
             if after.searches_by == "vector":
                 yield (
                     "the application's embedder",
-                    "the store after is searched by stored vectors, not by text",
+                    "the new store is searched by stored vectors, not by text",
                 )
             yield from (line for judge in self._judges for line in judge.coverage())
 

@@ -41,9 +41,9 @@ class ResultCountJudge(Check):
             else:
                 self._held_back += 1
         elif was is None:
-            self._doubts["than the owner has rows, and the rows before do not show how many it gave"] += 1
+            self._doubts["than the owner has rows, and the old store does not show how many it gave"] += 1
         elif was < listed and self._vectors.are_new and not has_threshold:
-            self._doubts["than before, as a cutoff by score may do with a new embedder"] += 1
+            self._doubts["than before, perhaps since the new embedder's scores miss a threshold"] += 1
         else:
             self.short.append(pair)
 
@@ -60,7 +60,7 @@ class ResultCountJudge(Check):
             what = f"the number of results in {self._searches.share(self._held_back)}"
             yield what, "the index gives enough, and the store's own score threshold leaves some out"
         if self._doubts and self.comparison.ignores(RESULTS):
-            yield f"the number of results in {self._searches.share(self._doubts.total())}", "you set it aside"
+            yield f"the number of results in {self._searches.share(self._doubts.total())}", "you ignored it"
 
     @cached_property
     def _rows(self) -> Counter[Scope]:

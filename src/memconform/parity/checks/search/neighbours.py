@@ -65,7 +65,7 @@ class NeighbourJudge(Check):
         flags = to_ignore("after", OTHERS)
         if self._failed_before:
             yield Question(
-                "A search of the store before fails, so the hits after the first cannot be compared. Is it "
+                "A search of the old store fails, so the hits after the first cannot be compared. Is it "
                 "enough that each row finds itself? The application may recall other memories.",
                 flags,
             )
@@ -73,8 +73,8 @@ class NeighbourJudge(Check):
             cause = "an approximate index" if self._vectors.are_kept else "a new embedder"
             yield Question(
                 f"After the first hit, {self._share} give other rows or another order, as for row "
-                f"{self.comparison.after[self._differing[0].new].line} of the store after. Is that meant, "
-                f"as with {cause} or a new ranking? If not, the application recalls the wrong memories.",
+                f"{self.comparison.after[self._differing[0].new].line} of the new store. Is that meant, as "
+                f"with {cause} or a new ranking? If not, the application recalls the wrong memories.",
                 flags,
             )
 
@@ -87,7 +87,7 @@ class NeighbourJudge(Check):
                     "an approximate index missed some, and its recall is high",
                 )
         elif self._has_rivals:
-            yield "the other hits of each search", self._why_not or "the rows before do not show them"
+            yield "the other hits of each search", self._why_not or "the old store does not show them"
 
     @property
     def were_compared(self) -> bool:
@@ -96,7 +96,7 @@ class NeighbourJudge(Check):
     @cached_property
     def _why_not(self) -> str | None:
         if self.comparison.ignores(OTHERS):
-            return "you set them aside"
+            return "you ignored them"
         if self._vectors.are_new:
             return "a new embedder is meant to find other rows; --cues measures how many"
         return "the metric may differ" if self._vectors.metric_may_differ or self._is_metric_guessed else None

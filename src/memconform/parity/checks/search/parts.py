@@ -87,9 +87,9 @@ class PartialTextJudge(Check):
 
     def coverage(self) -> Lines:
         if self.comparison.ignores(PARTS):
-            yield "searches by a part of a text", "you set them aside"
+            yield "searches by a part of a text", "you ignored them"
         elif self._is_poor and self._is_as_before:
-            yield "whether a part of a text finds its row", "the store before did no better"
+            yield "whether a part of a text finds its row", "the old store did no better"
         elif self._parts:
             searches = counted(len(self._parts), "search", "searches")
             yield f"{searches} by a part of a text, of which {sum(self._now):,} put its row first"

@@ -58,12 +58,12 @@ class RankJudge(Check):
         if self._behind and not self.comparison.ignores(ORDER):
             share, pair = self._searches.share(len(self._behind)), next(iter(self._behind))
             yield Question(
-                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it, "
-                f"as for row {self.comparison.after[pair.new].line} of the store after. Is that acceptable? "
-                "An application that takes the first result gets another memory.",
+                f"In {share}, a row's own {self.comparison.searches_by} now puts other rows before it, as "
+                f"for row {self.comparison.after[pair.new].line} of the new store. Is that acceptable? An "
+                "application that takes the first result gets another memory.",
                 to_ignore("after", ORDER),
             )
 
     def coverage(self) -> Lines:
         if self._behind and self.comparison.ignores(ORDER):
-            yield f"the order of results in {self._searches.share(len(self._behind))}", "you set it aside"
+            yield f"the order of results in {self._searches.share(len(self._behind))}", "you ignored it"

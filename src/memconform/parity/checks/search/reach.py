@@ -68,21 +68,21 @@ class ReachJudge(Check):
             return
         if self._revived:
             yield Question(
-                f"In {self._searches.share(len(self._revived))}, a row is found that the store before did "
-                f"not find, as row {comparison.after[self._revived[0].new].line} of the store after. Is that "
+                f"In {self._searches.share(len(self._revived))}, a row is found that the old store did not "
+                f"find, as row {comparison.after[self._revived[0].new].line} of the new store. Is that "
                 "meant? If the old search left out deleted rows, they are now recalled.",
                 flags,
             )
         if self._failed_before:
-            yield Question("A search of the store before fails. Did it find every row that is listed?", flags)
+            yield Question("A search of the old store fails. Did it find every row that is listed?", flags)
         for fault in (fault for fault, is_new in self._shown.items() if not is_new):
-            yield Question(f"In the store after, {fault}. Was that so before?", flags)
+            yield Question(f"In the new store, {fault}. Was that so before?", flags)
 
     def coverage(self) -> Lines:
         if self.comparison.ignores(REACH):
-            yield "which rows other queries reach, and rows that were not found before", "you set that aside"
+            yield "which rows other queries reach, and rows that were not found before", "you ignored it"
         if self._textless and self.comparison.ignores(TEXT):
-            yield "whether hits give their text", "you set it aside"
+            yield "whether hits give their text", "you ignored it"
         if self._never_found:
             yield f"the row sought in {self._searches.share(self._never_found)}", "neither store finds it"
 

@@ -113,8 +113,8 @@ class RecallJudge(Check):
             )
             yield Question(
                 f"For {owners}, the index gives {percent(low.found, low.nearest)} of the rows that an exact "
-                f"search of its own vectors gives, as for row {line} of the store after. Is that enough? "
-                "If not, let the index look at more candidates, as with a larger ef_search.",
+                f"search of its own vectors gives, as for row {line} of the new store. Is that enough? If "
+                "not, let the index look at more candidates, as with a larger ef_search.",
                 to_ignore("after", RECALL),
             )
 
@@ -125,8 +125,8 @@ class RecallJudge(Check):
             return
         yield f"the recall of the index, for {counted(len(self._measures), 'owner')}"
         unjudged = {
-            "the store before missed as many rows": len(self._findings.as_before),
-            "you set it aside": len(self._findings.low) * self.comparison.ignores(RECALL),
+            "the old store missed as many rows": len(self._findings.as_before),
+            "you ignored it": len(self._findings.low) * self.comparison.ignores(RECALL),
         }
         yield from ((f"the low recall of {counted(n, 'owner')}", why) for why, n in unjudged.items() if n)
         if self._left_out:

@@ -73,19 +73,19 @@ class StrayHitJudge(Check):
     def questions(self) -> Iterator[Question]:
         for name in sorted(name for name in self._added if not self.comparison.ignores(name)):
             yield Question(
-                f"Hits have a text in `{name}` that their rows do not list, and that the store before is not "
+                f"Hits have a text in `{name}` that their rows do not list, and that the old store is not "
                 "known to have served. Is it harmless? It may come from other owners' memories.",
                 to_ignore("after", name),
             )
 
     def coverage(self) -> Lines:
         yield from (
-            (f"`{name}` in hits", "you set it aside")
+            (f"`{name}` in hits", "you ignored it")
             for name in sorted(filter(self.comparison.ignores, self._added))
         )
         if self._excused:
             hits = counted(self._excused, "hit")
             yield (
-                f"{hits} that the listing does not allow",
-                "the store before served the same rows to the same owners",
+                f"{hits} that do not match the stored rows",
+                "the old store served the same rows to the same owners",
             )
