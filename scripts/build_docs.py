@@ -28,7 +28,13 @@ def copy_pages() -> None:
         shutil.copyfile(REPOSITORY / name, PAGES / name)
     for page in list(PAGES.rglob("*.md")):
         text = _CODE_OR_LINK.sub(partial(_on_the_site, page), page.read_text(encoding="utf-8"))
-        page.write_text(text, encoding="utf-8")
+        page.write_text(_for_python_markdown(text), encoding="utf-8")
+
+
+def _for_python_markdown(text: str) -> str:
+    """Unlike GitHub, it takes a bare pipe in a table's code, and needs a blank line after a long item."""
+    text = re.sub(r"^\|.*", lambda row: row[0].replace(r"\|", "|"), text, flags=re.MULTILINE)
+    return re.sub(r"^( +\S.*\n)(?=\d+\. )", r"\1\n", text, flags=re.MULTILINE)
 
 
 def _on_the_site(page: Path, link: re.Match[str]) -> str:

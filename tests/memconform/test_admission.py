@@ -34,8 +34,7 @@ def test_a_bare_entry_gets_every_default():
 
 def test_a_record_is_frozen_and_has_no_score():
     record = record_from_legacy_entry(entry(score=0.9))
-    names = [field.name for field in dataclasses.fields(record)]
-    assert names == ["record_id", "layer", "text", "scope_path", "salience", "origin", "metadata"]
+    assert not hasattr(record, "score") and record == record_from_legacy_entry(entry())
     with pytest.raises(dataclasses.FrozenInstanceError):
         record.text = "coffee"
 

@@ -5,7 +5,7 @@ It leaves out:
 - a file that imports any of `SLOW_IMPORTS`, or a library that the package does not depend on. So a new file
   needs no marker, and a slow one is never even loaded;
 - a test that `needs` a program, or that Hypothesis runs;
-- in tests/memconform, where most cases run a whole command, every case of a test but its first.
+- in the folders of `FIRST_CASES_ONLY`, where most cases run a whole command, each case but a test's first.
 """
 
 import ast
@@ -37,7 +37,7 @@ SLOW_IMPORTS = (
     "tests.support.real_stores",
 )
 
-FIRST_CASES_ONLY = REPOSITORY / "tests/memconform"
+FIRST_CASES_ONLY = ("tests/memconform/", "tests/memconform_suite/")
 
 _PROJECT = tomllib.loads((REPOSITORY / "pyproject.toml").read_text(encoding="utf-8"))["project"]
 _LIGHT_PACKAGES = {
@@ -75,7 +75,7 @@ def pytest_collection_modifyitems(config, items):
     kept = {}
     for item in items:
         if not (item.get_closest_marker("needs") or is_hypothesis_test(getattr(item, "obj", None))):
-            is_dear = item.path.is_relative_to(FIRST_CASES_ONLY)
+            is_dear = item.nodeid.startswith(FIRST_CASES_ONLY)
             kept.setdefault(item.nodeid.partition("[")[0] if is_dear else item.nodeid, item)
     chosen = set(kept.values())
     config.hook.pytest_deselected(items=[item for item in items if item not in chosen])
