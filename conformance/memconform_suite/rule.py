@@ -32,11 +32,11 @@ class Drawn:
 
 @dataclass(frozen=True)
 class Enumerated:
-    """Cases that every run tries, smallest first: small finite sets, and boundaries too dear to draw."""
+    """Cases that every run tries, smallest first: small finite sets, and boundaries too slow to draw."""
 
     cases: Callable[[], Iterable[Any]]
     level: Level = CORE
-    # Checks a list of cases on one instance, as a real store is dear to open. If that fails, each is tried
+    # Checks a list of cases on one instance, as a real store is slow to open. If that fails, each is tried
     # alone, so it raises no alarm of its own. It must fail wherever one of those that `can_share` would.
     together: Check | None = None
     can_share: Callable[[Any], bool] = lambda _: True

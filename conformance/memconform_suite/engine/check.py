@@ -33,7 +33,7 @@ from memconform_suite.traits import PROMISES
 from memconform_suite.transport.opening import connect, features_of
 from memconform_suite.transport.spec import AdapterSpec
 
-# Roughly how dear a case is; it only decides the order in which rules start.
+# Roughly how slow a case is; it only decides the order in which rules start.
 _CASE_COST = {"audit": 4, "store": 4}
 
 

@@ -70,6 +70,8 @@ def _calls(calls: list[Call]) -> tuple[ShownCall, ...]:
 
 
 def _call(call: Call) -> ShownCall:
+    if call.method == "wait":
+        return ShownCall(f"(wait {call.arguments[0]:.3g} s)")
     if call.method not in METHODS:
         return ShownCall(_STEPS.get(call.method, call.method))
     if call.reply is None:

@@ -130,7 +130,8 @@ class Search:
                     if self.first and not fixed:
                         self.discovery = Discovery(source, self._passed, self.first.case, self.first)
                 elif not fixed and any(
-                    self._fails(case, source.level, is_fixed=True) for case in self._in_doubt(source)
+                    self._fails(case, source.level, is_fixed=True)
+                    for case in self._cases_to_try_alone(source)
                 ):
                     if self._reduce_fixed(source):
                         return
@@ -143,7 +144,7 @@ class Search:
         if fixed and self.smallest and _size(fixed) <= _size(self.smallest):
             self.smallest, self.ran_out_of_time = fixed, False
 
-    def _in_doubt(self, source: Enumerated) -> Iterator[Any]:
+    def _cases_to_try_alone(self, source: Enumerated) -> Iterator[Any]:
         for group in groups_of(source):
             if source.together and len(group) > 1 and self._passes_together(source.together, group):
                 self._passed += len(group)

@@ -44,7 +44,9 @@ def print_check(result: CheckResult, stream: TextIO, *, verbose: bool = False) -
             Text(f"Fixed since an earlier check: {counted(cleared, 'saved failure')}, now deleted.")
         )
     if result.newer_rules:
-        console.print(Text(f"Left out, as newer than the ruleset: {', '.join(result.newer_rules)}"))
+        console.print(
+            Text(f"These rules are newer than the ruleset, and did not run: {', '.join(result.newer_rules)}")
+        )
     effort = f" ({_effort(sum(rule.cases for rule in result.rules), result.seconds)})"
     console.print(Text.assemble("\n", (result.summary, f"bold {_STYLES[result.verdict]}"), effort))
 

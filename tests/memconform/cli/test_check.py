@@ -10,7 +10,7 @@ import pytest
 
 from memconform_suite.rules import all_rules, find_rule
 from tests.memconform_suite.engine.running import ADAPTERS, LAYER, ORDER, ROOT
-from tests.support.commands import memconform
+from tests.support.commands import REPOSITORY, memconform
 
 
 def test_the_reference_is_the_default_and_a_pass_leaves_nothing_behind(tmp_path):
@@ -130,3 +130,15 @@ def test_init_adds_a_workflow_to_an_adapter_that_is_there(tmp_path):
         "check adapter.py:Adapter --family store"
         in (tmp_path / ".github/workflows/memconform.yml").read_text()
     )
+
+
+def test_the_first_tutorial_finds_its_bug_and_sees_the_fix(tmp_path):
+    page = (REPOSITORY / "docs/tutorials/first-adapter.md").read_text()
+    (buggy,) = [line.strip() for line in page.splitlines() if ".lower()," in line and "setdefault" in line]
+    assert memconform("init", "--store", cwd=tmp_path).returncode == 0
+    right = (adapter := tmp_path / "adapter.py").read_text()
+    adapter.write_text(right.replace(right.splitlines()[-1].strip(), buggy))
+    done = memconform("check", "adapter.py:Adapter", "--rule", "store.scopes-compared-exactly", cwd=tmp_path)
+    assert done.returncode == memconform("replay", cwd=tmp_path).returncode == 1
+    adapter.write_text(right)
+    assert memconform("replay", cwd=tmp_path).returncode == 0
