@@ -35,7 +35,7 @@ def run_lines(result: RunResult) -> Iterator[str]:
     losses = [
         f"{found['source']}: {'; '.join(defect_sentences(found))}" for found in seen if "defects" in found
     ]
-    yield from _listed("Raw files with evidence of loss:", losses)
+    yield from _listed("Transcripts with evidence of loss:", losses)
     yield from _listed("Notes:", lines_of_notes(seen))
     if result.evidence_file is not None:
         yield f"Evidence: {result.evidence_file}"

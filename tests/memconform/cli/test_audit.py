@@ -45,7 +45,7 @@ def test_run_sums_up_and_names_the_lossy_raws(audit):
         "  preview_only        1  lossy",
         "  vector_only         1  fragments",
         "  missing             1",
-        "Raw files with evidence of loss:",
+        "Transcripts with evidence of loss:",
         "  torn: line 2 is not JSON",
     ]
     assert output.splitlines()[-1].startswith("Evidence: kept/")

@@ -57,7 +57,9 @@ def test_a_strip_shows_each_loss_where_it_is():
 
 def test_a_strip_tells_of_preview_rows_that_the_raw_has_lost():
     preview = {"preview_entries": 6, "missing_ranges": []}
-    assert strip_of(session("s", 4, preview=preview)).caption.endswith("4 of 4, and has 2 that the raw lacks")
+    assert strip_of(session("s", 4, preview=preview)).caption.endswith(
+        "4 of 4, and has 2 that the transcript lacks"
+    )
 
 
 @given(st.integers(1, 10**6), st.integers(1, 200), st.data())

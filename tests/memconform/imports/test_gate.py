@@ -170,7 +170,7 @@ def test_the_top_bar_counts_sessions_by_what_can_be_imported(audited):
             "getComputedStyle(c).background])"
         )
         assert "2 of 7 sessions whole" in page.locator(".totals").inner_text()
-        assert page.locator(".session").first.inner_text().split()[:3] == ["bob", "raw", "gone"]
+        assert page.locator(".session").first.inner_text().split()[:2] == ["bob", "gone"]
     sessions = {"whole": 2, "damaged": 1, "preview": 1, "vectors": 1, "gone": 1, "nothing": 1}
     assert {kind: round(share * 7) for kind, share, _ in drawn} == sessions
     assert len({background for _, _, background in drawn}) == len(sessions)

@@ -99,7 +99,7 @@ class AuditPart(Part[Settings, Policy]):
             excused = self.accepted.keys() | (check.faultless if check else ())
             gone = [f"{source}: {what}" for source, what in self.gone.items() if source not in excused]
             state = "gone, with no verified import and no accepted loss"
-            demand = none_of("certified_raws", "certified raw", state, gone, is_limit=True)
+            demand = none_of("certified_raws", "certified transcript", state, gone, is_limit=True)
             yield demand if demand.held else replace(demand, details=[_WHY_RAWS_GO, *demand.details])
         losses = self._losses() | (check.accepted.keys() if check else set())
         if unused := [source for source in self.accepted if source not in losses]:
@@ -117,7 +117,7 @@ class AuditPart(Part[Settings, Policy]):
         if hollow := count_hollow(self.report["sources"]):
             facts.append(f"{hollow:,} lossless with no entry")
         if self.gone:
-            facts.append(f"{counted(len(self.gone), 'certified raw')} gone")
+            facts.append(f"{counted(len(self.gone), 'certified transcript')} gone")
         if accepted := self._accepted_losses():
             facts.append(f"{counted(len(accepted), 'loss', 'losses')} accepted")
         return "; ".join(facts)

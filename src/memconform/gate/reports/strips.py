@@ -22,17 +22,17 @@ LEGEND: Final = {
     "incremental_offset_gap": "offset gap",
     "uncollected_tail": "uncollected tail",
     "unplaced": "unplaced",
-    "damaged": "damaged raw",
-    "raw": "raw only",
-    "unknown": "no raw",
+    "damaged": "damaged transcript",
+    "raw": "transcript only",
+    "unknown": "no transcript",
 }
 # What can be imported of a session, best first, with its words for a legend.
 PROSPECTS: Final = {
     "whole": "whole",
-    "damaged": "from a damaged raw",
+    "damaged": "from a damaged transcript",
     "preview": "only from the preview",
     "vectors": "only fragments, from vector rows",
-    "gone": "certified, but the raw is gone",
+    "gone": "certified, but the transcript is gone",
     "nothing": "nothing survives",
 }
 _PROSPECT_OF_CLASS = {
@@ -42,7 +42,7 @@ _PROSPECT_OF_CLASS = {
     "missing": "nothing",
 }
 GROUPS: Final = (
-    "Certified, but the raw is gone",
+    "Certified, but the transcript is gone",
     "Not lossless",
     "Lossless; the preview lost entries",
     "Lossless; the preview capped entries",
@@ -128,7 +128,7 @@ def strips_of(
     strips = []
     for strip in map(strip_of, sources):
         if what_happened := gone.get(strip.source):
-            strip = replace(strip, confidence="raw gone", is_gone=True, defects=(what_happened,))
+            strip = replace(strip, confidence="gone", is_gone=True, defects=(what_happened,))
         strips.append(replace(strip, accepted=accepted[strip.source]) if strip.source in accepted else strip)
     return sorted(strips, key=lambda strip: (strip.group, bool(strip.accepted), -strip.lost, strip.source))
 
@@ -147,7 +147,7 @@ def strip_of(source: Classification) -> Strip:
     entries = raw["entries"]
     defects = tuple(defect_sentences(source))
     if not preview:
-        caption = f"no preview; entries in the raw: {entries:,}"
+        caption = f"no preview; entries in the transcript: {entries:,}"
         return Strip(name, confidence, entries, "damaged" if defects else "raw", (), 0, caption, defects)
     ranges = () if isinstance(preview["missing_ranges"], str) else tuple(preview["missing_ranges"])
     lost = _by_cause(ranges)
@@ -157,7 +157,7 @@ def strip_of(source: Classification) -> Strip:
     doubled = cast(int, preview.get("doubled", 0))
     facts += [f"stored {doubled:,} again"] * bool(doubled)
     if (beyond := preview["preview_entries"] - doubled - kept) > 0:
-        facts.append(f"and has {beyond:,} that the raw lacks")
+        facts.append(f"and has {beyond:,} that the transcript lacks")
     ground = "damaged" if defects else "capped" if capped else "kept" if entries else "raw"
     return Strip(name, confidence, entries, ground, ranges, capped, ", ".join(facts), defects)
 
@@ -173,7 +173,7 @@ def strip_lines(strips: list[Strip], encoding: str) -> Iterator[Text]:
     shown = [(printable(strip.source), strip) for strip in strips[:_MOST_SESSIONS]]
     width = min(max((len(name) for name, _ in shown), default=0), _NAME_WIDTH)
     yield plain(
-        "Sessions (a strip is what the legacy preview kept; a lossless raw still has it all):", "bold"
+        "Sessions (a strip is what the legacy preview kept; a lossless transcript has it all):", "bold"
     )
     kinds: set[str] = set()
     for name, strip in shown:
@@ -193,9 +193,9 @@ def strip_lines(strips: list[Strip], encoding: str) -> Iterator[Text]:
 def _without_raw(source: Classification) -> str:
     preview, vectors = source["preview"], source["vectors"]
     if source["class"] == "preview_only" and preview:
-        return f"no raw; preview rows: {preview['preview_entries']:,}"
+        return f"no transcript; preview rows: {preview['preview_entries']:,}"
     if source["class"] == "vector_only" and vectors:
-        return f"no raw, no preview; vector rows: {vectors['vector_rows']:,}"
+        return f"no transcript, no preview; vector rows: {vectors['vector_rows']:,}"
     return "nothing survives"
 
 
