@@ -59,6 +59,11 @@ def test_the_answer_of_admit_is_read_as_migrated_rows(tmp_path):
             list(RowReader(saved(tmp_path / "other.json", text.replace('"version": 1,', other))))
 
 
+def without_wording(item):
+    """Sentences for people may be reworded, but must still be there."""
+    return item | {key: bool(item[key]) for key in item.keys() & {"message", "detail"}}
+
+
 def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     saved(tmp_path / "rows.jsonl", ROWS)
@@ -67,12 +72,8 @@ def test_reports_keep_what_version_1_had(tmp_path, monkeypatch):
     saved(tmp_path / "memconform.toml", f'{config}\nmapping.ignore = ["label"]')
     admission, gate = run("admit", "rows.jsonl", "--json", "-").json, run("gate", "--json", "-").json
     assert holds(admission, json.loads((V1 / "admission.json").read_text()))
-    assert holds(
-        gate,
-        json.loads(
-            (V1 / "gate-report.json").read_text().replace("or the layer differs", "or a field differs")
-        ),
-    )
+    old = json.loads((V1 / "gate-report.json").read_text(), object_hook=without_wording)
+    assert holds(json.loads(json.dumps(gate), object_hook=without_wording), old)
     answers = "--after-ignore", "vector", "--ignore", "label"
     assert (
         run("parity", "rows.jsonl", "--after", "after.jsonl", *answers, "--json", "-").json == gate["parity"]
