@@ -10,6 +10,8 @@ os.environ["AGNO_TELEMETRY"] = "false"
 from agno.db.schemas import UserMemory
 from agno.db.sqlite import SqliteDb
 
+from .hardening import Refused, tags_of
+
 KINDS = ["user", "agent", "team"]
 
 
@@ -22,6 +24,9 @@ class Adapter:
         "without": ["flush"],
         "ranked": False,
         "scoped_deletes": False,
+        "forgets": "served",
+        "filters": ["contains"],
+        "pages": True,
         "threads": True,
         "crashes": True,
     }
@@ -31,20 +36,39 @@ class Adapter:
 
     def write(self, records):
         for each in records:
-            memory = UserMemory(each["text"], memory_id=each["record_id"], **_ids(each["scope"]))
+            memory = UserMemory(
+                each["text"], memory_id=each["record_id"], topics=tags_of(each), **_ids(each["scope"])
+            )
             self.db.upsert_user_memory(memory)
 
     def recall(self, scope, cue, limit):
-        return list(map(_record, self.db.get_user_memories(**_ids(scope), search_content=cue, limit=limit)))
+        return self._found(scope, search_content=cue, limit=limit)
+
+    def recall_where(self, scope, cue, limit, where):
+        if where["op"] != "contains":
+            raise Refused("Agno filters only by topic")
+        return self._found(scope, search_content=cue, limit=limit, topics=[where["value"]])
+
+    def recall_page(self, scope, cue, size, cursor):
+        page = cursor or 1
+        records = self._found(scope, search_content=cue, limit=size, page=page)
+        return {"records": records, "next": page + 1 if records else None}
 
     def records(self, scope):
-        return list(map(_record, self.db.get_user_memories(**_ids(scope))))
+        return self._found(scope)
 
     def delete(self, scope, record_ids):
         self.db.delete_user_memories(record_ids)
 
+    def forget(self, scope):
+        """These are the calls of Agno's `clear_user_memories`, which takes only a user."""
+        self.delete(scope, [each["record_id"] for each in self.records(scope)])
+
     def close(self):
         self.db.close()
+
+    def _found(self, scope, **options):
+        return list(map(_record, self.db.get_user_memories(**_ids(scope), **options)))
 
 
 def _ids(scope):

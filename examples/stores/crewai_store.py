@@ -13,7 +13,7 @@ from crewai.memory.types import MemoryRecord
 
 from memconform_suite.embedding import DIMENSIONS, embed
 
-from .hardening import refusing
+from .hardening import Refused, refusing, tags_of
 
 
 class Adapter:
@@ -25,6 +25,8 @@ class Adapter:
         "rewrites": False,
         "scoped_deletes": False,
         "metadata": True,
+        "forgets": "served",
+        "filters": ["eq", "contains"],
         "threads": True,
         "crashes": True,
     }
@@ -36,10 +38,17 @@ class Adapter:
         with refusing():
             self.storage.save(list(map(_memory, records)))
 
-    def recall(self, scope, cue, limit):
+    def recall(self, scope, cue, limit, **filters):
         with refusing():
-            found = self.storage.search(embed(cue), _path(scope), limit=limit)
+            found = self.storage.search(embed(cue), _path(scope), limit=limit, **filters)
         return [_record(memory) for memory, _ in found]
+
+    def recall_where(self, scope, cue, limit, where):
+        if where["op"] == "eq":
+            return self.recall(scope, cue, limit, metadata_filter={where["key"]: where["value"]})
+        if where["op"] == "contains":
+            return self.recall(scope, cue, limit, categories=[where["value"]])
+        raise Refused(f"CrewAI has no filter for {where['op']}")
 
     def records(self, scope):
         listed = []
@@ -49,6 +58,9 @@ class Adapter:
 
     def delete(self, scope, record_ids):
         self.storage.delete(record_ids=record_ids)
+
+    def forget(self, scope):
+        self.storage.reset(_path(scope))
 
 
 def _path(scope):
@@ -62,6 +74,7 @@ def _memory(record):
         content=record["text"],
         scope=_path(record["scope"]),
         metadata=record["metadata"],
+        categories=tags_of(record),
         embedding=embed(record["text"]),
     )
 

@@ -35,6 +35,12 @@ def digest(value):
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()
 
 
+def tags_of(record):
+    """The strings that the filter `contains` looks among, for a store that has a field for them."""
+    tags = (record.get("metadata") or {}).get("tags")
+    return [tag for tag in tags if isinstance(tag, str)] if isinstance(tags, list) else []
+
+
 def ancestry(scope):
     """The scopes that this one sees."""
     return [scope[:depth] for depth in range(1, len(scope) + 1)]

@@ -31,8 +31,11 @@ class _Embedder:
         return embed(text)
 
 
-def _memory(provider, **settings):
-    config = {"vector_store": {"provider": provider, "config": settings}, "history_db_path": ":memory:"}
+def _memory(workdir, provider, **settings):
+    config = {
+        "vector_store": {"provider": provider, "config": {"path": str(workdir / provider), **settings}},
+        "history_db_path": str(workdir / "history.db"),
+    }
     # mem0 builds clients for hosted models even when it will not call them.
     with (
         patch.object(EmbedderFactory, "create", return_value=_Embedder()),
@@ -42,15 +45,15 @@ def _memory(provider, **settings):
 
 
 def on_qdrant(workdir):
-    return _memory("qdrant", path=str(workdir / "qdrant"), on_disk=True, embedding_model_dims=DIMENSIONS)
+    return _memory(workdir, "qdrant", on_disk=True, embedding_model_dims=DIMENSIONS)
 
 
 def on_chroma(workdir):
-    return _memory("chroma", path=str(workdir / "chroma"))
+    return _memory(workdir, "chroma")
 
 
 def on_faiss(workdir):
-    return _memory("faiss", path=str(workdir / "faiss"), embedding_model_dims=DIMENSIONS)
+    return _memory(workdir, "faiss", embedding_model_dims=DIMENSIONS)
 
 
 class InQdrant:

@@ -8,8 +8,8 @@ from crewai.memory.types import MemoryRecord
 from scripts.store_results.reproductions import vector
 
 
-def note(scope):
-    return MemoryRecord(content="tea", scope=scope, embedding=vector("tea"))
+def note(scope, **fields):
+    return MemoryRecord(content="tea", scope=scope, embedding=vector("tea"), **fields)
 
 
 def prefix():
@@ -22,4 +22,18 @@ def empty_list():
     s = LanceDBStorage("lance")
     s.save([note("/user/ann")])
     s.delete(record_ids=[])
+    assert s.count() == 0
+
+
+def filter_comes_last():
+    s = LanceDBStorage("lance")
+    s.save([note("/user/ann", metadata={"stars": n}) for n in range(50)])
+    found = [s.search(vector("tea"), "/user/ann", metadata_filter={"stars": n}) for n in range(50)]
+    assert found.count([]) == 20
+
+
+def reset_takes_a_neighbor():
+    s = LanceDBStorage("lance")
+    s.save([note("/user/ann"), note("/user/ann-marie")])
+    s.reset("/user/ann")
     assert s.count() == 0

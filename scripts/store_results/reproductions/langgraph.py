@@ -48,3 +48,49 @@ def paging():
     s = postgres()
     s.batch([PutOp(ANN, str(n), {}) for n in range(1000)])
     assert len({x.key for n in range(0, 1000, 100) for x in s.search(ANN, limit=100, offset=n)}) < 1000
+
+
+def pages_end_early():
+    s = sqlite(INDEX)
+    s.batch([PutOp(ANN, str(n), {"text": f"tea {n}"}) for n in range(50)])
+    assert [len(s.search(ANN, query="tea", limit=10, offset=n)) for n in (0, 10, 20)] == [10, 10, 0]
+
+
+def numbers_compared_as_text():
+    s = postgres()
+    s.put(ANN, "a", {"stars": 9})
+    assert s.search(ANN, filter={"stars": {"$gt": 10}})
+
+
+def large_integer_missed():
+    s = sqlite()
+    s.put(ANN, "a", {"order": 2**53 + 1})
+    assert s.search(ANN, filter={"order": 2**53 + 1}) == []
+
+
+def text_taken_for_a_number():
+    s = sqlite()
+    s.put(ANN, "a", {"stars": "none yet"})
+    assert s.search(ANN, filter={"stars": {"$lt": 3}})
+
+
+def comparison_raises():
+    s = InMemoryStore()
+    s.put(ANN, "a", {"text": "an item with no stars"})
+    with raises(TypeError):
+        s.search(ANN, filter={"stars": {"$gt": 3}})
+
+
+def read_revives():
+    s = postgres()
+    s.put(ANN, "a", {}, ttl=1)  # minutes
+    s.conn.execute("UPDATE store SET expires_at = now() - interval '1 day'")  # as if a day had passed
+    s.search(ANN)
+    assert s.sweep_ttl() == 0
+
+
+def read_ends_a_short_ttl():
+    s = postgres()
+    s.put(ANN, "a", {}, ttl=0.4)  # 24 seconds
+    s.search(ANN)
+    assert s.sweep_ttl() == 1

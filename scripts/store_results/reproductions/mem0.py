@@ -31,11 +31,12 @@ def mem0(provider):
         patch.object(LlmFactory, "create", return_value=None),
     ):
         memory = Memory.from_config(
-            {"vector_store": {"provider": provider, "config": settings}, "history_db_path": ":memory:"}
+            {"vector_store": {"provider": provider, "config": settings}, "history_db_path": "history.db"}
         )
     return SimpleNamespace(
         add=lambda text, **options: memory.add(text, infer=False, **options),
         search=lambda text, **filters: memory.search(text, filters=filters)["results"],
+        delete_all=memory.delete_all,
     )
 
 
@@ -63,3 +64,36 @@ def torn_save():
     mem0("faiss").add("tea", user_id="ann")
     os.truncate("faiss/mem0.json", 0)  # as a kill during a save does
     assert mem0("faiss").search("tea", user_id="ann") == []
+
+
+def history_stays():
+    m = mem0("qdrant")
+    m.add("my secret", user_id="ann")
+    m.delete_all(user_id="ann")
+    assert b"my secret" in Path("history.db").read_bytes()
+
+
+def last_condition_wins():
+    m = mem0("qdrant")
+    m.add("tea", user_id="ann", metadata={"color": "red"})
+    assert m.search("tea", user_id="ann", AND=[{"color": "green"}, {"color": "red"}])
+
+
+def operators_find_nothing():
+    m = mem0("faiss")
+    m.add("tea", user_id="ann", metadata={"stars": 5})
+    assert m.search("tea", user_id="ann", stars={"gt": 3}) == []
+
+
+def expired_rows_crowd_out():
+    m = mem0("faiss")
+    for day in ["2020-01-01"] * 80 + [None]:
+        m.add("tea", user_id="ann", expiration_date=day)
+    assert m.search("tea", user_id="ann") == []
+
+
+def float_refused():
+    m = mem0("qdrant")
+    m.add("tea", user_id="ann", metadata={"stars": 4.5})
+    with raises(ValueError, match="MatchValue"):
+        m.search("tea", user_id="ann", stars=4.5)

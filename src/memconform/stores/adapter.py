@@ -8,11 +8,14 @@ from typing import Any, Final
 
 Record = dict[str, Any]
 Scope = Sequence[Sequence[str]]
+Condition = dict[str, Any]
 
 # For a store that leaves the owner's fields to the application.
 KINDS: Final = ("user", "agent", "run")
 FIELDS: Final = ("layer", "salience", "origin")
 PAGE: Final = 100
+MORE_THAN_ANY_CASE: Final = 10_000
+COMPARISONS: Final = ("gt", "gte", "lt", "lte")
 PLAIN_STORE: Final[dict[str, Any]] = {"without": ("flush", "admission", "bridge", "audit", "capability")}
 
 
@@ -59,6 +62,11 @@ def lies_in(workdir: Path, location: object) -> bool:
 
 def tags_in(row: Mapping[str, Any], kinds: Sequence[str] = KINDS) -> list[list[str]]:
     return [[kind, row[kind]] for kind in kinds if row.get(kind) is not None]
+
+
+def offset_page(records: list[Record], size: int, offset: int | None) -> dict[str, Any]:
+    """For a library that pages by offset: a page that is not full is the last."""
+    return {"records": records, "next": (offset or 0) + size if len(records) >= size else None}
 
 
 def last_versions(records: list[Record]) -> list[Record]:

@@ -4,10 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from memconform.stores.adapter import (
+    COMPARISONS,
     FIELDS,
     KINDS,
     PAGE,
     PLAIN_STORE,
+    Condition,
     LibraryAdapter,
     Record,
     Scope,
@@ -17,6 +19,9 @@ from memconform.stores.adapter import (
     tags_in,
 )
 from memconform_suite.embedding import embed
+
+_OPERATORS = ("eq", "ne", "in", "not_in", *COMPARISONS, "and", "or")
+_FILTERED = "metadata_"  # keeps the keys of a record's metadata apart from its owner and its fields
 
 
 class ChromaAdapter(LibraryAdapter):
@@ -29,6 +34,8 @@ class ChromaAdapter(LibraryAdapter):
             "ids": "global",
             "index": "approximate",
             "scoped_deletes": False,
+            "forgets": "served",
+            "filters": (*_OPERATORS, "contains") if _holds_lists() else _OPERATORS,
             "threads": True,
             "processes": _is_served(collection),
             "crashes": self.durable,
@@ -39,24 +46,30 @@ class ChromaAdapter(LibraryAdapter):
 
     def write(self, records: list[Record]) -> None:
         records = last_versions(records)
-        # An upsert merges metadata, and None takes a key away.
-        owners = [dict.fromkeys(KINDS) | dict(each["scope"]) for each in records]
+        ids = [each["record_id"] for each in records]
         with refusing(*self._refusals):
+            # An upsert merges metadata, and None takes a key away.
+            held = self._collection.get(ids=ids, include=["metadatas"])
+            old = dict(zip(held["ids"], held["metadatas"], strict=True))
             self._collection.upsert(
-                ids=[each["record_id"] for each in records],
+                ids=ids,
                 documents=[each["text"] for each in records],
                 embeddings=[embed(each["text"]) for each in records],
                 metadatas=[
-                    owner | {name: each[name] for name in FIELDS}
-                    for owner, each in zip(owners, records, strict=True)
+                    dict.fromkeys([*KINDS, *(old.get(each["record_id"]) or ())]) | _metadata(each)
+                    for each in records
                 ],
             )
 
     def recall(self, scope: Scope, cue: str, limit: int) -> list[Record]:
+        return self._query(cue, limit, _where(scope))
+
+    def recall_where(self, scope: Scope, cue: str, limit: int, where: Condition) -> list[Record]:
+        return self._query(cue, limit, {"$and": [_where(scope), _filter(where)]})
+
+    def _query(self, cue: str, limit: int, where: dict[str, Any]) -> list[Record]:
         with refusing(*self._refusals):
-            found = self._collection.query(
-                query_embeddings=[embed(cue)], where=_where(scope), n_results=limit
-            )
+            found = self._collection.query(query_embeddings=[embed(cue)], where=where, n_results=limit)
         return list(map(_record, found["ids"][0], found["documents"][0], found["metadatas"][0]))
 
     def records(self, scope: Scope) -> list[Record]:
@@ -70,6 +83,10 @@ class ChromaAdapter(LibraryAdapter):
         with refusing(*self._refusals):
             self._collection.delete(ids=record_ids)
 
+    def forget(self, scope: Scope) -> None:
+        with refusing(*self._refusals):
+            self._collection.delete(where=_where(scope))
+
     def close(self) -> None:
         if self.is_in_workdir:
             stop(self._collection)
@@ -79,6 +96,23 @@ def refusals() -> tuple[type[Exception], ...]:
     from chromadb.errors import InvalidArgumentError
 
     return InvalidArgumentError, TypeError  # the second for a limit of 0, or half a surrogate
+
+
+def _holds_lists() -> bool:
+    import chromadb
+
+    return tuple(map(int, chromadb.__version__.split(".")[:2])) >= (1, 5)
+
+
+def storable(metadata: dict[str, Any]) -> dict[str, Any]:
+    """Chroma takes no null, no empty list and no nested value. No filter can ask for those either."""
+
+    def fits(value: Any) -> bool:
+        if isinstance(value, list):
+            return set(map(type, value)) == {str} and _holds_lists()
+        return isinstance(value, str | int | float)
+
+    return {key: value for key, value in metadata.items() if fits(value)}
 
 
 def _is_served(collection: Any) -> bool:
@@ -107,6 +141,21 @@ def stop(collection: Any) -> None:
 def _where(scope: Scope) -> dict[str, Any]:
     conditions = [{kind: id} for kind, id in scope]
     return {"$and": conditions} if len(conditions) > 1 else conditions[0]
+
+
+def _filter(where: Condition) -> dict[str, Any]:
+    op, value = where["op"], where.get("value")
+    if op in ("and", "or"):
+        return {f"${op}": list(map(_filter, where["of"]))}
+    if isinstance(value, list) and len(set(map(type, value))) > 1:  # its own lists have one type
+        joined, single = ("$or", "eq") if op == "in" else ("$and", "ne")
+        return {joined: [_filter(where | {"op": single, "value": each}) for each in value]}
+    return {_FILTERED + where["key"]: {"$nin" if op == "not_in" else f"${op}": value}}
+
+
+def _metadata(record: Record) -> dict[str, Any]:
+    filtered = {_FILTERED + key: value for key, value in storable(record.get("metadata") or {}).items()}
+    return dict(record["scope"]) | {name: record[name] for name in FIELDS} | filtered
 
 
 def _record(id: str, text: str, metadata: dict[str, Any]) -> Record:

@@ -12,6 +12,7 @@ from memconform.stores.adapter import (
     Scope,
     last_versions,
     lies_in,
+    offset_page,
     refusing,
     tags_in,
 )
@@ -44,6 +45,8 @@ class LanceAdapter(LibraryAdapter):
             "ids": "global",
             "fields": self._fields,
             "scoped_deletes": False,
+            "forgets": "served",
+            "pages": True,
             "threads": True,
             "processes": self.durable and interval is not None and not interval,
             "crashes": self.durable,
@@ -63,8 +66,12 @@ class LanceAdapter(LibraryAdapter):
 
     def recall(self, scope: Scope, cue: str, limit: int) -> list[Record]:
         with refusing():
-            query = self._table.search(embed(cue, self._dimensions), self._vector)
-            return self._found(query.select([*self._columns, "_distance"]).limit(limit), scope)
+            return self._found(self._nearest(cue).limit(limit), scope)
+
+    def recall_page(self, scope: Scope, cue: str, size: int, cursor: int | None) -> dict[str, Any]:
+        with refusing():
+            found = self._found(self._nearest(cue).limit(size).offset(cursor or 0), scope)
+        return offset_page(found, size, cursor)
 
     def records(self, scope: Scope) -> list[Record]:
         with refusing():
@@ -75,6 +82,14 @@ class LanceAdapter(LibraryAdapter):
             with refusing():
                 self._table.delete(f"id IN ({', '.join(map(_quoted, record_ids))})")
 
+    def forget(self, scope: Scope) -> None:
+        with refusing():
+            self._table.delete(_owned_by(scope) or "true")
+
+    def _nearest(self, cue: str) -> Any:
+        query = self._table.search(embed(cue, self._dimensions), self._vector)
+        return query.select([*self._columns, "_distance"])
+
     def _row(self, record: Record) -> dict[str, Any]:
         vector = embed(record["text"], self._dimensions)
         row = {"id": record["record_id"], "text": record["text"], self._vector: vector}
@@ -82,12 +97,16 @@ class LanceAdapter(LibraryAdapter):
 
     def _found(self, query: Any, scope: Scope) -> list[Record]:
         if scope:
-            query = query.where(" AND ".join(f"`{kind}` = {_quoted(id)}" for kind, id in scope))
+            query = query.where(_owned_by(scope))
         return [
             {"record_id": row["id"], "scope": tags_in(row, self._kinds)}
             | {name: row[name] for name in ("text", *self._fields)}
             for row in query.to_list()
         ]
+
+
+def _owned_by(scope: Scope) -> str:
+    return " AND ".join(f"`{kind}` = {_quoted(id)}" for kind, id in scope)
 
 
 def _quoted(text: str) -> str:

@@ -6,13 +6,16 @@ from typing import Any
 
 from memconform.base.errors import InputError
 from memconform.stores.adapter import (
+    COMPARISONS,
     KINDS,
     PAGE,
     PLAIN_STORE,
+    Condition,
     LibraryAdapter,
     Record,
     Scope,
     lies_in,
+    offset_page,
     refusing,
     tags_in,
 )
@@ -37,6 +40,9 @@ class QdrantAdapter(LibraryAdapter):
             "index": "approximate" if is_server else "exact",
             "scoped_deletes": False,
             "metadata": True,
+            "forgets": "served",
+            "filters": ("eq", "ne", "in", "not_in", *COMPARISONS, "contains", "and", "or"),
+            "pages": True,
             "threads": is_server,
             "processes": is_server,
             "crashes": self.durable,
@@ -50,13 +56,25 @@ class QdrantAdapter(LibraryAdapter):
             self._client.upsert(self._collection, [self._point(record) for record in records])
 
     def recall(self, scope: Scope, cue: str, limit: int) -> list[Record]:
+        return self._query(scope, cue, limit)
+
+    def recall_where(self, scope: Scope, cue: str, limit: int, where: Condition) -> list[Record]:
+        return self._query(scope, cue, limit, where=where)
+
+    def recall_page(self, scope: Scope, cue: str, size: int, cursor: int | None) -> dict[str, Any]:
+        return offset_page(self._query(scope, cue, size, offset=cursor), size, cursor)
+
+    def _query(
+        self, scope: Scope, cue: str, limit: int, offset: int | None = None, where: Condition | None = None
+    ) -> list[Record]:
         with refusing():
             found = self._client.query_points(
                 self._collection,
                 embed(cue, self._dimensions),
                 using=self._vector_name,
-                query_filter=self._filter(scope),
+                query_filter=self._filter(scope, where),
                 limit=limit,
+                offset=offset,
             )
         return list(map(_record, found.points))
 
@@ -73,6 +91,10 @@ class QdrantAdapter(LibraryAdapter):
         with refusing():
             self._client.delete(self._collection, list(map(_point_id, record_ids)))
 
+    def forget(self, scope: Scope) -> None:
+        with refusing():
+            self._client.delete(self._collection, self._filter(scope))
+
     def close(self) -> None:
         if self.is_in_workdir:
             self._client.close()
@@ -86,11 +108,31 @@ class QdrantAdapter(LibraryAdapter):
             | dict(record["scope"]),
         )
 
-    def _filter(self, scope: Scope) -> Any:
+    def _filter(self, scope: Scope, where: Condition | None = None) -> Any:
+        owner = [self._match(kind, id) for kind, id in scope]
+        return self._models.Filter(must=[*owner, self._condition(where)] if where else owner)
+
+    def _condition(self, where: Condition) -> Any:
+        models, op = self._models, where["op"]
+        if op in ("and", "or"):
+            return models.Filter(
+                **{"must" if op == "and" else "should": list(map(self._condition, where["of"]))}
+            )
+        key, value = f"metadata.{where['key']}", where["value"]
+        if op in COMPARISONS:
+            return models.FieldCondition(key=key, range=models.Range(**{op: value}))
+        # A match on a list is a match on any of its items, so that is "contains" too.
+        matches = [self._match(key, each) for each in (value if op in ("in", "not_in") else [value])]
+        if not matches:
+            raise ValueError("the list of values is empty")
+        return models.Filter(**{"must_not" if op in ("ne", "not_in") else "should": matches})
+
+    def _match(self, key: str, value: Any) -> Any:
         models = self._models
-        return models.Filter(
-            must=[models.FieldCondition(key=kind, match=models.MatchValue(value=id)) for kind, id in scope]
-        )
+        # A match takes no float, and finds no 3.0 for a 3. A range does, but rounds a large integer.
+        if type(value) is float or (type(value) is int and abs(value) < 2**53):
+            return models.FieldCondition(key=key, range=models.Range(gte=value, lte=value))
+        return models.FieldCondition(key=key, match=models.MatchValue(value=value))
 
 
 def location_of(client: Any) -> str | None:
