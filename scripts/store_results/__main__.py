@@ -13,7 +13,7 @@ from pathlib import Path
 from memconform_suite.engine.settings import PROFILES
 from scripts.servers import postgres_server
 from scripts.store_results.entries import FAULTS, mismatches
-from scripts.store_results.measure import missing_rules
+from scripts.store_results.measure import missing_rules, rules_for
 from scripts.store_results.measured import load
 from scripts.store_results.page import PAGE, render
 from scripts.store_results.stores import ENVIRONMENTS, REPOSITORY, STORES, Store
@@ -63,13 +63,16 @@ def main() -> None:
     options = parser.parse_args()
     if unknown := set(options.stores) - set(STORES):
         parser.error(f"there is no store {min(unknown)}; choose from {', '.join(STORES)}")
+    if unknown := set(options.rule).difference(*map(rules_for, STORES.values())):
+        parser.error(f"there is no rule {min(unknown)}; name one without its family, such as any-text")
     environments, problems = options.environments.resolve(), []
     paths = os.pathsep.join(str(REPOSITORY / folder) for folder in (".", "src", "conformance"))
     with postgres_server() as url:
         os.environ.update(POSTGRES_URL=url, ENVIRONMENTS=str(environments), PYTHONPATH=paths)
         for store in (STORES[name] for name in options.stores or STORES):
-            rules = missing_rules(store.name) if options.resume else options.rule
-            if rules or not options.resume:
+            named = [rule for rule in rules_for(store) if rule in options.rule]
+            rules = missing_rules(store.name) if options.resume else named
+            if rules or not (options.resume or options.rule):
                 arguments = [store.name, str(environments), options.profile, *rules]
                 problems += run(store, environments, "measure", arguments, _STORE_SECONDS)
             if shown := [fault.reproduction for fault in FAULTS if fault.stores[0] == store.name]:

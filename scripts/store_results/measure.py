@@ -9,28 +9,28 @@ from pathlib import Path
 from memconform_suite import CheckSettings, run_check
 from memconform_suite.engine.results import RuleResult
 from memconform_suite.engine.selection import selected_rules
-from memconform_suite.rule import Rule
 from memconform_suite.transport.opening import open_adapter
 from scripts.store_results.measured import Measured, Outcome, load, save
 from scripts.store_results.stores import STORES, Store
 
 _LONGEST_PART = 240
-_APPLIES_TO_ALL = "store.cue-is-text"  # a check in which no rule applies is refused
+# A check in which no rule applies is refused.
+_APPLIES_TO_ALL = {"store": "cue-is-text", "conversation": "oldest-first"}
 
 
-def store_rules() -> list[Rule]:
-    return selected_rules(CheckSettings(families=["store"]), upgrades=False)[0]
+def rules_for(store: Store) -> list[str]:
+    rules, _ = selected_rules(CheckSettings(families=[store.family]), upgrades=False)
+    return [short_id(rule.id) for rule in rules]
 
 
 def short_id(rule_id: str) -> str:
-    return rule_id.removeprefix("store.")
+    return rule_id.partition(".")[2]
 
 
 def missing_rules(store: str) -> list[str]:
     """Those that the kept results have no verdict for."""
     kept = measured.rules if (measured := load(store)) else {}
-    ids = (short_id(rule.id) for rule in store_rules())
-    return [id for id in ids if id not in kept or kept[id].status == "skipped"]
+    return [id for id in rules_for(STORES[store]) if id not in kept or kept[id].status == "skipped"]
 
 
 def outcome_of(result: RuleResult) -> Outcome:
@@ -57,19 +57,24 @@ def measure(store: Store, environments: Path, profile: str, only: list[str]) -> 
     if only and (earlier := load(store.name)):
         if (earlier.version, earlier.profile) != (measured.version, profile):
             sys.exit(f"{store.name} was measured with another version or profile; run all of its rules")
-        measured.rules = earlier.rules
+        measured.rules, measured.cpu_seconds = earlier.rules, earlier.cpu_seconds
 
     def keep(result: RuleResult, total: int = 0) -> None:
         outcome = measured.rules[short_id(result.id)] = outcome_of(result)
         save(store.name, measured)
         print(store.name, result.id, outcome.status, f"{result.seconds:.1f} s", outcome.failure, flush=True)
 
-    rules = [f"store.{rule}" for rule in only] or [rule.id for rule in store_rules()]
-    rules.append(_APPLIES_TO_ALL)
+    # Rules that are named try all their fixed cases, also in the quick profile.
+    rules = [
+        f"{store.family}.{rule}" for rule in (*(only or rules_for(store)), _APPLIES_TO_ALL[store.family])
+    ]
     # One job, since LangGraph builds its indexes concurrently, and two such builds wait for each other.
     settings = CheckSettings(rules=rules, profile=profile, failures_folder=None, jobs=1)
     for result in run_check(spec, settings, keep).not_applicable:
         keep(result)
+    if not only:
+        measured.cpu_seconds = round(sum(os.times()[:4]), 1)  # of this process and its children
+        save(store.name, measured)
 
 
 if __name__ == "__main__":

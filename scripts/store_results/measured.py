@@ -16,7 +16,8 @@ class Measured(msgspec.Struct):
     version: str
     visibility: str
     profile: str
-    rules: dict[str, Outcome] = {}  # by id, without "store."
+    rules: dict[str, Outcome] = {}  # by id, without the family
+    cpu_seconds: float = 0  # of the last run of all rules, without a database server's
 
 
 def load(store: str) -> Measured | None:

@@ -13,7 +13,6 @@ CALL_SECONDS = 900  # mem0 saves all of a FAISS store for each record, and one c
 
 # These do not install beside the others, so each gets a folder of its own.
 ENVIRONMENTS = {
-    "adk": ("google-adk==2.17.1",),
     "crewai": ("crewai==1.15.44",),
     "llamaindex": ("llama-index-core==0.14.26", "llama-index-vector-stores-qdrant"),
     "npm": ("@modelcontextprotocol/server-memory@2026.8.31",),
@@ -27,6 +26,7 @@ class Store:
     package: str
     factory: str
     environment: str | None = None
+    family: str = "store"
 
     @property
     def needs_postgres(self) -> bool:
@@ -77,6 +77,6 @@ STORES = {
         ),
         Store("crewai", "CrewAI", "crewai", "crewai_store.py:Adapter", "crewai"),
         Store("llamaindex", "LlamaIndex", "llama-index-core", "llamaindex_store.py:Adapter", "llamaindex"),
-        Store("adk", "Google ADK, SQLite", "google-adk", "adk_store.py:Adapter", "adk"),
+        Store("adk", "Google ADK, SQLite", "google-adk", "adk_store.py:Adapter"),
     )
 }

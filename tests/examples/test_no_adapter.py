@@ -44,7 +44,7 @@ def test_the_adapter_writes_recalls_lists_and_reopens(factory):
     for name in RULES:
         rule = find_rule(f"store.{name}")
         assert try_case(rule, next(iter(rule.sources[0].cases())), connection) is None, name
-    assert connection.methods == {"write", "recall", "records", "delete"}
+    assert connection.methods >= {"write", "recall", "records", "delete", "forget"}
     assert connection.durable
     assert connection.traits.crashes
 
