@@ -100,7 +100,10 @@ class Mem0Adapter(LibraryAdapter):
 
     def recall_where(self, scope: Scope, cue: str, limit: int, where: Condition) -> list[Record]:
         with refusing(*self._refusals):
-            found = self._memory.search(cue, filters=_ids(scope) | _filter(where), top_k=limit)
+            owner, conditions = _ids(scope), _filter(where)
+            if owner.keys() & conditions.keys():  # one mapping cannot hold both
+                conditions = {"AND": [conditions]}
+            found = self._memory.search(cue, filters=owner | conditions, top_k=limit)
         return list(map(_record, found["results"]))
 
     def records(self, scope: Scope) -> list[Record]:
