@@ -76,7 +76,7 @@ def postgres_server() -> Iterator[str]:
 
 @contextmanager
 def mongodb_server() -> Iterator[str]:
-    """The URL of an empty MongoDB, as a superuser with a password. Only the tests start one."""
+    """The URL of an empty MongoDB, as a superuser with a password."""
     import pymongo
 
     password = secrets.token_hex(12)

@@ -26,7 +26,8 @@ def in_memory(workdir):
 def in_sqlite(workdir, index=INDEX):
     from langgraph.store.sqlite import SqliteStore
 
-    return SqliteStore.from_conn_string(str(workdir / "store.sqlite"), index=dict(index))
+    ttl = {"refresh_on_read": True}  # the documented default, which this store takes only when told
+    return SqliteStore.from_conn_string(str(workdir / "store.sqlite"), index=dict(index), ttl=ttl)
 
 
 def in_postgres(workdir, url, index=INDEX):

@@ -51,7 +51,7 @@ def installed_version(store: Store, environments: Path) -> str:
 
 def measure(store: Store, environments: Path, profile: str, only: list[str]) -> None:
     """With `only`, the store's other results are kept."""
-    spec = store.spec(environments, os.environ.get("POSTGRES_URL"))
+    spec = store.spec(environments, os.environ.get(f"{store.server}_URL".upper()))
     with open_adapter(spec) as adapter:
         measured = Measured(installed_version(store, environments), adapter.traits.visibility, profile)
     if only and (earlier := load(store.name)):

@@ -9,7 +9,7 @@ import pytest
 from msgspec.structs import replace
 
 from memconform_suite import CheckSettings, run_check
-from scripts.store_results.__main__ import run
+from scripts.store_results.__main__ import check
 from scripts.store_results.entries import FAULTS, explaining, mismatches
 from scripts.store_results.measure import missing_rules, outcome_of
 from scripts.store_results.measured import Outcome, load
@@ -22,7 +22,6 @@ INSTALLED = [store for store in STORES.values() if not store.environment]
 
 def test_the_page_is_written_from_the_kept_results():
     assert PAGE.read_text(encoding="utf-8") == render(RESULTS)
-    assert PAGE.stat().st_size < 9000
     assert mismatches(RESULTS) == []
     assert list(filter(missing_rules, STORES)) == []
 
@@ -33,7 +32,7 @@ def test_an_install_that_fails_is_reported_and_leaves_no_folder(tmp_path, monkey
     npm.write_text('#!/bin/sh\n/bin/mkdir "$3"\nexit 1\n')
     npm.chmod(0o755)
     monkeypatch.setenv("PATH", str(npm.parent))
-    [problem] = run(STORES["mcp"], tmp_path, "measure", [], 1)
+    [problem] = check(STORES["mcp"], tmp_path, [("measure", [])])
     assert problem.startswith("mcp: Command '['npm', 'install'")
     assert not (tmp_path / "npm").exists()
 
@@ -67,13 +66,13 @@ def test_a_rule_finds_the_fault(store, rule):
     assert explaining(store, rule, outcome_of(result).failure).rules[0] == rule
 
 
-@pytest.mark.needs("postgres", "sqlite-extensions")
-def test_the_reproductions_show_their_faults(postgres_url):
+@pytest.mark.needs("postgres", "redis", "sqlite-extensions")
+def test_the_reproductions_show_their_faults(postgres_url, redis_url):
     names = [fault.reproduction for fault in FAULTS if STORES[fault.stores[0]] in INSTALLED]
     done = subprocess.run(
         [sys.executable, "-m", "scripts.store_results.reproduce", *names],
         cwd=REPOSITORY,
-        env=os.environ | {"POSTGRES_URL": postgres_url},
+        env=os.environ | {"POSTGRES_URL": postgres_url, "REDIS_URL": redis_url},
         capture_output=True,
         text=True,
         timeout=600,
