@@ -49,6 +49,51 @@ def test_the_adapter_writes_recalls_lists_and_reopens(factory):
     assert connection.traits.crashes
 
 
+def holds(name, factory):
+    rule = find_rule(f"store.{name}")
+    return try_case(rule, next(iter(rule.sources[0].cases())), LocalConnection(factory)) is None
+
+
+@pytest.mark.parametrize("factory", FACTORIES)
+def test_the_adapter_forgets(factory):
+    assert holds("forgotten-stays-gone", factory)
+
+
+@pytest.mark.parametrize(
+    ("factory", "rules"),
+    [
+        (chroma_store.collection, "filter-operators filter-combinations"),
+        (lancedb_store.table, "pages-hold-each-match-once"),
+        (qdrant_store.client, "filter-operators filter-combinations pages-hold-each-match-once"),
+        (mem0_store.on_chroma, "filter-operators filter-never-ignored expired-not-served"),
+        pytest.param(
+            langgraph_stores.in_sqlite,
+            "filter-operators filter-never-ignored pages-hold-each-match-once expired-use-no-limit",
+            marks=pytest.mark.needs("sqlite-extensions"),
+        ),
+    ],
+)
+def test_the_adapter_filters_pages_and_expires_where_its_library_does(factory, rules):
+    assert [name for name in rules.split() if not holds(name, factory)] == []
+
+
+def test_a_rewrite_in_chroma_leaves_no_old_metadata_to_filter_by(tmp_path):
+    tea = {"op": "eq", "key": "topic", "value": "tea"}
+    with closing(adapter_for(chroma_store.collection(tmp_path), tmp_path)) as adapter:
+        adapter.write([record("r1", ANN, metadata={"topic": "tea", "tags": [], "user": "bob"})])
+        assert len(adapter.recall_where(ANN, TEXT, 5, tea)) == 1
+        write_one(adapter)
+        assert adapter.recall_where(ANN, TEXT, 5, tea) == []
+
+
+def test_mem0_promises_erasure_only_where_its_history_can_be_searched(tmp_path):
+    memory = mem0_store.on_faiss(tmp_path)
+    assert adapter_for(memory, tmp_path).traits["forgets"] == "erased"
+    memory.config.history_db_path = str(tmp_path.parent / "history.db")
+    assert adapter_for(memory, tmp_path).traits["forgets"] == "served"
+    memory.close()
+
+
 def in_qdrant(*collections, location=":memory:"):
     client = qdrant_store.QdrantClient(location)
     for name in collections:
@@ -157,7 +202,7 @@ def test_pytest_takes_a_library_object_and_skips_nothing(tmp_path):
     command = [sys.executable, "-m", "pytest", "-q", "-k", " or ".join(SOME)]
     done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0, done.stdout
-    assert re.search(r"\n1 passed, \d+ deselected, 3 not applicable", done.stdout)
+    assert re.search(r"\n1 passed, \d+ deselected, 4 not applicable", done.stdout)
 
 
 def test_the_gate_takes_a_library_object_and_is_not_partial(tmp_path, monkeypatch):
@@ -173,5 +218,5 @@ def test_the_gate_takes_a_library_object_and_is_not_partial(tmp_path, monkeypatc
         build_app("gate"), ["gate", str(tmp_path), "--json", str(tmp_path / "out.json")]
     )
     assert done.exit_code == 0, done.output
-    assert "1 passed; not promised: flush, admission, durable" in done.output
+    assert "1 passed; not promised: flush, admission, conversation, durable" in done.output
     assert json.loads((tmp_path / "out.json").read_text())["verdict"] == "passed"

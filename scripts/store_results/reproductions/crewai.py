@@ -37,3 +37,9 @@ def reset_takes_a_neighbor():
     s.save([note("/user/ann"), note("/user/ann-marie")])
     s.reset("/user/ann")
     assert s.count() == 0
+
+
+def true_is_one():
+    s = LanceDBStorage("lance")
+    s.save([note("/user/ann", metadata={"done": 1})])
+    assert s.search(vector("tea"), "/user/ann", metadata_filter={"done": True})

@@ -16,8 +16,8 @@ ANN = ("ann",)
 INDEX = {"dims": 16, "embed": lambda texts: list(map(vector, texts)), "fields": ["text"]}
 
 
-def sqlite(index=None):
-    store = SqliteStore(sqlite3.connect(":memory:", isolation_level=None), index=index)
+def sqlite(index=None, ttl=None):
+    store = SqliteStore(sqlite3.connect(":memory:", isolation_level=None), index=index, ttl=ttl)
     store.setup()
     return store
 
@@ -82,9 +82,9 @@ def comparison_raises():
 
 
 def read_revives():
-    s = postgres()
-    s.put(ANN, "a", {}, ttl=1)  # minutes
-    s.conn.execute("UPDATE store SET expires_at = now() - interval '1 day'")  # as if a day had passed
+    s = sqlite(ttl={"refresh_on_read": True})
+    s.put(ANN, "a", {}, ttl=1)
+    s.conn.execute("UPDATE store SET expires_at = '2020-01-01'")  # as if it had expired long ago
     s.search(ANN)
     assert s.sweep_ttl() == 0
 

@@ -97,3 +97,9 @@ def float_refused():
     m.add("tea", user_id="ann", metadata={"stars": 4.5})
     with raises(ValueError, match="MatchValue"):
         m.search("tea", user_id="ann", stars=4.5)
+
+
+def condition_replaces_owner():
+    m = mem0("qdrant")
+    m.add("tea", user_id="bob")
+    assert m.search("tea", user_id="ann", AND=[{"user_id": "bob"}])[0]["user_id"] == "bob"
