@@ -145,6 +145,9 @@ class Judge:
         lines = [line for line in self._known.values() if rule_named(line.rule).family == rule.family]
         lines.sort(key=lambda line: line.rule != rule.id)
         others = [line for line in lines if line is not but]
+        for line in others:
+            if line.stored is None:
+                self._patterns_of(line)  # that takes a search, which must not start inside another
         return Excuses(rule, others, partial(self.attempt, rule), self._connection, self._patterns_of)
 
     def _judge(self, rule: Rule, excuses: Excuses) -> RuleResult:
@@ -209,6 +212,8 @@ class Judge:
         if rule.is_timed or skip_reason(rule, features_in(self._connection)):
             return []
         if rule.is_upgrade and self._spec.written_by is None:
+            return []
+        if not applies_at(line.stored.level if line.stored else rule.level, self._settings.level):
             return []
         if line.stored:
             found = self.attempt(rule, line.stored.typed_case())
