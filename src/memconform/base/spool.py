@@ -138,7 +138,8 @@ def in_blocks(items: Iterable[Item], size: int = _BLOCK_ITEMS) -> Iterator[list[
 
 
 def out_of_room(error: Exception) -> InputError:
-    cause = str(error).partition("\n")[0]
+    # An OSError of a copy names the file that was read, which is not the one without room.
+    cause = getattr(error, "strerror", None) or str(error).partition("\n")[0]
     return InputError(f"out of room in {tempfile.gettempdir()}; set TMPDIR to a larger disk: {cause}")
 
 

@@ -1,5 +1,7 @@
 """Files and folders that need a name, and that not even `kill -9` may leave behind."""
 
+import secrets
+import shutil
 import subprocess
 import tempfile
 from collections.abc import Iterator
@@ -24,6 +26,10 @@ def removed_if_killed(path: Path) -> Iterator[None]:
 @contextmanager
 def private_folder() -> Iterator[Path]:
     """In `TMPDIR`. Only this user can enter it."""
-    folder = tempfile.TemporaryDirectory(prefix="memconform-")
-    with removed_if_killed(Path(folder.name)), folder:
-        yield Path(folder.name)
+    folder = Path(tempfile.gettempdir()) / f"memconform-{secrets.token_hex(8)}"
+    with removed_if_killed(folder):  # before the folder exists, so that no kill comes between
+        folder.mkdir(0o700)
+        try:
+            yield folder
+        finally:
+            shutil.rmtree(folder, ignore_errors=True)

@@ -10,6 +10,7 @@ from msgspec import Struct
 
 from memconform.base.files import MIB
 from memconform.base.progress import Progress
+from memconform.base.spool import needing_room
 from memconform.base.text import counted
 from memconform.imports.copies import Copies
 from memconform.imports.expected import is_of_no_provider
@@ -110,9 +111,11 @@ class Export:
             audited = AuditedBytes(held, raw)
             with SpooledTemporaryFile(8 * MIB, prefix="memconform-") as spool:
                 count = 0
-                for line in _lines(held, entries_in(audited)):
-                    spool.write(line)  # `writelines` would hold all of them in memory first
-                    count += 1
+                with needing_room():
+                    for line in _lines(held, entries_in(audited)):
+                        spool.write(line)  # `writelines` would hold all of them in memory first
+                        count += 1
+                    spool.flush()
                 if audited.are_unchanged and count != len(held.entries):
                     return "an earlier release could not read its raw; scan again"
                 if audited.are_unchanged:

@@ -96,7 +96,8 @@ def _notes(
         yield "if the order in which the rows are listed means nothing, give --order-field or --unordered"
     if any(fault.detail.startswith(SORTED_AS_TEXT.phrase) for fault in faults):
         yield "if the application converts that text before it sorts, give --ignore text-order"
-    if any(fault.kind == "absent" and sources[fault.source].has_raw(None) for fault in faults):
+    left_out = {fault.source for fault in faults if fault.kind == "absent"} - {*+imported.counts}
+    if any(sources[source].has_raw(None) for source in left_out):
         yield "to leave out the sessions with no raw, give --ignore preview-only and --ignore vector-only"
 
 

@@ -111,7 +111,7 @@ def as_saved_in(path: Path, pins: Pins) -> Pins:
 def write_pins(path: Path, pins: Pins) -> None:
     content = writable(msgspec.to_builtins(as_saved_in(path, pins)))
     text = tomli_w.dumps({"format": FORMAT, "version": VERSION, **content})
-    write_atomically(path, text.encode())
+    write_atomically(path, [text.encode()])  # in parts, so that not even a kill leaves its draft
 
 
 def writable(table: dict[str, Any]) -> dict[str, Any]:

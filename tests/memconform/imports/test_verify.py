@@ -270,3 +270,9 @@ def test_no_report_outlives_a_run_without_a_verdict_or_replaces_the_import(audit
     assert run("audit", "verify", audited.state, imported, "--json", report).code == 0 and report.exists()
     assert run("audit", "verify", audited.state, "absent.jsonl", "--json", report).code == 2
     assert not report.exists()
+
+
+def test_only_a_session_that_is_left_out_whole_gets_the_advice_to_ignore_it(audited):
+    rows, advice = audited.rows(), "give --ignore preview-only"
+    assert advice not in audited.verify([row for row in rows if row["uuid"] != "c2"]).err
+    assert advice in audited.verify([row for row in rows if row["source"] != "cleaned"]).err

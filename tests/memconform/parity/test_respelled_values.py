@@ -33,6 +33,7 @@ def test_a_number_that_became_a_date_needs_the_name_of_a_time(compared, name):
         assert compared(before, after, "--field", f"{name}={name}").code == 0
     else:
         assert compared(before, after).code == 0
+    assert compared(after, before).code == 0  # the old store shows that it is a time
 
 
 @pytest.mark.parametrize("options", [(), ("--only", "user=u1")])

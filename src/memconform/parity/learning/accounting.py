@@ -193,10 +193,10 @@ class FieldAccount:
     def _about_unix_time(self, pair: FieldPair) -> Question | None:
         """Only its size makes a number a Unix time, and a phone number has that size too."""
         names = pair.before or "", pair.after or ""
-        if not any(pair.comparer.units) or any(map(suggests_time, names)):
+        if not pair.comparer.units[0] or any(map(suggests_time, names)):
             return None
         return Question(
-            f"Is `{names[0]}` a time? One side has numbers there, and the other has them as dates. "
+            f"Is `{names[0]}` a time? It had numbers, and now has them as dates. "
             f"If it is no time, its values are damaged. If it is one, give --field {'='.join(names)}."
         )
 
