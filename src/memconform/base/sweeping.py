@@ -30,6 +30,7 @@ def private_folder() -> Iterator[Path]:
     with removed_if_killed(folder):  # before the folder exists, so that no kill comes between
         folder.mkdir(0o700)
         try:
-            yield folder
+            with tempfile.TemporaryDirectory(dir=folder) as inner:  # it also removes what is read-only
+                yield Path(inner)
         finally:
             shutil.rmtree(folder, ignore_errors=True)

@@ -20,7 +20,7 @@ from memconform.parity.values import Fields, id_of, key_text, with_empty_objects
 from memconform.parity.workspace import Workspace, listed_numbers
 from memconform.stores.source import Layout, Source, StoredRow
 
-_SAMPLED_ROWS = 1000
+SAMPLED_ROWS = 1000
 _ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000
 
 
@@ -183,7 +183,7 @@ class Side:
     def _draw_sample(self, tables: Sequence[Table]) -> None:
         self._firsts = list(accumulate((table.size for table in tables), initial=0))
         self.tables, self._scanned = dict(zip(self._firsts, tables, strict=False)), dict[int, str]()
-        numbers = sorted(random.Random("sample").sample(range(len(self)), min(len(self), _SAMPLED_ROWS)))
+        numbers = sorted(random.Random("sample").sample(range(len(self)), min(len(self), SAMPLED_ROWS)))
         self.prefetch(listed_numbers(numbers))
         read = {n: self.tables[first].read(n - first) for n in numbers for first in [self._first_of(n)]}
         values = [value for _, value in read.values() if value is not None]

@@ -248,7 +248,7 @@ def test_vectors_across_two_pages_are_one_items_and_a_broken_value_is_an_error(t
 
 @given(st.datetimes(timezones=st.none() | st.just(timezone(timedelta(hours=2)))))
 def test_a_time_of_sqlite_is_spelled_as_isoformat_does(time):
-    assert langgraph_tables._time(str(time)) == time.replace(tzinfo=time.tzinfo or UTC).isoformat()
+    assert langgraph_tables.iso_time(str(time)) == time.replace(tzinfo=time.tzinfo or UTC).isoformat()
 
 
 @pytest.mark.parametrize("kind", [SqliteStore, AsyncSqliteStore])

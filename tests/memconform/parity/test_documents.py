@@ -109,7 +109,7 @@ def test_a_list_that_was_dropped_from_memories_fails_without_a_question(compared
 
 @pytest.mark.parametrize("line", ['{"id": "m1", "text": ', '{"results": [{"id": "m1", "text": "a b"}]}'])
 def test_a_bad_line_among_the_first_is_named_although_the_sample_missed_it(compared, monkeypatch, line):
-    monkeypatch.setattr("memconform.parity.side._SAMPLED_ROWS", 2)
+    monkeypatch.setattr("memconform.parity.side.SAMPLED_ROWS", 2)
     lines = [json.dumps({"id": f"m{n}", "text": f"likes tea {n}"}) for n in range(200)]
     ran = compared("\n".join([lines[0], line, *lines[2:]]), "\n".join(lines))
     assert ran.code == 2

@@ -238,7 +238,7 @@ ODD_ROWS = {
 @pytest.mark.parametrize("write", [as_json_lines, as_array, as_export])
 @pytest.mark.parametrize("what", ODD_ROWS)
 def test_a_row_outside_the_sample_is_judged_too(tmp_path, monkeypatch, write, what):
-    monkeypatch.setattr("memconform.parity.side._SAMPLED_ROWS", 20)
+    monkeypatch.setattr("memconform.parity.side.SAMPLED_ROWS", 20)
     rows = list(map(memory, range(300)))
     for name, odd in zip(("one", "same", "other"), (*ODD_ROWS[what][:1], *ODD_ROWS[what]), strict=True):
         write(tmp_path / name, [*rows[:-1], rows[-1] | odd])
@@ -255,7 +255,7 @@ def test_a_row_outside_the_sample_is_judged_too(tmp_path, monkeypatch, write, wh
     ],
 )
 def test_a_bad_line_outside_the_sample_is_named(tmp_path, monkeypatch, line, told):
-    monkeypatch.setattr("memconform.parity.side._SAMPLED_ROWS", 20)
+    monkeypatch.setattr("memconform.parity.side.SAMPLED_ROWS", 20)
     as_json_lines(tmp_path / "before", map(memory, range(300)))
     (tmp_path / "after").write_text((tmp_path / "before").read_text() + line + "\n")
     with pytest.raises(InputError, match=told):

@@ -30,7 +30,7 @@ def points(change=None, rows=range(ROWS)):
 def test_within_one_typed_library_a_value_keeps_its_type_and_place(
     compared, monkeypatch, change, rows, sampled
 ):
-    monkeypatch.setattr("memconform.parity.side._SAMPLED_ROWS", sampled)
+    monkeypatch.setattr("memconform.parity.side.SAMPLED_ROWS", sampled)
     changed = points(change, rows)
     for before, after in (points(), changed), (changed, points()):
         report = compared(before, after).json

@@ -103,7 +103,7 @@ class LangGraphTables(LangGraphItems):
         if not self._database.parses_json:
             for name in filter(page.__contains__, _TIMES):
                 try:
-                    page[name] = list(map(_time, page[name]))
+                    page[name] = list(map(iso_time, page[name]))
                 except ValueError:
                     raise InputError(f"cannot read {self.name}: an item's {name} is no ISO time") from None
             page["value"] = parsed_cells(page["value"])
@@ -112,7 +112,7 @@ class LangGraphTables(LangGraphItems):
         return records(page)
 
 
-def _time(cell: object) -> object:
+def iso_time(cell: object) -> object:
     """SQLite's times are in UTC, and mostly do not say so. msgspec spells one faster than `isoformat`."""
     if not cell:
         return cell

@@ -20,7 +20,7 @@ def _as_text(observation: object) -> str:
     return observation if isinstance(observation, str) else json.dumps(observation, sort_keys=True)
 
 
-def _spell(value: Fields) -> NormalizedRow:
+def _normalize(value: Fields) -> NormalizedRow:
     """Its file says of which `type` a row is, and the answer of `read_graph` does not."""
     if "relationType" in value:
         parts = [value.get(name) for name in _RELATION]
@@ -40,6 +40,6 @@ FORMAT = Format(
     "mcp",
     LAYOUT,
     marks=_is_marked,
-    normalize=_spell,
+    normalize=_normalize,
     resembles=lambda names: names <= {"type", *_ENTITY, *_RELATION},
 )

@@ -30,7 +30,7 @@ def _is_level(level: object) -> bool:
     return type(level) is list and len(level) == 2 and type(level[0]) is type(level[1]) is str
 
 
-def _spell(value: Fields) -> NormalizedRow:
+def _normalize(value: Fields) -> NormalizedRow:
     fields = value.copy()
     id = fields.pop("record_id", None)
     if "id" in fields:
@@ -60,7 +60,7 @@ FORMAT = Format(
     RECORDS,
     LAYOUT,
     marks=lambda names: "record_id" in names and "scope" in names,
-    normalize=_spell,
+    normalize=_normalize,
     resembles=lambda names: "record_id" in names,
     hints=lambda names: "record_id" in names and ("scope" in names or "text" in names),
     as_entry=_as_entry,

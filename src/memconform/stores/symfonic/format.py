@@ -177,7 +177,7 @@ def scope_of(tenant: Any, path: Any) -> list[list[str]] | None:
 _shared_scope = lru_cache(maxsize=1 << 16)(stored_scope)
 
 
-def _spell(parts_of: Callable[[Fields], _Parts], value: Fields) -> NormalizedRow:
+def _normalize(parts_of: Callable[[Fields], _Parts], value: Fields) -> NormalizedRow:
     parts, fields = parts_of(value), value.copy()
     for name in parts.columns:
         fields.pop(name, None)
@@ -245,7 +245,7 @@ def _format(name: str, parts_of: Callable[[Fields], _Parts], bag: str | None, hi
         name,
         LAYOUT,
         marks=lambda names: hints(names) and _is_marked(names),
-        normalize=partial(_spell, parts_of),
+        normalize=partial(_normalize, parts_of),
         resembles=lambda names: "tenant_id" in names or names <= _COLUMNS,
         json_column=bag,
         hints=hints,
