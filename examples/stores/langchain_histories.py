@@ -6,7 +6,7 @@ memconform check examples/stores/langchain_histories.py:in_files --timeout 300
 The second saves its whole file for each message, so a long append takes long.
 """
 
-from contextlib import closing, contextmanager
+from contextlib import closing
 from hashlib import sha256
 from uuid import NAMESPACE_OID, uuid5
 
@@ -23,14 +23,12 @@ def in_files(workdir):
     return lambda id: FileChatMessageHistory(str(workdir / sha256(id.encode()).hexdigest()))
 
 
-@contextmanager
 def in_sql(workdir):
     engine = create_engine(f"sqlite:///{workdir}/history.db")
     yield lambda id: SQLChatMessageHistory(id, connection=engine)
     engine.dispose()
 
 
-@contextmanager
 def in_postgres(workdir, url):
     """Give only a scratch database: the schema of each case stays there."""
     with closing(psycopg.connect(ScratchSchema(url, workdir).url)) as connection:
