@@ -66,3 +66,11 @@ class DropsExpiredAfterTheLimit(SoundEngine):
     def recall(self, scope, cue, limit):
         nearest = self.ranked(SoundStore.visible(self, scope), cue)[: limit + 60]
         return list(filter(self.is_live, nearest))[:limit]
+
+
+@defect("store.expires-in-time", "strict")
+class RoundsTtlDownToMinutes(SoundEngine):
+    """Says that its clock counts seconds, and keeps whole minutes."""
+
+    def stored(self, record):
+        return super().stored(record | {"ttl": record["ttl"] and record["ttl"] // 60 * 60})

@@ -168,6 +168,13 @@ def plain_scopes(chance: Random) -> list[Scope]:
     return chance.sample([ANN, ACME, BOB, ANNS_SESSION, OAK], chance.choice((1, 2, 3, 5)))
 
 
+def nested_scopes(chance: Random) -> list[Scope]:
+    """Two or three, one below the other."""
+    name = chance.choice(NAMES)(chance)
+    line = [["tenant", name(0)], ["user", name(1)], ["session", name(2)]]
+    return [line[:depth] for depth in range(1, chance.randint(2, 3) + 1)]
+
+
 def any_scopes(chance: Random) -> list[Scope]:
     """A few that are related, or many."""
     name = chance.choice(NAMES)(chance)

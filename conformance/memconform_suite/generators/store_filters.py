@@ -30,7 +30,9 @@ class Labels:
     numbers: tuple[float, ...]
 
     @classmethod
-    def drawn(cls, chance: Random) -> Self:
+    def drawn(cls, chance: Random, *, are_plain: bool) -> Self:
+        if are_plain:
+            return cls(chance, ["tea", "coffee", "milk"], (1, 2, 3, 5))
         name = chance.choice(NAMES)(chance)
         return cls(chance, [name(number) for number in range(3)], chance.choice(NUMBER_GROUPS))
 

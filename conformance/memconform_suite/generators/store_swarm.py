@@ -46,7 +46,7 @@ LONG_TTLS = (600, HOUR, 40 * DAY, 20 * 365 * DAY)
 PAST_TTLS = (-10, -HOUR, -400 * DAY)
 
 # A chunk or a page goes wrong when it is exactly full, or has one more.
-_ROUND_SIZES = (50, 64, 100, 100, 128, 200, 250, 256, 500, 512, 1000, 1024)
+_ROUND_SIZES = (100, 128, 200, 250, 256, 500, 512, 1000, 1024)
 _WEIGHTS: dict[Change, float] = {"add": 2, "reopen": 0.4, "forget": 0.3, "expire": 0.5}
 _LONG = 100  # steps
 _FIELDS = ("text", "layer", "salience", "origin", "metadata", "ttl")
@@ -60,9 +60,9 @@ class Swarm:
     changes: tuple[Change, ...] = get_args(Change)
     readings: tuple[Reading, ...] = get_args(Reading)
     always: tuple[Change | Reading, ...] = ()
-    bulk: int = 0  # about how many records go in large batches
+    bulk: int = 0  # about how many records a large batch may have
     is_plain: bool = False  # in its names, texts and fields
-    texts: tuple[Callable[[Random], alphabets.Family], ...] = alphabets.ANY_TEXTS
+    texts: tuple[Callable[[Random], alphabets.Family], ...] = ()  # in place of the usual ones
 
     @property
     def is_large(self) -> bool:
@@ -78,12 +78,15 @@ class _Values:
 
     def __init__(self, chance: Random, swarm: Swarm) -> None:
         self._chance, self._is_plain = chance, swarm.is_plain
-        self.scopes = (alphabets.plain_scopes if swarm.is_plain else alphabets.any_scopes)(chance)
+        any_scopes = alphabets.nested_scopes if swarm.bulk and chance.random() < 0.6 else alphabets.any_scopes
+        self.scopes = (alphabets.plain_scopes if swarm.is_plain else any_scopes)(chance)
         mixed = partial(alphabets.mixed, chance, counts=(2, 3, 4) if swarm.is_large else (1, 1, 2, 3))
-        self._text = cache(mixed(alphabets.PLAIN_TEXTS if swarm.is_plain else swarm.texts))
+        self._text = cache(
+            mixed(swarm.texts or (alphabets.PLAIN_TEXTS if swarm.is_plain else alphabets.ANY_TEXTS))
+        )
         self.name = cache(mixed(alphabets.PLAIN_NAMES if swarm.is_plain else alphabets.NAMES))
         self._texts = chance.choice((8, 40, 3000, 3000) if swarm.is_large else (2, 3, 8, 40, 3000))
-        self.labels = Labels.drawn(chance)
+        self.labels = Labels.drawn(chance, are_plain=swarm.is_plain)
         self._has_labels = "filter" in swarm.always or self._sometimes(0.6)
         self._has_json, self._has_ttls = self._sometimes(0.4), self._sometimes(0.4)
         self._varies_fields = chance.random() < 0.7
@@ -126,16 +129,19 @@ class _Machine:
         self._gone: list[WrittenRecord] = []
         self._asked: list[Operation] = []
         self._numbers = Counter[int]()
-        self._bulk, self._first_number = swarm.bulk, 0
+        self._first_number = 0
+        self._were_large: set[Change] = set()
         self._sizes = chance.choice(((1,), (1, 1, 2, 3), (1, 2, 5, 12)))
-        self._numbering = chance.choice(("in each scope", "in each scope", "overall", "few", "some"))
-        self._batch_has_one_scope = chance.random() < 0.4
-        self._readings = self._some_of(swarm.readings) or [*swarm.readings[:1]]
+        self._numbering = chance.choice(
+            ("overall", "few", "some", *["in each scope"] * (6 if swarm.bulk else 2))
+        )
+        self._batch_has_one_scope = chance.random() < (0.2 if swarm.bulk else 0.4)
+        self._readings: list[Reading] = self._some_of(swarm.readings) or [*swarm.readings[:1]]
 
     def history(self) -> History:
         """In phases, each with its own mix. Later ones mostly leave the records of earlier ones alone."""
         chance, steps = self._chance, self._chance.choice(self._swarm.steps)
-        phases = chance.choice((1, 2, 3) if steps < _LONG else (2, 3))
+        phases = 1 if self._swarm.bulk else chance.choice((1, 2, 3) if steps < _LONG else (2, 3))
         for phase in range(phases):
             is_long = phase == phases - 1
             self._phase(steps if is_long else min(steps, 20), keeps_to_its_own=chance.random() < 0.7)
@@ -151,7 +157,7 @@ class _Machine:
 
     def _phase(self, steps: int, *, keeps_to_its_own: bool) -> None:
         chance = self._chance
-        if keeps_to_its_own and len(self._live) < 100:
+        if keeps_to_its_own:
             self._live, self._gone, self._first_number = {}, [], self._first_number + 40
         changes: list[Change] = self._some_of(self._swarm.changes) or ["add"]
         weights = [_WEIGHTS.get(change, 1) * chance.choice((0.3, 1, 1, 3)) for change in changes]
@@ -161,8 +167,14 @@ class _Machine:
                 for change, weight in zip(changes, weights, strict=True)
             ]
         watched = chance.choice((0, 0.3, 1) if steps < _LONG else (0.05, 0.2)) if self._readings else 0
-        for change in chance.choices(changes, weights, k=steps):
-            self._step(change if self._live else "add", is_watched=chance.random() < watched)
+        sequence = chance.choices(changes, weights, k=steps)
+        if self._swarm.is_large:  # so that each comes at least once
+            sequence += chance.sample(changes, len(changes))
+        for change in sequence:
+            is_first = not self._live
+            self._step("add" if is_first else change, is_watched=chance.random() < watched)
+            if is_first and self._swarm.bulk:
+                self._read_in_each_way()
             if self._readings and chance.random() < min(0.3, 10 / steps):
                 self._read_anything()
 
@@ -181,17 +193,23 @@ class _Machine:
         chance = self._chance
         match change:
             case "add":
-                return self._publish(self._new(self._size()))
+                return self._publish(self._new(self._size(change)))
             case "rewrite":
-                old = self._some_live()
+                old = self._some_live(self._size(change))
                 operations, new = self._publish(self._rewritten(old))
                 return operations, [old[0], new[-1]]
             case "revive" if self._gone:
-                gone = self._gone[-self._size() :] if chance.random() < 0.5 else [chance.choice(self._gone)]
+                gone = (
+                    self._gone[-self._size(change) :]
+                    if chance.random() < 0.5
+                    else [chance.choice(self._gone)]
+                )
                 return self._publish(chance.choice((list, self._rewritten))(gone))
             case "stage" | "discard":
                 records = (
-                    self._new(self._size()) if chance.random() < 0.5 else self._rewritten(self._some_live())
+                    self._new(self._size(change))
+                    if chance.random() < 0.5
+                    else self._rewritten(self._some_live(self._size(change)))
                 )
                 self._gone += records[:3]
                 is_at_once = change == "discard" and chance.random() < 0.7
@@ -208,7 +226,7 @@ class _Machine:
             case "expire":
                 ttl = chance.choice(PAST_TTLS)
                 expired: list[WrittenRecord] = [
-                    {**each, "ttl": ttl} for each in self._rewritten(self._some_live())
+                    {**each, "ttl": ttl} for each in self._rewritten(self._some_live(self._size(change)))
                 ]
                 self._remove(expired)
                 return [ops.Publish(expired), *[ops.Sweep()] * chance.randint(0, 1)], expired
@@ -216,16 +234,15 @@ class _Machine:
                 return [ops.Reopen()] * chance.choice((1, 1, 1, 2)), self._some_live(1)
         return [], []
 
-    def _size(self) -> int:
-        chance = self._chance
-        if self._bulk > 0 and (len(self._live) < 50 or chance.random() < 0.3):
-            fitting = [size for size in _ROUND_SIZES if size <= max(self._bulk, 64)]
-            size = chance.choice(fitting[-4:] if len(self._live) < 50 else fitting) + chance.choice(
-                (0, 0, 1, 1, 7)
-            )
-            self._bulk -= size
-            return size
-        return chance.choice(self._sizes)
+    def _size(self, change: Change) -> int:
+        """In a history with large batches, each kind of change has one."""
+        chance, bulk = self._chance, self._swarm.bulk
+        if not bulk or change in self._were_large:
+            return chance.choice(self._sizes)
+        self._were_large.add(change)
+        fitting = [size for size in _ROUND_SIZES if size <= bulk]
+        size = chance.choice(fitting[-3:] if change in ("add", "delete") else fitting)
+        return size + chance.choice((0, 0, 1, 1, 7))
 
     def _new(self, size: int) -> list[WrittenRecord]:
         chance, scopes = self._chance, self._values.scopes
@@ -241,9 +258,9 @@ class _Machine:
         self._numbers[counter] += 1
         return self._numbers[counter]
 
-    def _some_live(self, size: int | None = None) -> list[WrittenRecord]:
+    def _some_live(self, size: int) -> list[WrittenRecord]:
         """The oldest, the newest, or any."""
-        live, size = list(self._live.values()), size or self._size()
+        live = list(self._live.values())
         return self._chance.choice(
             (live[:size], live[-size:], self._chance.sample(live, min(size, len(live))))
         )
@@ -265,7 +282,7 @@ class _Machine:
     def _delete(self) -> tuple[list[Operation], list[WrittenRecord]]:
         chance, scope = self._chance, self._some_live(1)[0]["scope"]
         own = [each for each in self._live.values() if each["scope"] == scope]
-        size = chance.choice((self._size(), self._size(), self._size(), len(own)))
+        size = len(own) if chance.random() < 0.2 else self._size("delete")
         doomed = chance.choice((own[:size], own[-size:], chance.sample(own, min(size, len(own)))))
         ids = [each["record_id"] for each in doomed]
         if chance.random() < 0.2:  # one that is not there, or not any more
@@ -288,18 +305,33 @@ class _Machine:
         elif known := (self._gone if chance.random() < 0.3 else list(self._live.values())):
             self._operations.append(self._read(chance.choice(known)))
 
+    def _read_in_each_way(self) -> None:
+        """From the narrowest scope and from the widest, since one of them sees the most under any design."""
+        text, scopes = self._some_live(1)[0]["text"], self._values.scopes
+        cue = max(text.split()[:5], key=len) if self._chance.random() < 0.5 else text
+        for scope in (max(scopes, key=len), min(scopes, key=len)):
+            self._operations += [
+                self._read_from(ops.Search(scope, cue), each) for each in self._swarm.readings
+            ]
+
     def _read(self, record: WrittenRecord) -> Operation:
-        chance, search = self._chance, self._search(record)
+        is_dear = len(self._live) > 100 and self._chance.random() < 0.6  # to read all that a scope holds
+        reading = self._readings[0] if is_dear else self._chance.choice(self._readings)
+        return self._read_from(self._search(record), reading)
+
+    def _read_from(self, search: ops.Search, reading: Reading) -> Operation:
+        chance = self._chance
         limit = chance.choice((None, None, None, 1, 2, 3, 10))
         read: Operation = ops.Recall(search.scope, search.cue, limit)
-        is_dear = len(self._live) > 100 and chance.random() < 0.6  # to read all that a scope holds
-        match "recall" if is_dear and "recall" in self._readings else chance.choice(self._readings):
+        match reading:
             case "list":
                 read = ops.Listing(search.scope)
             case "filter":
                 read = ops.Recall(search.scope, search.cue, limit, self._values.labels.condition())
             case "page":
-                searches = [search, self._search(record)][: chance.choice((1, 1, 2))]
+                searches = [search, ops.Search(chance.choice(self._values.scopes), search.cue)][
+                    : chance.choice((1, 1, 2))
+                ]
                 read = ops.Paging(searches, chance.choice((1, 2, 3, 10, 50)) + len(self._live) // 10)
         self._asked.append(read)
         return read

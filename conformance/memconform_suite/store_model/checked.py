@@ -1,5 +1,6 @@
 """A store beside its model. Each recall is judged. No call is made whose result the contract leaves open."""
 
+import time
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import dataclass
@@ -43,6 +44,7 @@ class Batch:
     records: list[Record]
     handle: Any
     state: Literal["pending", "flushed", "discarded", "refused"]
+    sent_at: float
     has_waited: bool = False
 
 
@@ -76,10 +78,11 @@ class CheckedStore:
 
     def _write(self, records: list[Record], *, refusable: bool) -> Batch:
         refusable = refusable or not records or any(map(self._may_refuse, records))
+        sent_at = time.monotonic()
         handle = self._send("write", records, refusable=refusable)
         if self.traits.ids == "minted" and not isinstance(handle, Refusal):
             records = self._with_minted_ids(records, handle)
-        batch = Batch(records, handle, "pending")
+        batch = Batch(records, handle, "pending", sent_at)
         self.batches.append(batch)
         if isinstance(handle, Refusal):
             batch.state = "refused"
@@ -194,7 +197,8 @@ class CheckedStore:
         if visibility == "exact" and any(sees("descendants", scope, each["scope"]) for each in below):
             return  # what becomes of those is open
         if isinstance(
-            self._send("forget", scope, refusable=doomed.keys() <= self._contents.fading.keys()), Refusal
+            self._send("forget", scope, refusable=all(key in self._contents.fading for key in doomed)),
+            Refusal,
         ):
             return
         for key, record in doomed.items():
@@ -320,7 +324,7 @@ class CheckedStore:
 
     def _mark_flushed(self, batch: Batch) -> None:
         batch.state = "flushed"
-        self._contents.publish(batch.records, after_waiting=batch.has_waited)
+        self._contents.publish(batch.records, sent_at=batch.sent_at, after_waiting=batch.has_waited)
 
     def _fit(self, record: Record) -> Record:
         fitted = with_kept_fields(record, self.traits, long_integers=self._adapter.carries_nan)

@@ -1,7 +1,9 @@
 """The records that a store must serve, and the verdict on one recall."""
 
+import time
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from heapq import heappop, heappush
 from typing import Any, Literal
 
 from memconform_suite.answers import Record, Scope, as_held
@@ -35,8 +37,9 @@ class Contents:
         self._traits, self._excuses_misses, self._sweeps = traits, excuses_misses, sweeps
         self._ever_published: set[Identity] = set()  # an index keeps deleted records as nodes
         self.published: dict[Identity, Record] = {}
-        # Published records that a store may serve or not.
-        self.fading: dict[Identity, Literal["expiring", "unswept"]] = {}
+        self._fading: dict[Identity, Literal["expiring", "unswept", "old"]] = {}
+        # A heap of the times from which a record with a longer `ttl` may be gone, in a slow case.
+        self._lives: list[tuple[float, Identity, int]] = []
         # Kept only so that a failure can say why a record should not have come back.
         self._withheld: defaultdict[Identity, list[tuple[Record, str]]] = defaultdict(list)
 
@@ -44,33 +47,44 @@ class Contents:
         for record in records:
             self._withheld[identity_of(record)].append((record, reason))
 
-    def publish(self, records: Iterable[Record], *, after_waiting: bool = False) -> None:
+    def publish(self, records: Iterable[Record], *, sent_at: float, after_waiting: bool = False) -> None:
         for record in records:
             key = identity_of(record)
             self.remove(key, "was replaced")
             self.published[key] = record
             self._ever_published.add(key)
             if (ttl := short_ttl(record)) is not None:
-                self.fading[key] = "expiring"
+                self._fading[key] = "expiring"
                 if after_waiting or ttl < -SHORT_TTL:
                     self._expire(key)
+            elif (life := _ttl(record)) is not None:
+                heappush(self._lives, (sent_at + life - SHORT_TTL, key, id(record)))
+
+    @property
+    def fading(self) -> Collection[Identity]:
+        """The published records that a store may serve or not."""
+        while self._lives and self._lives[0][0] <= time.monotonic():
+            _, key, version = heappop(self._lives)
+            if id(self.published.get(key)) == version:
+                self._fading[key] = "old"
+        return self._fading
 
     def remove(self, key: Identity, reason: str) -> None:
         if key in self.published:
-            self.fading.pop(key, None)
+            self._fading.pop(key, None)
             self.withhold([self.published.pop(key)], reason)
 
     def expire_all(self) -> None:
-        for key in list(self.fading):
+        for key in [key for key, state in self._fading.items() if state == "expiring"]:
             self._expire(key)
 
     def sweep(self) -> None:
-        for key in [key for key, state in self.fading.items() if state == "unswept"]:
+        for key in [key for key, state in self._fading.items() if state == "unswept"]:
             self.remove(key, "had expired before sweep_expired()")
 
     def _expire(self, key: Identity) -> None:
         if self._sweeps:
-            self.fading[key] = "unswept"
+            self._fading[key] = "unswept"
         else:
             self.remove(key, "has expired")
 
@@ -116,7 +130,7 @@ class Contents:
 
     def judge_listing(self, scope: Scope, listed: list[Record]) -> None:
         """Raises `WrongAnswer` unless these are all the records that the scope sees."""
-        seen = self._judge_records(scope, listed) | self.fading.keys()
+        seen = self._judge_records(scope, listed) | set(self.fading)
         missing = [
             each for key, each in self.published.items() if key not in seen and self._sees(scope, each)
         ]
@@ -173,8 +187,13 @@ class Contents:
         )
 
 
-def short_ttl(record: Any) -> int | None:
+def _ttl(record: Any) -> int | None:
     ttl: int | None = record.get("ttl")
+    return ttl
+
+
+def short_ttl(record: Record) -> int | None:
+    ttl = _ttl(record)
     return ttl if ttl is not None and ttl <= SHORT_TTL else None
 
 

@@ -6,10 +6,10 @@ from functools import partial
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import STRICT
 from memconform_suite.generators.records import ANN, BOB, OTHER_TEXT, Counted, phrase, publish, record
-from memconform_suite.generators.store_swarm import LONG_TTLS, PAST_TTLS, Swarm
+from memconform_suite.generators.store_swarm import LONG_TTLS, PAST_TTLS
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.store.crowding import check_not_crowded_out
-from memconform_suite.rules.store.swarms import drawn
+from memconform_suite.rules.store.swarms import drawn, with_change
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.conditions import condition
 from memconform_suite.store_model.contents import SHORT_TTL
@@ -34,7 +34,7 @@ from memconform_suite.store_model.playing import play
 
 _rule = partial(rule, level=STRICT, since=3, promises=["expires"])
 
-_PAST, _FAR = PAST_TTLS[0], LONG_TTLS[0]
+_PAST, _FAR, _UNDER_A_MINUTE = PAST_TTLS[0], LONG_TTLS[0], 25
 
 
 def _note(number: int, ttl: int | None, text: str | None = None) -> WrittenRecord:
@@ -65,7 +65,7 @@ def _imports() -> Iterator[History]:
 
 @_rule(
     "store.expired-not-served",
-    cases=[Enumerated(_imports), drawn(Swarm(always=("expire",), is_plain=True), 10)],
+    cases=[Enumerated(_imports), drawn(with_change("expire"), 10)],
 )
 def only_expired_records_are_hidden(adapter: Adapter, history: History) -> None:
     """No call serves an expired record, or an older version in its place. Every other record is served.
@@ -86,7 +86,7 @@ def _lifetimes() -> Iterator[History]:
         publish(_note(7, None), _note(8, _FAR), _note(9, None), record("r1", BOB, phrase(1))),
         publish(_note(4, None), _note(5, _FAR), _note(7, soon), _note(8, soon, phrase(18))),
         *(Delete(ANN, ["r6"]), publish(_note(6, None)), Write([_note(9, soon)]), Discard()),
-        publish(_note(10, 0)),
+        publish(_note(10, 0), _note(12, _UNDER_A_MINUTE)),
     ]
     reads = _every_read(1, 7)
     yield History(

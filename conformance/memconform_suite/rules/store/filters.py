@@ -10,12 +10,11 @@ from memconform_suite.cases import Case, without_some
 from memconform_suite.contract import STRICT
 from memconform_suite.generators.records import ACME, ANN, BOB, OAK, TEXT, Counted, prose, record
 from memconform_suite.generators.store_filters import EQUALITIES, NUMBER_GROUPS, ORDERS
-from memconform_suite.generators.store_swarm import Swarm
 from memconform_suite.generators.store_values import QUERY_SYNTAX
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.store.crowding import check_not_crowded_out
-from memconform_suite.rules.store.swarms import drawn
+from memconform_suite.rules.store.swarms import drawn, with_reading
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.conditions import (
     LIST_KEY,
@@ -247,7 +246,7 @@ def no_condition_widens_the_scope(adapter: Adapter, case: Filtered) -> None:
 @_rule(
     "store.filter-up-to-date",
     breadth=3,
-    cases=[drawn(Swarm(readings=("filter",), always=("filter", "rewrite"), is_plain=True), 20)],
+    cases=[drawn(with_reading("filter"), 20)],
 )
 def filters_see_the_newest_metadata(adapter: Adapter, history: History) -> None:
     """Through any run of operations, a condition is held against the metadata that each record has now.

@@ -1,6 +1,7 @@
 """Forgetting a scope, for stores that promise to."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from random import Random
@@ -26,9 +27,8 @@ from memconform_suite.generators.records import (
 from memconform_suite.generators.scopes import deep_scope, relatives
 from memconform_suite.generators.store_alphabets import secret_texts
 from memconform_suite.generators.store_scopes import confusable_pairs
-from memconform_suite.generators.store_swarm import Swarm
 from memconform_suite.rule import Enumerated, rule
-from memconform_suite.rules.store.swarms import drawn
+from memconform_suite.rules.store.swarms import drawn, with_change
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.history import (
     Delete,
@@ -78,7 +78,7 @@ def _forgettings() -> Iterator[History]:
 
 @_rule(
     "store.forgotten-stays-gone",
-    cases=[Enumerated(_forgettings), drawn(Swarm(always=("forget",), is_plain=True), 15)],
+    cases=[Enumerated(_forgettings), drawn(with_change("forget"), 15)],
     needs=["forget"],
     promises=["forgets"],
 )
@@ -93,7 +93,7 @@ def forgotten_records_stay_gone(adapter: Adapter, history: History) -> None:
 
 
 def _neighbours() -> Iterator[tuple[Scope, Scope]]:
-    yield from ((ANN, other) for other in (BOB, ACME, OAK, *relatives(ANN)))
+    yield from ((ANN, other) for other in (BOB, ACME, [*ACME, ["user", "ann-b"]], OAK, *relatives(ANN)))
     # A range of keys from one scope to the next also takes in ids that go on with a low or a high character.
     yield from (
         (ANN, [*ACME, ["user", f"ann{mark}b"]]) for mark in ("", *" !-./0:_|~", "\uffff", "\U0001f9e0")
@@ -104,27 +104,22 @@ def _neighbours() -> Iterator[tuple[Scope, Scope]]:
                 yield pair.asked_at, pair.stored_at
 
 
-def _apart(one: Scope, other: Scope) -> list[Operation]:
-    """With one id and one text, since a store may keep each of these once for both."""
+def _apart(one: Scope, other: Scope, *, reopens: bool) -> list[Operation]:
+    """With one id and one text, since a store may keep each of these once for both.
+
+    Only one of the two has a record at each recall, so a leak between them is left to the rules about leaks.
+    """
     own, foreign = publish(record("r1", one)), publish(record("r1", other))
-    return [
-        own,
-        foreign,
-        Forget(one),
-        Recall(other, TEXT),
-        own,
-        Forget(other),
-        Recall(one, TEXT),
-        Forget(one),
-    ]
+    first: list[Operation] = [own, foreign, Forget(one), *[Reopen()] * reopens, Recall(other, TEXT)]
+    return [*first, own, Forget(other), Recall(one, TEXT), Forget(one)]
 
 
 def _neighbourhoods() -> Iterator[History]:
     """Several to a case, as a real store is dear to open."""
     pairs = _neighbours()
-    for size in (1, 1, 1, *[12] * 99):
-        if steps := [step for pair in islice(pairs, size) for step in _apart(*pair)]:
-            yield History([*steps[:-1], Reopen()])
+    yield from (History(_apart(*pair, reopens=True)) for pair in islice(pairs, 4))
+    while steps := [step for pair in islice(pairs, 12) for step in _apart(*pair, reopens=False)]:
+        yield History(steps)
 
 
 @_rule(
@@ -165,7 +160,7 @@ def _secrets() -> Iterator[History]:
     "store.forgotten-text-erased",
     cases=[
         Enumerated(_secrets),
-        drawn(Swarm(steps=(10, 25, 120), readings=(), always=("forget",), texts=(secret_texts,)), 12),
+        drawn(replace(with_change("forget"), steps=(10, 25, 120), readings=(), texts=(secret_texts,)), 12),
     ],
     needs=["forget", "durable"],
     promises=["erases"],

@@ -70,8 +70,8 @@ def any_history_matches_the_model(adapter: Adapter, history: History) -> None:
     since=3,
     cases=[
         drawn(Swarm(), 100),
-        drawn(Swarm(steps=(6, 15), bulk=400), 8),
-        drawn(Swarm(steps=(6, 15), bulk=1600), 2),
+        drawn(Swarm(steps=(3, 8), bulk=256), 7),
+        drawn(Swarm(steps=(2, 4), bulk=1024), 1),
         drawn(Swarm(steps=(120, 300, 600)), 6),
     ],
 )

@@ -20,9 +20,8 @@ from memconform_suite.generators.records import (
     publish,
     record,
 )
-from memconform_suite.generators.store_swarm import Swarm
 from memconform_suite.rule import Enumerated, rule
-from memconform_suite.rules.store.swarms import drawn
+from memconform_suite.rules.store.swarms import drawn, with_reading
 from memconform_suite.store_model.checked import CheckedStore
 from memconform_suite.store_model.history import History, Paging, Search
 from memconform_suite.store_model.playing import play
@@ -86,7 +85,7 @@ def _in_turn() -> Iterator[History]:
 @_rule(
     "store.pages-of-each-search",
     breadth=2,
-    cases=[Enumerated(_in_turn), drawn(Swarm(readings=("page",), always=("page",), is_plain=True), 12)],
+    cases=[Enumerated(_in_turn), drawn(with_reading("page"), 12)],
 )
 def each_search_has_its_own_pages(adapter: Adapter, history: History) -> None:
     """Two searches that are read in turn do not disturb each other, and a new search sees what has changed.
