@@ -287,16 +287,19 @@ class _Machine:
         ids = [each["record_id"] for each in doomed]
         if chance.random() < 0.2:  # one that is not there, or not any more
             ids.insert(chance.randint(0, len(ids)), self._values.name(chance.randrange(40)))
+        ids = list(dict.fromkeys(ids))
+        if not self._swarm.is_plain and chance.random() < 0.1:
+            ids.append(chance.choice(ids))
         if chance.random() < 0.1:
             scope = chance.choice(self._values.scopes)
         self._remove([each for each in doomed if each["scope"] == scope])
-        return [ops.Delete(scope, list(dict.fromkeys(ids)))], doomed
+        return [ops.Delete(scope, ids)], doomed
 
     def _forget(self) -> tuple[list[Operation], list[WrittenRecord]]:
         [record], bystander = self._some_live(1), self._some_live(1)
         scope = record["scope"][: self._chance.choice((None, None, -1))] or record["scope"]
         self._remove([each for each in self._live.values() if each["scope"][: len(scope)] == scope])
-        return [ops.Forget(scope)], [record, *bystander]
+        return [ops.Forget(scope, by_last_tag=self._chance.random() < 0.3)], [record, *bystander]
 
     def _read_anything(self) -> None:
         chance = self._chance

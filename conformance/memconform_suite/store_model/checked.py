@@ -160,12 +160,15 @@ class CheckedStore:
                 each["record_id"] for each in self._contents.published.values() if each["scope"] != scope
             }
             record_ids = [id for id in record_ids if id not in foreign]
-        held = [id for id in record_ids if identity(scope, id) in self._contents.published]
-        # A store may object to ids that it does not hold. The others must then go one by one.
+        held = [id for id in dict.fromkeys(record_ids) if identity(scope, id) in self._contents.published]
+        # A store may object to unknown or repeated ids. The others must then go one by one.
         is_sure = held == record_ids and not any(identity(scope, id) in self._contents.fading for id in held)
-        answer = self._send("delete", scope, record_ids, refusable=not (held and is_sure))
+        is_done = False
+        with suppress(*[Crashed] * (len(set(record_ids)) < len(record_ids))):
+            answer = self._send("delete", scope, record_ids, refusable=not (held and is_sure))
+            is_done = not isinstance(answer, Refusal)
         for id in held:
-            if isinstance(answer, Refusal):
+            if not is_done:
                 self._send("delete", scope, [id], refusable=True)
             self._contents.remove(identity(scope, id), "was deleted")
             self._ids.release(scope, id)
@@ -181,7 +184,7 @@ class CheckedStore:
         self.batches.clear()
         return self._adapter.closed()
 
-    def forget(self, scope: Scope) -> None:
+    def forget(self, scope: Scope, *, by_last_tag: bool = False) -> None:
         if "forgets" not in self.traits.promises or not self._adapter.has("forget"):
             return
         self._flush_all()
@@ -190,6 +193,7 @@ class CheckedStore:
             self.traits.visibility,
             self._contents.published,
         )
+        scope = self.scopes.fit(scope[-1:]) if by_last_tag and visibility == "tags" else scope
         doomed = {
             key: each for key, each in published.items() if is_at_or_under(visibility, scope, each["scope"])
         }

@@ -49,6 +49,7 @@ class Delete(_Operation, frozen=True):
 
 class Forget(_Operation, frozen=True):
     scope: Scope
+    by_last_tag: bool = False  # in a store with tags, only the last level is named
 
 
 class Recall(_Operation, frozen=True):

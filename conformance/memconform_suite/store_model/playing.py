@@ -29,8 +29,8 @@ def _apply(store: CheckedStore, operation: histories.Operation) -> None:
             store.discard(store.batches[~(writes_ago % len(store.batches))])
         case histories.Delete(scope, record_ids):
             store.delete(scope, record_ids)
-        case histories.Forget(scope):
-            store.forget(scope)
+        case histories.Forget(scope, by_last_tag):
+            store.forget(scope, by_last_tag=by_last_tag)
         case histories.Recall(scope) if store.lists:
             store.check_listing(scope)
         case histories.Recall(scope, cue, None, where) if store.takes_cue(cue):

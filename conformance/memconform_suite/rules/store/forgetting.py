@@ -57,6 +57,10 @@ def _forgettings() -> Iterator[History]:
         [first, *asked, Listing(ANN), forget, *asked],
         [publish(record("r1", ANNS_SESSION)), *asked, forget, *asked],
         [publish(record("r1", ANN), record("r2", ANNS_SESSION), record("r3", BOB)), Forget(ACME)],
+        [
+            publish(record("r1", ANN), record("r2", ANNS_SESSION), record("r3", BOB)),
+            Forget(ANN, by_last_tag=True),
+        ],
         [publish(record("r1", deepest)), Forget(deepest[:2])],
         [
             publish(*(record(layer, ANN, layer=layer, salience=n / 4) for n, layer in enumerate(LAYERS))),
