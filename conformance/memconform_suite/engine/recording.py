@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -168,11 +169,12 @@ class _Recorder:
         return note
 
     def _owner(self, rule: Rule, found: Counterexample) -> str | None:
-        """A rule that fails only on another seed belongs to a line that has shown the same symptom."""
+        """A rule that fails only on another seed joins a line of this run: one with its symptom, if any."""
         if self._prune or rule.id in self._owners:
             return self._owners.get(rule.id)
         symptom = symptom_of(found, is_timed=rule.is_timed)
-        return next((id for id in self._owners.values() if symptom in self._seen[id].symptoms), None)
+        ours = [id for id in self._owners.values() if rule_named(id).family == rule.family]
+        return next(chain((id for id in ours if symptom in self._seen[id].symptoms), ours), None)
 
     def lines(self, surveyed: set[str]) -> Lines:
         return {id: self._line(line, surveyed) for id, line in self._lines.items()}

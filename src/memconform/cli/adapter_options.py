@@ -1,11 +1,15 @@
 """The options with which a command names an adapter."""
 
-from collections.abc import Sequence
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from memconform.base.errors import InputError
+from memconform.base.sweeping import removed_if_killed
 from memconform_suite.transport.spec import DEFAULT_TIMEOUT, AdapterSpec
 
 REFERENCE = "memconform.reference:ReferenceAdapter"
@@ -55,6 +59,20 @@ def adapter_spec(
         None,
         tuple(pythonpath or ()),
     )
+
+
+@contextmanager
+def workdirs_in_one_folder() -> Iterator[None]:
+    """So that not even `kill -9` leaves a case's folder behind. It changes the whole process's `tempfile`."""
+    usual, folder = (
+        tempfile.tempdir,
+        tempfile.TemporaryDirectory("", "memconform-", ignore_cleanup_errors=True),
+    )
+    with removed_if_killed(Path(folder.name)), folder as tempfile.tempdir:
+        try:
+            yield
+        finally:
+            tempfile.tempdir = usual
 
 
 def parsed_options(options: Sequence[str] | None) -> dict[str, str]:

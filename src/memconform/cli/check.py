@@ -19,6 +19,7 @@ from memconform.cli.adapter_options import (
     TimeoutOption,
     adapter_spec,
     parsed_options,
+    workdirs_in_one_folder,
 )
 from memconform.cli.help_groups import grouped_help
 from memconform.cli.output import HtmlOption, JsonOption, JunitOption, Reports, people_stream
@@ -127,7 +128,7 @@ def check(
     from memconform_suite.reports.junit import check_suites, junit_xml
     from memconform_suite.reports.terminal import print_check, telling_first_failure
 
-    with showing_progress(sys.stderr) as progress:
+    with workdirs_in_one_folder(), showing_progress(sys.stderr) as progress:
         result = run_check(spec, settings, telling_first_failure(counting_results(progress)))
     reports = Reports(json, junit, html)
     print_check(result, reports.people_stream, verbose=verbose)
@@ -184,7 +185,8 @@ def replay(
             print(f"\n{printable(str(files[place]))}", file=stream)
         print_rule(result, stream)
 
-    result = replay_all(cases, tell)
+    with workdirs_in_one_folder():
+        result = replay_all(cases, tell)
     if path.is_dir():
         print(f"\n{statuses.count('failed')} of {counted(len(cases), 'case')} failed.", file=stream)
     Reports(json, html=html).finish(passed=result.ok, json=result.to_json, html=lambda: check_page(result))

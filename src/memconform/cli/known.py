@@ -17,6 +17,7 @@ from memconform.cli.adapter_options import (
     PythonPathOption,
     TimeoutOption,
     adapter_spec,
+    workdirs_in_one_folder,
 )
 from memconform.cli.check import (
     FamilyOption,
@@ -90,7 +91,7 @@ def known(
     )
     from memconform_suite.engine.recording import update_known_failures
 
-    with showing_progress(sys.stderr) as progress:
+    with workdirs_in_one_folder(), showing_progress(sys.stderr) as progress:
         update = update_known_failures(spec, settings, progress, prune=prune, reason=(reason or "").strip())
     show(_lines(update, file), None)
     if update.unexplained:
