@@ -4,7 +4,7 @@ import time
 
 from tests.broken import defect
 from tests.broken.store_base import SoundStore
-from tests.broken.store_engine import SoundEngine
+from tests.broken.store_full import SoundEngine
 
 
 @defect("store.expired-not-served", "strict")

@@ -1,7 +1,7 @@
 """Stores whose filters give other records than the condition asks for."""
 
 from tests.broken import defect
-from tests.broken.store_engine import ORDERS, SoundEngine, is_number
+from tests.broken.store_full import ORDERS, SoundEngine, is_number
 
 
 @defect("store.filter-operators", "strict")

@@ -4,7 +4,7 @@ import json
 
 from tests.broken import defect
 from tests.broken.store_base import levels
-from tests.broken.store_engine import SoundEngine
+from tests.broken.store_full import SoundEngine
 
 
 @defect("store.forgotten-stays-gone", "strict")

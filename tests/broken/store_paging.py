@@ -1,7 +1,7 @@
 """Stores whose pages lose or repeat records."""
 
 from tests.broken import defect
-from tests.broken.store_engine import SoundEngine
+from tests.broken.store_full import SoundEngine
 
 
 @defect("store.pages-hold-each-match-once", "strict")
