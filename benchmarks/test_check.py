@@ -1,4 +1,4 @@
-"""A default check of the reference, against the release that had only ruleset 1. About two minutes."""
+"""A default check of the reference, with all of its rules, against one of the last release."""
 
 import os
 import re
@@ -8,7 +8,7 @@ from time import perf_counter
 from benchmarks.timing import MEMCONFORM, best_times, run
 from tests.support.commands import REPOSITORY
 
-RELEASE = "f98296f"
+RELEASE = "dc20551"
 
 
 def test_check_of_the_reference(benchmark, figure, scratch):
@@ -24,14 +24,17 @@ def test_check_of_the_reference(benchmark, figure, scratch):
         env = os.environ | {"PYTHONPATH": os.pathsep.join(map(str, folders))}
 
         def check():
-            output = run(*MEMCONFORM, "check", "--ruleset", 1, cwd=scratch, env=env).output
+            output = run(*MEMCONFORM, "check", cwd=scratch, env=env).output
             cases[tree] = int(re.search(r"\(([\d,]+) cases", output)[1].replace(",", ""))
 
         return check
 
-    today, then = best_times(benchmark, checking(REPOSITORY), checking(scratch), clock=perf_counter)
+    today, then = best_times(benchmark, checking(REPOSITORY), checking(scratch), rounds=2, clock=perf_counter)
     assert cases[REPOSITORY] >= cases[scratch]
-    figure(f"check at ruleset 1, {cases[REPOSITORY]:,} cases", today, "s")
+    figure(f"a default check of the reference, {cases[REPOSITORY]:,} cases", today, "s")
     figure(
-        f"the same against {RELEASE}, {cases[scratch]:,} cases", today / then, "times as long", at_most=0.5
+        f"the same against the last release, {cases[scratch]:,} cases",
+        today / then,
+        "times as long",
+        at_most=1.5,
     )

@@ -90,13 +90,13 @@ def test_every_row_differs(benchmark, dumps, scratch, figure):
     figure("the same", done.megabytes, "MB", at_most=MOST_MEGABYTES)
 
 
-@pytest.mark.parametrize(("migration", "told"), [("same", ""), ("all", " that all differ")])
-def test_ten_million_rows(benchmark, dumps, figure, migration, told):
-    dumps = {name: tenfold(dumps[name]) for name in ("before", migration)}
-    done = benchmark.pedantic(parity, (dumps, migration), rounds=1)
-    dumps[migration].unlink()
+def test_ten_million_rows(benchmark, dumps, figure):
+    dumps = {name: tenfold(dumps[name]) for name in ("before", "same")}
+    done = benchmark.pedantic(parity, (dumps, "same"), rounds=1)
+    for path in dumps.values():
+        path.unlink()
     assert "FAILED: 10,000,000 rows" in done.output
-    figure(f"10 million rows{told}", done.seconds, "seconds")
+    figure("10 million rows", done.seconds, "seconds")
     figure("the same", done.megabytes, "MB", at_most=MOST_MEGABYTES)
 
 

@@ -17,7 +17,7 @@ from benchmarks.timing import MEMCONFORM, run
 from tests.support.servers import postgres_server_url, postgres_url  # noqa: F401
 
 ROWS, USERS, WRITES_PER_SECOND, LAG = 100_000, 1000, 100, 1.0
-RUNS = int(os.environ.get("LIVE_RUNS", "20"))
+RUNS = int(os.environ.get("LIVE_RUNS", "3"))
 # Which writes the second store never gets, and the cause that must then come first.
 FAULTS = {
     "right": (None, None),

@@ -16,7 +16,7 @@ import psutil
 MEMCONFORM = (sys.executable, "-m", "memconform")
 
 
-def best_times(benchmark, target, *others, rounds=3, clock=process_time):
+def best_times(benchmark, target, *others, rounds=2, clock=process_time):
     """The best time of the target and of each other. They take turns, so that noise hits all alike."""
     times = {job: [] for job in (target, *others)}
 

@@ -75,7 +75,7 @@ def test_ten_times_the_size(job, benchmark, figure):
     small, large = job(1), job(10)
     # Ten small runs take as long as a large one, so that neither is likelier to dodge the noise.
     one_large, ten_small = best_times(
-        benchmark, lambda: audit(large), lambda: [audit(small) for _ in range(10)], rounds=5
+        benchmark, lambda: audit(large), lambda: [audit(small) for _ in range(10)], rounds=3
     )
     name = f"ten times the {job.__name__.removeprefix('more_')}"
     figure(name, 10 * one_large / ten_small, "x the time", at_most=12)

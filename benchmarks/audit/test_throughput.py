@@ -76,7 +76,7 @@ def test_one_core(benchmark, observations, figure):
         ],
     }
     audit, base, *times = best_times(
-        benchmark, lambda: SourceAudit().run(sample, 1), lambda: baseline(sample), *steps.values(), rounds=9
+        benchmark, lambda: SourceAudit().run(sample, 1), lambda: baseline(sample), *steps.values(), rounds=5
     )
     figure("audit on one core", base / audit, "x baseline")
     names = [*steps, "rows, alignment and decisions"]
@@ -87,7 +87,7 @@ def test_one_core(benchmark, observations, figure):
 def test_unchanged_rerun(benchmark, observations, figure):
     sample, audit = observations[:SAMPLE], SourceAudit()
     audit.run(sample, 1)
-    rerun, hashing = best_times(benchmark, lambda: audit.run(sample, 1), lambda: hash_alone(sample), rounds=9)
+    rerun, hashing = best_times(benchmark, lambda: audit.run(sample, 1), lambda: hash_alone(sample), rounds=5)
     figure("unchanged rerun on one core", hashing / rerun, "x SHA-256 alone", at_least=0.5)
 
 

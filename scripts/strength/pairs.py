@@ -17,7 +17,7 @@ from memconform_suite.contract import RULESET
 from memconform_suite.rule import Rule
 from memconform_suite.rules import rules_of
 from scripts.strength import replay
-from tests.broken.store_engine import SoundEngine
+from tests.broken.store_full import SoundEngine
 
 OPERATIONS = (
     "add",

@@ -9,11 +9,21 @@ from memconform_suite.rules import find_rule, rules_of
 from scripts.strength import replay
 from tests.conformant import CoreOnly, StrictMirrored, StrictOtherwise
 from tests.conformant.conversation import ChatTable, OneBuffer, SharedLog
+from tests.conformant.engines import ENGINES
 from tests.conformant.store_designs import DESIGNS
 
 ADAPTERS: dict[Level, tuple[type, ...]] = {
     CORE: (CoreOnly,),
-    STRICT: (StrictOtherwise, StrictMirrored, ReferenceAdapter, *DESIGNS, SharedLog, ChatTable, OneBuffer),
+    STRICT: (
+        StrictOtherwise,
+        StrictMirrored,
+        ReferenceAdapter,
+        *DESIGNS,
+        *ENGINES,
+        SharedLog,
+        ChatTable,
+        OneBuffer,
+    ),
 }
 NAMES = [factory.__name__ for factories in ADAPTERS.values() for factory in factories]
 

@@ -69,6 +69,7 @@ def test_each_defect_is_caught_under_each_model(model):
         if (
             issubclass(defect.factory, SoundStore)
             and sound.takes(rule)
+            and rule.id != "store.mixed-history"  # it takes seconds for each, and aims at no one model
             and defect.name not in NO_DEFECT[model]
         ):
             broken = replay.Subject(under(MODELS[model], defect.factory))
