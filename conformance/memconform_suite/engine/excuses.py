@@ -24,7 +24,7 @@ from memconform_suite.rule import Enumerated, Rule
 
 # In units of `work_of`, and not in seconds, so that a verdict does not depend on the machine.
 _WORK_FOR_A_RULE = 10_000
-_WORK_FOR_A_CASE, _WORK_FOR_A_LATE_CASE = 20_000, 2_000
+_WORK_FOR_A_PATTERN, _WORK_FOR_A_CASE, _WORK_FOR_A_LATE_CASE = 120_000, 20_000, 2_000
 _WORK_TO_OPEN = 5
 _RETRIES = 2
 
@@ -40,13 +40,22 @@ class Reducer:
         return self._work_left <= 0
 
     def reduced(
-        self, found: Counterexample, is_enough: Callable[[Counterexample], bool] = lambda _: False
+        self,
+        found: Counterexample,
+        is_enough: Callable[[Counterexample], bool] = lambda _: False,
+        *,
+        is_first: bool = False,
     ) -> tuple[Counterexample, bool]:
-        """The smallest case with the same symptom, and whether nothing more can be taken out of it."""
+        """The smallest case with the same symptom, and whether nothing more can be taken out of it.
+
+        The case that `is_first` with its symptom becomes a pattern, and gets more work: what is left in it
+        by chance would be asked of every later case.
+        """
         if found.failure.kind == "timeout":  # each try would hang again
             return found, not has_parts(found.case)
-        symptom, is_late = symptom_of(found), self.is_late
-        stop_at = self._work_left - (_WORK_FOR_A_LATE_CASE if is_late else _WORK_FOR_A_CASE)
+        symptom, is_late = symptom_of(found), self.is_late and not is_first
+        allowed = _WORK_FOR_A_PATTERN if is_first else _WORK_FOR_A_LATE_CASE if is_late else _WORK_FOR_A_CASE
+        stop_at = self._work_left - allowed
         work, has_enough = sum(work_of(call.arguments) for call in found.calls), is_late and is_enough(found)
 
         def still_fails(case: Any) -> bool:

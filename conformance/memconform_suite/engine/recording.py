@@ -161,7 +161,10 @@ class _Recorder:
             self._symptoms[owner].add(symptom_of(found))
             is_covered = line is not None and line.explains is not None
             if not (self._prune or is_covered or (is_fixed and reducer.is_late and has_parts(found.case))):
-                left, is_reduced = reducer.reduced(left, lambda each: _fits(seen, pattern_of(each), True))
+                is_first = all(each.symptom != symptom_of(left) for each in seen.patterns)
+                left, is_reduced = reducer.reduced(
+                    left, lambda each: _fits(seen, pattern_of(each), True), is_first=is_first
+                )
                 pattern = pattern_of(left)
                 if is_reduced or not _fits(seen, pattern, False):
                     seen.add_pattern(pattern)

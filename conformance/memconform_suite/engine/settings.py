@@ -21,7 +21,7 @@ class Profile:
 
 
 PROFILES: Final = {
-    "quick": Profile(0.1, 8, one_in=9, most_work=80),
+    "quick": Profile(0.1, 8, one_in=5, most_work=140),
     "default": Profile(1, 24),
     "thorough": Profile(10, 240),
 }

@@ -26,7 +26,7 @@ def tried(**settings):
 
 
 def test_it_tries_the_first_fixed_cases_and_a_sample_that_the_seed_chooses():
-    assert tried()[:3] == [0, 1, 2] and 15 < len(tried()) < 40 and max(tried()) > 180
+    assert tried()[:3] == [0, 1, 2] and 35 < len(tried()) < 50 and max(tried()) > 180
     assert tried() == tried() != tried(seed=1)
 
 
