@@ -62,8 +62,8 @@ class ServiceSource(StoreSource):
                             del own[prefix + key]
                 events = map(event_json, session.events)
                 yield from session_rows(owner, self._plain(own), session.last_update_time, events)
-        for sharer in sorted(shared):
-            yield from state_rows(sharer, self._plain(shared[sharer]))
+        for holder in sorted(shared):
+            yield from state_rows(holder, self._plain(shared[holder]))
 
     def _plain(self, state: dict[str, Any]) -> Any:
         """As the services that have a database store it."""
