@@ -6,18 +6,21 @@ from memconform_suite.store_model.checked import CheckedStore
 _READS = (histories.Recall, histories.Listing, histories.Paging, histories.Look)
 
 
-def play(store: CheckedStore, history: histories.History, *, looks: bool = True) -> None:
-    """Judges each read, and if it `looks`, asks at the end for all that was ever written."""
+def play(store: CheckedStore, history: histories.History, *, looks: bool = True, lists: bool = False) -> None:
+    """Judges each read, and if it `looks`, asks at the end for all that was ever written.
+
+    With `lists`, it reads by listing in place of each recall.
+    """
     for operation in history.operations:
-        _apply(store, operation)
+        _apply(store, operation, lists=lists)
         if looks and history.look_after_each and not isinstance(operation, _READS):
-            store.check_all(briefly=True)
+            store.check_all(briefly=True, by_listing=lists)
     has_swept = store.sweep()
     if looks and (has_swept or not history.look_after_each):
-        store.check_all(briefly=True)
+        store.check_all(briefly=True, by_listing=lists)
 
 
-def _apply(store: CheckedStore, operation: histories.Operation) -> None:
+def _apply(store: CheckedStore, operation: histories.Operation, *, lists: bool) -> None:
     match operation:
         case histories.Publish(records):
             store.publish(records)
@@ -31,7 +34,7 @@ def _apply(store: CheckedStore, operation: histories.Operation) -> None:
             store.delete(scope, record_ids)
         case histories.Forget(scope, by_last_tag):
             store.forget(scope, by_last_tag=by_last_tag)
-        case histories.Recall(scope) if store.lists:
+        case histories.Recall(scope) if lists:
             store.check_listing(scope)
         case histories.Recall(scope, cue, None, where) if store.takes_cue(cue):
             store.check_matches(scope, cue, where)
@@ -42,7 +45,7 @@ def _apply(store: CheckedStore, operation: histories.Operation) -> None:
         case histories.Paging(searches, size):
             store.check_pages([search for search in searches if store.takes_cue(search.cue)], size)
         case histories.Look():
-            store.check_all(briefly=True)
+            store.check_all(briefly=True, by_listing=lists)
         case histories.Wait():
             store.wait()
         case histories.Sweep():

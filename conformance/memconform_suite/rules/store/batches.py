@@ -25,7 +25,8 @@ from memconform_suite.generators.records import (
     record,
 )
 from memconform_suite.rule import Enumerated, rule
-from memconform_suite.store_model.checked import Batch, CheckedStore
+from memconform_suite.store_model.checked import CheckedStore
+from memconform_suite.store_model.mirrored import Batch
 
 
 class Staged(Counted, frozen=True):

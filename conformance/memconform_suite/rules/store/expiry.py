@@ -6,7 +6,7 @@ from functools import partial
 from memconform_suite.calling import Adapter
 from memconform_suite.contract import STRICT
 from memconform_suite.generators.records import ANN, BOB, OTHER_TEXT, Counted, phrase, publish, record
-from memconform_suite.generators.store_swarm import LONG_TTLS, PAST_TTLS
+from memconform_suite.generators.swarm.settings import LONG_TTLS, PAST_TTLS
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.store.crowding import check_not_crowded_out
 from memconform_suite.rules.store.swarms import drawn, with_change

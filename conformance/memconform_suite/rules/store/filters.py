@@ -9,8 +9,8 @@ from memconform_suite.calling import Adapter
 from memconform_suite.cases import Case, without_some
 from memconform_suite.contract import STRICT
 from memconform_suite.generators.records import ACME, ANN, BOB, OAK, TEXT, Counted, prose, record
-from memconform_suite.generators.store_filters import EQUALITIES, NUMBER_GROUPS, ORDERS
 from memconform_suite.generators.store_values import QUERY_SYNTAX
+from memconform_suite.generators.swarm.labels import EQUALITIES, NUMBER_GROUPS, ORDERS
 from memconform_suite.generators.text import AWKWARD_TEXTS, NEARLY_EQUAL
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.store.crowding import check_not_crowded_out

@@ -25,8 +25,8 @@ from memconform_suite.generators.records import (
     record,
 )
 from memconform_suite.generators.scopes import deep_scope, relatives
-from memconform_suite.generators.store_alphabets import secret_texts
 from memconform_suite.generators.store_scopes import confusable_pairs
+from memconform_suite.generators.swarm.alphabets import secret_texts
 from memconform_suite.rule import Enumerated, rule
 from memconform_suite.rules.store.swarms import drawn, with_change
 from memconform_suite.store_model.checked import CheckedStore

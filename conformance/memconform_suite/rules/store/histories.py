@@ -21,8 +21,8 @@ from memconform_suite.generators.records import (
     record,
 )
 from memconform_suite.generators.store_histories import serial_histories
-from memconform_suite.generators.store_swarm import Swarm
 from memconform_suite.generators.store_values import ODD_TEXTS, refusable_groups
+from memconform_suite.generators.swarm.settings import Swarm
 from memconform_suite.generators.text import AWKWARD_TEXTS
 from memconform_suite.rule import Drawn, Enumerated, rule
 from memconform_suite.rules.store.swarms import PLAIN, drawn

@@ -90,4 +90,4 @@ def listing_is_up_to_date(adapter: Adapter, history: History) -> None:
 
     Usual cause: listing from a cache, or from a table that keeps old versions and tombstones.
     """
-    play(CheckedStore(adapter, lists=True), history)
+    play(CheckedStore(adapter), history, lists=True)

@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from memconform_suite.generators.store_swarm import BASIC_CHANGES, Change, Reading, Swarm
+from memconform_suite.generators.swarm.machine import histories
+from memconform_suite.generators.swarm.settings import BASIC_CHANGES, Change, Reading, Swarm
 from memconform_suite.rule import Drawn
 from memconform_suite.store_model.history import Operation
 
@@ -22,5 +23,5 @@ def with_reading(reading: Reading) -> Swarm:
 
 
 def drawn(swarm: Swarm, examples: int, then: Sequence[Operation] = ()) -> Drawn:
-    ended = swarm.histories().map(lambda each: replace(each, operations=[*each.operations, *then]))
+    ended = histories(swarm).map(lambda each: replace(each, operations=[*each.operations, *then]))
     return Drawn(ended, examples, shrinks=False)

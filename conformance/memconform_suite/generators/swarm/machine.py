@@ -1,129 +1,30 @@
-"""The state machine that writes a store's histories, in the manner of swarm testing.
-
-Each history draws its own values, sizes and mix of operations, and leaves the others out. With all of them in
-each history, deletes would keep the store small and reopening would keep its caches empty. The machine only
-remembers roughly what the store holds, so that its steps meet each other's records. The model judges.
-"""
+"""The steps of one history."""
 
 from collections import Counter
-from collections.abc import Callable
-from dataclasses import dataclass
-from functools import cache, partial
 from random import Random
-from typing import Any, Literal, get_args
+from typing import Any
 
 from hypothesis import strategies as st
 
-from memconform_suite.answers import Scope
-from memconform_suite.generators import store_alphabets as alphabets
 from memconform_suite.generators.races import plans
-from memconform_suite.generators.records import LAYERS
-from memconform_suite.generators.store_filters import Labels
+from memconform_suite.generators.swarm.settings import LONG, PAST_TTLS, Change, Reading, Swarm
+from memconform_suite.generators.swarm.values import FIELDS, Values
 from memconform_suite.store_model import history as ops
 from memconform_suite.store_model.contents import Identity, identity_of
 from memconform_suite.store_model.history import History, Operation, WrittenRecord
-from memconform_suite.store_model.latitude import MAX_ID
-
-Change = Literal[
-    "add", "rewrite", "revive", "delete", "stage", "settle", "discard", "reopen", "forget", "expire"
-]
-Reading = Literal["recall", "list", "filter", "page"]
-
-BASIC_CHANGES: tuple[Change, ...] = (
-    "add",
-    "rewrite",
-    "revive",
-    "delete",
-    "stage",
-    "settle",
-    "discard",
-    "reopen",
-)
-
-HOUR, DAY = 3600, 24 * 3600
-# Some are past what 32 bits hold as milliseconds, and as a time.
-LONG_TTLS = (600, HOUR, 40 * DAY, 20 * 365 * DAY)
-PAST_TTLS = (-10, -HOUR, -400 * DAY)
 
 # A chunk or a page goes wrong when it is exactly full, or has one more.
 _ROUND_SIZES = (100, 128, 200, 250, 256, 500, 512, 1000, 1024)
 _WEIGHTS: dict[Change, float] = {"add": 2, "reopen": 0.4, "forget": 0.3, "expire": 0.5}
-_LONG = 100  # steps
-_FIELDS = ("text", "layer", "salience", "origin", "metadata", "ttl")
 
 
-@dataclass(frozen=True)
-class Swarm:
-    """What the histories of one kind may hold."""
-
-    steps: tuple[int, ...] = (3, 8, 16)
-    changes: tuple[Change, ...] = get_args(Change)
-    readings: tuple[Reading, ...] = get_args(Reading)
-    always: tuple[Change | Reading, ...] = ()
-    bulk: int = 0  # about how many records a large batch may have
-    is_plain: bool = False  # in its names, texts and fields
-    texts: tuple[Callable[[Random], alphabets.Family], ...] = ()  # in place of the usual ones
-
-    @property
-    def is_large(self) -> bool:
-        """Few such histories are drawn, so each leaves less out."""
-        return self.bulk > 0 or min(self.steps) >= _LONG
-
-    def histories(self) -> st.SearchStrategy[History]:
-        return plans(lambda chance: _Machine(chance, self).history())
-
-
-class _Values:
-    """Makes the records of one history."""
-
-    def __init__(self, chance: Random, swarm: Swarm) -> None:
-        self._chance, self._is_plain = chance, swarm.is_plain
-        any_scopes = alphabets.nested_scopes if swarm.bulk and chance.random() < 0.6 else alphabets.any_scopes
-        self.scopes = (alphabets.plain_scopes if swarm.is_plain else any_scopes)(chance)
-        mixed = partial(alphabets.mixed, chance, counts=(2, 3, 4) if swarm.is_large else (1, 1, 2, 3))
-        self._text = cache(
-            mixed(swarm.texts or (alphabets.PLAIN_TEXTS if swarm.is_plain else alphabets.ANY_TEXTS))
-        )
-        self.name = cache(mixed(alphabets.PLAIN_NAMES if swarm.is_plain else alphabets.NAMES))
-        self._texts = chance.choice((8, 40, 3000, 3000) if swarm.is_large else (2, 3, 8, 40, 3000))
-        self.labels = Labels.drawn(chance, are_plain=swarm.is_plain)
-        self._has_labels = "filter" in swarm.always or self._sometimes(0.6)
-        self._has_json, self._has_ttls = self._sometimes(0.4), self._sometimes(0.4)
-        self._varies_fields = chance.random() < 0.7
-
-    def _sometimes(self, share: float) -> bool:
-        return not self._is_plain and self._chance.random() < share
-
-    def record(self, scope: Scope, number: int) -> WrittenRecord:
-        record: Any = {"record_id": self.name(number), "scope": scope}
-        made: WrittenRecord = record | {field: self.value(field) for field in _FIELDS}
-        return made
-
-    def value(self, field: str) -> Any:
-        chance = self._chance
-        match field:
-            case "text":
-                return self._text(chance.randrange(self._texts))
-            case "layer":
-                return chance.choice(LAYERS) if self._varies_fields else LAYERS[0]
-            case "salience":
-                return chance.choice((0.5, 0.0, 1.0, 1e-7, chance.random())) if self._varies_fields else 0.5
-            case "origin":
-                origin = chance.choice(("", "import", self.name(chance.randrange(4))))
-                return origin if self._varies_fields and len(origin.encode()) <= MAX_ID else ""
-            case "ttl":
-                return chance.choice((None, *LONG_TTLS)) if self._has_ttls else None
-        if chance.random() < 0.1:
-            return {}
-        metadata = self.labels.metadata() if self._has_labels else {}
-        for _ in range(chance.randint(0, 2) * self._has_json):
-            metadata[self.name(chance.randrange(4))] = alphabets.any_json(chance, self._text, self.name)
-        return metadata
+def histories(swarm: Swarm) -> st.SearchStrategy[History]:
+    return plans(lambda chance: _Machine(chance, swarm).history())
 
 
 class _Machine:
     def __init__(self, chance: Random, swarm: Swarm) -> None:
-        self._chance, self._swarm, self._values = chance, swarm, _Values(chance, swarm)
+        self._chance, self._swarm, self._values = chance, swarm, Values(chance, swarm)
         self._operations: list[Operation] = []
         self._live: dict[Identity, WrittenRecord] = {}
         self._gone: list[WrittenRecord] = []
@@ -141,7 +42,7 @@ class _Machine:
     def history(self) -> History:
         """In phases, each with its own mix. Later ones mostly leave the records of earlier ones alone."""
         chance, steps = self._chance, self._chance.choice(self._swarm.steps)
-        phases = 1 if self._swarm.bulk else chance.choice((1, 2, 3) if steps < _LONG else (2, 3))
+        phases = 1 if self._swarm.bulk else chance.choice((1, 2, 3) if steps < LONG else (2, 3))
         for phase in range(phases):
             is_long = phase == phases - 1
             self._phase(steps if is_long else min(steps, 20), keeps_to_its_own=chance.random() < 0.7)
@@ -161,12 +62,12 @@ class _Machine:
             self._live, self._gone, self._first_number = {}, [], self._first_number + 40
         changes: list[Change] = self._some_of(self._swarm.changes) or ["add"]
         weights = [_WEIGHTS.get(change, 1) * chance.choice((0.3, 1, 1, 3)) for change in changes]
-        if steps >= _LONG:  # long enough between reopenings for a log or a cache to fill
+        if steps >= LONG:  # long enough between reopenings for a log or a cache to fill
             weights = [
                 weight / 8 if change == "reopen" else weight
                 for change, weight in zip(changes, weights, strict=True)
             ]
-        watched = chance.choice((0, 0.3, 1) if steps < _LONG else (0.05, 0.2)) if self._readings else 0
+        watched = chance.choice((0, 0.3, 1) if steps < LONG else (0.05, 0.2)) if self._readings else 0
         sequence = chance.choices(changes, weights, k=steps)
         if self._swarm.is_large:  # so that each comes at least once
             sequence += chance.sample(changes, len(changes))
@@ -266,7 +167,7 @@ class _Machine:
         )
 
     def _rewritten(self, records: list[WrittenRecord]) -> list[WrittenRecord]:
-        fields = self._chance.choice((_FIELDS, ("text",), ("text",), (), (self._chance.choice(_FIELDS),)))
+        fields = self._chance.choice((FIELDS, ("text",), ("text",), (), (self._chance.choice(FIELDS),)))
         changed: list[Any] = [
             {**each, **{field: self._values.value(field) for field in fields}} for each in records
         ]

@@ -5,7 +5,7 @@ from random import Random
 from typing import Any, Self
 
 from memconform_suite.contract import Operator
-from memconform_suite.generators.store_alphabets import NAMES
+from memconform_suite.generators.swarm.alphabets import NAMES
 from memconform_suite.store_model.conditions import LIST_KEY, Condition, all_of, any_of, condition
 
 EQUALITIES: tuple[Operator, ...] = ("eq", "ne", "in", "not_in")
