@@ -23,6 +23,8 @@ _SCRIPTS = (
     *((0xE01, 0xE39), (0x3041, 0x3096), (0x4E00, 0x4FFF), (0xAC00, 0xACFF), (0x1F600, 0x1F64F)),
     (0x20000, 0x200FF),
 )
+_FILLINGS = ("words", "script", "script", "mixed", "marks", "run")
+_LONG_SIZES = (80, 140, 270, 530, MAX_TEXT, MAX_TEXT)
 _LOOKALIKES = [pair for pair in NEARLY_EQUAL if len(pair[0]) <= MAX_ID]
 
 
@@ -70,9 +72,9 @@ def _awkward_texts(chance: Random) -> Family:
     return lambda number: shape.format(odd[number], phrases(number)) if number < 30 else phrases(number)
 
 
-def _filling(chance: Random) -> str:
+def _filling(chance: Random, kinds: tuple[str, ...] = _FILLINGS) -> str:
     """Over 1,000 bytes, of words, of another script, of marks, or of one character."""
-    letters, kind = _letters(chance), chance.choice(("words", "script", "script", "mixed", "marks", "run"))
+    letters, kind = _letters(chance), chance.choice(kinds)
     foreign = ["".join(chance.choices(letters, k=chance.randint(2, 7))) for _ in range(40)]
     words = {"words": WORDS, "script": foreign, "mixed": WORDS + foreign, "marks": list(AWKWARD_TEXTS)}
     if kind == "run":
@@ -81,9 +83,11 @@ def _filling(chance: Random) -> str:
     return space.join(chance.choices(words[kind], k=330))
 
 
-def _long_texts(chance: Random, sizes: tuple[int, ...] = (80, 140, 270, 530, MAX_TEXT, MAX_TEXT)) -> Family:
+def _long_texts(
+    chance: Random, sizes: tuple[int, ...] = _LONG_SIZES, kinds: tuple[str, ...] = _FILLINGS
+) -> Family:
     """They differ in one place only. Their sizes vary a little, so that any cut falls inside some letter."""
-    filling = _filling(chance) * (max(sizes) // 600)
+    filling = _filling(chance, kinds) * (max(sizes) // 600)
     place, sizes = chance.choice((0, 0.5, 1, 1)), tuple(chance.sample(sizes, chance.choice((1, 1, 2))))
     has_words, letters, slack = chance.random() < 0.7, _letters(chance), chance.choice((0, 0, 1, 2))
     start = chance.choice(("", "x", "xy"))
@@ -95,6 +99,11 @@ def _long_texts(chance: Random, sizes: tuple[int, ...] = (80, 140, 270, 530, MAX
         return (body[:at] + mark + body[at:]).strip()
 
     return text
+
+
+def long_foreign_texts(chance: Random) -> Family:
+    """A few hundred fill so many blocks of a file that some letter is split between two."""
+    return _long_texts(chance, (MAX_TEXT - 10, MAX_TEXT), ("script",))
 
 
 def _refusable_texts(chance: Random) -> Family:

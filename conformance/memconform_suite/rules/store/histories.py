@@ -22,6 +22,7 @@ from memconform_suite.generators.records import (
 )
 from memconform_suite.generators.store_histories import serial_histories
 from memconform_suite.generators.store_values import ODD_TEXTS, refusable_groups
+from memconform_suite.generators.swarm.alphabets import long_foreign_texts
 from memconform_suite.generators.swarm.settings import Swarm
 from memconform_suite.generators.text import AWKWARD_TEXTS
 from memconform_suite.rule import Drawn, Enumerated, rule
@@ -32,6 +33,7 @@ from memconform_suite.store_model.history import (
     Discard,
     Flush,
     History,
+    Look,
     Operation,
     Recall,
     Reopen,
@@ -70,7 +72,12 @@ def any_history_matches_the_model(adapter: Adapter, history: History) -> None:
     since=3,
     cases=[
         drawn(Swarm(), 100),
-        drawn(Swarm(steps=(3, 8), bulk=256), 7),
+        drawn(Swarm(steps=(3, 8), bulk=256), 6),
+        drawn(
+            Swarm(steps=(2,), changes=("add", "rewrite"), bulk=512, texts=(long_foreign_texts,)),
+            1,
+            then=[Look(), Reopen()],
+        ),
         drawn(Swarm(steps=(2, 4), bulk=1024), 1),
         drawn(Swarm(steps=(120, 300, 600)), 6),
     ],
