@@ -151,4 +151,6 @@ class CheckedStore(MirroredStore):
         return self._is_odd(scope) and not self._contents.shows_any(scope)
 
     def _in_known_order(self, records: list[Record]) -> list[Record]:
+        if self.traits.visibility != "tags":
+            return records
         return [{**record, "scope": self.scopes.in_known_order(record["scope"])} for record in records]

@@ -37,6 +37,7 @@ class Contents:
         self._traits, self._excuses_misses, self._sweeps = traits, excuses_misses, sweeps
         self._ever_published: set[Identity] = set()  # an index keeps deleted records as nodes
         self.published: dict[Identity, Record] = {}
+        self._by_text: defaultdict[str, dict[Identity, Record]] = defaultdict(dict)
         self._fading: dict[Identity, Literal["expiring", "unswept", "old"]] = {}
         # A heap of the times from which a record with a longer `ttl` may be gone, in a slow case.
         self._lives: list[tuple[float, Identity, int]] = []
@@ -51,7 +52,7 @@ class Contents:
         for record in records:
             key = identity_of(record)
             self.remove(key, "was replaced")
-            self.published[key] = record
+            self.published[key] = self._by_text[record["text"]][key] = record
             self._ever_published.add(key)
             if (ttl := short_ttl(record)) is not None:
                 self._fading[key] = "expiring"
@@ -72,7 +73,9 @@ class Contents:
     def remove(self, key: Identity, reason: str) -> None:
         if key in self.published:
             self._fading.pop(key, None)
-            self.withhold([self.published.pop(key)], reason)
+            record = self.published.pop(key)
+            del self._by_text[record["text"]][key]
+            self.withhold([record], reason)
 
     def expire_all(self) -> None:
         for key in [key for key, state in self._fading.items() if state == "expiring"]:
@@ -94,10 +97,11 @@ class Contents:
 
     def matches(self, scope: Scope, cue: str, where: Condition | None = None) -> dict[Identity, Record]:
         """The records whose text is the cue, and that a recall with room for all must return."""
+        fading = self.fading
         return {
             key: record
-            for key, record in self.published.items()
-            if record["text"] == cue and key not in self.fading and self._sees(scope, record)
+            for key, record in self._by_text.get(cue, {}).items()
+            if key not in fading and self._sees(scope, record)
             if where is None or meets(_metadata(record), where)
         }
 

@@ -1,29 +1,31 @@
 """Whether a record came back as it was written."""
 
+from operator import itemgetter
 from typing import Any
 
 from memconform_suite.answers import Record
 from memconform_suite.traits import Traits
 
 _SALIENCE_TOLERANCE = 1e-9
-_EXACT_FIELDS = ("text", "record_id", "scope", "layer", "origin")
+_exact_fields = itemgetter("text", "record_id", "scope", "layer", "origin")
 
 
 def is_same(served: Record, written: Record, traits: Traits) -> bool:
-    one: Any = served
-    other: Any = written
     return (
-        all(one[field] == other[field] for field in _EXACT_FIELDS)
-        and abs(one["salience"] - other["salience"]) <= _SALIENCE_TOLERANCE
-        and (not traits.metadata or _is_same_json(_metadata(one, traits), _metadata(other, traits)))
+        _exact_fields(served) == _exact_fields(written)
+        and abs(served["salience"] - written["salience"]) <= _SALIENCE_TOLERANCE
+        and (not traits.metadata or _is_same_json(_metadata(served, traits), _metadata(written, traits)))
     )
 
 
 def _metadata(record: Any, traits: Traits) -> dict[str, Any]:
-    return {key: value for key, value in (record.get("metadata") or {}).items() if key not in traits.reserved}
+    metadata = record.get("metadata") or {}
+    return {key: metadata[key] for key in metadata.keys() - traits.reserved} if traits.reserved else metadata
 
 
 def _is_same_json(served: Any, written: Any) -> bool:
+    if isinstance(written, str):
+        return bool(served == written)
     if isinstance(written, dict):
         has_keys = isinstance(served, dict) and served.keys() == written.keys()
         return has_keys and all(_is_same_json(served[key], value) for key, value in written.items())

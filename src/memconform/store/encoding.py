@@ -94,7 +94,9 @@ def _problem(record: MemoryRecord) -> str | None:
 def decode_record(columns: Sequence[Any]) -> MemoryRecord:
     """The record in the first eight columns of an `EncodedRecord`."""
     try:
-        scope, record_id, layer, text, salience, origin, stored, expires_at = map(_from_column, columns)
+        scope, record_id, layer, text, salience, origin, stored, expires_at = (
+            map(_from_column, columns) if bytes in map(type, columns) else columns
+        )
         metadata = {} if stored == "{}" else json.loads(stored)
         if not isinstance(metadata, dict):
             raise TypeError("the metadata is no object")
