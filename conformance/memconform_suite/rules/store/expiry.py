@@ -3,7 +3,10 @@
 from collections.abc import Iterator
 from functools import partial
 
+from msgspec.structs import replace
+
 from memconform_suite.calling import Adapter
+from memconform_suite.cases import Case
 from memconform_suite.contract import STRICT
 from memconform_suite.generators.records import ANN, BOB, OTHER_TEXT, Counted, phrase, publish, record
 from memconform_suite.generators.swarm.settings import LONG_TTLS, PAST_TTLS
@@ -76,34 +79,55 @@ def only_expired_records_are_hidden(adapter: Adapter, history: History) -> None:
     play(CheckedStore(adapter), history)
 
 
-def _lifetimes() -> Iterator[History]:
-    """Each wait takes two seconds, so one history has all that can happen to a record before it."""
+class Lifetime(Case, frozen=True):
+    """What happens to one record before a short `ttl` runs out."""
+
+    number: int
+    before: list[Operation]
+    is_pending: bool = False  # its last batch is flushed only after the wait
+    is_watched: bool = True  # if not, nobody reads it before the end, and the store is reopened meanwhile
+
+
+def _lifetimes() -> Iterator[Lifetime]:
     soon = SHORT_TTL
-    before: list[Operation] = [
-        publish(
-            _note(1, soon), _note(2, None), _note(3, _FAR), _note(4, soon), _note(5, soon), _note(6, soon)
-        ),
-        publish(_note(7, None), _note(8, _FAR), _note(9, None), record("r1", BOB, phrase(1))),
-        publish(_note(4, None), _note(5, _FAR), _note(7, soon), _note(8, soon, phrase(18))),
-        *(Delete(ANN, ["r6"]), publish(_note(6, None)), Write([_note(9, soon)]), Discard()),
-        publish(_note(10, 0), _note(12, _UNDER_A_MINUTE)),
-    ]
-    reads = _every_read(1, 7)
-    yield History(
-        [*before, *reads, Write([_note(11, soon)]), Wait(), Flush(), *reads, Sweep(), *reads, Reopen()]
-    )
-    yield History([*before, Reopen(), Wait(), Reopen()])
+    for number, ttl in enumerate((soon, 0, _UNDER_A_MINUTE), 1):
+        yield Lifetime(number, [publish(_note(number, ttl))])
+    for number, (old, new) in enumerate(((soon, None), (soon, _FAR), (None, soon), (_FAR, soon)), 4):
+        yield Lifetime(number, [publish(_note(number, old)), publish(_note(number, new))])
+    yield Lifetime(8, [publish(_note(8, soon)), Delete(ANN, ["r8"]), publish(_note(8, None))])
+    yield Lifetime(9, [publish(_note(9, None)), Write([_note(9, soon)]), Discard()])
+    yield Lifetime(10, [publish(record("r10", BOB, phrase(10))), publish(_note(10, soon))])
+    yield Lifetime(11, [publish(_note(11, None, OTHER_TEXT + " again")), publish(_note(11, soon))])
+    yield Lifetime(12, [Write([_note(12, soon)])], is_pending=True)
 
 
-@_rule("store.expires-in-time", breadth=1, cases=[Enumerated(_lifetimes)])
-def records_expire_in_time(adapter: Adapter, history: History) -> None:
+def _live_through(adapter: Adapter, cases: list[Lifetime]) -> None:
+    """Each wait takes two seconds, so the records of several cases share it."""
+    before = [operation for case in cases for operation in case.before]
+    reads = _every_read(*(case.number for case in cases))
+    late = [Flush()] * any(case.is_pending for case in cases)
+    watched: list[Operation] = [*reads, Wait(), *late, *reads, Sweep(), *reads]
+    middle: list[Operation] = watched if cases[0].is_watched else [Reopen(), Wait()]
+    play(CheckedStore(adapter), History([*before, *middle, Reopen()]))
+
+
+def _unwatched() -> Iterator[Lifetime]:
+    return (replace(case, is_watched=False) for case in _lifetimes() if not case.is_pending)
+
+
+@_rule(
+    "store.expires-in-time",
+    breadth=1,
+    cases=[Enumerated(_lifetimes, together=_live_through), Enumerated(_unwatched, together=_live_through)],
+)
+def records_expire_in_time(adapter: Adapter, case: Lifetime) -> None:
     """A record whose `ttl` has run out is gone, and neither a read nor a reopening brings it back. One that
     was written again with a longer life stays.
 
     Usual cause: a cached answer, a read that renews a record which has already expired, a `ttl` that starts
     again on opening, a `ttl` of 0 taken for none, or a timer that outlives a rewrite.
     """
-    play(CheckedStore(adapter), history)
+    _live_through(adapter, [case])
 
 
 class Expired(Counted, frozen=True):
