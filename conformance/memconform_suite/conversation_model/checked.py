@@ -106,11 +106,12 @@ class CheckedConversations:
         others = _counted(each for other in self._held.values() if other is not held for each in other)
         symptoms = {
             "the order of the messages": wanted == got,
-            "the messages that were read: some are missing": not extra,
-            "the messages that the limit leaves": len(expected) < len(held) and got <= _counted(held),
-            "the messages that were read: one is there twice": extra <= wanted.keys(),
-            "the messages that were read: one is from another conversation": extra & others.keys(),
-            "the messages that were read: one was removed or refused": extra & _counted(self._removed).keys(),
+            "some messages are missing": not extra,
+            "the limit leaves other messages than the last ones": len(expected) < len(held)
+            and got <= _counted(held),
+            "a message was returned twice": extra <= wanted.keys(),
+            "a message of another conversation was returned": extra & others.keys(),
+            "a removed or refused message was returned": extra & _counted(self._removed).keys(),
         }
         return next((words for words in symptoms if symptoms[words]), "a message was changed")
 

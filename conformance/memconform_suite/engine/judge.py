@@ -367,6 +367,7 @@ class Judge:
         settings = self._settings
         words = [f"memconform known {shlex.quote(str(path))} {self._spec.command_line()}"]
         words += [f"--family {family}" for family in settings.families]
+        words += [f"--rule {id}" for id in settings.rules]
         words += [f"--level {settings.level}"] * (settings.level != STRICT)
         words += [f"--ruleset {settings.ruleset}"] * (settings.ruleset != RULESET)
         words += [f"--seed {settings.seed}"] * (settings.seed != 0)

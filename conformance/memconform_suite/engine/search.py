@@ -153,8 +153,9 @@ class Search:
 
     def _reduce_fixed(self, source: Enumerated) -> bool:
         """False if the case has no parts to take out."""
-        self._reduce(source.level)
+        is_done = self._reduce(source.level)
         assert self.first and self.smallest
+        self.ran_out_of_time = not is_done and has_parts(self.smallest.case)
         self.discovery = Discovery(
             source, self._passed, self.first.case, self.smallest, _size(self.smallest) < _size(self.first)
         )

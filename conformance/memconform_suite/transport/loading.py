@@ -28,7 +28,10 @@ def load_factory(name: str, options: Mapping[str, Any]) -> Factory:
 def load_named(name: str) -> Any:
     location, _, attributes = name.rpartition(":")
     if not location or not attributes:
-        raise Crashed("write it as module:factory or file.py:factory")
+        raise Crashed(
+            "write it as module:factory or file.py:factory; "
+            'for a program in another language, give its command, as in --exec "node adapter.mjs"'
+        )
     found: Any = _import(location)
     for attribute in attributes.split("."):
         if not hasattr(found, attribute):

@@ -19,7 +19,7 @@ from memconform_suite.transport.spec import AdapterSpec
 
 START_SECONDS = 30.0  # imports and first connections may take far longer than a call
 _SHORTEST_WAIT = 1.0
-_STEP_NAMES = {"load": "starting the adapter", "open": "the factory"}
+_STEP_NAMES = {"load": "the adapter's start", "open": "the factory"}
 
 
 class RemoteConnection(ABC):

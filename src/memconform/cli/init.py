@@ -54,7 +54,11 @@ def init(
     if taken := [str(path) for path in contents if os.path.lexists(path)]:
         raise InputError(f"nothing was written, as this would overwrite {' and '.join(taken)}")
     write_together({path: text.encode(errors="surrogateescape") for path, text in contents.items()})
-    lines = [f"Wrote {', '.join(map(str, contents))}. Check the adapter with:", "", f"  {_check(adapter)}"]
+    lines = [
+        f"Wrote {', '.join(map(str, contents))}. Check the adapter with:",
+        "",
+        f"  {_check(adapter)}{' --family store' * (store or javascript)}",
+    ]
     if (test := folder / "test_conformance.py") in contents:
         lines.append(f"  pytest {shlex.quote(str(test))}    # the same rules, if you have pytest")
     lines += ["", "Then make its methods call your own code."] * (adapter in contents)

@@ -46,10 +46,10 @@ def test_an_adapter_without_the_family_skips_none_of_its_rules():
     [
         (NewestFirst, "oldest-first", "the order of the messages"),
         (TrimsContent, "messages-unchanged", "a message was changed"),
-        (LimitGivesTheOldest, "limit-gives-last", "the messages that the limit leaves"),
-        (KeyedBySessionAlone, "kept-apart", "from another conversation"),
+        (LimitGivesTheOldest, "limit-gives-last", "the limit leaves other messages than the last ones"),
+        (KeyedBySessionAlone, "kept-apart", "of another conversation"),
         (ClearLeavesOrphans, "clear-empties-one", "was removed"),
-        (ReadsOnePage, "long-and-many", "some are missing"),
+        (ReadsOnePage, "long-and-many", "some messages are missing"),
     ],
 )
 def test_a_failure_says_what_is_wrong(store, rule, words):
