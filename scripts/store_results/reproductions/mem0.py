@@ -1,5 +1,6 @@
 import logging
 import os
+import sqlite3
 import sys
 import tempfile
 from pathlib import Path
@@ -103,3 +104,14 @@ def condition_replaces_owner():
     m = mem0("qdrant")
     m.add("tea", user_id="bob")
     assert m.search("tea", user_id="ann", AND=[{"user_id": "bob"}])[0]["user_id"] == "bob"
+
+
+def chroma_keeps_the_text():
+    m = mem0("chroma")
+    m.add("my secret", user_id="ann")
+    m.delete_all(user_id="ann")
+    assert (
+        sqlite3.connect("chroma/chroma.sqlite3")
+        .execute("SELECT 1 FROM embeddings_queue WHERE metadata LIKE '%my secret%'")
+        .fetchone()
+    )
