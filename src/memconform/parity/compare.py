@@ -21,6 +21,7 @@ from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learn_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
+from memconform.parity.message_fields import split_messages
 from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
@@ -101,6 +102,7 @@ def compare_sources(
             return ComparisonResult(Parity(route, 0, asked=asked, coverage=Coverage(before.name)))
         _require_distinct_stores(before, after)  # some stores tell who they are only once they are read
         take_vector_fields(old, new)
+        split_messages(old, new, known)
         with names_kept_from_errors(old, new):
             mapping = _mapping_of_part(old, new, known)
         require_rows(before.name, len(old), options.expect_rows)

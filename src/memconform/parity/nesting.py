@@ -18,7 +18,7 @@ from memconform.parity.side import Side
 from memconform.parity.snapshots.stored import StoreSnapshot
 from memconform.parity.tables.opening import UNSCANNABLE, dump_tables
 from memconform.parity.tables.table import DumpTable
-from memconform.parity.values import Fields, id_of
+from memconform.parity.values import Fields, id_of, nested
 from memconform.parity.workspace import listed_numbers
 from memconform.rows.places import BELOW_HEADER, NOWHERE, NestedRowsError, holds_prose, is_prose, places_in
 from memconform.stores.source import StoredRow, digest_of
@@ -177,9 +177,9 @@ def _has_text(item: Any) -> bool:
 
 def _documents(side: Side) -> Iterator[Fields]:
     """The first rows, with their objects whole where a table gives them so; and sampled rows with lists."""
-    yield from (value or _nested(row.fields) for row, value in _first_rows(side))
+    yield from (value or nested(row.fields) for row, value in _first_rows(side))
     if len(side) > _DOCUMENTS_SEEN:
-        yield from (_nested(row) for row in side.sample if list in map(type, row.values()))
+        yield from (nested(row) for row in side.sample if list in map(type, row.values()))
 
 
 def _first_rows(side: Side) -> Iterator[tuple[StoredRow, Fields | None]]:
@@ -188,17 +188,6 @@ def _first_rows(side: Side) -> Iterator[tuple[StoredRow, Fields | None]]:
     with suppress(*UNSCANNABLE):
         side.prefetch(listed_numbers(numbers))
         yield from map(side.tables[0].read, numbers)
-
-
-def _nested(flat: Fields) -> Fields:
-    nested: Fields = {}
-    for name, value in flat.items():
-        *parents, last = name.split(".")
-        inner = nested
-        for parent in parents:
-            inner = found if isinstance(found := inner.setdefault(parent, {}), dict) else {}
-        inner[last] = value
-    return nested
 
 
 def _texts(value: Any, lists: int, name: str = "") -> Iterator[str]:

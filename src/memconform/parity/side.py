@@ -16,9 +16,9 @@ from memconform.parity.questions import old_or_new
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
-from memconform.parity.values import Fields, id_of, key_text, with_empty_objects
+from memconform.parity.values import Fields, flattened, id_of, key_text, with_empty_objects
 from memconform.parity.workspace import Workspace, listed_numbers
-from memconform.stores.source import Layout, Source, StoredRow
+from memconform.stores.source import Layout, Source, StoredRow, Wanted
 
 SAMPLED_ROWS = 1000
 _ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000
@@ -41,7 +41,8 @@ class Side:
         self.sample: list[Fields] = []
         self._outermost: set[str] = set()
         self.filtered_by: tuple[str, ...] = ()  # the fields that the application selects its rows by
-        self._is_narrowed = False
+        self._whole: Side | None = None  # as it was before `keep`
+        self._change: Callable[[StoredRow], StoredRow] | None = None
 
     @property
     def layout(self) -> Layout:
@@ -83,15 +84,45 @@ class Side:
 
     def keep(self, is_kept: Callable[[StoredRow], bool], among: "Side | None" = None) -> None:
         """From now on it has only these rows, with new numbers. `among` is a copy of it from earlier."""
-        whole, outermost = copy(self if among is None else among), self._outermost
-        self._spool(map(_with_empty_objects, filter(is_kept, whole)))
-        whole._note_layout()
-        whole.require_unchanged()
-        self._outermost, self._is_narrowed = outermost, True
+        whole = copy(self if among is None else among)
+        self._spool_again(filter(is_kept, whole), whole)
+        self._whole = whole if self._whole is None else self._whole
+
+    def reshape(self, change: Callable[[StoredRow], StoredRow]) -> None:
+        """From now on each row is as `change` gives it."""
+        earlier = copy(self)
+        self._spool_again(map(change, earlier), earlier)
+        self._change = change
+
+    def _spool_again(self, rows: Iterable[StoredRow], earlier: "Side") -> None:
+        outermost = self._outermost
+        self._spool(map(_with_empty_objects, rows))
+        earlier._note_layout()
+        earlier.require_unchanged()
+        self._outermost = outermost
 
     @property
     def is_part(self) -> bool:
-        return self._is_narrowed or bool(self.source.wanted)
+        return self._whole is not None or bool(self.source.wanted)
+
+    @property
+    def whole(self) -> "Side":
+        """With the rows that `keep` has left out."""
+        return self if self._whole is None else self._whole
+
+    def rows_with(self, sought: Wanted) -> Iterator[StoredRow]:
+        """Give at least the rows with these values. A store that was asked only for a part is asked again."""
+        source, wanted = self.source, self.source.wanted
+        if not wanted:
+            yield from self
+            return
+        source.wanted = sought if sought.keys() <= set(source.filters) else {}
+        try:
+            for row in source.rows():
+                row.fields = flattened(row.fields)
+                yield self._change(row) if self._change else row
+        finally:
+            source.wanted = wanted
 
     def _spool(self, all_rows: Iterable[StoredRow]) -> None:
         self.files = {}

@@ -87,6 +87,18 @@ def flatten_row(row: StoredRow) -> None:
     row.fields = flattened(row.fields)
 
 
+def nested(flat: Fields) -> Fields:
+    """The objects that `flattened` took apart."""
+    whole: Fields = {}
+    for name, value in flat.items():
+        *parents, last = name.split(".")
+        inner = whole
+        for parent in parents:
+            inner = found if isinstance(found := inner.setdefault(parent, {}), dict) else {}
+        inner[last] = value
+    return whole
+
+
 def with_empty_objects(row: StoredRow) -> Fields:
     """The fields of a flattened row, as they must be written to give that row again."""
     return {path: {} for path in row.empty_objects} | row.fields

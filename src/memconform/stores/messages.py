@@ -43,6 +43,11 @@ def split_text(message: Any) -> tuple[str | None, Any]:
     return None, message
 
 
+def text_marks(message: str) -> tuple[tuple[str, bool], ...]:
+    """The fields in which `split_text` may leave its `true`, as a layout's defaults."""
+    return tuple((f"{message}.{place}", True) for place in _PLACES)
+
+
 def with_empties_shown(state: Any) -> Any:
     """Parity takes a null or an empty object for no key. To a program that resumes, the three differ."""
     if type(state) is not dict:

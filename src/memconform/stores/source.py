@@ -139,6 +139,9 @@ class Layout:
     links: tuple[str, ...] = ()  # these hold the ids of other rows
     # In a conversation store, this says what a row is if it is no message, such as "checkpoint".
     kind: str | None = None
+    message: str | None = None  # the object that is left of a message once its first text is taken out
+    # Values that only the connector gives. Where the other store has no such field, they count as none.
+    defaults: tuple[tuple[str, str | bool], ...] = ()
     has_ids: bool = True  # if not, a field that is called `id` is data
     is_by_time: bool = False  # it sorts the messages of a conversation by their time
     binary_columns: tuple[str, ...] = ()  # these hold bytes, which are read as UTF-8

@@ -39,6 +39,36 @@ def test_a_fault_in_the_wave_or_a_copy_outside_it_fails(compared, after, kind, i
     assert [row["record_id"] for row in compared(BEFORE, after + STRANGERS, *ONLY).json[kind]] == [id]
 
 
+WAIVED = '[[waiver]]\nkind = "extra"\nreason = "new"\n[[waiver]]\nkind = "changed"\nreason = "edited"\n'
+
+
+@pytest.mark.parametrize("part", [ONLY, ("--where", "user_id=ida", "--levels", "user_id=user")])
+@pytest.mark.parametrize(
+    "after",
+    [
+        [*IDAS, item("m1", "memories", "ida")],
+        [*IDAS, item("new", "memories", "ida", text="text of m1")],
+        [*IDAS[1:], item("m0", "memories", "ida", text="text of m1")],
+    ],
+    ids=["moved", "copied", "overwritten"],
+)
+def test_a_strangers_text_inside_the_part_is_a_leak_that_no_other_waiver_covers(compared, part, after):
+    Path("w.toml").write_text(WAIVED)
+    ran = compared(BEFORE, after, *part, "--waivers", "w.toml", "--repair", "r.jsonl")
+    [leak] = ran.json["widened"]
+    assert (ran.code, leak["record_id"]) == (1, "m1")
+    assert (leak["before"], leak["after"]) == ([["user", "max"]], [["user", "ida"]])
+    assert "max" not in Path("r.jsonl").read_text()
+
+
+def test_a_new_text_or_one_that_the_owner_had_outside_the_part_is_no_leak(compared):
+    Path("w.toml").write_text(WAIVED)
+    before = rows_in("notes", range(9)) + rows_in("drafts", [9])
+    after = rows_in("notes", [*range(10), 12])
+    ran = compared(before, after, "--where", "set=notes", "--waivers", "w.toml")
+    assert (ran.code, len(ran.json["waived"])) == (0, 2)
+
+
 def test_another_owner_may_have_had_the_same_text(compared):
     before = [*BEFORE, mem0("twin", "max", "text of m3")]
     twin = item("twin", "memories", "max", text="text of m3")
@@ -182,6 +212,20 @@ def test_a_table_is_asked_only_for_the_wave_and_its_texts(tmp_path, rows_read):
     leaky = database(tmp_path / "c.db", [*MANY, ("x", "u8", "the note 107")])
     ran = run("parity", old, "--after", leaky, "--only", "user=u7", "--json", "-")
     assert [row["record_id"] for row in ran.json["widened"]] == ["m107"]
+
+
+@pytest.mark.parametrize(
+    "part",
+    [("--only", "user=u8"), ("--only", "user=u8", "--live", "--settle", "0.1"), ("--recheck", "r.jsonl")],
+)
+def test_a_table_is_asked_for_a_text_that_is_new_to_the_part(tmp_path, monkeypatch, part):
+    monkeypatch.chdir(tmp_path)
+    old, new = database("a.db", MANY), database("b.db", [*MANY, ("x", "u8", "the note 1007")])
+    assert run("parity", old, "--after", new, "--repair", "r.jsonl").code == 1
+    more = [(f"n{n}", "u7", f"the note {n}") for n in range(500, 1600)]
+    old, new = database("c.db", MANY + more), database("d.db", [*MANY, *more, ("x", "u8", "the note 1507")])
+    ran = run("parity", old, "--after", new, *part, "--json", "-")
+    assert [row["record_id"] for row in ran.json["widened"]] == ["n1507"]
 
 
 def test_a_table_that_was_filtered_by_the_wrong_column_is_read_whole(tmp_path):

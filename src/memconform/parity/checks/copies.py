@@ -1,7 +1,9 @@
 """Whether the store after holds rows, or serves texts, that it should not."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from itertools import chain
+
+from msgspec.structs import replace
 
 from memconform.admission import UNIDENTIFIED
 from memconform.parity.causes import Cause
@@ -31,8 +33,9 @@ class CopiesCheck(Check):
                 SELECT id, text, min(n) AS namesake
                 FROM olds SEMI JOIN copies USING (id, text) WHERE id <> 0 GROUP BY ALL
             ) USING (id, text)
-            WHERE is_extra OR first IS NOT NULL
+            WHERE is_extra OR first IS NOT NULL OR {comparison.before.is_part}
         """)
+        outside = self._originals_outside() if comparison.before.is_part else {}
         comparison.before.prefetch("SELECT old AS n FROM copied")
         # Both are in the order of the originals, so that the places of a common text are fetched once.
         originals = workspace.rows("SELECT places FROM originals ORDER BY first")
@@ -57,8 +60,44 @@ class CopiesCheck(Check):
                     cause = Cause("new-id", "it has another id, while other rows kept theirs")
                 elif comparison.served_at(AFTER, new) in earlier and self._has_text(new):
                     cause = Cause("second-copy", "it is copied twice")
+            elif outside and (leak := self._leak_from(outside.get(self._text(AFTER, new), ()), new)):
+                yield leak
+                cause = Cause(leak.cause, leak.detail)
             if is_extra:
                 yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
+
+    def _text(self, side: int, row: StoredRow) -> str | None:
+        mapping = self.comparison.mapping
+        return mapping.text_of(row.fields.get(mapping.sides[side].text))
+
+    def _originals_outside(self) -> dict[str | None, list[StoredRow]]:
+        """A text that is new to the part that is checked may be somebody's in the rest of the old store."""
+        comparison, found = self.comparison, dict[str | None, list[StoredRow]]()
+        news = comparison.after.rows("SELECT new AS n FROM copied WHERE first IS NULL")
+        if texts := set(filter(None, (self._text(AFTER, row) for _, row in news))):
+            for row in comparison.before.whole.rows_with({comparison.mapping.before.text: texts}):
+                has_owner = comparison.mapping.scope_of(BEFORE, row.fields) is not None
+                if has_owner and (text := self._text(BEFORE, row)) in texts:
+                    found.setdefault(text, []).append(row)
+        return found
+
+    def _leak_from(self, originals: Sequence[StoredRow], new: StoredRow) -> Difference | None:
+        """The originals are outside the part, so a repair list names only the copy."""
+        if not originals:
+            return None
+        comparison = self.comparison
+        old = min(originals, key=lambda row: (bool(row.hidden), not self._is_copy(row, new)))
+        earlier = {scope for row in originals if (scope := comparison.served_at(BEFORE, row)) is not None}
+        if not (leak := self._gain(old, new, earlier, is_copy=self._is_copy(old, new))):
+            return None
+        return replace(
+            comparison.difference("extra", new, comparison.served_at(AFTER, new), *leak),
+            kind="widened",
+            record_id=comparison.id_of(BEFORE, old),
+            source=old.source,
+            line=old.line,
+            before=comparison.served_at(BEFORE, old),
+        )
 
     def _has_text(self, new: StoredRow) -> bool:
         """Rows without one, such as a tool's call, are no copies of each other."""
@@ -77,7 +116,15 @@ class CopiesCheck(Check):
     def _leak(
         self, old: StoredRow, new: StoredRow, earlier: Collection[Scope], *, is_copy: bool
     ) -> Difference | None:
-        """`new` has the text of `old`, and is not its partner. That text was served at `earlier`."""
+        leak = self._gain(old, new, earlier, is_copy=is_copy)
+        return leak and self.comparison.difference(
+            "widened", old, self.comparison.served_at(AFTER, new), *leak
+        )
+
+    def _gain(
+        self, old: StoredRow, new: StoredRow, earlier: Collection[Scope], *, is_copy: bool
+    ) -> tuple[Scope, Cause] | None:
+        """Find a query that newly sees the text of `old`, which was served at `earlier`, and say why."""
         now, audience = self.comparison.served_at(AFTER, new), self.comparison.audience
         if (now in earlier or not self._has_text(new)) and not new.served:
             return None
@@ -86,7 +133,5 @@ class CopiesCheck(Check):
             if query not in served.hidden_from and not any(audience.before.sees(query, at) for at in earlier):
                 cause = Cause("copied-to-owner", "its text is also served to another owner")
                 cause = cause if is_copy else Cause("new-row", "a new row of another owner has its text")
-                return self.comparison.difference(
-                    "widened", old, now, query, cause if earlier else revived(old.hidden)
-                )
+                return query, cause if earlier else revived(old.hidden)
         return None

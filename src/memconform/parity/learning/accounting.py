@@ -212,6 +212,8 @@ class FieldAccount:
                 self._left_out[reason].append(new)
             elif new == after.layout.expiry:
                 fields.append(self.field_pair(None, new))  # a row that now expires will be lost
+            elif self._holds_only_default(new):
+                fields.append(self.field_pair(None, new))
             elif new in own or after.layout.is_bookkeeping(new):
                 self._left_out["only the new store has it"] += [new] * (
                     new in after.rows.filled and new not in before.names
@@ -226,6 +228,13 @@ class FieldAccount:
         self._ask_about_new(unknown)
         self._left_out = defaultdict(list, {why: names for why, names in self._left_out.items() if names})
         return fields
+
+    def _holds_only_default(self, new: str) -> bool:
+        """A text in another place than `content` is a tool's, and the old rows do not show that it is."""
+        after = self.sides[1]
+        if (default := dict(after.layout.defaults).get(new)) is True and leaf(new) != "content":
+            return False
+        return default is not None and all(value == default for value in after.values.get(new, ()))
 
     def _ask_about_new(self, names: list[str]) -> None:
         after, risk = self.sides[1], "It is not if the application uses it to hide, share or rank rows."

@@ -105,7 +105,8 @@ class _FieldMatcher:
         # that the store sets itself, so there the old time may be in another field.
         own = {*after.stamps, *self._roles}
         self._match_names(lambda old, new: new not in own or self.agreement(old, new) > 0.5)
-        self._match_names(lambda old, new: new in self._learned_roles)
+        defaults = dict(before.defaults)
+        self._match_names(lambda old, new: new in self._learned_roles and old not in defaults)
         by_names = self.became.keys() - self._in_other_objects()
         self._match_values()
         self.by_values = self.became.keys() - by_names
@@ -240,6 +241,8 @@ class _FieldMatcher:
         comparer = ValueComparer(self._hasher, untyped, is_time, tuple(units), has_booleans, is_typed)
         expiries = bool(old and old == self._before.expiry), bool(new and new == self._after.expiry)
         default = _DEFAULTS.get(old or "") if self._before.scope else None
+        if not (old and new):
+            default = dict((self._before if old else self._after).defaults).get(old or new or "", default)
         pair = FieldPair(old, new, comparer, any(expiries), default)
         both = ((one[old or ""], other.get(new or "")) for one, other in self._having[0][old])
         is_respelled = is_time and any(a != b and comparer.same(a, b) for a, b in both)

@@ -17,8 +17,8 @@ from memconform.parity.rollout.filtering import StoreFilters
 from memconform.parity.rollout.wave import Wave
 from memconform.parity.scopes import format_scope, shown_scope
 from memconform.parity.side import Side
-from memconform.parity.values import Fields, flattened, id_of, leaves
-from memconform.stores.source import Level, Scope, StoredRow, Wanted
+from memconform.parity.values import Fields, id_of, leaves
+from memconform.stores.source import Level, Scope, StoredRow
 
 _SAME_TEXTS = "same-texts"  # as a name to ignore
 
@@ -178,7 +178,7 @@ def _other_rows(
     found, named = _OtherRows(), mapping.before
     sought = {named.text: {text for text, *_ in places if isinstance(text, str)}, named.own_id or "": ids}
     sought = {name: values for name, values in sought.items() if values}
-    for fields in _rows_with(whole, sought) if sought or only.new_levels else ():
+    for fields in (row.fields for row in whole.rows_with(sought)) if sought or only.new_levels else ():
         scope = named.owners.scope_of(fields)
         if only.new_levels:
             found.scopes.add(scope or ())
@@ -187,19 +187,6 @@ def _other_rows(
         if (text := _text(mapping, BEFORE, fields)) in sought.get(named.text, ()) and not only.has(scope):
             found.places[text, *sorted(mapping.scope_of(BEFORE, fields) or ())] += 1
     return found
-
-
-def _rows_with(whole: Side, sought: Wanted) -> Iterator[Fields]:
-    """Give at least the rows with these values. A store that was asked only for the wave is asked again."""
-    source, wanted = whole.source, whole.source.wanted
-    if not wanted:
-        yield from (row.fields for row in whole)
-        return
-    source.wanted = sought if sought.keys() <= set(source.filters) else {}
-    try:
-        yield from (flattened(row.fields) for row in source.rows())
-    finally:
-        source.wanted = wanted
 
 
 def _text(mapping: Mapping, side: int, fields: Fields) -> str | None:

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
 
-from memconform.stores.messages import split_text, with_empties_shown
+from memconform.stores.messages import split_text, text_marks, with_empties_shown
 from memconform.stores.source import Layout
 from memconform.stores.store import ListedRow
 
@@ -20,6 +20,8 @@ LAYOUT = Layout(
     has_typed_filters=True,
     conversation=OWNERS,
     kind="kind",
+    message="event",
+    defaults=text_marks("event"),
     is_by_time=True,
 )
 

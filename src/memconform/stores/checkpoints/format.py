@@ -8,7 +8,7 @@ import msgspec
 from xxhash import xxh3_128_hexdigest
 
 from memconform.stores.checkpoints.decoding import CLASS, MESSAGE, SNAPSHOT
-from memconform.stores.messages import split_text, with_empties_shown
+from memconform.stores.messages import split_text, text_marks, with_empties_shown
 from memconform.stores.source import Layout
 from memconform.stores.store import ListedRow
 
@@ -24,6 +24,8 @@ LAYOUT = Layout(
     conversation=("thread_id", "channel"),
     kind="kind",
     links=("parent_id",),
+    message="message",
+    defaults=text_marks("message"),
 )
 
 SENDS = "__pregel_tasks"

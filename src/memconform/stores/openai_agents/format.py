@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from memconform.stores.messages import parsed, split_text
+from memconform.stores.messages import parsed, split_text, text_marks
 from memconform.stores.source import Layout
 
 MAIN = "main"  # the only branch of a session that has no others
@@ -17,6 +17,8 @@ LAYOUT = Layout(
     has_typed_filters=True,
     conversation=("session_id", "branch"),
     kind="kind",  # every row is a message
+    message="item",
+    defaults=(("branch", MAIN), *text_marks("item")),
     has_ids=False,
 )
 
