@@ -15,6 +15,7 @@ from memconform.parity.conversations.findings import OrderFindings, order_findin
 from memconform.parity.conversations.plan import OrderPlan
 from memconform.parity.conversations.turns import read_structure
 from memconform.parity.differences import Difference, Kind
+from memconform.parity.guesses import level_meant
 from memconform.parity.keys import TABLES, key_rows
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
 from memconform.parity.pairing import pair_rows
@@ -160,9 +161,10 @@ def _require_named_kinds(comparison: Comparison, shapes: Sequence[Sequence[str]]
 def _require_kinds(naming: str, kinds: set[str], word: str, known: Set[str]) -> None:
     if unknown := kinds - known:
         have = ", ".join(sorted(known)) or "none"
+        hint = level_meant(min(unknown), known)
         raise InputError(
-            f"{naming} the level {min(unknown)}; the {old_or_new(word)} store has {have}. "
-            f"{flag(word, 'levels')} names them"
+            f"{naming} the level {min(unknown)}; the {old_or_new(word)} store has {have}"
+            + (f". So {hint}" if hint else f". {flag(word, 'levels')} names them")
         )
 
 

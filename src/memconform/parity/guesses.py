@@ -5,7 +5,7 @@ whatever a guess leaves over is compared, or is a question.
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import lru_cache
 from typing import Any
 
@@ -101,6 +101,14 @@ def kind_named(name: str) -> str | None:
     """`userId`, `metadata.user_id` and `user.id` all name a user."""
     parent = name.rpartition(".")[0]
     return _KIND_BY_NAME.get(f"{leaf(parent)}id" if leaf(name) == "id" else leaf(name))
+
+
+def level_meant(word: str, kinds: Collection[str]) -> str | None:
+    """A hint for somebody who wrote the name of a field, such as `user_id`, for that of its level."""
+    kind = kind_named(word)
+    return (
+        f"write {kind} for {word}, as parity names a level" if kind in kinds and word not in kinds else None
+    )
 
 
 def are_other_kinds(one: str | None, other: str | None) -> bool:

@@ -97,6 +97,8 @@ class Parity:
     def summary(self) -> str:
         if self.failure is not None:
             return self.failure.partition("\n")[0]
+        if self.asked and not self.rows:
+            return f"nothing was compared yet; {counted(len(self.questions), 'open question')}"
         counts = self.standing.rows_by_kind
         kinds = (kind for kind in KINDS if counts[kind] or kind not in ("ambiguous", "reordered"))
         shown = ", ".join(describe_count(kind, counts[kind]) for kind in kinds)

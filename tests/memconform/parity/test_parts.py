@@ -171,6 +171,7 @@ def test_a_condition_takes_truth_values_null_and_numbers(compared, kept, gone, w
         (("--only", "user=eve"), "--only user=eve selects no row"),
         ((*ONLY, "--only", "user=eve"), "--only user=eve selects no row"),
         (("--only", "org=ida"), "its levels are user"),
+        (("--only", "user_id=ida"), "write user for user_id"),
         (("--only", "ida"), "--only takes KIND=ID"),
         (("--where", "user_id=eve"), "--where user_id=eve selects no row"),
         (("--where", "user_id=ida", "--where", "user_id=mxa"), "--where user_id=mxa selects no row"),

@@ -5,11 +5,12 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, field
+from itertools import chain
 from typing import NamedTuple
 
 from memconform.base.errors import InputError
 from memconform.base.text import counted
-from memconform.parity.guesses import SHORTEST_RANDOM_ID, may_link, normalize_name
+from memconform.parity.guesses import SHORTEST_RANDOM_ID, level_meant, may_link, normalize_name
 from memconform.parity.levels import with_namespace_parts
 from memconform.parity.mapping import AFTER, BEFORE, Mapping, Pins, SideMapping
 from memconform.parity.questions import Question, to_ignore
@@ -141,10 +142,14 @@ def _links_out(mapping: Mapping, old: Side) -> dict[str, set[tuple[str, str]]]:
 
 
 def _nobody(only: Wave, levels: Iterable[Level], old: Side, kinds: Sequence[str] = ()) -> InputError:
-    level = min(levels)
-    is_unknown = kinds and level[0] not in only.moves.kinds_after(kinds) and level[0] not in kinds
-    hint = f"; its levels are {', '.join(kinds)}, and --levels names them" if is_unknown else ""
-    return InputError(f"--only {format_scope((level,))} selects no row of {old.source.name}{hint}")
+    level, table = min(levels), only.moves.table
+    known = [*kinds, *only.moves.kinds_after(kinds), *chain.from_iterable(table.kinds if table else ())]
+    hint = level_meant(level[0], known)
+    if known and level[0] not in known and not hint:
+        naming = "--levels names them" if kinds else f"{table and table.path} names them"
+        hint = f"its levels are {', '.join(dict.fromkeys(known))}, and {naming}"
+    problem = f"--only {format_scope((level,))} selects no row of {old.source.name}"
+    return InputError(f"{problem}; {hint}" if hint else problem)
 
 
 def _lookalikes(only: Wave, mapping: Mapping, old: Side, new: Side) -> dict[_Place, list[tuple[bool, int]]]:
