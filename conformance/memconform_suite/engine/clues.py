@@ -12,6 +12,7 @@ import pickle
 import re
 from typing import Any
 
+from memconform.base.redaction import redacted_message
 from memconform_suite.contract import STRICT
 from memconform_suite.engine.blame import unused_step
 from memconform_suite.engine.results import Clue
@@ -36,7 +37,8 @@ _DETAILS = re.compile(r"'[^']*'|\d+|, (from the first|as ).*")
 def clue_of(rule: Rule, discovery: Discovery) -> Clue:
     found, failure = discovery.reduced, discovery.reduced.failure
     name, field = rule.id.partition(".")[2], _field(failure)
-    symptom = f"{_DETAILS.sub('', str(failure))} {field}".strip()
+    message = redacted_message(str(failure))  # first, since a secret without its digits is not recognised
+    symptom = f"{_DETAILS.sub('', message)} {field}".strip()
     names_it = field.replace("_", "-") == name or bool(_stems(symptom) & _stems(name))
     by_failure = (
         _REDUCED * discovery.was_reduced
