@@ -15,7 +15,12 @@ os.environ.update(
     CLAUDE_HOOK_LOG_ENABLED="false",
 )
 
-pytest_plugins = ["tests.support.servers", "tests.support.tiers", "tests.support.workdirs"]
+pytest_plugins = [
+    "tests.support.clock",
+    "tests.support.servers",
+    "tests.support.tiers",
+    "tests.support.workdirs",
+]
 
 hypothesis.settings.register_profile(
     "seeded", derandomize=True, database=None, deadline=None, max_examples=100

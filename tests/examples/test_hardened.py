@@ -32,7 +32,7 @@ EACH_STORE = [
     )
     for store in STORES
 ]
-SAMPLE = 5
+SAMPLE, MOST_WORK = 5, 300  # a long history takes minutes where each record is embedded and saved alone
 
 pytestmark = pytest.mark.usefixtures("workdirs_in_memory")
 
@@ -65,7 +65,7 @@ def test_hardened_adapter_holds_every_rule(store, url):
         if skip_reason(rule, features):
             continue
         for case in (case for source in rule.sources for case in sample(source)):
-            assert try_case(rule, case, connection) is None, rule.id
+            assert try_case(rule, case, connection, most_work=MOST_WORK) is None, rule.id
     assert connection.methods == {"write", "flush", "discard", "delete", "recall"}
     assert connection.durable == (store.backend != "memory")
 

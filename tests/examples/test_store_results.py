@@ -66,7 +66,7 @@ def test_a_rule_finds_the_fault(store, rule):
     assert explaining(store, rule, outcome_of(result).failure).rules[0] == rule
 
 
-@pytest.mark.needs("postgres", "redis", "sqlite-extensions")
+@pytest.mark.needs("postgres", "redis-server", "sqlite-extensions")
 def test_the_reproductions_show_their_faults(postgres_url, redis_url):
     names = [fault.reproduction for fault in FAULTS if STORES[fault.stores[0]] in INSTALLED]
     done = subprocess.run(

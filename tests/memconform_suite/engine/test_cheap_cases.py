@@ -28,7 +28,7 @@ SHARED = [
 
 
 @pytest.mark.parametrize(("rule", "together", "groups"), SHARED, ids=[rule.id for rule, *_ in SHARED])
-def test_a_group_fails_wherever_one_of_its_cases_does(rule, together, groups):
+def test_a_group_fails_wherever_one_of_its_cases_does(rule, together, groups, skipped_waits):
     assert Subject(SoundLister).first_failure(together, groups) is None
     stores = [Subject(defect.factory) for defect in defects("store") if defect.caught_by == rule.id]
     failing = [(store, group) for store in stores for group in groups if store.first_failure(rule, group)]

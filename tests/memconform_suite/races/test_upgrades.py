@@ -33,7 +33,11 @@ def test_the_gate_passes_it_on(tmp_path):
 
 def test_without_an_old_version_its_rules_are_left_out():
     with_old, without = (selected_rules(CheckSettings(), upgrades=given)[0] for given in (True, False))
-    assert {rule.id for rule in with_old} - {rule.id for rule in without} == {UPGRADE, "audit.upgrade"}
+    assert {rule.id for rule in with_old} - {rule.id for rule in without} == {
+        UPGRADE,
+        "audit.upgrade",
+        "conversation.upgrade",
+    }
 
 
 @pytest.mark.parametrize(

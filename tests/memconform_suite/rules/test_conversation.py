@@ -48,7 +48,7 @@ def test_an_adapter_without_the_family_skips_none_of_its_rules():
         (TrimsContent, "messages-unchanged", "a message was changed"),
         (LimitGivesTheOldest, "limit-gives-last", "the limit leaves other messages than the last ones"),
         (KeyedBySessionAlone, "kept-apart", "of another conversation"),
-        (ClearLeavesOrphans, "clear-empties-one", "was removed"),
+        (ClearLeavesOrphans, "clear-empties-one", "a removed or refused message"),
         (ReadsOnePage, "long-and-many", "some messages are missing"),
     ],
 )

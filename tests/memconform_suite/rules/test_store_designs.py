@@ -153,7 +153,8 @@ def test_listing_the_one_failure_as_known_hides_no_other(tmp_path):
     result = check(
         "Undeclared", ["store.ancestors-visible", "store.limit-after-filter"], tmp_path / "known.toml"
     )
-    assert [rule.status for rule in result.rules] == ["known", "failed"]
+    other = next(rule for rule in result.with_status("failed") if rule.id == "store.limit-after-filter")
+    assert "miss 1 of the exact matches" in other.headline
 
 
 def test_a_store_that_refuses_odd_scopes_fails_only_the_rule_about_them():

@@ -21,7 +21,7 @@ OF_PROMISES = [rule for rule in rules_of("store") if rule.since == 3 and rule is
 
 
 @pytest.mark.parametrize("factory", [SoundEngine, *ENGINES], ids=lambda factory: factory.__name__)
-def test_a_correct_store_keeps_its_promises(factory):
+def test_a_correct_store_keeps_its_promises(factory, skipped_waits):
     store = replay.Subject(factory)
     found = {rule.id: store.first_failure(rule, cases_of(rule)) for rule in OF_PROMISES if store.takes(rule)}
     assert len(found) >= 7
