@@ -14,7 +14,7 @@ from memconform.parity.causes import Cause
 from memconform.parity.conversations.findings import OrderFindings, order_findings
 from memconform.parity.conversations.plan import OrderPlan
 from memconform.parity.conversations.turns import read_structure
-from memconform.parity.differences import Difference, Kind
+from memconform.parity.differences import Difference, Kind, RowName
 from memconform.parity.guesses import level_meant
 from memconform.parity.keys import TABLES, key_rows
 from memconform.parity.mapping import AFTER, BEFORE, Mapping
@@ -114,8 +114,12 @@ class Comparison:
             id_of(row.fields.get("layer")),
             (old, new) if self.options.show_values else None,
             self.order.conversation_of(side, row),
-            self._names.of_pair(side, row) if self.options.names_rows else (None, None),
+            self.names_of(side, row),
         )
+
+    def names_of(self, side: int, row: StoredRow) -> tuple[RowName | None, RowName | None]:
+        """Of this row and its partner, if they will be needed."""
+        return self._names.of_pair(side, row) if self.options.names_rows else (None, None)
 
     @cached_property
     def _names(self) -> RowNames:

@@ -1,5 +1,6 @@
 """`--only` and `--where`: waves, and targets that are shared."""
 
+import json
 import sqlite3
 from contextlib import closing
 from pathlib import Path
@@ -227,6 +228,25 @@ def test_a_table_is_asked_for_a_text_that_is_new_to_the_part(tmp_path, monkeypat
     old, new = database("c.db", MANY + more), database("d.db", [*MANY, *more, ("x", "u8", "the note 1507")])
     ran = run("parity", old, "--after", new, *part, "--json", "-")
     assert [row["record_id"] for row in ran.json["widened"]] == ["n1507"]
+
+
+@pytest.mark.parametrize(
+    ("after", "repair"),
+    [
+        ([*MANY, ("x", "u8", "the note 7")], "delete x"),
+        ([*MANY[:8], ("m8", "u8", "the note 7"), *MANY[9:]], "copy m8"),
+    ],
+    ids=["copied", "overwritten"],
+)
+def test_a_leak_is_repaired_and_read_again_by_the_row_that_holds_it(tmp_path, monkeypatch, after, repair):
+    monkeypatch.chdir(tmp_path)
+    Path("w.toml").write_text(WAIVED)
+    command = "parity", database("a.db", MANY), "--after", database("b.db", after), "--waivers", "w.toml"
+    assert run(*command, "--repair", "r.jsonl").code == 1
+    lines = map(json.loads, Path("r.jsonl").read_text().splitlines())
+    assert [f"{line['action']} {line['id']}" for line in lines] == [repair]
+    for again in ("--recheck", "r.jsonl"), ("--live", "--settle", "0.1"):
+        assert [row["record_id"] for row in run(*command, *again, "--json", "-").json["widened"]] == ["m7"]
 
 
 def test_a_table_that_was_filtered_by_the_wrong_column_is_read_whole(tmp_path):

@@ -27,8 +27,8 @@ class CopiesCheck(Check):
             FROM olds SEMI JOIN copies USING (text) GROUP BY text;
             CREATE TABLE copied AS
             SELECT c.n AS new, is_extra, coalesce(namesake, first) AS old, text,
-                first NOT IN (SELECT n FROM ({UNPAIRED_OLDS})) AS has_partner, first
-            FROM copies c LEFT JOIN originals USING (text)
+                first NOT IN (SELECT n FROM ({UNPAIRED_OLDS})) AS has_partner, first, p.old AS replaced
+            FROM copies c LEFT JOIN originals USING (text) LEFT JOIN pairs p ON p.new = c.n
             LEFT JOIN (
                 SELECT id, text, min(n) AS namesake
                 FROM olds SEMI JOIN copies USING (id, text) WHERE id <> 0 GROUP BY ALL
@@ -36,11 +36,11 @@ class CopiesCheck(Check):
             WHERE is_extra OR first IS NOT NULL OR {comparison.before.is_part}
         """)
         outside = self._originals_outside() if comparison.before.is_part else {}
-        comparison.before.prefetch("SELECT old AS n FROM copied")
+        comparison.before.prefetch("SELECT old AS n FROM copied UNION ALL SELECT replaced FROM copied")
         # Both are in the order of the originals, so that the places of a common text are fetched once.
         originals = workspace.rows("SELECT places FROM originals ORDER BY first")
         last_text, earlier = None, set[Scope]()
-        for number, is_extra, original, text, has_partner, _ in workspace.rows(
+        for number, is_extra, original, text, has_partner, _, replaced in workspace.rows(
             "FROM copied ORDER BY first, new"
         ):
             new, leak = comparison.after[number], None
@@ -53,15 +53,17 @@ class CopiesCheck(Check):
                         {comparison.scopes[scope] for scope in next(originals)[0] or ()},
                     )
                 old = comparison.before[original]
-                if leak := self._leak(old, new, earlier, is_copy=not is_extra or self._is_copy(old, new)):
-                    yield leak
-                    cause = Cause(leak.cause, leak.detail)
-                elif not has_partner:
+                leak = self._leak(old, new, earlier, is_copy=not is_extra or self._is_copy(old, new))
+                if not has_partner:
                     cause = Cause("new-id", "it has another id, while other rows kept theirs")
                 elif comparison.served_at(AFTER, new) in earlier and self._has_text(new):
                     cause = Cause("second-copy", "it is copied twice")
-            elif outside and (leak := self._leak_from(outside.get(self._text(AFTER, new), ()), new)):
-                yield leak
+            elif outside:
+                leak = self._leak_from(outside.get(self._text(AFTER, new), ()), new, is_extra=is_extra)
+            if leak:
+                # What must be mended, and read again, is the row that holds the copy.
+                holder = (AFTER, new) if is_extra else (BEFORE, comparison.before[replaced])
+                yield replace(leak, rows=comparison.names_of(*holder))
                 cause = Cause(leak.cause, leak.detail)
             if is_extra:
                 yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
@@ -81,14 +83,16 @@ class CopiesCheck(Check):
                     found.setdefault(text, []).append(row)
         return found
 
-    def _leak_from(self, originals: Sequence[StoredRow], new: StoredRow) -> Difference | None:
-        """The originals are outside the part, so a repair list names only the copy."""
+    def _leak_from(
+        self, originals: Sequence[StoredRow], new: StoredRow, *, is_extra: bool
+    ) -> Difference | None:
+        """The originals are outside the part, where no table knows them by a number."""
         if not originals:
             return None
         comparison = self.comparison
         old = min(originals, key=lambda row: (bool(row.hidden), not self._is_copy(row, new)))
         earlier = {scope for row in originals if (scope := comparison.served_at(BEFORE, row)) is not None}
-        if not (leak := self._gain(old, new, earlier, is_copy=self._is_copy(old, new))):
+        if not (leak := self._gain(old, new, earlier, is_copy=not is_extra or self._is_copy(old, new))):
             return None
         return replace(
             comparison.difference("extra", new, comparison.served_at(AFTER, new), *leak),
