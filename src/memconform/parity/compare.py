@@ -21,7 +21,7 @@ from memconform.parity.judge import differences
 from memconform.parity.keys import TABLES, surveyed_mapping
 from memconform.parity.learning import learn_mapping
 from memconform.parity.mapping import BEFORE, Mapping, Pins, SideSettings
-from memconform.parity.message_fields import split_messages
+from memconform.parity.message_fields import keep_message_texts, split_messages
 from memconform.parity.nesting import load_sides
 from memconform.parity.privacy import Privacy, owners_that_are_texts, owners_that_quote_texts
 from memconform.parity.private_names import names_kept_from_errors, renamed_pins, with_real_names
@@ -92,6 +92,7 @@ def compare_sources(
         raise InputError(
             f"{after.file} is a snapshot, which holds no text; give it as the old store, and not as --after"
         )
+    keep_message_texts(before, after)
     with open_workspace(jobs) as workspace:
         old, new = (
             Side(workspace, before, "before", options.progress),

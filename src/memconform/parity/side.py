@@ -23,6 +23,8 @@ from memconform.stores.source import Layout, Source, StoredRow, Wanted
 SAMPLED_ROWS = 1000
 _ROWS_FOR_EACH_FIELD, _MOST_FIELDS_SAMPLED = 20, 1000
 
+Reshaping = Callable[[Iterable[StoredRow]], Iterator[StoredRow]]
+
 
 class Side:
     """After `load`, it knows what a sample shows. After `survey`, it knows every field.
@@ -42,7 +44,7 @@ class Side:
         self._outermost: set[str] = set()
         self.filtered_by: tuple[str, ...] = ()  # the fields that the application selects its rows by
         self._whole: Side | None = None  # as it was before `keep`
-        self._change: Callable[[StoredRow], StoredRow] | None = None
+        self._change: Reshaping = iter
 
     @property
     def layout(self) -> Layout:
@@ -88,10 +90,10 @@ class Side:
         self._spool_again(filter(is_kept, whole), whole)
         self._whole = whole if self._whole is None else self._whole
 
-    def reshape(self, change: Callable[[StoredRow], StoredRow]) -> None:
-        """From now on each row is as `change` gives it."""
+    def reshape(self, change: Reshaping) -> None:
+        """From now on its rows are as `change` gives them."""
         earlier = copy(self)
-        self._spool_again(map(change, earlier), earlier)
+        self._spool_again(change(earlier), earlier)
         self._change = change
 
     def _spool_again(self, rows: Iterable[StoredRow], earlier: "Side") -> None:
@@ -118,9 +120,7 @@ class Side:
             return
         source.wanted = sought if sought.keys() <= set(source.filters) else {}
         try:
-            for row in source.rows():
-                row.fields = flattened(row.fields)
-                yield self._change(row) if self._change else row
+            yield from self._change(map(_with_flat_fields, source.rows()))
         finally:
             source.wanted = wanted
 
@@ -312,6 +312,11 @@ class Side:
         for number, row in self.rows(f"FROM {self.irregular}"):
             self._progress(f"Reading the {old_or_new(self.word)} rows", number, len(self))
             yield row, 1, [number]
+
+
+def _with_flat_fields(row: StoredRow) -> StoredRow:
+    row.fields = flattened(row.fields)
+    return row
 
 
 def _with_empty_objects(row: StoredRow) -> StoredRow:

@@ -9,7 +9,7 @@ import msgspec
 from memconform.stores.values import as_json
 
 # Where the frameworks keep a message's text, its parts, or what a tool got and gave.
-_PLACES = ("content", "parts", "text", "output", "arguments")
+PLACES = ("content", "parts", "text", "output", "arguments")
 _decode = msgspec.json.Decoder().decode
 
 
@@ -31,7 +31,7 @@ def split_text(message: Any) -> tuple[str | None, Any]:
     if type(message) is str:
         return message, True
     if type(message) is dict:
-        places: Iterable[Any] = filter(message.__contains__, _PLACES)
+        places: Iterable[Any] = filter(message.__contains__, PLACES)
     else:
         places = range(len(message) if type(message) is list else 0)
     for place in places:
@@ -45,7 +45,7 @@ def split_text(message: Any) -> tuple[str | None, Any]:
 
 def text_marks(message: str) -> tuple[tuple[str, bool], ...]:
     """The fields in which `split_text` may leave its `true`, as a layout's defaults."""
-    return tuple((f"{message}.{place}", True) for place in _PLACES)
+    return tuple((f"{message}.{place}", True) for place in PLACES)
 
 
 def with_empties_shown(state: Any) -> Any:

@@ -139,6 +139,7 @@ class Layout:
     links: tuple[str, ...] = ()  # these hold the ids of other rows
     # In a conversation store, this says what a row is if it is no message, such as "checkpoint".
     kind: str | None = None
+    implied_kind: str | None = None  # a row of this kind says only that its conversation is there
     message: str | None = None  # the object that is left of a message once its first text is taken out
     # Values that only the connector gives. Where the other store has no such field, they count as none.
     defaults: tuple[tuple[str, str | bool], ...] = ()
@@ -260,6 +261,7 @@ class Source(ABC):
     filters: tuple[str, ...] = ()  # the fields by which the store can leave rows out
     # Set before `rows`. It may then leave out a row that has none of these ids in any of these fields.
     wanted: Wanted = MappingProxyType({})
+    text_columns: tuple[str, ...] = ()  # set before `rows`: these stay text, even if they look like JSON
     is_busy = False  # set before `rows`: it is in use, and whoever reads it allows for that
     origin: object = None  # the application's object, from which it can be opened again
     is_trial = False  # parity made it from the rows before, and from nothing beside them

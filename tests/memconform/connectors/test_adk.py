@@ -25,6 +25,7 @@ from tests.memconform.connectors.reading import (
     parity,
     read,
 )
+from tests.support.rows import run, saved
 
 STATE = {"app:motto": "be kind", "user:city": {"name": "Porto", "zip": None}, "due": date(2026, 3, 1)}
 
@@ -94,6 +95,24 @@ def old(tmp_path_factory):
 def served(store):
     rows = [row | {"last_update_time": None} for row in fields_of(store)]
     return sorted(rows, key=lambda row: [row.get(name, "") for name in ("app_name", "user_id", "session_id")])
+
+
+@pytest.mark.parametrize("has_an_empty_session", [False, True])
+def test_an_own_table_of_events_needs_a_row_only_for_an_empty_session(tmp_path, has_an_empty_session):
+    given = [(owner, {}, its) for owner, _, its in sessions() if its or has_an_empty_session]
+    for event in (event for *_, its in given for event in its):
+        event.actions = EventActions()
+    fill(SqliteSessionService(adk := str(tmp_path / "adk.db")), given)
+    rows = [
+        dict(zip(("app_name", "user_id", "session_id"), owner, strict=True))
+        | {"seq": at, "payload": event.model_dump(mode="json", exclude_none=True)}
+        for owner, _, its in given
+        for at, event in enumerate(its)
+    ]
+    own = saved(tmp_path / "own.jsonl", rows)
+    for before, after in (adk, own), (own, adk):
+        ran = run("parity", before, "--after", after)
+        assert ran.code == has_an_empty_session, ran.out
 
 
 def test_a_right_copy_passes_between_all_services(old, postgres_url, tmp_path, on_database):

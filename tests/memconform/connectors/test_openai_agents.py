@@ -27,6 +27,7 @@ from tests.memconform.connectors.reading import (
     parity,
     read,
 )
+from tests.support.rows import run, saved
 
 
 def turn(name, number):
@@ -217,6 +218,22 @@ def test_each_branch_is_a_conversation(old, advanced, tmp_path):
     assert_passes(f"{tmp_path}/one", old)
     execute(tmp_path / "again", "UPDATE message_structure SET branch_turn_number = NULL")
     assert parity(session, f"{tmp_path}/again").verdict == "undecided"
+
+
+def test_an_own_table_with_a_column_for_the_branch_is_split_by_it(advanced, tmp_path):
+    session, rows = advanced("branched"), []
+    for name in CHATS:
+        for branch in ("main", "retry")[: 1 + (name == "ann")]:
+            items = awaited(
+                AdvancedSQLiteSession(session_id=name, db_path=session.db_path).get_items(branch_id=branch)
+            )
+            rows += [
+                {"session_id": name, "branch": branch, "seq": at, "item": x} for at, x in enumerate(items)
+            ]
+    own = saved(tmp_path / "own.jsonl", rows)
+    assert run("parity", own, "--after", session.db_path).code == 0
+    rows[0]["seq"] = 99
+    assert run("parity", saved(own, rows), "--after", session.db_path).code == 1
 
 
 def test_the_plain_class_mixes_the_branches(advanced, tmp_path, fill):

@@ -3,6 +3,7 @@
 import json
 import sqlite3
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -36,22 +37,36 @@ def sessions(rows):
 
 
 def in_json(rows):
-    return [{"session_id": session, "position": at, "payload": item} for session, at, item in rows]
+    return saved(Path("own.jsonl"), [{"session_id": id, "position": at, "payload": x} for id, at, x in rows])
 
 
 def in_columns(rows):
-    return [{"session_id": session, "position": at, **item} for session, at, item in rows]
+    return saved(Path("own.jsonl"), [{"session_id": id, "position": at, **x} for id, at, x in rows])
+
+
+def in_sql_columns(rows, *, is_all_json=False):
+    names = "role", "type", "call_id", "name", "arguments", "output"
+    with closing(sqlite3.connect("own.db")) as connection, connection:
+        connection.execute(f"CREATE TABLE messages (session_id, position, content, {', '.join(names)})")
+        for session, at, item in rows:
+            content = item.get("content")
+            cell = json.dumps(content) if type(content) is list or (content and is_all_json) else content
+            values = session, at, cell, *map(item.get, names)
+            connection.execute(f"INSERT INTO messages VALUES ({', '.join('?' * len(values))})", values)
+    return "own.db"
+
+
+def in_sql_as_json(rows):
+    return in_sql_columns(rows, is_all_json=True)
 
 
 @pytest.fixture(params=["from the SDK", "to the SDK"])
 def moved(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
-    def moved(before, after, layout, *options):
-        if request.param == "from the SDK":
-            old, new = sessions(before), saved(tmp_path / "own.jsonl", layout(after))
-        else:
-            old, new = saved(tmp_path / "own.jsonl", layout(before)), sessions(after)
+    def moved(before, after, own, *options):
+        is_from = request.param == "from the SDK"
+        old, new = (sessions(before), own(after)) if is_from else (own(before), sessions(after))
         ran = run("parity", old, "--after", new, "--json", "-", *options)
         ran.again = lambda *more: run("parity", old, "--after", new, *more)
         return ran
@@ -59,7 +74,7 @@ def moved(request, tmp_path, monkeypatch):
     return moved
 
 
-@pytest.mark.parametrize("layout", [in_json, in_columns])
+@pytest.mark.parametrize("layout", [in_json, in_columns, in_sql_columns, in_sql_as_json])
 @pytest.mark.parametrize("items", [CHAT, TOOLS], ids=["chat", "tools"])
 def test_a_right_move_passes_with_no_question_and_so_does_its_saved_mapping(moved, items, layout):
     ran = moved(listed(items), listed(items), layout, "--write-mapping", "m.toml")
@@ -77,15 +92,35 @@ def test_a_right_move_passes_with_no_question_and_so_does_its_saved_mapping(move
         (3, TOOLS[3] | {"content": [*TOOLS[3]["content"], {"type": "output_text", "text": "or three"}]}),
     ],
 )
-def test_a_change_to_any_part_of_a_message_fails(moved, at, item):
+@pytest.mark.parametrize("layout", [in_json, in_sql_columns])
+def test_a_change_to_any_part_of_a_message_fails(moved, at, item, layout):
     after = listed(TOOLS)
     after[at] = ("s1", at, item)
-    assert moved(listed(TOOLS), after, in_json).code == 1
+    assert moved(listed(TOOLS), after, layout).code == 1
 
 
 def test_texts_that_arrive_in_the_place_of_a_tools_output_do_not_pass(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     astray = [{"role": item["role"], "output": item["content"]} for item in CHAT]
-    old = saved(tmp_path / "own.jsonl", in_columns(listed(CHAT)))
+    old = in_columns(listed(CHAT))
     ran = run("parity", old, "--after", sessions(listed(astray)))
     assert ran.code == 2 and "Only the new store has `item.output`" in ran.out
+
+
+def test_parts_that_arrive_in_the_sdk_as_json_text_fail(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    unparsed = [*TOOLS[:3], TOOLS[3] | {"content": json.dumps(TOOLS[3]["content"])}]
+    assert run("parity", in_sql_columns(listed(TOOLS)), "--after", sessions(listed(unparsed))).code == 1
+
+
+def test_one_lost_message_is_not_called_a_lost_conversation(moved):
+    [lost] = moved(listed(TOOLS), listed(TOOLS)[:1] + listed(TOOLS)[2:], in_json).json["lost"]
+    assert "whole conversation" not in lost["detail"]
+
+
+def test_a_snapshot_of_whole_messages_is_refused_with_the_reason(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    taking = "snapshot", "take", in_json(listed(TOOLS)), "own.parquet", "--text-field", "payload.content"
+    assert run(*taking).code == 0
+    ran = run("parity", "own.parquet", "--after", sessions(listed(TOOLS)))
+    assert ran.code == 2 and "give the old store itself" in ran.err

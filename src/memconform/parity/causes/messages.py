@@ -57,7 +57,8 @@ class MessageAbsences:
     def _of_lost_conversations(self) -> set[int]:
         if not self._comparison.order.is_compared:
             return set()
-        kept = "SELECT thread FROM new_turns WHERE thread NOT NULL"
-        if self._comparison.mapping.moves:  # a renamed owner renames its conversations
+        kept, (old, new) = "SELECT thread FROM new_turns WHERE thread NOT NULL", self._comparison.order.sides
+        # A renamed owner renames its conversations, and so does a field that only one side names them by.
+        if self._comparison.mapping.moves or len(old.conversation) != len(new.conversation):
             kept = f"SELECT thread {_MESSAGES} AND {_PAIRED}"
         return set(self._workspace.numbers(f"SELECT n {_MESSAGES} AND thread NOT IN ({kept})"))

@@ -55,6 +55,10 @@ def order_plan(mapping: Mapping, sides: tuple[Side, Side]) -> OrderPlan:
     if not (old.is_sure or new.evidence == "declared"):
         return OrderPlan((old, new), doubt=_doubt(mapping, old, new))
     is_named = [bool(settings[at].conversation or sides[at].layout.conversation) for at in (BEFORE, AFTER)]
+    if is_named[AFTER] and not is_named[BEFORE] and old.conversation:
+        # Such as a branch, which no name shows to be a part of a conversation's name.
+        more = [was for was, now in became.items() if now in sides[AFTER].layout.conversation]
+        old = replace(old, conversation=tuple(dict.fromkeys((*old.conversation, *more))))
     is_after = is_named[AFTER] and not is_named[BEFORE] and (settings[AFTER].conversation or not old.is_sure)
     grouped_by = AFTER if is_after else BEFORE
     return OrderPlan((old, new), True, None, grouped_by, _has_new_names(mapping, old, new))

@@ -14,6 +14,7 @@ from memconform.parity.learning.sampled import Pairs, SampledSide, is_one_librar
 from memconform.parity.levels import NamespacePart, part_name
 from memconform.parity.mapping import FieldPair, SideMapping, have_typed_filters
 from memconform.parity.values import Instant, ValueComparer, id_of, instant_of, typed_cell, unit_of
+from memconform.stores.source import Layout
 
 # What the contract takes where a row says nothing.
 _DEFAULTS: dict[str, Any] = {"layer": "semantic", "origin": "", "importance": 5}
@@ -105,8 +106,7 @@ class _FieldMatcher:
         # that the store sets itself, so there the old time may be in another field.
         own = {*after.stamps, *self._roles}
         self._match_names(lambda old, new: new not in own or self.agreement(old, new) > 0.5)
-        defaults = dict(before.defaults)
-        self._match_names(lambda old, new: new in self._learned_roles and old not in defaults)
+        self._match_names(lambda old, new: new in self._learned_roles and old not in _marks(before))
         by_names = self.became.keys() - self._in_other_objects()
         self._match_values()
         self.by_values = self.became.keys() - by_names
@@ -148,8 +148,8 @@ class _FieldMatcher:
     def _match_values(self) -> None:
         """Also where only some values arrived: paired, the cause of the others can be named."""
         waiting, free, shared = (
-            set(self._waiting()),
-            {*self.free_news(), *self._roles},
+            set(self._waiting()) - _marks(self._before),
+            {*self.free_news(), *self._roles} - _marks(self._after),
             set[tuple[str, str]](),
         )
         meaning = ValueComparer(
@@ -253,6 +253,11 @@ class _FieldMatcher:
         return is_expiry and not (
             was_expiry and self._before.name == self._after.name and not self._after.namespace
         )
+
+
+def _marks(layout: Layout) -> set[str]:
+    """The fields that only show where a message had its text. Their `true` agrees with any flag."""
+    return {name for name, value in layout.defaults if value is True}
 
 
 def _unit(values: list[Any], is_untyped: bool) -> int:

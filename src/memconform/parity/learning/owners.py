@@ -37,6 +37,8 @@ def learn_owners(
     if is_one_library(old, new) and not (fixed_new or moves.table) and (named := guessed_owners(old)):
         return named, _in_the_same_places(named, new)
     sides = _Sides(old, new, pairs, moves)
+    if not (fixed_old or fixed_new) and (named := _as_declared_by(new, old)):
+        return sides.named_before(named, is_by_position=False)
     for way in (_fixed, _by_names, _by_position):
         if named := way(old):
             return sides.named_before(named, is_by_position=way is _by_position)
@@ -47,6 +49,17 @@ def learn_owners(
         new.unsettled.add("levels")  # they are matched once those before are known
         return _unknown(old), Owners(new.layout, [SINGLE_USER])
     return Owners(old.layout, [SINGLE_USER]), Owners(new.layout, [SINGLE_USER])
+
+
+def _as_declared_by(library: SampledSide, plain: SampledSide) -> Owners | None:
+    """A table that has all of a library's own fields for levels, and one of them under no usual name."""
+    if not library.layout.levels or plain.layout.levels is not None or plain.layout.namespace:
+        return None
+    declared = Owners(library.layout, library.layout.levels).fields
+    if all(map(kind_named, declared)) or not declared.keys() <= set(plain.names):
+        return None
+    others = {name: kind for name, kind in _like_levels(plain).items() if kind not in declared.values()}
+    return Owners(plain.layout, list(map("=".join, (others | declared).items())))
 
 
 def _in_the_same_places(named: Owners, new: SampledSide) -> Owners:

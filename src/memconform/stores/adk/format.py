@@ -20,8 +20,9 @@ LAYOUT = Layout(
     has_typed_filters=True,
     conversation=OWNERS,
     kind="kind",
+    implied_kind="session",
     message="event",
-    defaults=text_marks("event"),
+    defaults=(("event.node_info.path", ""), *text_marks("event")),
     is_by_time=True,
 )
 

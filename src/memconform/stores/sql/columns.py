@@ -53,8 +53,12 @@ class Columns:
         parsed: Collection[str] = (),
         booleans: Collection[str] = (),
         texts: Collection[str] = (),
+        unparsed: Collection[str] = (),
     ) -> None:
-        """The keywords name columns of known type: a vector, JSON as text, parsed JSON, a boolean, text."""
+        """The keywords name columns of known type: a vector, JSON as text, parsed JSON, a boolean, text.
+
+        The `unparsed` ones stay text, even if they look like JSON.
+        """
         self.vectors, self._json_texts, self._parsed = set(vectors), json_texts, parsed
         self._booleans, self._texts, self._maybe_json = booleans, texts, set[str]()
         self._counters = set(filter(_MAY_COUNT.fullmatch, first.keys() - self.vectors))
@@ -65,7 +69,9 @@ class Columns:
             values = [value for value in first[name][:SAMPLE_ROWS] if value is not None]
             if VECTOR_NAME.fullmatch(name) and all(self._vector(name, value) is not None for value in values):
                 self.vectors.add(name)
-            elif name.lower() not in _TEXT_NAMES and name not in parsed and all(map(_may_be_json, values)):
+            elif name.lower() in _TEXT_NAMES or name in parsed or name in unparsed:
+                continue
+            elif all(map(_may_be_json, values)):
                 self._maybe_json.add(name)
 
     def rows(self, page: Page) -> Iterator[ListedRow]:

@@ -51,7 +51,13 @@ class TableSource(StoreSource):
         columns = None
         for page in self._database.pages(self.collection):
             columns = columns or Columns(
-                page, vectors=vectors, json_texts=texts, parsed=parsed, booleans=flags, texts=plain
+                page,
+                vectors=vectors,
+                json_texts=texts,
+                parsed=parsed,
+                booleans=flags,
+                texts=plain,
+                unparsed=self.text_columns,
             )
             yield from columns.rows(page)
             self.blob_bits = tuple(sorted({8 * int(number[-1]) for number in columns.blob_types.values()}))
