@@ -27,7 +27,7 @@ FAULTS = (
     _entry(
         "A search as the user `*` returns the memories of every user.",
         _MEM0,
-        "scopes-not-patterns listing-isolated identity-includes-scope any-scope",
+        "scopes-not-patterns listing-isolated identity-includes-scope any-scope forget-spares-others",
         rf'{_LEAKED}.*"\*"',
         "mem0:wildcard",
     ),
@@ -44,7 +44,7 @@ FAULTS = (
         "users' memories can hide hers.",
         "mem0-faiss",
         "limit-after-filter many-scopes",
-        _MISSED,
+        f"{_MISSED}|the number of records at limit",
         "mem0:filter_comes_last",
     ),
     _entry(
@@ -97,7 +97,7 @@ FAULTS = (
         "On Qdrant, a filter raises an error if its value is a number with a fraction. So do `ne`, `in` "
         "and `nin` with a boolean.",
         "mem0-qdrant",
-        "filter-numbers filter-operators filter-types",
+        "filter-numbers filter-operators filter-types filter-up-to-date mixed-history",
         "validation errors? for Match",
         "mem0:float_refused",
     ),
@@ -114,7 +114,10 @@ FAULTS = (
         "langgraph-memory",
         "equal-texts-all-recalled many-scopes serial-history any-history rewrite-replaces limit-respected "
         "identity-includes-scope delete-named-records listing-complete listing-up-to-date limit-after-filter "
-        "relevance-order exact-or-refused found-among-many",
+        "relevance-order exact-or-refused found-among-many filter-operators filter-combinations "
+        "filter-never-ignored filter-strings filter-numbers filter-types filter-before-limit "
+        "filter-keeps-scope filter-up-to-date forgotten-stays-gone mixed-history pages-hold-each-match-once "
+        "pages-of-each-search",
         "Number of embeddings",
         "langgraph:equal_texts",
     ),
@@ -166,13 +169,6 @@ FAULTS = (
         "langgraph:text_taken_for_a_number",
     ),
     _entry(
-        "In memory, a comparison raises an error if any item lacks the key.",
-        "langgraph-memory",
-        "filter-up-to-date",
-        "float\\(\\) argument|convert string to float",
-        "langgraph:comparison_raises",
-    ),
-    _entry(
         "On SQLite, reading an item that has expired renews it, so the sweep does not remove it.",
         "langgraph-sqlite",
         "expires-in-time expired-not-served",
@@ -184,7 +180,7 @@ FAULTS = (
         "seconds makes it expire at once.",
         "langgraph-postgres",
         "expires-in-time",
-        "of the exact matches.*to include 'r12'",
+        "of the exact matches.*to include 'r3'",
         "langgraph:read_ends_a_short_ttl",
     ),
     _entry(
@@ -193,14 +189,6 @@ FAULTS = (
         "filter-numbers",
         "recall_where.*\\d{16}",
         "qdrant:large_integer_rounded",
-    ),
-    _entry(
-        "In local mode, each search normalizes the stored vectors again. That changes their last digits, "
-        "so equal vectors swap places, and a point can be on two pages.",
-        "qdrant",
-        "mixed-history",
-        "recalled twice.*recall_page",
-        "qdrant:ties_swap",
     ),
     _entry(
         "If Bob writes a memory with an id that Ann already has, Ann reads his text.",
@@ -212,7 +200,8 @@ FAULTS = (
     _entry(
         "Agno searches escaped JSON, so it misses a text with an accent, a quote or a line break.",
         "agno",
-        "records-unchanged any-text equal-texts-all-recalled exact-or-refused survives-reopening",
+        "records-unchanged any-text equal-texts-all-recalled exact-or-refused survives-reopening "
+        "mixed-history",
         _MISSED,
         "agno:search_misses",
     ),
@@ -234,7 +223,7 @@ FAULTS = (
         "The backend in memory, which is meant for tests, keeps both versions when an id is written "
         "again. The Postgres backend replaces the old one.",
         "symfonic-memory",
-        "rewrite-replaces any-history identity-includes-scope exact-or-refused",
+        "rewrite-replaces any-history identity-includes-scope exact-or-refused mixed-history",
         "recalled twice|was replaced",
         "symfonic:appends",
     ),
@@ -242,7 +231,7 @@ FAULTS = (
         "CrewAI matches a scope as the start of a string, so Ann reads Anna's records.",
         "crewai",
         "scopes-compared-exactly scopes-isolated many-scopes survives-reopening identity-includes-scope "
-        "listing-isolated any-scope exact-or-refused",
+        "listing-isolated any-scope exact-or-refused forget-spares-others",
         _LEAKED,
         "crewai:prefix",
     ),
@@ -252,13 +241,6 @@ FAULTS = (
         "delete-named-records any-history listing-up-to-date",
         r"which miss .*\| no record",
         "crewai:empty_list",
-    ),
-    _entry(
-        "Resetting the scope `/user/ann` also deletes the records of `/user/ann-marie`.",
-        "crewai",
-        "forget-spares-others",
-        "of the exact matches",
-        "crewai:reset_takes_a_neighbor",
     ),
     _entry(
         "CrewAI applies a filter to only the three times `limit` nearest records, so it misses matches.",
@@ -280,7 +262,7 @@ FAULTS = (
         "llamaindex",
         "scopes-isolated ancestors-visible scopes-compared-exactly scopes-not-patterns many-scopes "
         "records-unchanged cue-is-text serial-history any-history identity-includes-scope "
-        "equal-texts-all-recalled any-scope exact-or-refused",
+        "equal-texts-all-recalled any-scope exact-or-refused mixed-history",
         f"{_LEAKED}|{_MISSED}",
         "llamaindex:first_filter_stays",
     ),
@@ -299,6 +281,22 @@ FAULTS = (
         "overlapping-calls several-processes",
         "no such table|already exists",
         "llamaindex_chats:first_calls_at_once",
+    ),
+    _entry(
+        "The SQL chat store sorts by a time that it takes for each message alone. So the messages of two "
+        "appends at one moment can be mixed, and a question is no longer next to its answer.",
+        "llamaindex-chat-sql",
+        "several-processes",
+        "not together",
+        "llamaindex_chats:appends_mixed",
+    ),
+    _entry(
+        "`SQLAlchemySession` looks for its tables and then creates them. If another process does that in "
+        "between, the first append fails.",
+        "agents-sqlalchemy",
+        "several-processes",
+        "already exists",
+        "openai_agents:tables_created_twice",
     ),
     _entry(
         "On Redis, the session `ann:messages` takes a key that belongs to the session `ann`, which then "
@@ -338,6 +336,14 @@ FAULTS = (
         "exact-or-refused",
         "InFailedSqlTransaction",
         "langchain:no_rollback",
+    ),
+    _entry(
+        "The Postgres history numbers each message by itself, so the messages of two appends from two "
+        "connections can be mixed.",
+        "langchain-postgres",
+        "several-processes",
+        "not together",
+        "langchain:appends_mixed",
     ),
 )
 

@@ -32,13 +32,6 @@ def filter_comes_last():
     assert found.count([]) == 20
 
 
-def reset_takes_a_neighbor():
-    s = LanceDBStorage("lance")
-    s.save([note("/user/ann"), note("/user/ann-marie")])
-    s.reset("/user/ann")
-    assert s.count() == 0
-
-
 def true_is_one():
     s = LanceDBStorage("lance")
     s.save([note("/user/ann", metadata={"done": 1})])

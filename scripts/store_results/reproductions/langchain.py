@@ -1,6 +1,8 @@
 import os
 from asyncio import gather, run
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import groupby
 from pathlib import Path
 from threading import Barrier
 from unittest.mock import patch
@@ -50,3 +52,13 @@ def no_rollback():
         with suppress(psycopg.errors.InFailedSqlTransaction):
             bob.get_messages()
             raise AssertionError
+
+
+def appends_mixed():
+    table, session = f"chats_{uuid4().hex}", str(uuid4())
+    one, other = (psycopg.connect(os.environ["POSTGRES_URL"]) for _ in "ab")
+    PostgresChatMessageHistory.create_tables(one, table)
+    a, b = (PostgresChatMessageHistory(table, session, sync_connection=each) for each in (one, other))
+    with one, other, ThreadPoolExecutor() as pool:
+        list(pool.map(lambda history, text: history.add_messages([HumanMessage(text)] * 2000), (a, b), "ab"))
+        assert len(list(groupby(message.content for message in a.messages))) > 2

@@ -74,13 +74,6 @@ def text_taken_for_a_number():
     assert s.search(ANN, filter={"stars": {"$lt": 3}})
 
 
-def comparison_raises():
-    s = InMemoryStore()
-    s.put(ANN, "a", {"text": "an item with no stars"})
-    with raises(TypeError):
-        s.search(ANN, filter={"stars": {"$gt": 3}})
-
-
 def read_revives():
     s = sqlite(ttl={"refresh_on_read": True})
     s.put(ANN, "a", {}, ttl=1)

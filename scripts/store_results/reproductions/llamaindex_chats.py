@@ -1,4 +1,5 @@
 from asyncio import gather, run
+from unittest.mock import Mock, patch
 
 from llama_index.core.llms import ChatMessage
 from llama_index.core.storage.chat_store import SimpleChatStore
@@ -26,3 +27,16 @@ def first_calls_at_once():
         return errors
 
     assert any(run(main()))
+
+
+def appends_mixed():
+    async def main():
+        store = SQLAlchemyChatStore("chats", "sqlite+aiosqlite:///chats.db")
+        for turn, times in ("a", [10, 30]), ("b", [20, 40]):  # as two processes at once would read the clock
+            with patch("llama_index.core.storage.chat_store.sql.time", time_ns=Mock(side_effect=times)):
+                await store.add_messages("ann", [ChatMessage(f"{turn}?"), ChatMessage(f"{turn}!")])
+        messages = await store.get_messages("ann")
+        await store._async_engine.dispose()
+        return [message.content for message in messages]
+
+    assert run(main()) == ["a?", "b?", "a!", "b!"]
