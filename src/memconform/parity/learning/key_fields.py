@@ -118,9 +118,13 @@ def _likeliest_text(side: SampledSide) -> str:
 def _text_before(old: SampledSide, new: SampledSide, olds: list[str], matches: list[ValueMatch]) -> str:
     """Where the store after has a place for the text, it is the field that went there."""
     likeliest, place = _likeliest_text(old), None if is_one_library(old, new) else _declared_text(new)
-    went = Counter(
-        match.old_field for match in matches if match.new_field == place and match.old_field in olds
-    )
+    # Each value counts once, or the name of an owner would win where one memory is that name.
+    arrived = {
+        (match.old_field, str(old.sample[match.old][match.old_field]))
+        for match in matches
+        if match.new_field == place and match.old_field in olds
+    }
+    went = Counter(sorted(name for name, _ in arrived))
     found = max(went, key=lambda name: (went[name], name == likeliest), default=likeliest)
     if not new.settings.text_field and _is_less_like_text(old, found, likeliest):
         old.ask(
