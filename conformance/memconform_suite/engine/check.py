@@ -78,7 +78,7 @@ def check_with(
             ):
                 collect(result_of(rule, "skipped", reason))
         runnable = [rule for rule in rules if rule.id not in results]
-        jobs = min(settings.jobs or usable_cores(), len(runnable))
+        jobs = min(settings.jobs or _default_jobs(), len(runnable))
         if settings.fail_fast:  # a narrow rule names a defect best
             runnable.sort(key=lambda rule: (rule.is_timed, rule.breadth, _cost(rule)))
         elif jobs > 1:
@@ -139,6 +139,12 @@ def replay_all(
     worst = sorted({result.id: result for result in results}.values(), key=lambda result: result.id)
     names = ", ".join(dict.fromkeys(spec.name for _, spec in cases))
     return replace(_check_result(cases[0][1], settings, worst, [], began, {}), adapter=printable(names))
+
+
+def _default_jobs() -> int:
+    """One more than the cores, since a job often waits: for a server, a race, or a record to expire."""
+    cores = usable_cores()
+    return cores + (cores > 1)
 
 
 def _cost(rule: Rule) -> int:

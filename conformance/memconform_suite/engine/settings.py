@@ -38,7 +38,7 @@ class CheckSettings:
     no_skips: bool = False
     known_failures: Path | None = None
     failures_folder: Path | None = FAILURES_FOLDER  # None saves nothing
-    jobs: int | None = None  # None is one for each core
+    jobs: int | None = None  # None is one more than the cores
     fail_fast: bool = False  # start no rule after one has failed
     always_timed: bool = False  # run the rules about races and kills in the quick profile too
 

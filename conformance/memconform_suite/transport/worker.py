@@ -2,6 +2,7 @@
 
 import asyncio
 import faulthandler
+import gc
 import signal
 from pathlib import Path
 from typing import Any
@@ -62,4 +63,5 @@ def main() -> None:
     # Both print the stack: of a fatal signal, and of a hang when we are told to give up.
     faulthandler.enable(all_threads=False)
     faulthandler.register(signal.SIGUSR1, all_threads=False, chain=True)
+    gc.set_threshold(10_000)  # answers are copied in their thousands, and hold no cycles
     serve(_Worker().answer)

@@ -22,8 +22,9 @@ _UPSERT = f"""
     INSERT INTO records ({FIELDS}, text_digest) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)
     ON CONFLICT (scope, record_id) DO UPDATE SET
         layer = excluded.layer, text = excluded.text, salience = excluded.salience, origin = excluded.origin,
-        metadata = excluded.metadata, expires_at = excluded.expires_at, text_digest = excluded.text_digest
-    RETURNING id"""
+        metadata = excluded.metadata, expires_at = excluded.expires_at, text_digest = excluded.text_digest"""
+# RETURNING would build a temporary table for each row.
+_ID = "SELECT id FROM records WHERE scope = ? AND record_id = ?"
 _IS_AT_OR_UNDER = "scope = ? OR instr(CAST(scope AS BLOB), ?) = 1"
 
 
@@ -119,7 +120,8 @@ class SqliteStore:
             if staged:
                 with self._transaction(writing=True) as database:
                     # Rows first, terms after: FTS5 writes out a segment whenever another statement runs.
-                    latest = {database.execute(_UPSERT, row).fetchone()[0]: row for row in staged}
+                    database.executemany(_UPSERT, staged)
+                    latest = {database.execute(_ID, row[:2]).fetchone()[0]: row for row in staged}
                     database.executemany(
                         INDEX,
                         (
