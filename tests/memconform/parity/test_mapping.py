@@ -1,6 +1,7 @@
 """A learned mapping explains a change of layout, never a change of value; and it asks before it guesses."""
 
 import tomllib
+from hashlib import md5
 
 import pytest
 
@@ -170,3 +171,12 @@ def test_a_written_mapping_pins_the_verdict_and_is_never_replaced(compared, tmp_
     moved = [row | {"namespace": ["new", *row["namespace"][1:]]} for row in after]
     assert (compared(before, moved).code, compared(before, moved, "--mapping", "map.toml").code) == (0, 1)
     assert "would overwrite" in compared(before, after, "--write-mapping", "map.toml").err
+
+
+def test_a_memory_that_is_its_owners_name_does_not_make_the_owner_the_text(compared):
+    texts = ["ann", "ann", "ann", *(f"likes tea number {n}" for n in range(5))]
+    before = [{"id": f"m{n}", "text": text, "wer": ("ann", "bob")[n > 5]} for n, text in enumerate(texts)]
+    after = [
+        mem0(row["id"], row["wer"], row["text"], hash=md5(row["text"].encode()).hexdigest()) for row in before
+    ]
+    assert compared(before, after, "--after-format", "mem0").code == 0
