@@ -55,7 +55,7 @@ def scoped(rows, depth):
 
 def of_scoped_dumps(folder, depth):
     before, after = (saved(folder, (make(*row) for row in scoped(20_000, depth))) for make in (node, record))
-    return [before, "--after", after], 0
+    return [before, "--after", after, "--ignore", "label", "--after-ignore", "vector"], 0
 
 
 def through_a_store(folder, rows=2000, depth=2):
