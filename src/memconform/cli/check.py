@@ -44,7 +44,8 @@ RulesetOption = Annotated[
 ]
 SeedOption = Annotated[int, typer.Option(metavar="N", help="The same seed gives the same cases.")]
 JobsOption = Annotated[
-    int | None, typer.Option(metavar="N", help="How many rules to run at once.  [default: the cores, plus one]")
+    int | None,
+    typer.Option(metavar="N", help="How many rules to run at once.  [default: the cores, plus one]"),
 ]
 WrittenByOption = Annotated[
     str | None,
