@@ -277,12 +277,13 @@ class Judge:
         reduced = without_needless_reopening(rule, discovery.reduced, self._connection)
         return dataclasses.replace(discovery, reduced=reduced)
 
-    def _try_within_profile(self, rule: Rule, case: Any) -> Counterexample | None:
-        """Every rule finishes at least one case, however large."""
+    def _most_work(self, rule: Rule) -> float:
+        """For one case. Every rule finishes at least one, however large."""
         is_limited = self._settings.samples and self._cases and not rule.is_timed
-        return self.attempt(
-            rule, case, PROFILES[self._settings.profile].most_work if is_limited else math.inf
-        )
+        return PROFILES[self._settings.profile].most_work if is_limited else math.inf
+
+    def _try_within_profile(self, rule: Rule, case: Any) -> Counterexample | None:
+        return self.attempt(rule, case, self._most_work(rule))
 
     def attempt(self, rule: Rule, case: Any, most_work: float = math.inf) -> Counterexample | None:
         try:
@@ -292,7 +293,8 @@ class Judge:
             return None
 
     def _passes_together(self, rule: Rule, check: Check, cases: list[Any]) -> bool:
-        passes = try_case(dataclasses.replace(rule, check=check), cases, self._connection) is None
+        together, most_work = dataclasses.replace(rule, check=check), self._most_work(rule) * len(cases)
+        passes = try_case(together, cases, self._connection, most_work=most_work) is None
         self._cases += len(cases) * passes
         return passes
 
