@@ -258,6 +258,9 @@ class Mapping:
     def text_of(self) -> Callable[[Any], str | None]:
         return ValueComparer(self.hasher).of_text
 
+    def text_in(self, side: int, fields: Fields) -> str | None:
+        return self.text_of(fields.get(self.sides[side].text))
+
     def may_be_new(self, kind: str) -> bool:
         """Within one library, a new level is a difference until the user declares it."""
         is_declared = bool(self.pins.after.levels) or self.pins.after.ignores(

@@ -55,8 +55,9 @@ def _drop_implied_rows(side: Side, plain: Side) -> None:
     """A table of messages needs no row for a session, unless that session is empty."""
     layout = side.layout
     kind, implied = layout.kind or "", layout.implied_kind
-    has_such_rows = any(implied in row.values() for row in plain.sample)
-    if not implied or has_such_rows or isinstance(side.source, StoreSnapshot):
+    if not implied or isinstance(side.source, StoreSnapshot):
+        return
+    if any(implied in row.values() for row in plain.sample):  # it has such rows too
         return
 
     def name_of(row: StoredRow) -> tuple[Any, ...]:

@@ -16,7 +16,7 @@ from memconform.parity.questions import old_or_new
 from memconform.parity.tables.opening import UNSCANNABLE
 from memconform.parity.tables.spooled import SpooledTable
 from memconform.parity.tables.table import DumpTable, Table, Unscannable
-from memconform.parity.values import Fields, flattened, id_of, key_text, with_empty_objects
+from memconform.parity.values import Fields, flatten_row, id_of, key_text, with_empty_objects
 from memconform.parity.workspace import Workspace, listed_numbers
 from memconform.stores.source import Layout, Source, StoredRow, Wanted
 
@@ -315,7 +315,7 @@ class Side:
 
 
 def _with_flat_fields(row: StoredRow) -> StoredRow:
-    row.fields = flattened(row.fields)
+    flatten_row(row)
     return row
 
 

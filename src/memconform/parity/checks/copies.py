@@ -59,7 +59,8 @@ class CopiesCheck(Check):
                 elif comparison.served_at(AFTER, new) in earlier and self._has_text(new):
                     cause = Cause("second-copy", "it is copied twice")
             elif outside:
-                leak = self._leak_from(outside.get(self._text(AFTER, new), ()), new, is_extra=is_extra)
+                elsewhere = outside.get(comparison.mapping.text_in(AFTER, new.fields), ())
+                leak = self._leak_from(elsewhere, new, is_extra=is_extra)
             if leak:
                 # What must be mended, and read again, is the row that holds the copy.
                 holder = (AFTER, new) if is_extra else (BEFORE, comparison.before[replaced])
@@ -68,18 +69,14 @@ class CopiesCheck(Check):
             if is_extra:
                 yield comparison.difference("extra", new, comparison.served_at(AFTER, new), None, cause)
 
-    def _text(self, side: int, row: StoredRow) -> str | None:
-        mapping = self.comparison.mapping
-        return mapping.text_of(row.fields.get(mapping.sides[side].text))
-
     def _originals_outside(self) -> dict[str | None, list[StoredRow]]:
         """A text that is new to the part that is checked may be somebody's in the rest of the old store."""
         comparison, found = self.comparison, dict[str | None, list[StoredRow]]()
         news = comparison.after.rows("SELECT new AS n FROM copied WHERE first IS NULL")
-        if texts := set(filter(None, (self._text(AFTER, row) for _, row in news))):
+        if texts := set(filter(None, (comparison.mapping.text_in(AFTER, row.fields) for _, row in news))):
             for row in comparison.before.whole.rows_with({comparison.mapping.before.text: texts}):
                 has_owner = comparison.mapping.scope_of(BEFORE, row.fields) is not None
-                if has_owner and (text := self._text(BEFORE, row)) in texts:
+                if has_owner and (text := comparison.mapping.text_in(BEFORE, row.fields)) in texts:
                     found.setdefault(text, []).append(row)
         return found
 

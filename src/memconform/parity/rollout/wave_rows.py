@@ -156,12 +156,12 @@ def _lookalikes(only: Wave, mapping: Mapping, old: Side, new: Side) -> dict[_Pla
     """Find other owners' rows after with a text of the wave: whether each is a copy, and its number."""
     by_text: dict[str | None, list[Fields]] = {}
     for row in old:
-        by_text.setdefault(_text(mapping, BEFORE, row.fields), []).append(
+        by_text.setdefault(mapping.text_in(BEFORE, row.fields), []).append(
             with_namespace_parts(row.fields, old.layout)
         )
     lookalikes: dict[_Place, list[tuple[bool, int]]] = {}
     for row in new:
-        text = _text(mapping, AFTER, row.fields)
+        text = mapping.text_in(AFTER, row.fields)
         if (
             text is None
             or text not in by_text
@@ -189,13 +189,9 @@ def _other_rows(
             found.scopes.add(scope or ())
         if (id := id_of(fields.get(named.own_id or ""))) and id in ids:
             found.ids.add(id)
-        if (text := _text(mapping, BEFORE, fields)) in sought.get(named.text, ()) and not only.has(scope):
+        if (text := mapping.text_in(BEFORE, fields)) in sought.get(named.text, ()) and not only.has(scope):
             found.places[text, *sorted(mapping.scope_of(BEFORE, fields) or ())] += 1
     return found
-
-
-def _text(mapping: Mapping, side: int, fields: Fields) -> str | None:
-    return mapping.text_of(fields.get(mapping.sides[side].text))
 
 
 def _has_its_id(mapping: Mapping, old: Fields, new: Fields) -> bool:
