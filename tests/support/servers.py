@@ -7,6 +7,7 @@ import pytest
 import redis
 
 from scripts.servers import mongodb_server, postgres_server, redis_server
+from tests.support.programs import missing_reason
 
 _database_numbers = itertools.count()
 
@@ -19,6 +20,8 @@ def redis_server_url():
 
 @pytest.fixture(scope="session")
 def postgres_server_url():
+    if reason := missing_reason("postgres"):  # also for a test without the marker
+        pytest.skip(reason)
     with postgres_server() as url:
         with psycopg.connect(url.removesuffix("postgres") + "template1", autocommit=True) as template:
             template.execute("CREATE EXTENSION vector")
